@@ -1,0 +1,1 @@
+"""A Colyseus-compatible game-room server whose rooms keep playing with the tab closed."""

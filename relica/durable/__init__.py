@@ -1,0 +1,1 @@
+"""Scheduling, commits, recovery and audit of durable rooms."""

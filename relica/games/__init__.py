@@ -1,0 +1,1 @@
+"""The bundled games. They use only what any user's game can use."""

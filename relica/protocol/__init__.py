@@ -1,0 +1,1 @@
+"""Colyseus bytes in and out, with no I/O."""

@@ -1,0 +1,1 @@
+"""Rooms, clients, seats and matchmaking."""

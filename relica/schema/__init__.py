@@ -1,0 +1,1 @@
+"""Colyseus state sync."""

@@ -1,0 +1,27 @@
+"""What a deterministic simulation is made of. Pure Python, so it also runs under Pyodide."""
+
+from relica.sim.migration import SnapshotError
+from relica.sim.simulation import (
+    FOREVER,
+    TICK_MS,
+    TICKS_PER_SECOND,
+    Command,
+    Event,
+    Refused,
+    Simulation,
+    View,
+    event_id,
+)
+
+__all__ = [
+    "FOREVER",
+    "TICKS_PER_SECOND",
+    "TICK_MS",
+    "Command",
+    "Event",
+    "Refused",
+    "Simulation",
+    "SnapshotError",
+    "View",
+    "event_id",
+]

@@ -1,0 +1,181 @@
+"""The base class of every deterministic game."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, Self
+
+from relica.sim.migration import Migrator, SnapshotError, State, migrate
+
+TICK_MS = 50
+TICKS_PER_SECOND = 1000 // TICK_MS
+
+FOREVER = 1 << 40
+"""What `quiet_ticks()` returns when only a command can make anything happen."""
+
+Event = tuple[Any, ...]
+"""`(kind, tick, seq, ...)`."""
+
+View = dict[Any, tuple[Any, ...]]
+"""What watchers see: a row of integers or strings for each integer or string id."""
+
+
+class Command(NamedTuple):
+    """An input. Taking and giving up a seat are the commands `join` and `leave`."""
+
+    name: str
+    player: str
+    payload: Any = None
+
+
+class Refused(Exception):
+    """A command or request that the rules do not allow. The player is told the reason."""
+
+    def __init__(self, reason: str, message: str = "") -> None:
+        super().__init__(message or reason)
+        self.reason = reason
+
+
+def event_id(room_id: str, event: Event) -> str:
+    return f"{room_id}:{event[1]}:{event[2]}"
+
+
+class Simulation:
+    """A game as a function of its state and commands. Override the `on_*` hooks and `view`.
+
+    `self.state` is plain JSON. Relica keeps `version`, `room_id`, `start_time_ms`, `tick`, `seq`
+    (the number of events so far) and `rng` in it; every other key is the game's.
+    """
+
+    version: ClassVar[int] = 1
+    """The shape of the state. Raise it together with a new entry in `migrators`."""
+
+    migrators: ClassVar[Mapping[int, Migrator]] = {}
+    """`migrators[n]` edits a state of version n into version n + 1."""
+
+    engine_version: ClassVar[int] = 1
+    """Raise it whenever the same state and commands would play out differently."""
+
+    effects: ClassVar[Collection[str]] = ()
+    """The kinds of event that pay something. An unwatched room drops all others."""
+
+    def __init__(self, state: State, catalog: Any) -> None:
+        self.state = state
+        self.catalog = catalog
+        self._events: list[Event] = []
+
+    # What a game overrides.
+
+    @classmethod
+    def load_catalog(cls, data: Any) -> Any:
+        """Turn the catalog's JSON data into `self.catalog`. All rooms share the result."""
+        return data
+
+    def on_create(self, options: Any) -> None:
+        """Add the game's own keys to `self.state`."""
+
+    def on_command(self, command: Command) -> None:
+        """Apply an input at the current tick, or raise `Refused`."""
+        raise Refused("unknown_command", f"there is no command {command.name!r}")
+
+    def on_tick(self) -> None:
+        """Play `self.tick`."""
+
+    def quiet_ticks(self) -> int:
+        """How many of the coming ticks would change nothing but the tick number."""
+        return 0
+
+    def view(self) -> View:
+        """The rows that watchers see. They must not change during quiet ticks."""
+        return {}
+
+    # What a game calls.
+
+    @property
+    def tick(self) -> int:
+        tick: int = self.state["tick"]
+        return tick
+
+    @property
+    def seq(self) -> int:
+        seq: int = self.state["seq"]
+        return seq
+
+    @property
+    def now_ms(self) -> int:
+        start_time_ms: int = self.state["start_time_ms"]
+        return start_time_ms + self.tick * TICK_MS
+
+    def emit(self, kind: str, *values: Any) -> None:
+        state = self.state
+        state["seq"] += 1
+        self._events.append((kind, state["tick"], state["seq"], *values))
+
+    # What drives a game.
+
+    @classmethod
+    def create(
+        cls,
+        room_id: str,
+        rng: Sequence[int],
+        options: Any = None,
+        catalog: Any = None,
+        start_time_ms: int = 0,
+    ) -> Self:
+        state = {
+            "version": cls.version,
+            "room_id": room_id,
+            "start_time_ms": start_time_ms,
+            "tick": 0,
+            "seq": 0,
+            "rng": list(rng),
+        }
+        simulation = cls(state, catalog)
+        simulation.on_create(options)
+        simulation._events.clear()
+        return simulation
+
+    @classmethod
+    def restore(cls, snapshot: State | bytes, catalog: Any = None) -> Self:
+        """Continue from `snapshot()` or `snapshot_json()`, of this version or an older one."""
+        state = json.loads(snapshot if isinstance(snapshot, bytes) else json.dumps(snapshot))
+        if not isinstance(state, dict):
+            raise SnapshotError(f"a {cls.__name__} snapshot must be a JSON object")
+        migrate(state, cls.__name__, cls.version, cls.migrators)
+        return cls(state, catalog)
+
+    def snapshot(self) -> State:
+        state: State = json.loads(self.snapshot_json())
+        return state
+
+    def snapshot_json(self) -> bytes:
+        return json.dumps(self.state, separators=(",", ":"), allow_nan=False).encode()
+
+    def apply(self, command: Command) -> list[Event]:
+        self._events = []
+        self.on_command(command)
+        return self._events
+
+    def step(self) -> list[Event]:
+        self._events = []
+        self.state["tick"] += 1
+        self.on_tick()
+        return self._events
+
+    def advance(self, ticks: int) -> list[Event]:
+        """Play `ticks` ticks, jumping over the quiet ones."""
+        state = self.state
+        end = state["tick"] + ticks
+        events = self._events = []
+        while state["tick"] < end:
+            busy_tick = state["tick"] + max(self.quiet_ticks(), 0) + 1
+            if busy_tick > end:
+                state["tick"] = end
+            else:
+                state["tick"] = busy_tick
+                self.on_tick()
+        return events
+
+    def advance_unwatched(self, ticks: int) -> list[Event]:
+        """Like `advance`, but returns only the events whose kind is in `effects`."""
+        effects = self.effects
+        return [event for event in self.advance(ticks) if event[0] in effects]
