@@ -1,1 +1,26 @@
 """The relica command."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from relica.cli import commands
+from relica.errors import SetupError
+
+
+def main() -> None:
+    app = typer.Typer(
+        help="Game rooms that keep playing with the tab closed.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    app.callback()(lambda: None)
+    try:
+        for _, name, _ in pkgutil.iter_modules(commands.__path__):
+            app.command()(getattr(importlib.import_module(f"{commands.__name__}.{name}"), name))
+        app()
+    except SetupError as error:
+        sys.exit(f"relica: {error}")

@@ -1,0 +1,3 @@
+from relica.cli import main
+
+main()
