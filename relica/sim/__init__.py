@@ -1,5 +1,6 @@
 """What a deterministic simulation is made of. Pure Python, so it also runs under Pyodide."""
 
+from relica.sim import delta, exact, rng
 from relica.sim.migration import SnapshotError
 from relica.sim.simulation import (
     FOREVER,
@@ -8,6 +9,7 @@ from relica.sim.simulation import (
     Command,
     Event,
     Refused,
+    Sample,
     Simulation,
     View,
     event_id,
@@ -20,8 +22,12 @@ __all__ = [
     "Command",
     "Event",
     "Refused",
+    "Sample",
     "Simulation",
     "SnapshotError",
     "View",
+    "delta",
     "event_id",
+    "exact",
+    "rng",
 ]

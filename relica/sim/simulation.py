@@ -27,6 +27,15 @@ class Command(NamedTuple):
     payload: Any = None
 
 
+class Sample(NamedTuple):
+    """A game for `relica check` to play. Each command comes with its tick, and may be refused."""
+
+    options: Any = {}
+    catalog_data: Any = None
+    commands: Sequence[tuple[int, Command]] = ((0, Command("join", "player", {})),)
+    ticks: int = 2_000
+
+
 class Refused(Exception):
     """A command or request that the rules do not allow. The player is told the reason."""
 
@@ -87,6 +96,11 @@ class Simulation:
     def view(self) -> View:
         """The rows that watchers see. They must not change during quiet ticks."""
         return {}
+
+    @classmethod
+    def sample(cls, seed: int) -> Sample:
+        """What `relica check` plays. No room calls it, so it may read files and import anything."""
+        return Sample()
 
     # What a game calls.
 
