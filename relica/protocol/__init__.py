@@ -1,1 +1,1 @@
-"""Colyseus bytes in and out, with no I/O."""
+"""Colyseus bytes in and out, for client generations 0.16 to 0.18. Nothing here does I/O."""
