@@ -1,0 +1,77 @@
+"""The one interface that SQLite and PostgreSQL both implement.
+
+SQL is written once, in what the two have in common, with `$1` placeholders.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from typing import Any
+
+Row = Any
+"""A sequence of column values."""
+
+
+class StoreUnavailable(Exception):
+    """The database cannot be reached or written just now. A write may or may not have happened."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A statement over many rows. `{batch}` in `sql` is a table `batch` of the given columns."""
+
+    columns: str
+    sql: str
+
+    def typed_columns(self) -> list[list[str]]:
+        return [column.split() for column in self.columns.split(",")]
+
+
+class Transaction(ABC):
+    @abstractmethod
+    async def fetch(self, sql: str, *params: Any) -> list[Row]: ...
+
+    @abstractmethod
+    async def execute_many(self, sql: str, rows: Sequence[Row]) -> None: ...
+
+    @abstractmethod
+    async def fetch_batch(self, batch: Batch, rows: Sequence[Row]) -> list[Row]: ...
+
+    @abstractmethod
+    async def execute_batch(self, batch: Batch, rows: Sequence[Row]) -> None: ...
+
+    @abstractmethod
+    async def table_names(self) -> list[str]: ...
+
+    @abstractmethod
+    async def lock_schema(self) -> None:
+        """Keep other processes from migrating until this transaction ends."""
+
+    async def execute(self, sql: str, *params: Any) -> None:
+        await self.fetch(sql, *params)
+
+
+class Database(ABC):
+    name: str
+    """The file or address, with no password, for messages."""
+
+    dialect: str
+
+    @abstractmethod
+    def transaction(self) -> AbstractAsyncContextManager[Transaction]:
+        """Commits durably on a normal exit, and otherwise rolls back."""
+
+    @abstractmethod
+    def snapshot(self) -> AbstractAsyncContextManager[Transaction]:
+        """Reads that all see one moment, and that hold up no writer."""
+
+    @abstractmethod
+    async def fetch(self, sql: str, *params: Any) -> list[Row]:
+        """Run one statement in a transaction of its own."""
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+    async def execute(self, sql: str, *params: Any) -> None:
+        await self.fetch(sql, *params)

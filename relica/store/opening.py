@@ -1,0 +1,61 @@
+"""From the value of `--db` to an open database."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from relica.errors import SetupError
+from relica.store.database import Database, StoreUnavailable
+from relica.store.migrations import VERSIONS_TABLE, migrate, refuse_newer, stored_version
+from relica.store.postgres import PostgresDatabase
+from relica.store.sqlite import SqliteDatabase
+from relica.store.tables import relica_steps
+
+TIMEOUT_SECONDS = 10.0
+
+
+@asynccontextmanager
+async def _opening(location: str, timeout_seconds: float, create: bool) -> AsyncIterator[Database]:
+    database: Database
+    scheme, is_url, _ = location.partition("://")
+    if not location.strip():
+        raise SetupError("the database setting is empty; give a file or a postgresql:// URL")
+    if not is_url:
+        database = SqliteDatabase.open(location, create=create)
+    elif scheme in ("postgresql", "postgres"):
+        database = await PostgresDatabase.open(location, timeout_seconds)
+    else:
+        raise SetupError(f"{scheme}:// is not supported; give a file or a postgresql:// URL")
+    try:
+        yield database
+    except BaseException as error:
+        await database.close()
+        if isinstance(error, StoreUnavailable):
+            raise SetupError(f"cannot use {database.name}: {error}") from error
+        raise
+
+
+async def open_database(location: str, timeout_seconds: float = TIMEOUT_SECONDS) -> Database:
+    """Open for serving: create or migrate the tables, and keep other servers off a file."""
+    async with _opening(location, timeout_seconds, create=True) as database:
+        if isinstance(database, SqliteDatabase):
+            async with database.snapshot() as reads:
+                tables = await reads.table_names()
+            if tables and VERSIONS_TABLE not in tables:
+                raise SetupError(f"{location} is not a Relica database: it has other tables")
+            await database.claim()
+        await migrate(database, "relica", relica_steps(database.dialect))
+        return database
+
+
+async def inspect_database(location: str) -> Database:
+    """Open for reading, beside a live server if there is one. Creates and migrates nothing."""
+    async with _opening(location, 10 * TIMEOUT_SECONDS, create=False) as database:
+        async with database.snapshot() as reads:
+            if VERSIONS_TABLE not in await reads.table_names():
+                raise SetupError(f"{database.name} is not a Relica database")
+            stored = await stored_version(reads, "relica")
+        known = len(relica_steps(database.dialect))
+        refuse_newer(database, "relica", stored, known)
+        if stored < known:
+            raise SetupError(f"{database.name} needs migrating; start this release's server on it")
+        return database

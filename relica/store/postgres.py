@@ -1,0 +1,161 @@
+"""PostgreSQL on asyncpg.
+
+Nothing outlives a transaction (no named statement, setting or session lock), so a pooler in
+transaction mode needs no special set-up.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from functools import lru_cache
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import asyncpg
+
+from relica.errors import SetupError
+from relica.store.database import Batch, Database, Row, StoreUnavailable, Transaction
+
+T = TypeVar("T")
+
+_POOL_SIZE = 8
+_SCHEMA_LOCK = int.from_bytes(b"relica")
+# SQLSTATE prefixes that blame the connection or the server, not the statement.
+_OUTAGES = ("08", "25006", "25P03", "28", "3D", "40", "53", "55P03", "57", "58", "XX")
+# Every statement reaches rows by key. A table that grows faster than its statistics would
+# otherwise be scanned whole for each batch.
+_BY_INDEX = (
+    "SET LOCAL enable_seqscan = off; SET LOCAL enable_hashjoin = off;"
+    " SET LOCAL enable_mergejoin = off; SET LOCAL jit = off"
+)
+
+
+@lru_cache(maxsize=512)
+def _batch_statement(batch: Batch) -> str:
+    columns = batch.typed_columns()
+    arrays = ", ".join(f"${n}::{kind}[]" for n, (_, kind) in enumerate(columns, 1))
+    names = ", ".join(name for name, _ in columns)
+    return batch.sql.format(batch=f"unnest({arrays}) AS batch({names})")
+
+
+def _is_outage(error: Exception) -> bool:
+    if isinstance(error, asyncpg.PostgresError):
+        return (error.sqlstate or "").startswith(_OUTAGES)
+    lost = (OSError, asyncpg.InterfaceError, asyncpg.InternalClientError)
+    return isinstance(error, lost) and not isinstance(error, ValueError)
+
+
+async def _within(seconds: float, work: Awaitable[T]) -> T:
+    try:
+        async with asyncio.timeout(seconds):
+            return await work
+    except Exception as error:
+        if _is_outage(error):
+            raise StoreUnavailable(str(error) or f"no answer in {seconds:g} s") from error
+        raise
+
+
+class _Session(Transaction):
+    def __init__(self, connection: Any, timeout_seconds: float) -> None:
+        self._connection = connection
+        self._timeout_seconds = timeout_seconds
+
+    async def script(self, sql: str) -> None:
+        await _within(self._timeout_seconds, self._connection.execute(sql))
+
+    async def fetch(self, sql: str, *params: Any) -> list[Row]:
+        return await _within(self._timeout_seconds, self._connection.fetch(sql, *params))
+
+    async def execute_many(self, sql: str, rows: Sequence[Row]) -> None:
+        if rows:
+            await _within(self._timeout_seconds, self._connection.executemany(sql, rows))
+
+    async def fetch_batch(self, batch: Batch, rows: Sequence[Row]) -> list[Row]:
+        if not rows:
+            return []
+        return await self.fetch(_batch_statement(batch), *zip(*rows, strict=True))
+
+    async def execute_batch(self, batch: Batch, rows: Sequence[Row]) -> None:
+        await self.fetch_batch(batch, rows)
+
+    async def table_names(self) -> list[str]:
+        tables = await self.fetch(
+            "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
+        )
+        return [name for (name,) in tables]
+
+    async def lock_schema(self) -> None:
+        self._timeout_seconds = 3600  # A migration may rewrite a large table.
+        await self.fetch("SELECT pg_advisory_xact_lock($1)", _SCHEMA_LOCK)
+
+
+async def _nothing_to_reset(connection: Any) -> None:
+    """Spares asyncpg's clean-up query on each release."""
+
+
+class PostgresDatabase(Database):
+    dialect = "postgresql"
+
+    def __init__(self, name: str, pool: Any, timeout_seconds: float) -> None:
+        self.name = name
+        self._pool = pool
+        self._timeout_seconds = timeout_seconds
+
+    @classmethod
+    async def open(cls, url: str, timeout_seconds: float) -> "PostgresDatabase":
+        name = "PostgreSQL"
+        try:
+            parts = urlsplit(url)
+            name = f"postgresql://{parts.netloc.rpartition('@')[2]}{parts.path}"
+            pool = await asyncpg.create_pool(
+                url,
+                min_size=1,
+                max_size=_POOL_SIZE,
+                statement_cache_size=0,
+                timeout=timeout_seconds,
+                reset=_nothing_to_reset,
+            )
+        except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+            raise SetupError(f"cannot connect to {name}: {str(error) or 'no answer'}") from error
+        return cls(name, pool, timeout_seconds)
+
+    @asynccontextmanager
+    async def _session(self) -> AsyncIterator[_Session]:
+        connection = await _within(self._timeout_seconds, self._pool.acquire())
+        try:
+            yield _Session(connection, self._timeout_seconds)
+        except BaseException:
+            # Hanging up rolls back without waiting on a server that may have gone silent.
+            with suppress(asyncpg.InterfaceError):  # Raised if it is lost already.
+                connection.terminate()
+            raise
+        finally:
+            await self._pool.release(connection)
+
+    @asynccontextmanager
+    async def _begin(self, mode: str) -> AsyncIterator[Transaction]:
+        # The server ends a transaction whose client was cut off, which frees its locks.
+        idle_ms = round(self._timeout_seconds * 1000)
+        async with self._session() as session:
+            await session.script(
+                f"BEGIN {mode}; SET LOCAL idle_in_transaction_session_timeout = {idle_ms};"
+                f" {_BY_INDEX}"
+            )
+            yield session
+            await session.script("COMMIT")
+
+    def transaction(self) -> AbstractAsyncContextManager[Transaction]:
+        return self._begin("ISOLATION LEVEL READ COMMITTED")
+
+    def snapshot(self) -> AbstractAsyncContextManager[Transaction]:
+        return self._begin("ISOLATION LEVEL REPEATABLE READ READ ONLY")
+
+    async def fetch(self, sql: str, *params: Any) -> list[Row]:
+        async with self._session() as session:
+            return await session.fetch(sql, *params)
+
+    async def close(self) -> None:
+        try:
+            await _within(1, self._pool.close())
+        except StoreUnavailable:
+            self._pool.terminate()

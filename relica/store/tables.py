@@ -1,0 +1,113 @@
+"""Relica's own tables. A released step never changes: append another."""
+
+_SPELLINGS = {
+    "sqlite": {"id": "TEXT", "bytes": "BLOB", "hot": "WITHOUT ROWID", "hot_and_wide": ""},
+    # Free space in each page lets a row be rewritten without touching its indexes.
+    "postgresql": {
+        "id": 'TEXT COLLATE "C"',
+        "bytes": "BYTEA",
+        "hot": "WITH (fillfactor = 70)",
+        "hot_and_wide": "WITH (fillfactor = 60)",
+    },
+}
+
+_FIRST = """
+CREATE TABLE settings (name {id} PRIMARY KEY, value TEXT NOT NULL);
+
+CREATE TABLE accounts (
+    id {id} PRIMARY KEY,
+    email {id} UNIQUE,
+    password_hash TEXT,
+    name TEXT,
+    created_ms BIGINT NOT NULL
+);
+
+CREATE TABLE catalogs (hash {id} PRIMARY KEY, data {bytes} NOT NULL);
+
+-- (tick, seq) is the watermark: every effect up to it is paid, and none above it.
+CREATE TABLE rooms (
+    id {id} PRIMARY KEY,
+    game {id} NOT NULL,
+    options TEXT NOT NULL,
+    status {id} NOT NULL,
+    epoch BIGINT NOT NULL,
+    commit_number BIGINT NOT NULL,
+    tick BIGINT NOT NULL,
+    seq BIGINT NOT NULL,
+    tick_time_ms BIGINT NOT NULL
+) {hot};
+CREATE INDEX rooms_by_status ON rooms (status, id);
+
+CREATE TABLE checkpoints (
+    room_id {id} PRIMARY KEY,
+    engine_version BIGINT NOT NULL,
+    catalog_hash {id} NOT NULL,
+    players TEXT NOT NULL,
+    state {bytes} NOT NULL
+) {hot_and_wide};
+
+CREATE TABLE journal (
+    room_id {id} NOT NULL,
+    commit_number BIGINT NOT NULL,
+    position BIGINT NOT NULL,
+    tick BIGINT NOT NULL,
+    kind TEXT NOT NULL,
+    detail TEXT NOT NULL,
+    state {bytes},
+    PRIMARY KEY (room_id, commit_number, position)
+);
+
+-- room_id is the one seat. revision rises with each trade and change of seat.
+CREATE TABLE players (
+    id {id} PRIMARY KEY,
+    game {id} NOT NULL,
+    account_id {id} NOT NULL,
+    profile TEXT NOT NULL,
+    revision BIGINT NOT NULL,
+    room_id {id},
+    created_ms BIGINT NOT NULL
+);
+CREATE INDEX players_by_account ON players (account_id, game);
+
+-- A balance is the sum of its rows: one for each room that paid, and one (source '') for the rest.
+-- opening is the part of amount whose history can no longer be replayed.
+CREATE TABLE ledger (
+    source {id} NOT NULL,
+    player_id {id} NOT NULL,
+    name {id} NOT NULL,
+    amount BIGINT NOT NULL,
+    opening BIGINT NOT NULL DEFAULT 0,
+    PRIMARY KEY (source, player_id, name)
+) {hot};
+CREATE INDEX ledger_by_player ON ledger (player_id);
+
+-- source is '' once the room is pruned. spent_in is the revision of the trade that took the item,
+-- and 0 once that trade is pruned.
+CREATE TABLE items (
+    id {id} PRIMARY KEY,
+    player_id {id} NOT NULL,
+    source {id} NOT NULL,
+    seq BIGINT NOT NULL,
+    found_ms BIGINT NOT NULL,
+    data TEXT NOT NULL,
+    spent_in BIGINT
+);
+CREATE INDEX items_by_player ON items (player_id, found_ms, id);
+CREATE INDEX items_by_source ON items (source);
+
+CREATE TABLE trades (
+    player_id {id} NOT NULL,
+    revision BIGINT NOT NULL,
+    key {id},
+    made_ms BIGINT NOT NULL,
+    balances TEXT NOT NULL,
+    spent_items TEXT NOT NULL,
+    PRIMARY KEY (player_id, revision)
+);
+CREATE UNIQUE INDEX trades_by_key ON trades (player_id, key) WHERE key IS NOT NULL;
+CREATE INDEX trades_by_age ON trades (made_ms);
+"""
+
+
+def relica_steps(dialect: str) -> list[str]:
+    return [step.format(**_SPELLINGS[dialect]) for step in (_FIRST,)]
