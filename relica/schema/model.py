@@ -1,0 +1,2 @@
+class Schema:
+    """Base of every state class."""
