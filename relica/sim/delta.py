@@ -27,7 +27,7 @@ class DeltaEncoder:
     def encode(self, view: View) -> tuple[list[Row], list[Any]]:
         """The changed rows and the removed ids. A bad view raises and changes nothing."""
         for row_id, values in view.items():
-            _check_row(row_id, values, self._baseline.get(row_id))
+            _check_row(row_id, values)
         rows = [_row(row_id, values, self._baseline.get(row_id)) for row_id, values in view.items()]
         removed_ids = [row_id for row_id in self._baseline if row_id not in view]
         self._baseline = dict(view)
@@ -46,7 +46,7 @@ class DeltaDecoder:
         self.view: View = {}
 
     def apply(self, frame: Sequence[Any]) -> View:
-        """Apply `[tick, is_keyframe, rows, removed_ids]`. Views returned earlier stay as they are."""
+        """Apply `[tick, is_keyframe, rows, removed_ids]`. Earlier views stay as they are."""
         tick, is_keyframe, rows, removed_ids = frame
         view = {} if is_keyframe else dict(self.view)
         for row_id in removed_ids:
@@ -65,6 +65,11 @@ class DeltaDecoder:
 def _row(row_id: Any, values: tuple[Any, ...], before: tuple[Any, ...] | None) -> Row:
     if before is None:
         return [row_id, (1 << len(values)) - 1, *values]
+    if len(before) != len(values):
+        raise ValueError(
+            f"view[{row_id!r}] had {len(before)} fields and now has {len(values)}; "
+            "a row keeps its length, so pad it or give it a new id"
+        )
     mask, changed = 0, []
     for bit, (old, new) in enumerate(zip(before, values, strict=True)):
         if type(old) is not type(new) or old != new:
@@ -73,7 +78,7 @@ def _row(row_id: Any, values: tuple[Any, ...], before: tuple[Any, ...] | None) -
     return [row_id, mask, *changed] if mask else []
 
 
-def _check_row(row_id: Any, values: Any, before: tuple[Any, ...] | None) -> None:
+def _check_row(row_id: Any, values: Any) -> None:
     if not (type(row_id) is str or _is_safe_int(row_id)):
         raise ValueError(f"view id {row_id!r} must be a string or an integer within 2^53")
     if not isinstance(values, tuple):
@@ -81,11 +86,6 @@ def _check_row(row_id: Any, values: Any, before: tuple[Any, ...] | None) -> None
     if len(values) > MAX_FIELDS:
         raise ValueError(
             f"view[{row_id!r}] has {len(values)} fields, but a row holds {MAX_FIELDS}; split it"
-        )
-    if before is not None and len(before) != len(values):
-        raise ValueError(
-            f"view[{row_id!r}] had {len(before)} fields and now has {len(values)}; "
-            "a row keeps its length, so pad it or give it a new id"
         )
     for field, value in enumerate(values):
         if not (value is None or type(value) in (str, bool) or _is_safe_int(value)):

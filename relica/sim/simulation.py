@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self
 
 from relica.sim.migration import Migrator, SnapshotError, State, migrate
@@ -27,10 +28,11 @@ class Command(NamedTuple):
     payload: Any = None
 
 
-class Sample(NamedTuple):
+@dataclass(frozen=True)
+class Sample:
     """A game for `relica check` to play. Each command comes with its tick, and may be refused."""
 
-    options: Any = {}
+    options: Any = field(default_factory=dict)
     catalog_data: Any = None
     commands: Sequence[tuple[int, Command]] = ((0, Command("join", "player", {})),)
     ticks: int = 2_000

@@ -1,0 +1,6 @@
+from typing import Any, final
+
+@final
+class DeltaEncoder:
+    def encode(self, view: dict[Any, tuple[Any, ...]]) -> tuple[list[list[Any]], list[Any]]: ...
+    def keyframe(self) -> list[list[Any]]: ...
