@@ -58,6 +58,9 @@ class Database(ABC):
 
     dialect: str
 
+    exclusive: bool
+    """Whether a server that has it open is sure to be the only one."""
+
     @abstractmethod
     def transaction(self) -> AbstractAsyncContextManager[Transaction]:
         """Commits durably on a normal exit, and otherwise rolls back."""

@@ -64,7 +64,8 @@ class _Session(Transaction):
         await _within(self._timeout_seconds, self._connection.execute(sql))
 
     async def fetch(self, sql: str, *params: Any) -> list[Row]:
-        return await _within(self._timeout_seconds, self._connection.fetch(sql, *params))
+        rows: list[Row] = await _within(self._timeout_seconds, self._connection.fetch(sql, *params))
+        return rows
 
     async def execute_many(self, sql: str, rows: Sequence[Row]) -> None:
         if rows:
@@ -95,6 +96,7 @@ async def _nothing_to_reset(connection: Any) -> None:
 
 class PostgresDatabase(Database):
     dialect = "postgresql"
+    exclusive = False
 
     def __init__(self, name: str, pool: Any, timeout_seconds: float) -> None:
         self.name = name

@@ -123,6 +123,7 @@ class Connection(Transaction):
 
 class SqliteDatabase(Database):
     dialect = "sqlite"
+    exclusive = True
 
     def __init__(self, name: str, writer: Connection, reader: Connection) -> None:
         self.name = name

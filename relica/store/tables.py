@@ -24,19 +24,32 @@ CREATE TABLE accounts (
 
 CREATE TABLE catalogs (hash {id} PRIMARY KEY, data {bytes} NOT NULL);
 
+CREATE TABLE processes (
+    id {id} PRIMARY KEY,
+    host TEXT NOT NULL,
+    pid BIGINT NOT NULL,
+    beat BIGINT NOT NULL,
+    gone BIGINT NOT NULL
+);
+
 -- (tick, seq) is the watermark: every effect up to it is paid, and none above it.
+-- tick_time_ms is the wall-clock time at which that tick was due.
 CREATE TABLE rooms (
     id {id} PRIMARY KEY,
     game {id} NOT NULL,
     options TEXT NOT NULL,
     status {id} NOT NULL,
+    owner {id} NOT NULL,
     epoch BIGINT NOT NULL,
+    state_version BIGINT NOT NULL,
     commit_number BIGINT NOT NULL,
     tick BIGINT NOT NULL,
     seq BIGINT NOT NULL,
-    tick_time_ms BIGINT NOT NULL
+    tick_time_ms BIGINT NOT NULL,
+    ended_ms BIGINT
 ) {hot};
-CREATE INDEX rooms_by_status ON rooms (status, id);
+CREATE INDEX rooms_by_owner ON rooms (status, owner, game, id);
+CREATE INDEX rooms_by_end ON rooms (ended_ms) WHERE ended_ms IS NOT NULL;
 
 CREATE TABLE checkpoints (
     room_id {id} PRIMARY KEY,
@@ -68,6 +81,7 @@ CREATE TABLE players (
     created_ms BIGINT NOT NULL
 );
 CREATE INDEX players_by_account ON players (account_id, game);
+CREATE INDEX players_by_room ON players (room_id) WHERE room_id IS NOT NULL;
 
 -- A balance is the sum of its rows: one for each room that paid, and one (source '') for the rest.
 -- opening is the part of amount whose history can no longer be replayed.

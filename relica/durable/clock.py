@@ -1,0 +1,72 @@
+"""All the time that durable rooms see comes through here."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from relica.sim import TICKS_PER_SECOND
+
+_SLICE_SECONDS = 0.003
+
+
+class GameClock:
+    """One tick count for all rooms, paced by the monotonic clock.
+
+    The wall clock only dates what is saved, so that a restart knows how long it was away.
+    """
+
+    def __init__(
+        self,
+        speed: float = 1,
+        wall: Callable[[], float] = time.time,
+        monotonic: Callable[[], float] = time.monotonic,
+        stopwatch: Callable[[], float] = time.perf_counter,
+    ) -> None:
+        self.ticks_per_second = TICKS_PER_SECOND * speed
+        self.ms_per_tick = 1000 / self.ticks_per_second
+        self.monotonic = monotonic
+        self.stopwatch = stopwatch
+        self._wall = wall
+        self._skipped_seconds = 0.0
+        # Ticks fall on the same instants in every process, so restarts add no drift.
+        self._zero = monotonic() - wall() % (1 / self.ticks_per_second)
+
+    def _exact_now(self) -> float:
+        return (self.monotonic() + self._skipped_seconds - self._zero) * self.ticks_per_second
+
+    def now(self) -> int:
+        return int(self._exact_now())
+
+    def ticks_in(self, seconds: float) -> int:
+        return max(1, round(seconds * self.ticks_per_second))
+
+    def wall_ms(self) -> int:
+        return round((self._wall() + self._skipped_seconds) * 1000)
+
+    def wall_ms_at_zero(self) -> float:
+        return self.wall_ms() - self._exact_now() * self.ms_per_tick
+
+    def tick_at(self, wall_ms: int) -> int:
+        return round((wall_ms - self.wall_ms_at_zero()) / self.ms_per_tick)
+
+    def skip(self, seconds: float) -> None:
+        self._skipped_seconds += seconds
+
+
+class Slicer:
+    """Cuts long work into slices, between which sockets are served."""
+
+    def __init__(self, clock: GameClock) -> None:
+        self._stopwatch = clock.stopwatch
+        self.restart()
+
+    def restart(self) -> None:
+        self._ends = self._stopwatch() + _SLICE_SECONDS
+
+    def spent(self) -> bool:
+        return self._stopwatch() >= self._ends
+
+    async def breathe(self) -> None:
+        if self.spent():
+            await asyncio.sleep(0)
+            self.restart()

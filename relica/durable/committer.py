@@ -1,0 +1,151 @@
+"""Drafts the rooms that are due, writes them in one transaction, and acts on each verdict."""
+
+from collections.abc import Callable
+
+from relica.durable.clock import GameClock, Slicer
+from relica.durable.drafting import Applied, Draft, Stamp, draft_commit
+from relica.durable.outbox import BATCH_ROOMS, Outbox, Urgency
+from relica.durable.roster import Roster
+from relica.durable.run import Conflict, Ending, Phase, Run
+from relica.durable.scheduler import Scheduler
+from relica.durable.stats import Stats
+from relica.durable.writer import Writer
+from relica.sim import FOREVER
+from relica.store.records import Status, Verdict
+
+_BATCH_ROWS = 8 * BATCH_ROOMS
+
+
+class Committer:
+    def __init__(
+        self,
+        roster: Roster,
+        clock: GameClock,
+        outbox: Outbox,
+        scheduler: Scheduler,
+        writer: Writer,
+        stats: Stats,
+        stamp: Callable[[], Stamp],
+        on_fault: Callable[[Run, Exception], None],
+    ) -> None:
+        self._roster = roster
+        self._clock = clock
+        self._outbox = outbox
+        self._scheduler = scheduler
+        self._writer = writer
+        self._stats = stats
+        self._stamp = stamp
+        self._on_fault = on_fault
+
+    async def commit_for_ever(self) -> None:
+        """Several of these may run at once. A room is in one transaction at a time."""
+        slicer = Slicer(self._clock)
+        while True:
+            await self._outbox.has_due.wait()
+            slicer.restart()
+            drafts = await self._draft_batch(slicer)
+            if not drafts:
+                continue
+            verdicts = await self._writer.write([draft.commit for draft in drafts])
+            for draft, verdict in zip(drafts, verdicts, strict=True):
+                self._conclude(draft, verdict)
+
+    async def _draft_batch(self, slicer: Slicer) -> list[Draft]:
+        stamp = self._stamp()
+        drafts: list[Draft] = []
+        rows = 0
+        while len(drafts) < BATCH_ROOMS and rows < _BATCH_ROWS and (run := self._outbox.take()):
+            rows += len(run.effects)
+            try:
+                if draft := self._draft(run, stamp):
+                    drafts.append(draft)
+            except Exception as error:
+                self._on_fault(run, error)
+            if slicer.spent():
+                await slicer.breathe()
+        return drafts
+
+    def _draft(self, run: Run, stamp: Stamp) -> Draft | None:
+        if run.orders:
+            self._scheduler.sync(run)
+        if run.phase > Phase.CATCHING_UP:
+            return None
+        draft = draft_commit(run, stamp)
+        if draft is None:
+            if run.commit_number == 0:
+                self._roster.evict(run, Ending.FINISHED)
+            elif run.orders and not run.phase:
+                self._outbox.mark(run, Urgency.NOW)
+            else:
+                self._roster.offer_seats(run)
+            return None
+        commit = draft.commit
+        if commit.checkpoint and not (run.phase or run.viewer or run.orders or commit.journal):
+            self._rest_if_quiet(draft, stamp)
+        if commit.status != Status.PLAYING:
+            run.enter(Phase.CLOSING)
+        elif commit.journal and not run.phase:
+            run.enter(Phase.CONFIRMING)
+        run.committing = True
+        return draft
+
+    def _rest_if_quiet(self, draft: Draft, stamp: Stamp) -> None:
+        quiet_ticks = draft.run.sim.quiet_ticks()
+        if quiet_ticks < FOREVER // 2:
+            if quiet_ticks > stamp.checkpoint_ticks:
+                self._scheduler.park(draft.run, quiet_ticks)
+        elif draft.commit.status == Status.PLAYING:
+            draft.commit.status = Status.IDLE
+
+    def _conclude(self, draft: Draft, verdict: Verdict | Exception) -> None:
+        run, applied = draft.run, draft.applied
+        run.committing = False
+        try:
+            if verdict is Verdict.APPLIED:
+                self._confirm(draft)
+            elif verdict is Verdict.FENCED:
+                self._roster.evict(run, Ending.MOVED)
+            elif applied:
+                self._take_back(run, applied, verdict)
+            elif isinstance(verdict, Exception):
+                raise verdict
+        except Exception as error:
+            self._on_fault(run, error)
+        if applied:
+            for order, _ in applied.orders:
+                order.fail(Conflict())  # Those not answered yet.
+            self._roster.offer_seats(run)
+        if run.orders:
+            run.urgency = Urgency.NOW
+        if run.urgency:
+            self._outbox.mark_again(run)
+
+    def _confirm(self, draft: Draft) -> None:
+        run, commit = draft.run, draft.commit
+        run.commit_number = commit.number
+        self._stats.room_commits += 1
+        self._stats.checkpoints += commit.checkpoint is not None
+        if run.fault_tick is not None and commit.tick > run.fault_tick and not run.phase:
+            run.fault_tick = None
+        orders = draft.applied.orders if draft.applied else ()
+        for order, events in orders:
+            order.confirm(events)
+        if run.phase is Phase.CONFIRMING:
+            run.enter(Phase.PLAYING)
+        if orders and run.viewer:
+            run.busy_at = self._scheduler.now()
+            run.viewer.show([event for _, events in orders for event in events])
+        if commit.status != Status.PLAYING:
+            finished = commit.status == Status.FINISHED
+            self._roster.evict(run, Ending.FINISHED if finished else Ending.MOVED)
+
+    def _take_back(self, run: Run, applied: Applied, verdict: Verdict | Exception) -> None:
+        """Commands whose commit was turned down never happened. What was earned is still owed."""
+        if isinstance(verdict, Exception):
+            for order, _ in applied.orders:
+                order.fail(verdict)
+        if run.phase in (Phase.CONFIRMING, Phase.CLOSING):
+            applied.undo(run)
+            run.checkpoint_tick = 0
+            run.enter(Phase.PLAYING)
+            run.urgency = Urgency.NOW

@@ -1,0 +1,216 @@
+"""A durable game's players, as its routes and its room see them."""
+
+import asyncio
+import hashlib
+import inspect
+import sys
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+from msgspec import json
+
+from relica.durable.keeper import Keeper
+from relica.durable.options import is_id, spell_id
+from relica.durable.run import JOIN, Conflict, Run
+from relica.sim import Command, Refused, Simulation
+from relica.store import players, trades
+from relica.store.players import Item, Player
+from relica.store.records import PlayerChange
+
+T = TypeVar("T")
+
+_ATTEMPTS = 8
+_NEWEST = (2**62, "")
+
+
+@dataclass(frozen=True)
+class Trade:
+    """Changes to one player that happen together or not at all."""
+
+    command: Command | None = None
+    """For the player's room. If the room refuses it, nothing happens. In town it is left out."""
+    balances: Mapping[str, int] = field(default_factory=dict)
+    """Amounts to add, or to take if negative. No balance may fall below zero."""
+    spend_items: Sequence[str] = ()
+    profile: Any = None
+    """A new profile, or None to keep it."""
+
+
+Plan = Callable[[Player], Trade | Awaitable[Trade]]
+
+
+async def resolved(value: T | Awaitable[T]) -> T:
+    return await value if inspect.isawaitable(value) else value
+
+
+class Game:
+    """Reads give what is committed. Writes are safe against any concurrent request or crash."""
+
+    def __init__(self, keeper: Keeper, name: str) -> None:
+        self.name = name
+        self._keeper = keeper
+        self._database = keeper.database
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    @property
+    def catalog(self) -> Any:
+        return self._keeper.shelf.current[self.name].catalog
+
+    async def create_player(self, account: str, profile: Any = None) -> Player:
+        """For games in which an account has several characters."""
+        return await self._create(account, self._keeper.surroundings.new_id(), profile)
+
+    async def player_of(self, account: str) -> Player:
+        """For games in which an account is one player. It is created on first use."""
+        player_id = spell_id(
+            int.from_bytes(hashlib.sha256(json.encode([self.name, account])).digest())
+        )
+        found = await players.read_player(self._database, self.name, player_id)
+        return found or await self._create(account, player_id, None)
+
+    async def _create(self, account: str, player_id: str, profile: Any) -> Player:
+        self._keeper.require_database()
+        now_ms = self._keeper.clock.wall_ms()
+        await players.insert_player(self._database, self.name, account, player_id, profile, now_ms)
+        return await self.player(player_id)
+
+    async def players_of(self, account: str) -> list[Player]:
+        return await players.read_players_of(self._database, self.name, account)
+
+    async def player(self, player_id: str) -> Player:
+        found = is_id(player_id) and await players.read_player(self._database, self.name, player_id)
+        if not found:
+            raise Refused("no_such_player", "there is no such player")
+        return found
+
+    async def items(
+        self, player_id: str, *, after: tuple[int, str] | None = None, limit: int = 50
+    ) -> list[Item]:
+        """Newest first. For the next page, `after` is the last item's `(found_ms, id)`."""
+        return await players.read_item_page(self._database, player_id, after or _NEWEST, limit)
+
+    async def find_items(self, player_id: str, item_ids: Sequence[str]) -> list[Item]:
+        """Those of the items that the player holds."""
+        ids = [item_id for item_id in dict.fromkeys(item_ids) if item_id.isprintable()]
+        return await players.read_items(self._database, player_id, ids)
+
+    async def count_items(self, player_id: str, *, since_ms: int = 0) -> int:
+        return await players.count_items(self._database, player_id, since_ms)
+
+    async def sql(self, statement: str, *params: Any) -> list[tuple[Any, ...]]:
+        """Run one statement on the game's own tables."""
+        return list(map(tuple, await self._database.fetch(statement, *params)))
+
+    async def simulation(self, room_id: str) -> Simulation:
+        """The room at this tick. Read it before the next `await`, and never change it."""
+        return (await self._open(room_id)).sim
+
+    async def trade(self, player_id: str, plan: Plan, *, key: str | None = None) -> None:
+        """Carry out `plan(player)`, calling it again if the player changed meanwhile.
+
+        A second trade with the same `key` does nothing, so a client can safely repeat a request.
+        """
+
+        async def attempt(player: Player) -> None:
+            if key and await trades.was_traded(self._database, player.id, key):
+                return
+            trade = await resolved(plan(player))
+            change = await self._checked(player, trade, key)
+            if trade.command and player.room_id:
+                await self._command(player, player.room_id, trade.command, change)
+            elif change and not await trades.commit_change(
+                self._database, change, self._keeper.clock.wall_ms()
+            ):
+                raise Conflict
+
+        await self._with_player(player_id, attempt)
+
+    async def _command(
+        self, player: Player, room_id: str, command: Command, change: PlayerChange | None
+    ) -> None:
+        try:
+            await self._keeper.submit(await self._for_orders(room_id), command, change)
+        except Refused:
+            if (await self.player(player.id)).revision != player.revision:
+                raise Conflict from None  # The seat was given up meanwhile.
+            raise
+
+    async def _seat(
+        self,
+        player_id: str,
+        method: str,
+        where: Callable[[Player], Awaitable[Any]],
+        plan: Callable[[Player, Any], Awaitable[Trade]],
+    ) -> str:
+        """Seat a player and give the room's id. `where` gives that id or the room's options."""
+
+        async def attempt(player: Player) -> str:
+            if player.room_id and method != "joinById":
+                return player.room_id
+            target = await where(player)
+            if player.room_id == target:
+                return str(target)
+            if player.room_id:
+                raise Refused("already_seated", "this player has a seat in another room")
+            run = await self._for_orders(target) if method == "joinById" else None
+            options = run.options if run else json.encode(target, order="sorted").decode()
+            trade = await plan(player, json.decode(options))
+            change = await self._checked(player, trade, None, takes_seat=True)
+            run = run or self._place(method, sys.intern(options))
+            try:
+                await self._keeper.submit(run, trade.command or Command(JOIN, player.id), change)
+            except Refused as refusal:
+                if refusal.reason == "room_full" and method != "joinById":
+                    raise Conflict from None
+                raise
+            return run.id
+
+        return await self._with_player(player_id, attempt)
+
+    def _place(self, method: str, options: str) -> Run:
+        run = None if method == "create" else self._keeper.roster.vacancy(self.name, options)
+        if run is None and method == "join":
+            raise Refused("no_open_room", "no room with these options has a free seat")
+        return run or self._keeper.found(self.name, options)
+
+    async def _open(self, room_id: str) -> Run:
+        run = await self._keeper.open(room_id)
+        if run.rules.game.name != self.name:
+            raise Refused("no_such_room", "there is no such room")
+        return run
+
+    async def _for_orders(self, room_id: str) -> Run:
+        run = self._keeper.roster.runs.get(room_id)
+        usable = run and run.takes_orders and run.rules.game.name == self.name
+        return run if run and usable else await self._open(room_id)
+
+    async def _with_player(self, player_id: str, attempt: Callable[[Player], Awaitable[T]]) -> T:
+        # The revision is what makes this safe. The lock only spares requests from retrying.
+        async with self._turns.setdefault(player_id, asyncio.Lock()):
+            for _ in range(_ATTEMPTS):
+                self._keeper.require_database()
+                try:
+                    return await attempt(await self.player(player_id))
+                except Conflict:
+                    continue
+        raise Refused("busy", "the player is being changed by other requests; try again")
+
+    async def _checked(
+        self, player: Player, trade: Trade, key: str | None, takes_seat: bool = False
+    ) -> PlayerChange | None:
+        balances = {name: amount for name, amount in trade.balances.items() if amount}
+        for name, amount in balances.items():
+            if type(amount) is not int:
+                raise TypeError(f"a trade of {name} must be an integer, not {amount!r}")
+            if (held := player.balances.get(name, 0)) + amount < 0:
+                raise Refused("not_enough", f"that takes {-amount} {name}, and you have {held}")
+        spend_items = list(trade.spend_items)
+        if len(await self.find_items(player.id, spend_items)) != len(spend_items):
+            raise Refused("no_such_item", "you do not hold that item")
+        if not (balances or spend_items or key or takes_seat or trade.profile is not None):
+            return None
+        return PlayerChange(
+            player.id, player.revision, balances, spend_items, trade.profile, key, takes_seat
+        )

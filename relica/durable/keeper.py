@@ -1,0 +1,240 @@
+"""The durable rooms of one process, from start-up to shutdown."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+
+from msgspec import json
+
+from relica.durable.clock import Slicer
+from relica.durable.committer import Committer
+from relica.durable.drafting import Stamp, start_entry
+from relica.durable.loader import Loader
+from relica.durable.membership import BEATS_PER_LEASE, Membership
+from relica.durable.options import KeeperOptions, Surroundings, is_id
+from relica.durable.outbox import Outbox, Urgency
+from relica.durable.quarantine import Quarantine
+from relica.durable.recovery import Recovery
+from relica.durable.roster import Roster
+from relica.durable.rules import GameSpec, Shelf
+from relica.durable.run import Conflict, Ending, Order, Phase, Run
+from relica.durable.scheduler import Scheduler
+from relica.durable.stats import Stats
+from relica.durable.tasks import Tasks
+from relica.durable.writer import Writer
+from relica.sim import Command, Event, Refused
+from relica.store import Database, StoreUnavailable
+from relica.store.migrations import migrate
+from relica.store.records import PlayerChange
+from relica.store.retention import prune
+
+logger = logging.getLogger("relica.durable")
+
+_PRUNE_EVERY_SECONDS = 60
+
+
+class Keeper:
+    def __init__(
+        self,
+        database: Database,
+        games: Sequence[GameSpec],
+        options: KeeperOptions,
+        surroundings: Surroundings,
+    ) -> None:
+        self.database = database
+        self.options = options
+        self.surroundings = surroundings
+        self.clock = clock = surroundings.clock
+        self.stats = stats = Stats()
+        self.shelf = Shelf(database, games)
+        self.tasks = Tasks()
+        self.membership = Membership(database, surroundings.host, surroundings.new_id)
+        self.outbox = Outbox(options.reward_seconds)
+        self.scheduler = Scheduler(clock, self.outbox, stats, self.fault, self._caught_up)
+        self.roster = Roster(self.scheduler)
+        self._checkpoint_ticks = clock.ticks_in(options.checkpoint_seconds)
+        self._writer = Writer(database, clock, self.scheduler, stats, options.run_ahead_seconds)
+        self._committer = Committer(
+            self.roster,
+            clock,
+            self.outbox,
+            self.scheduler,
+            self._writer,
+            stats,
+            self._stamp,
+            self.fault,
+        )
+        recovery = Recovery(database, self.shelf, clock, self._checkpoint_ticks)
+        quarantine = Quarantine(database, recovery, self._writer, self._stamp)
+        self._loader = Loader(
+            database,
+            self.shelf,
+            self.membership,
+            self.roster,
+            self.scheduler,
+            recovery,
+            quarantine,
+            stats,
+            self.tasks,
+        )
+        self._upkeep = Tasks()
+        self._heartbeat_failing = False
+        self._stopping = False
+        self.recovering = True
+
+    def _stamp(self) -> Stamp:
+        clock = self.clock
+        return Stamp(
+            self.membership.id, clock.wall_ms_at_zero(), clock.ms_per_tick, self._checkpoint_ticks
+        )
+
+    def fault(self, run: Run, error: Exception) -> None:
+        self._loader.fault(run, error)
+
+    def _caught_up(self, run: Run) -> None:
+        self.roster.offer_seats(run)
+
+    @property
+    def database_down(self) -> bool:
+        return self._writer.failing or self._heartbeat_failing
+
+    @property
+    def broken(self) -> bool:
+        return bool(self.tasks.failure or self._upkeep.failure)
+
+    async def start(self) -> None:
+        """Returns before the saved rooms are back. One that is asked for is loaded first."""
+        for name, rules in self.shelf.current.items():
+            await migrate(self.database, f"game {name}", rules.game.migrations)
+        await self.shelf.save()
+        await self.membership.join()
+        await self.membership.find_gone()
+        self.tasks.start(self.scheduler.turn_wheel())
+        self.tasks.start(self.scheduler.step_watched())
+        self.tasks.start(self.scheduler.serve_behind())
+        # With two, one batch is drafted while the database works on the other.
+        self.tasks.start(self._committer.commit_for_ever())
+        self.tasks.start(self._committer.commit_for_ever())
+        if not self.database.exclusive:
+            self.tasks.start(self._beat_for_ever())
+        self._upkeep.start(self._adopt_for_ever())
+        if self.options.retention_days:
+            self._upkeep.start(self._prune_for_ever())
+
+    async def _beat_for_ever(self) -> None:
+        while True:
+            await asyncio.sleep(self.options.lease_seconds / BEATS_PER_LEASE)
+            try:
+                if not await self.membership.beat():
+                    for run in list(self.roster.runs.values()):
+                        self.roster.evict(run, Ending.MOVED)
+                    await self.membership.rejoin()
+                await self.membership.find_gone()
+                self._heartbeat_failing = False
+            except StoreUnavailable:
+                self._heartbeat_failing = True
+
+    async def _adopt_for_ever(self) -> None:
+        while True:
+            with suppress(StoreUnavailable):
+                await self._loader.adopt_orphans()
+                self.recovering = False
+            await asyncio.sleep(self.options.lease_seconds / BEATS_PER_LEASE)
+
+    async def _prune_for_ever(self) -> None:
+        while True:
+            await asyncio.sleep(min(_PRUNE_EVERY_SECONDS, self.options.retention_days * 86_400))
+            with suppress(StoreUnavailable):
+                age_ms = round(self.options.retention_days * 86_400_000)
+                await prune(self.database, self.clock.wall_ms() - age_ms)
+
+    async def stop(self) -> None:
+        """Checkpoint every room at this tick and hand them all to whoever starts next."""
+        self._stopping = True
+        await self._upkeep.cancel()
+        self.scheduler.halt()
+        try:
+            await self.commit_everything(checkpoints=True)
+            async with self._patiently("the database did not answer"):
+                await self.membership.leave()
+        except StoreUnavailable as error:
+            logger.error("stopping unsaved; the next start plays the last seconds again: %s", error)
+        await self.tasks.cancel()
+
+    async def commit_everything(self, *, checkpoints: bool = False) -> None:
+        """Bring every room to this tick, and wait until all that it has earned is paid."""
+        slicer = Slicer(self.clock)
+        runs = list(self.roster.runs.values())
+        for run in runs:
+            if run.slot is not None or not checkpoints:
+                self.scheduler.sync(run)
+            if checkpoints:
+                run.checkpoint_tick = 0
+            self.outbox.mark(run, Urgency.NOW)
+            await slicer.breathe()
+        for run in runs:
+            async with self._patiently("the database did not answer"):
+                while run.phase is not Phase.GONE and (run.urgency or run.committing):  # noqa: ASYNC110
+                    await asyncio.sleep(0.005)
+
+    @asynccontextmanager
+    async def _patiently(self, complaint: str) -> AsyncIterator[None]:
+        try:
+            async with asyncio.timeout(self.options.patience_seconds):
+                yield
+        except TimeoutError:
+            raise StoreUnavailable(complaint) from None
+
+    def require_database(self) -> None:
+        if self._stopping:
+            raise StoreUnavailable("the server is shutting down")
+        if self.database_down:
+            raise StoreUnavailable("the database is down; try again soon")
+
+    async def open(self, room_id: str) -> Run:
+        """The room, caught up, with nothing uncommitted in its state but the passing of ticks."""
+        if not is_id(room_id):
+            raise Refused("no_such_room", "there is no such room")
+        async with self._patiently("the room is not ready yet; try again soon"):
+            while True:
+                run = self.roster.runs.get(room_id)
+                if run is None:
+                    self.require_database()
+                    await self._loader.load(room_id)
+                    continue
+                self.scheduler.sync(run)
+                if run.phase is Phase.PLAYING:
+                    return run
+                if run.phase is not Phase.GONE:
+                    self.scheduler.hurry(run)
+                    await run.next_phase()
+
+    def found(self, game: str, options: str) -> Run:
+        """A new room. It is stored with its first join, and dropped if that is refused."""
+        if 0 < self.options.max_rooms <= len(self.roster.runs):
+            raise Refused("server_full", "the server has no space for another room")
+        rules, room_id = self.shelf.current[game], self.surroundings.new_id()
+        words = [self.surroundings.random_bits(32) for _ in range(4)]
+        sim = rules.game.simulation.create(
+            room_id, words, json.decode(options), rules.catalog, self.clock.wall_ms()
+        )
+        run = Run(room_id, options, rules, sim)
+        run.origin = self.scheduler.now()
+        run.notes = [start_entry(run)]
+        self.roster.add(run)
+        return run
+
+    async def submit(
+        self, run: Run, command: Command, change: PlayerChange | None
+    ) -> Sequence[Event]:
+        """Returns once the command is committed."""
+        if not run.takes_orders or self._stopping:
+            raise Conflict
+        order = Order(command, change, done := asyncio.get_running_loop().create_future())
+        run.orders = [*run.orders, order]
+        self.outbox.mark(run, Urgency.NOW)
+        self.roster.offer_seats(run)
+        async with self._patiently("the database has not answered; the command may yet apply"):
+            events: Sequence[Event] = await done
+        return events

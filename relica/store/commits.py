@@ -1,0 +1,140 @@
+"""The transaction that pays many rooms at once."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from operator import attrgetter, itemgetter
+
+from msgspec import json
+
+from relica.store.database import Batch, Database, Transaction
+from relica.store.ledger import add_to_ledger
+from relica.store.records import EntryKind, RoomCommit, Verdict
+from relica.store.trades import apply_changes, lock_and_check
+
+_FOUND = Batch(
+    "id text, game text, options text, epoch bigint",
+    """INSERT INTO rooms (id, game, options, epoch, status, owner, state_version, commit_number,
+                          tick, seq, tick_time_ms)
+    SELECT id, game, options, epoch, '', '', 0, 0, 0, 0, 0 FROM {batch} WHERE true
+    ON CONFLICT DO NOTHING""",
+)
+_COMPARE_AND_SET = Batch(
+    "room text, epoch bigint, number bigint, tick bigint, seq bigint, time_ms bigint,"
+    " version bigint, owner text, status text",
+    """UPDATE rooms SET commit_number = batch.number, tick = batch.tick, seq = batch.seq,
+        tick_time_ms = batch.time_ms, state_version = batch.version, owner = batch.owner,
+        status = batch.status,
+        ended_ms = CASE WHEN batch.status IN ('finished', 'set_aside') THEN batch.time_ms END
+    FROM {batch}
+    WHERE rooms.id = batch.room AND rooms.epoch = batch.epoch
+        AND rooms.commit_number = batch.number - 1
+    RETURNING id""",
+)
+_room_columns = attrgetter(
+    "room_id", "epoch", "number", "tick", "seq", "tick_time_ms", "state_version", "owner", "status"
+)
+_POSITIONS = Batch(
+    "room text", "SELECT id, epoch, commit_number FROM {batch} JOIN rooms ON id = batch.room"
+)
+_CHECKPOINT = Batch(
+    "room text, engine_version bigint, catalog_hash text, players text, state bytea",
+    """INSERT INTO checkpoints SELECT * FROM {batch} WHERE true
+    ON CONFLICT (room_id) DO UPDATE SET engine_version = excluded.engine_version,
+        catalog_hash = excluded.catalog_hash, players = excluded.players, state = excluded.state""",
+)
+_JOURNAL = Batch(
+    "room text, number bigint, place bigint, tick bigint, kind text, detail text, state bytea",
+    "INSERT INTO journal SELECT * FROM {batch}",
+)
+_GIVE_ITEMS = Batch(
+    "id text, player text, room text, seq bigint, found_ms bigint, data text",
+    "INSERT INTO items (id, player_id, source, seq, found_ms, data) SELECT * FROM {batch}",
+)
+_TAKE_SEATS = Batch(
+    "player text, room text",
+    "UPDATE players SET room_id = batch.room FROM {batch} WHERE id = batch.player",
+)
+_RELEASE_SEATS = Batch(
+    "player text, room text",
+    """UPDATE players SET room_id = NULL, revision = revision + 1 FROM {batch}
+    WHERE id = batch.player AND room_id = batch.room""",
+)
+_TRUST_EARNINGS = Batch(
+    "room text", "UPDATE ledger SET opening = amount FROM {batch} WHERE source = batch.room"
+)
+
+
+async def commit_rooms(
+    database: Database, commits: Sequence[RoomCommit], now_ms: int
+) -> list[Verdict]:
+    """Write each room whole or not at all. Sending the same commits again is always safe."""
+    async with database.transaction() as transaction:
+        changes = [(change, commit.room_id) for commit in commits for change in commit.changes]
+        current = await lock_and_check(transaction, [change for change, _ in changes])
+        conflicted = {room for (_, room), ok in zip(changes, current, strict=True) if not ok}
+        passed = await _compare_and_set(
+            transaction, [commit for commit in commits if commit.room_id not in conflicted]
+        )
+        await _pay(transaction, [commit for commit in commits if commit.room_id in passed], now_ms)
+        others = [(commit.room_id,) for commit in commits if commit.room_id not in passed]
+        positions = {
+            room_id: (epoch, number)
+            for room_id, epoch, number in await transaction.fetch_batch(_POSITIONS, others)
+        }
+    return [
+        Verdict.APPLIED
+        if commit.room_id in passed
+        else _explain(commit, positions.get(commit.room_id), commit.room_id in conflicted)
+        for commit in commits
+    ]
+
+
+def _explain(commit: RoomCommit, position: tuple[int, int] | None, conflicted: bool) -> Verdict:
+    if position == (commit.epoch, commit.number):
+        return Verdict.APPLIED
+    untouched = None if commit.founding else (commit.epoch, commit.number - 1)
+    return Verdict.CONFLICT if conflicted and position == untouched else Verdict.FENCED
+
+
+async def _compare_and_set(transaction: Transaction, commits: Sequence[RoomCommit]) -> set[str]:
+    await transaction.execute_batch(
+        _FOUND, [(c.room_id, *c.founding, c.epoch) for c in commits if c.founding]
+    )
+    rows = list(map(_room_columns, commits))
+    return {row[0] for row in await transaction.fetch_batch(_COMPARE_AND_SET, rows)}
+
+
+async def _pay(transaction: Transaction, commits: Sequence[RoomCommit], now_ms: int) -> None:
+    await _write_history(transaction, commits)
+    await add_to_ledger(transaction, [credit for c in commits for credit in c.credits])
+    await transaction.execute_batch(_GIVE_ITEMS, [item for c in commits for item in c.items])
+    statements = (statement for commit in commits for statement in commit.statements)
+    for sql, alike in groupby(statements, itemgetter(0)):
+        await transaction.execute_many(sql, [params for _, params in alike])
+
+    changes = [(change, commit.room_id) for commit in commits for change in commit.changes]
+    await apply_changes(transaction, [change for change, _ in changes], now_ms)
+    await transaction.execute_batch(
+        _TAKE_SEATS, [(change.player_id, room) for change, room in changes if change.takes_seat]
+    )
+    await transaction.execute_batch(
+        _RELEASE_SEATS, [(player, c.room_id) for c in commits for player in c.released]
+    )
+
+
+async def _write_history(transaction: Transaction, commits: Sequence[RoomCommit]) -> None:
+    checkpoints = [
+        (commit.room_id, saved.engine_version, saved.catalog_hash, saved.players, saved.state)
+        for commit in commits
+        if (saved := commit.checkpoint)
+    ]
+    await transaction.execute_batch(_CHECKPOINT, checkpoints)
+    entries = [
+        (c.room_id, c.number, place, e.tick, e.kind, json.encode(e.detail).decode(), e.state)
+        for c in commits
+        for place, e in enumerate(c.journal)
+    ]
+    await transaction.execute_batch(_JOURNAL, entries)
+    # A later start means a new engine, which cannot replay what the old one paid.
+    restarted = [(e[0],) for e in entries if e[4] == EntryKind.START and e[1] > 1]
+    await transaction.execute_batch(_TRUST_EARNINGS, restarted)

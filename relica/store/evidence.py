@@ -1,0 +1,123 @@
+"""What an audit reads, a page at a time."""
+
+from collections.abc import AsyncIterator
+
+from msgspec import Struct
+
+from relica.store.database import Batch, Database
+from relica.store.records import OUTSIDE_ROOMS, JournalEntry, SavedRoom
+from relica.store.rooms import ROOM_COLUMNS, read_journals
+
+_PAGE = 200
+
+_EARNINGS = Batch(
+    "room text",
+    "SELECT source, player_id, name, amount - opening FROM {batch} JOIN ledger ON source = room",
+)
+_ROOM_ITEMS = Batch(
+    "room text", "SELECT source, id, player_id, seq, data FROM {batch} JOIN items ON source = room"
+)
+_LEDGER = Batch(
+    "player text",
+    """SELECT player_id, source, name, amount, opening
+    FROM {batch} JOIN ledger ON player_id = player""",
+)
+_TRADES = Batch(
+    "player text",
+    """SELECT player_id, revision, balances, spent_items
+    FROM {batch} JOIN trades ON player_id = player""",
+)
+_PLAYER_ITEMS = Batch(
+    "player text", "SELECT player_id, id, spent_in FROM {batch} JOIN items ON player_id = player"
+)
+
+
+class StoredItem(Struct):
+    id: str
+    player_id: str
+    seq: int
+    data: str
+
+
+class RoomEvidence(Struct):
+    room: SavedRoom
+    journal: list[JournalEntry]
+    earnings: dict[tuple[str, str], int] = {}
+    items: list[StoredItem] = []
+
+
+class PlayerEvidence(Struct):
+    id: str
+    balances: dict[str, int] = {}
+    traded: dict[str, int] = {}
+    trades: list[tuple[int, str, str]] = []  # revision, balances, spent items
+    items: list[tuple[str, int | None]] = []  # id, the revision that spent it
+
+
+async def room_evidence(database: Database) -> AsyncIterator[RoomEvidence]:
+    last = ""
+    while True:
+        async with database.snapshot() as reads:
+            sql = f"SELECT {ROOM_COLUMNS} FROM rooms WHERE id > $1 ORDER BY id LIMIT $2"
+            rooms = [SavedRoom(*row) for row in await reads.fetch(sql, last, _PAGE)]
+            journals = await read_journals(reads, [room.id for room in rooms])
+            page = {room.id: RoomEvidence(room, journals[room.id]) for room in rooms}
+            ids = [(room_id,) for room_id in page]
+            for source, player, name, amount in await reads.fetch_batch(_EARNINGS, ids):
+                page[source].earnings[player, name] = amount
+            for source, *item in await reads.fetch_batch(_ROOM_ITEMS, ids):
+                page[source].items.append(StoredItem(*item))
+        if not page:
+            return
+        for evidence in page.values():
+            yield evidence
+        last = rooms[-1].id
+
+
+async def player_evidence(database: Database) -> AsyncIterator[PlayerEvidence]:
+    last = ""
+    while True:
+        async with database.snapshot() as reads:
+            sql = "SELECT id FROM players WHERE id > $1 ORDER BY id LIMIT $2"
+            ids = await reads.fetch(sql, last, _PAGE)
+            page = {player_id: PlayerEvidence(player_id) for (player_id,) in ids}
+            for player, source, name, amount, opening in await reads.fetch_batch(_LEDGER, ids):
+                page[player].balances[name] = page[player].balances.get(name, 0) + amount
+                if source == OUTSIDE_ROOMS:
+                    page[player].traded[name] = amount - opening
+            for player, revision, balances, spent in await reads.fetch_batch(_TRADES, ids):
+                page[player].trades.append((revision, balances, spent))
+            for player, item_id, spent_in in await reads.fetch_batch(_PLAYER_ITEMS, ids):
+                page[player].items.append((item_id, spent_in))
+        if not page:
+            return
+        for evidence in page.values():
+            yield evidence
+        last = ids[-1][0]
+
+
+async def find_strays(database: Database) -> list[str]:
+    """Holdings and seats that name a room which cannot account for them."""
+    unknown = "source <> '' AND NOT EXISTS (SELECT 1 FROM rooms WHERE rooms.id = source)"
+    async with database.snapshot() as reads:
+        amounts = await reads.fetch(
+            f"SELECT player_id, amount, name, source FROM ledger WHERE {unknown}"
+        )
+        items = await reads.fetch(f"SELECT player_id, id, source FROM items WHERE {unknown}")
+        seats = await reads.fetch(
+            """SELECT id, room_id FROM players WHERE room_id IS NOT NULL AND NOT EXISTS (
+                SELECT 1 FROM rooms WHERE rooms.id = room_id AND ended_ms IS NULL)"""
+        )
+    return [
+        *("player {} holds {} {} from {}, which is no room".format(*row) for row in amounts),
+        *("player {} has item {} from {}, which is no room".format(*row) for row in items),
+        *("player {} has a seat in {}, which is not running".format(*row) for row in seats),
+    ]
+
+
+async def count_pruned(database: Database) -> tuple[int, int]:
+    ((balances, items),) = await database.fetch(
+        """SELECT (SELECT count(*) FROM ledger WHERE source = '' AND opening <> 0),
+            (SELECT count(*) FROM items WHERE source = '')"""
+    )
+    return balances, items

@@ -1,0 +1,91 @@
+"""Players and what they hold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec import json
+
+from relica.store.database import Batch, Database, Row
+from relica.store.ledger import BALANCES_SQL
+
+_PLAYER = "SELECT id, account_id, profile, revision, room_id FROM players"
+_HELD_ITEMS = Batch(
+    "item text, player text",
+    """SELECT id, found_ms, data FROM {batch} JOIN items ON id = batch.item
+    WHERE player_id = batch.player AND spent_in IS NULL""",
+)
+
+
+@dataclass(frozen=True)
+class Player:
+    """One character of one account in one game, as last committed."""
+
+    id: str
+    account: str
+    profile: Any
+    revision: int
+    room_id: str | None
+    balances: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Item:
+    id: str
+    found_ms: int
+    data: Any
+
+
+def _item(row: Row) -> Item:
+    return Item(row[0], row[1], json.decode(row[2]))
+
+
+async def _with_balances(database: Database, row: Row) -> Player:
+    # Read after the revision: a trade in between then makes the revision stale, not the balances.
+    balances = await database.fetch(BALANCES_SQL, row[0])
+    return Player(row[0], row[1], json.decode(row[2]), row[3], row[4], dict(map(tuple, balances)))
+
+
+async def insert_player(
+    database: Database, game: str, account: str, player_id: str, profile: Any, now_ms: int
+) -> None:
+    await database.execute(
+        "INSERT INTO players VALUES ($1, $2, $3, $4, 0, NULL, $5) ON CONFLICT DO NOTHING",
+        *(player_id, game, account, json.encode(profile).decode(), now_ms),
+    )
+
+
+async def read_player(database: Database, game: str, player_id: str) -> Player | None:
+    rows = await database.fetch(f"{_PLAYER} WHERE id = $1 AND game = $2", player_id, game)
+    return await _with_balances(database, rows[0]) if rows else None
+
+
+async def read_players_of(database: Database, game: str, account: str) -> list[Player]:
+    sql = f"{_PLAYER} WHERE account_id = $1 AND game = $2 ORDER BY created_ms, id"
+    return [await _with_balances(database, row) for row in await database.fetch(sql, account, game)]
+
+
+async def read_items(database: Database, player_id: str, ids: Sequence[str]) -> list[Item]:
+    if not ids:
+        return []
+    async with database.snapshot() as reads:
+        rows = await reads.fetch_batch(_HELD_ITEMS, [(item, player_id) for item in ids])
+    return list(map(_item, rows))
+
+
+async def read_item_page(
+    database: Database, player_id: str, before: tuple[int, str], limit: int
+) -> list[Item]:
+    rows = await database.fetch(
+        """SELECT id, found_ms, data FROM items
+        WHERE player_id = $1 AND spent_in IS NULL AND (found_ms, id) < ($2, $3)
+        ORDER BY found_ms DESC, id DESC LIMIT $4""",
+        *(player_id, *before, limit),
+    )
+    return list(map(_item, rows))
+
+
+async def count_items(database: Database, player_id: str, since_ms: int) -> int:
+    sql = "SELECT count(*) FROM items WHERE player_id = $1 AND found_ms >= $2 AND spent_in IS NULL"
+    count: int = (await database.fetch(sql, player_id, since_ms))[0][0]
+    return count
