@@ -1,0 +1,109 @@
+"""The aiohttp application: routes, the one middleware, CORS and quiet logs."""
+
+import logging
+from collections.abc import Iterable
+
+from aiohttp import hdrs, web
+from aiohttp.http import HttpProcessingError
+from aiohttp.typedefs import Handler
+
+from relica.rooms import MatchmakeError
+from relica.server import auth, joining
+from relica.server.edge import EDGE, Edge
+from relica.server.errors import describe
+from relica.server.limits import ceiling, comma_separated
+from relica.server.requests import json_response
+from relica.sim import Refused
+
+_IDLE_SECONDS = 75  # Above the 60 s for which proxies commonly keep a connection.
+_GRACE_SECONDS = 5
+_BODY_HEADERS = (hdrs.CONTENT_TYPE, hdrs.CONTENT_LENGTH)
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """aiohttp's report of a malformed request quotes its bytes, tokens included."""
+    error = record.exc_info[1] if record.exc_info else None
+    return not isinstance(error, HttpProcessingError | web.RequestPayloadError)
+
+
+_http_log = logging.getLogger("relica.server.http")
+_http_log.addFilter(_is_our_fault)
+
+
+def make_app(edge: Edge, game_routes: Iterable[web.AbstractRouteDef]) -> web.Application:
+    app = web.Application(
+        middlewares=[_front_door], client_max_size=ceiling(edge.settings.max_body_bytes)
+    )
+    app[EDGE] = edge
+    app.on_response_prepare.append(_add_cors_headers)
+    app.add_routes([*auth.routes, *joining.routes])
+    app.add_routes([web.get("/healthz", _health), web.get("/__healthcheck", _health)])
+    app.add_routes(game_routes)
+    return app
+
+
+def make_runner(app: web.Application) -> web.AppRunner:
+    return web.AppRunner(
+        app,
+        access_log=None,
+        logger=_http_log,
+        auto_decompress=False,
+        keepalive_timeout=_IDLE_SECONDS,
+        shutdown_timeout=_GRACE_SECONDS,
+    )
+
+
+@web.middleware
+async def _front_door(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        if joining.is_colyseus_socket(request):
+            return await joining.open_socket(request)
+        if request.method == "OPTIONS" and request.match_info.http_exception:
+            return _preflight(request)
+        return await handler(request)
+    except (web.HTTPRedirection, web.HTTPSuccessful):
+        raise
+    except Exception as error:
+        if request.writer.output_size:  # Too late for a reply: aiohttp cuts the connection.
+            raise
+        return _error_response(request, error)
+
+
+def _error_response(request: web.Request, error: Exception) -> web.Response:
+    failure = describe(error, request)
+    request.app[EDGE].traffic.refuse(failure.reason)
+    code = error.code if isinstance(error, MatchmakeError) else failure.status
+    body = {"error": failure.message, "reason": failure.reason, "code": code}
+    response = json_response(body, failure.status)
+    if isinstance(error, web.HTTPError):
+        headers = error.headers.items()
+        response.headers.extend((k, v) for k, v in headers if k not in _BODY_HEADERS)
+    return response
+
+
+async def _health(request: web.Request) -> web.Response:
+    if request.app[EDGE].matchmaker.shutting_down:
+        raise Refused("unavailable", "the server is shutting down")
+    return web.Response(text="OK")
+
+
+def _preflight(request: web.Request) -> web.Response:
+    asked = request.headers.get(hdrs.ACCESS_CONTROL_REQUEST_HEADERS, "")
+    headers = {
+        hdrs.ACCESS_CONTROL_ALLOW_METHODS: "GET, POST, PUT, PATCH, DELETE",
+        hdrs.ACCESS_CONTROL_ALLOW_HEADERS: asked if asked.isascii() else "",
+        hdrs.ACCESS_CONTROL_MAX_AGE: "2592000",
+    }
+    return web.Response(status=204, headers=headers)
+
+
+async def _add_cors_headers(request: web.Request, response: web.StreamResponse) -> None:
+    """The SDKs send credentials, for which browsers want the origin echoed rather than `*`."""
+    origin = request.headers.get(hdrs.ORIGIN)
+    if origin is None or not origin.isascii():
+        return
+    allowed = comma_separated(request.config_dict[EDGE].settings.origins.lower())
+    response.headers.add(hdrs.VARY, hdrs.ORIGIN)
+    if any(entry.rstrip("/") in ("*", origin) for entry in allowed):
+        response.headers.setdefault(hdrs.ACCESS_CONTROL_ALLOW_ORIGIN, origin)
+        response.headers.setdefault(hdrs.ACCESS_CONTROL_ALLOW_CREDENTIALS, "true")

@@ -1,0 +1,82 @@
+"""The two steps of a Colyseus join: matchmaking over HTTP, then the room's socket."""
+
+from asyncio import get_running_loop
+
+from aiohttp import web
+
+from relica.protocol.codes import CloseCode
+from relica.protocol.frames import PING
+from relica.rooms import Context
+from relica.rooms.transport import Packet
+from relica.server.edge import EDGE
+from relica.server.handshake import Upgraded, accept, wants_socket
+from relica.server.requests import bearer_token, json_response, read_json
+from relica.server.sockets import Socket
+from relica.sim import Refused
+
+routes = web.RouteTableDef()
+
+_LATENCY_SECONDS = 1
+
+
+@routes.post("/matchmake/{method}/{target}")
+async def matchmake(request: web.Request) -> web.Response:
+    edge = request.app[EDGE]
+    ip = edge.proxies.client_ip(request)
+    method, target = request.match_info["method"], request.match_info["target"]
+    edge.joins.spend(ip)
+    if method != "reconnect":  # The socket it replaces may still be counted.
+        edge.sockets.check_capacity(ip)
+    options = await read_json(request, object)
+    token = bearer_token(request)
+    context = Context(token, request.headers, ip, edge.tokens.account_id(token))
+    seat = await edge.matchmaker.matchmake(method, target, options, context)
+    return json_response(seat.reply())
+
+
+def is_colyseus_socket(request: web.Request) -> bool:
+    """Known by more than its path, which leaves `/` and `/a/b` free for a game's own routes."""
+    return wants_socket(request) and (request.path == "/" or "sessionId" in request.query)
+
+
+async def open_socket(request: web.Request) -> web.StreamResponse:
+    edge = request.app[EDGE]
+    ip = edge.proxies.client_ip(request)
+    try:
+        edge.sockets.check_capacity(ip)
+    except Refused as refusal:
+        # A browser hides a failed handshake's reply from the page, but not a frame.
+        accept(request, edge.sockets, ip).refuse(refusal)
+        return Upgraded()
+    socket = accept(request, edge.sockets, ip)
+    if request.path == "/":
+        socket.listen(_LatencyCheck(socket))
+        return Upgraded()
+    query = request.query
+    folder, _, room_id = request.path.rpartition("/")
+    token = query.get("_authToken") or bearer_token(request)
+    connection = await edge.matchmaker.connect(
+        room_id,
+        query["sessionId"],
+        socket,
+        context=Context(token, request.headers, ip, edge.tokens.account_id(token)),
+        process_id=folder.rpartition("/")[2],
+        reconnection_token=query.get("reconnectionToken"),
+        skip_handshake="skipHandshake" in query,
+    )
+    socket.listen(connection)
+    return Upgraded()
+
+
+class _LatencyCheck:
+    def __init__(self, socket: Socket) -> None:
+        self._socket = socket
+        self._timer = get_running_loop().call_later(
+            _LATENCY_SECONDS, socket.close, CloseCode.NORMAL
+        )
+
+    def receive(self, data: bytes) -> None:
+        self._socket.send(Packet(PING))
+
+    def closed(self, code: int) -> None:
+        self._timer.cancel()

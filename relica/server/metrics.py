@@ -1,0 +1,91 @@
+"""`/metrics` for Prometheus. Without a token, the route and its timer do not exist."""
+
+import asyncio
+import hmac
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from aiohttp import hdrs, web
+from prometheus_client import (
+    CONTENT_TYPE_LATEST,
+    CollectorRegistry,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from relica.server.edge import Edge
+from relica.server.requests import bearer_token
+from relica.sim import Refused
+
+_STALL_PROBE_SECONDS = 0.02
+_STALL_BUCKETS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 5)
+
+
+class _EdgeCollector(Collector):
+    def __init__(self, edge: Edge) -> None:
+        self._edge = edge
+
+    def collect(self) -> Iterator[Metric]:
+        edge, traffic = self._edge, self._edge.traffic
+        for name, description, level in (
+            ("rooms", "Rooms open to clients.", edge.matchmaker.room_count),
+            ("seats", "Seats reserved, taken or kept.", edge.matchmaker.client_count),
+            ("sockets", "Open sockets.", edge.sockets.count),
+        ):
+            yield GaugeMetricFamily(f"relica_{name}", description, level)
+        for name, description, total in (
+            ("sent_bytes", "Bytes of messages sent, as framed.", traffic.bytes_sent),
+            ("sent_messages", "Messages sent, once for each receiver.", traffic.messages_sent),
+            ("received_bytes", "Bytes read from sockets.", traffic.bytes_received),
+            ("received_messages", "Messages received.", traffic.messages_received),
+        ):
+            yield CounterMetricFamily(f"relica_{name}", description, total)
+        refusals = CounterMetricFamily(
+            "relica_refusals", "Requests refused and sockets dropped.", labels=["reason"]
+        )
+        for reason, count in traffic.refusals.items():
+            refusals.add_metric([reason], count)
+        yield refusals
+
+
+async def _watch_stalls(histogram: Histogram) -> None:
+    while True:
+        due = time.perf_counter() + _STALL_PROBE_SECONDS
+        await asyncio.sleep(_STALL_PROBE_SECONDS)
+        histogram.observe(max(time.perf_counter() - due, 0))
+
+
+@contextmanager
+def serving_metrics(
+    app: web.Application, edge: Edge, game_registry: CollectorRegistry
+) -> Iterator[None]:
+    token = edge.settings.metrics_token.encode()
+    if not token:
+        yield
+        return
+    registry = CollectorRegistry()
+    registry.register(_EdgeCollector(edge))
+    ProcessCollector(registry=registry)
+    stalls = Histogram(
+        "relica_loop_stall_seconds",
+        "How late the event loop runs a timer.",
+        buckets=_STALL_BUCKETS,
+        registry=registry,
+    )
+
+    async def metrics(request: web.Request) -> web.Response:
+        if not hmac.compare_digest((bearer_token(request) or "").encode(errors="replace"), token):
+            raise Refused("unauthorized", "send the metrics token as Authorization: Bearer TOKEN")
+        body = generate_latest(registry) + generate_latest(game_registry)
+        return web.Response(body=body, headers={hdrs.CONTENT_TYPE: CONTENT_TYPE_LATEST})
+
+    app.router.add_get("/metrics", metrics)
+    watcher = asyncio.create_task(_watch_stalls(stalls))
+    try:
+        yield
+    finally:
+        watcher.cancel()

@@ -1,0 +1,71 @@
+"""What a route needs: who is asking, what they sent, and a way to answer."""
+
+import asyncio
+from typing import Any, TypeVar
+
+import msgspec
+from aiohttp import hdrs, web
+from aiohttp.http import HttpProcessingError
+
+from relica.server.edge import EDGE
+from relica.sim import Refused
+
+T = TypeVar("T")
+
+BODY_SECONDS = 30
+
+
+def bearer_token(request: web.Request) -> str | None:
+    scheme, _, token = request.headers.get(hdrs.AUTHORIZATION, "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None
+
+
+def account_id(request: web.Request) -> str:
+    """The id of the signed-in account. With none, the request ends here with 401."""
+    account = request.config_dict[EDGE].tokens.account_id(bearer_token(request))
+    if account is None:
+        raise Refused("unauthorized", "sign in, and send the token as Authorization: Bearer TOKEN")
+    return account
+
+
+async def read_json(request: web.Request, shape: type[T]) -> T:
+    """The body as `shape`, any type that msgspec knows; else 400. No body counts as `{}`."""
+    max_nesting = request.config_dict[EDGE].settings.max_nesting
+    body = await _read_body(request) or b"{}"
+    try:
+        if body.count(b"[") + body.count(b"{") > max_nesting:
+            _check_nesting(msgspec.json.decode(body), max_nesting)
+        return msgspec.json.decode(body, type=shape)
+    except RecursionError:
+        raise Refused("invalid", f"the body is nested more than {max_nesting} deep") from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise Refused("invalid", str(error)) from None
+
+
+def json_response(data: object, status: int = 200) -> web.Response:
+    """Unlike aiohttp's, it also encodes dataclasses and msgspec structs."""
+    body = msgspec.json.encode(data)
+    return web.Response(body=body, status=status, content_type="application/json")
+
+
+async def _read_body(request: web.Request) -> bytes:
+    limit = request.client_max_size
+    try:
+        if (request.content_length or 0) > limit:
+            raise web.HTTPRequestEntityTooLarge(limit, request.content_length or 0)
+        async with asyncio.timeout(BODY_SECONDS):
+            return await request.read()
+    except web.HTTPRequestEntityTooLarge:
+        raise Refused("too_large", f"a request body may have at most {limit} bytes") from None
+    except TimeoutError:
+        raise Refused("timeout", f"the body did not arrive within {BODY_SECONDS} s") from None
+    except (ConnectionError, HttpProcessingError, web.RequestPayloadError):
+        raise Refused("invalid", "the body is cut short or wrongly encoded") from None
+
+
+def _check_nesting(value: Any, levels_left: int) -> None:
+    if isinstance(value, dict | list):
+        if not levels_left:
+            raise RecursionError
+        for child in value.values() if isinstance(value, dict) else value:
+            _check_nesting(child, levels_left - 1)

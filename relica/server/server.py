@@ -1,0 +1,68 @@
+"""What a game declares: its rooms, routes and hooks."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from aiohttp import web
+from prometheus_client import CollectorRegistry
+
+from relica.rooms import Context, Matchmaker, Room
+from relica.rooms.room_type import SortOrder
+from relica.settings import Settings
+from relica.store import Database
+
+Hook = TypeVar("Hook", bound=Callable[[], object])
+
+
+class Server:
+    """Serve it with `relica serve MODULE:NAME`, or in a test with `relica.testing.boot`."""
+
+    db: Database
+    """The open database, from the start-up hooks to the shutdown hooks."""
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings or Settings()
+        """The game's defaults. While it runs, the settings in force."""
+        self.routes = web.RouteTableDef()
+        self.registry = CollectorRegistry()
+        self.matchmaker = Matchmaker()
+        self.definitions: dict[str, tuple[type[Room], dict[str, Any]]] = {}
+        self.startup_hooks: list[Callable[[], object]] = []
+        self.shutdown_hooks: list[Callable[[], object]] = []
+
+    def define(
+        self,
+        name: str,
+        room_class: type[Room],
+        *,
+        filter_by: Sequence[str] = (),
+        sort_by: Mapping[str, SortOrder] | None = None,
+        options: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Let clients ask for rooms of this class by `name`."""
+        rules: dict[str, Any] = {"filter_by": filter_by, "sort_by": sort_by, "options": options}
+        self.matchmaker.define(name, room_class, **rules)
+        self.definitions[name] = (room_class, rules)
+
+    def on_startup(self, hook: Hook) -> Hook:
+        """Call `hook()`, plain or async, before the first request is served."""
+        self.startup_hooks.append(hook)
+        return hook
+
+    def on_shutdown(self, hook: Hook) -> Hook:
+        """Call `hook()`, plain or async, after the last room is disposed."""
+        self.shutdown_hooks.append(hook)
+        return hook
+
+    async def reserve_seat(
+        self,
+        target: str,
+        options: Mapping[str, Any] | None = None,
+        *,
+        method: str = "joinOrCreate",
+        account: str | None = None,
+    ) -> dict[str, Any]:
+        """Matchmake for a client, which passes the result to `consumeSeatReservation`."""
+        context = Context(account=account)
+        seat = await self.matchmaker.matchmake(method, target, dict(options or {}), context)
+        return seat.reply()

@@ -1,0 +1,259 @@
+"""WebSockets as bare asyncio protocols: no task, queue, timer or zlib stream for each one."""
+
+import asyncio
+import logging
+from collections import Counter
+from contextlib import suppress
+from typing import Protocol
+
+from relica.protocol.codes import CloseCode, ErrorCode
+from relica.protocol.frames import error_frame
+from relica.rooms.transport import Packet
+from relica.server import frames
+from relica.server.limits import ceiling, household
+from relica.server.traffic import Traffic
+from relica.settings import Settings
+from relica.sim import Refused
+
+log = logging.getLogger("relica.server")
+
+BURST_SECONDS = 5
+"""A socket may send this many seconds' worth of messages at once, as after a lag spike."""
+
+_LINGER_SECONDS = 2
+_UNANSWERED_PINGS = 2
+_HEARTBEAT_SLICES = 32
+_PING = frames.frame(b"", frames.PING)
+
+
+class Listener(Protocol):
+    def receive(self, data: bytes) -> None: ...
+
+    def closed(self, code: int) -> None: ...
+
+
+class Sockets:
+    """All open sockets. One timer pings them a slice at a time, so that it never stalls."""
+
+    def __init__(self, settings: Settings, traffic: Traffic) -> None:
+        self.settings = settings
+        self.traffic = traffic
+        self.loop = asyncio.get_running_loop()
+        self.count = 0
+        self._by_household: Counter[str] = Counter()
+        self._slices: list[set[Socket]] = [set() for _ in range(_HEARTBEAT_SLICES)]
+        self._opened = 0
+        self._timer: asyncio.TimerHandle | None = None
+        self._all_gone = asyncio.Event()
+
+    def check_capacity(self, ip: str) -> None:
+        if self.count >= ceiling(self.settings.max_sockets):
+            raise Refused("full", "the server is full; try again shortly")
+        limit = self.settings.max_sockets_per_address
+        if limit and self._by_household[household(ip)] >= limit:
+            raise Refused("too_many_sockets", f"an address may have at most {limit} sockets open")
+
+    def add(self, socket: "Socket") -> "set[Socket]":
+        self.count += 1
+        self._opened += 1
+        self._by_household[socket.household] += 1
+        self._all_gone.clear()
+        if self._timer is None and self.settings.heartbeat_seconds:
+            self._beat(0)
+        heartbeat_slice = self._slices[self._opened % _HEARTBEAT_SLICES]
+        heartbeat_slice.add(socket)
+        return heartbeat_slice
+
+    def remove(self, socket: "Socket", heartbeat_slice: "set[Socket]") -> None:
+        heartbeat_slice.remove(socket)
+        self.count -= 1
+        self._by_household[socket.household] -= 1
+        if not self._by_household[socket.household]:
+            del self._by_household[socket.household]
+        if not self.count:
+            self._all_gone.set()
+            if self._timer:
+                self._timer.cancel()
+                self._timer = None
+
+    async def close(self) -> None:
+        """Close what is still open, and wait until the last bytes have left or time is up."""
+        for heartbeat_slice in self._slices:
+            for socket in heartbeat_slice:
+                socket.close(CloseCode.SERVER_SHUTDOWN)
+        if self.count:
+            await self._all_gone.wait()
+
+    def _beat(self, index: int) -> None:
+        for socket in self._slices[index]:
+            socket.ping()
+        seconds = self.settings.heartbeat_seconds / _HEARTBEAT_SLICES
+        self._timer = self.loop.call_later(seconds, self._beat, (index + 1) % _HEARTBEAT_SLICES)
+
+
+class Socket(asyncio.Protocol):
+    """A room's `Transport`. It takes the connection over from aiohttp after the handshake."""
+
+    __slots__ = (
+        "_close_code",
+        "_deflates",
+        "_linger",
+        "_listener",
+        "_reader",
+        "_slice",
+        "_sockets",
+        "_spent",
+        "_spent_at",
+        "_traffic",
+        "_transport",
+        "_unanswered",
+        "household",
+    )
+
+    def __init__(
+        self, sockets: Sockets, transport: asyncio.Transport, ip: str, deflates: bool
+    ) -> None:
+        settings = sockets.settings
+        self.household = household(ip)
+        self._sockets = sockets
+        self._traffic = sockets.traffic
+        self._transport = transport
+        self._deflates = deflates
+        self._reader = frames.FrameReader(settings.max_message_bytes or 1 << 40, deflates)
+        self._listener: Listener | None = None
+        self._close_code: int | None = None
+        self._linger: asyncio.TimerHandle | None = None
+        self._unanswered = 0
+        self._spent = 0.0
+        self._spent_at = sockets.loop.time()
+        self._slice = sockets.add(self)
+        transport.set_protocol(self)
+        transport.set_write_buffer_limits(high=settings.max_send_buffer_bytes or 1 << 30)
+        transport.pause_reading()
+
+    def listen(self, listener: Listener) -> None:
+        """Start reading. `listener.closed` is called once, even if the socket has ended."""
+        if self._close_code is None:
+            self._listener = listener
+            self._transport.resume_reading()
+        else:
+            listener.closed(self._close_code)
+
+    def send(self, packet: Packet) -> None:
+        if self._close_code is not None:
+            return
+        forms = packet.framed  # [plain, deflated], each made by the first socket to need it.
+        if forms is None:
+            data = packet.data
+            small = len(data) < self._sockets.settings.deflate_from_bytes
+            forms = packet.framed = [frames.frame(data)] * 2 if small else [None, None]
+        framed = forms[self._deflates]
+        if framed is None:
+            make = frames.deflated_frame if self._deflates else frames.frame
+            framed = forms[self._deflates] = make(packet.data)
+        traffic = self._traffic
+        traffic.bytes_sent += len(framed)
+        traffic.messages_sent += 1
+        self._write(framed)
+
+    def close(self, code: int, reason: str = "") -> None:
+        if code == frames.CUT:
+            self._cut()
+            return
+        if not (code == frames.NO_CODE or frames.can_be_sent(code)):
+            code = CloseCode.WITH_ERROR
+        if self._end(code) and not self._transport.is_closing():
+            # Closing outright, with the client's bytes unread, could reset the connection and
+            # lose the close frame. So send no more, and let the client hang up.
+            self._transport.write(frames.close_frame(code, reason))
+            with suppress(OSError):
+                self._transport.write_eof()
+            self._transport.resume_reading()
+            self._linger = self._sockets.loop.call_later(_LINGER_SECONDS, self._transport.abort)
+
+    def refuse(self, refusal: Refused, code: int = CloseCode.WITH_ERROR) -> None:
+        self._traffic.refuse(refusal.reason)
+        if code == CloseCode.WITH_ERROR:
+            status = 429 if refusal.reason != "full" else ErrorCode.UNAVAILABLE
+            self.send(Packet(error_frame(status, str(refusal))))
+        self.close(code, str(refusal))
+
+    def ping(self) -> None:
+        if self._close_code is not None:
+            return
+        if self._unanswered >= _UNANSWERED_PINGS:
+            self._traffic.refuse("silent")
+            self._cut()
+        else:
+            self._unanswered += 1
+            self._write(_PING)
+
+    def data_received(self, data: bytes) -> None:
+        if self._close_code is not None:
+            return
+        self._unanswered = 0
+        self._traffic.bytes_received += len(data)
+        rate = ceiling(self._sockets.settings.max_messages_per_second)
+        now = self._sockets.loop.time()
+        self._spent = max(self._spent - (now - self._spent_at) * rate, 0)
+        self._spent_at = now
+        try:
+            for opcode, payload in self._reader.feed(data):
+                self._spent += 1
+                if self._spent > rate * BURST_SECONDS:
+                    raise Refused("rate_limited", f"more than {rate} messages a second")
+                self._dispatch(opcode, payload)
+                if self._close_code is not None:
+                    break
+        except frames.FrameError as error:
+            reason = "too_large" if error.code == frames.TOO_BIG else "invalid"
+            self.refuse(Refused(reason, str(error)), error.code)
+        except Refused as refusal:
+            self.refuse(refusal)
+
+    def eof_received(self) -> None:
+        if self._close_code is None:
+            self._cut()
+
+    def pause_writing(self) -> None:
+        if self._close_code is None:
+            log.warning("dropped a client with more than max_send_buffer_bytes left unread")
+            self._traffic.refuse("slow_reader")
+            self._cut()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._end(frames.CUT)
+        if self._linger:
+            self._linger.cancel()
+        self._sockets.remove(self, self._slice)
+
+    def _write(self, framed: bytes) -> None:
+        # The loop reports a lost connection a turn after it stops taking writes.
+        if not self._transport.is_closing():
+            self._transport.write(framed)
+
+    def _dispatch(self, opcode: int, payload: bytes) -> None:
+        if opcode == frames.BINARY and self._listener:
+            self._traffic.messages_received += 1
+            self._listener.receive(payload)
+        elif opcode == frames.PING:
+            self._write(frames.frame(payload, frames.PONG))
+        elif opcode == frames.CLOSE:
+            # An empty close is echoed empty: that is how the SDKs tell a drop from a leave.
+            self.close(frames.close_code(payload))
+        elif opcode == frames.TEXT:
+            raise frames.FrameError(frames.UNSUPPORTED, "Colyseus messages are binary, not text")
+
+    def _cut(self) -> None:
+        self._end(frames.CUT)
+        self._sockets.loop.call_soon(self._transport.abort)
+
+    def _end(self, code: int) -> bool:
+        """Settle the close code, unless it is settled. The room hears of it on the next turn."""
+        if self._close_code is not None:
+            return False
+        self._close_code = code
+        if self._listener:
+            self._sockets.loop.call_soon(self._listener.closed, code)
+            self._listener = None
+        return True

@@ -1,0 +1,125 @@
+"""Every setting, in one table. It drives the flags, the RELICA_* variables and their checks."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, NamedTuple, get_args
+
+import msgspec
+from msgspec import Meta
+
+from relica.errors import SetupError
+
+_FOREVER = 10**9  # An upper bound also keeps out "inf" and "nan".
+
+
+def _amount(description: str) -> Meta:
+    return Meta(ge=0, le=_FOREVER, description=description)
+
+
+def _positive(description: str) -> Meta:
+    return Meta(gt=0, le=_FOREVER, description=description)
+
+
+def _text(description: str) -> Meta:
+    return Meta(description=description)
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A flag wins over its variable, which wins over the `Settings` given to a `Server`."""
+
+    host: Annotated[str, Meta(min_length=1, description="The address to listen on.")] = "127.0.0.1"
+    port: Annotated[int, Meta(ge=0, le=65535, description="The port; 0 picks a free one.")] = 2567
+    db: Annotated[str, _text("A SQLite file or a postgresql:// URL.")] = "relica.db"
+    db_timeout_seconds: Annotated[float, _positive("How long PostgreSQL may take to answer.")] = 10
+    lease_seconds: Annotated[float, _positive("How long a silent process keeps its rooms.")] = 10
+
+    speed: Annotated[float, _positive("Run game time this many times faster.")] = 1
+    reward_seconds: Annotated[float, _positive("How often rewards are committed.")] = 3
+    checkpoint_seconds: Annotated[float, _positive("How often a durable room is saved.")] = 30
+    run_ahead_seconds: Annotated[float, _positive("How long rooms play with no database.")] = 60
+    retention_days: Annotated[float, _amount("How long finished runs are kept.")] = 30
+
+    secret: Annotated[str, _text("The key that signs tokens.")] = ""
+    token_days: Annotated[float, _positive("How long an email sign-in lasts.")] = 30
+    metrics_token: Annotated[str, _text("The bearer token that opens /metrics.")] = ""
+    origins: Annotated[str, _text("Origins whose pages may call the server.")] = "*"
+    trusted_proxies: Annotated[str, _text("Networks whose X-Forwarded-For counts.")] = (
+        "127.0.0.1,::1"
+    )
+    seat_seconds: Annotated[float, _positive("How long a reserved seat is held.")] = 15
+    hook_seconds: Annotated[float, _positive("How long a room's async hook may take.")] = 30
+    heartbeat_seconds: Annotated[float, _amount("How often sockets are pinged.")] = 3
+    deflate_from_bytes: Annotated[int, _amount("Deflate messages of this size and up.")] = 1024
+
+    max_message_bytes: Annotated[int, _amount("The largest message from a client.")] = 65536
+    max_body_bytes: Annotated[int, _amount("The largest HTTP request body.")] = 65536
+    max_nesting: Annotated[
+        int, Meta(ge=1, le=100, description="The deepest nesting in a message or body.")
+    ] = 32
+    max_messages_per_second: Annotated[int, _amount("Messages from one socket.")] = 300
+    max_send_buffer_bytes: Annotated[int, _amount("Unsent bytes held for a socket.")] = 1048576
+    max_held_messages: Annotated[int, _amount("Messages waiting on one client.")] = 1024
+    max_sockets: Annotated[int, _amount("Open sockets in all.")] = 20000
+    max_sockets_per_address: Annotated[int, _amount("Open sockets from one address.")] = 1000
+    max_rooms: Annotated[int, _amount("Rooms open to clients.")] = 50000
+    max_joins_per_minute: Annotated[int, _amount("Matchmaking calls from one address.")] = 6000
+    max_signups_per_minute: Annotated[int, _amount("New accounts from one address.")] = 600
+    max_logins_per_minute: Annotated[int, _amount("Passwords from one address.")] = 60
+
+    def __repr__(self) -> str:
+        return "Settings(...)"  # It holds secrets, and a database URL may too.
+
+
+class Setting(NamedTuple):
+    name: str
+    kind: type
+    default: Any
+    description: str
+
+    @property
+    def variable(self) -> str:
+        return f"RELICA_{self.name.upper()}"
+
+    @property
+    def flag(self) -> str | None:
+        """Secrets have none, as any user of a machine can read a command line."""
+        secret = self.name in ("secret", "metrics_token")
+        return None if secret else f"--{self.name.replace('_', '-')}"
+
+
+def _describe(field: msgspec.structs.FieldInfo) -> Setting:
+    kind, meta = get_args(field.type)
+    return Setting(field.name, kind, field.default, meta.description)
+
+
+TABLE = tuple(map(_describe, msgspec.structs.fields(Settings)))
+
+BULK = {
+    "max_sockets": 0,
+    "max_sockets_per_address": 0,
+    "max_rooms": 0,
+    "max_joins_per_minute": 0,
+    "max_signups_per_minute": 0,
+    "max_logins_per_minute": 0,
+}
+"""The overrides that let one address stand in for a crowd, as in a load test."""
+
+
+def resolve(
+    base: Settings, overrides: Mapping[str, object], environment: Mapping[str, str]
+) -> Settings:
+    """Lay the variables, then the overrides, over `base`, and check every value."""
+    if unknown := overrides.keys() - Settings.__struct_fields__:
+        raise SetupError(f"there is no setting {min(unknown)!r}")
+    values = {}
+    for setting in TABLE:
+        name = setting.name
+        source, value = name, getattr(base, name)
+        if overrides.get(name) is not None:
+            source, value = setting.flag or name, overrides[name]
+        elif text := environment.get(setting.variable, "").strip():
+            source, value = setting.variable, text
+        try:
+            values[name] = msgspec.convert(value, Settings.__annotations__[name], strict=False)
+        except msgspec.ValidationError as error:
+            raise SetupError(f"{source} cannot be {value!r}: {error}") from None
+    return Settings(**values)

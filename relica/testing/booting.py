@@ -1,0 +1,85 @@
+"""A real server on a free port, with a clock that the test moves."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from relica.rooms.clock import ManualClock
+from relica.server import Server
+from relica.server.lifecycle import running
+from relica.settings import BULK, resolve
+from relica.testing.client import GameClient, open_session
+
+_FLOW_SECONDS = 0.005
+_FOR_TESTS = {
+    **BULK,
+    "host": "127.0.0.1",
+    "port": 0,
+    "db": ":memory:",
+    "heartbeat_seconds": 0,  # A breakpoint should not disconnect anyone.
+}
+
+
+class BootedServer:
+    def __init__(self, server: Server, url: str, clock: ManualClock) -> None:
+        self.server = server
+        self.url = url
+        self._clock = clock
+        self._turning = asyncio.Lock()
+        self._session = open_session()
+        self._clients: list[GameClient] = []
+
+    def client(self, token: str | None = None) -> GameClient:
+        """A new player, who is disconnected when the server stops."""
+        self._clients.append(GameClient(self.url, token=token, session=self._session))
+        return self._clients[-1]
+
+    async def advance(self, seconds: float) -> None:
+        """Deliver what was sent, let `seconds` pass at once, and deliver what that sent."""
+        await self._deliver()
+        await self._turn(seconds)
+        await self._deliver()
+
+    async def _deliver(self) -> None:
+        await asyncio.gather(*(room.ping() for client in self._clients for room in client.rooms))
+
+    async def _turn(self, seconds: float) -> None:
+        async with self._turning:
+            await self._clock.advance(seconds)
+
+    async def _follow_real_time(self) -> None:
+        while True:
+            before = time.monotonic()
+            await asyncio.sleep(_FLOW_SECONDS)
+            await self._turn(time.monotonic() - before)
+
+    async def _close(self) -> None:
+        await asyncio.gather(*(client.close() for client in self._clients))
+        await self._session.close()
+
+
+@asynccontextmanager
+async def boot(
+    server: Server, *, frozen: bool = False, **settings: object
+) -> AsyncIterator[BootedServer]:
+    """Serve inside the block. `settings` override the server's; RELICA_* variables are ignored.
+
+    With `frozen`, rooms' time passes only in `advance`, and so do state patches.
+    """
+    clock = ManualClock()
+    chosen = resolve(server.settings, _FOR_TESTS | settings, {})
+    async with AsyncExitStack() as after_stopping, running(server, chosen, clock) as url:
+        booted = BootedServer(server, url, clock)
+        after_stopping.push_async_callback(booted._close)
+
+        def let_time_flow() -> None:
+            after_stopping.callback(asyncio.create_task(booted._follow_real_time()).cancel)
+
+        if not frozen:
+            let_time_flow()
+        try:
+            yield booted
+        finally:
+            if frozen:  # A shutdown hook may wait on a timer.
+                let_time_flow()

@@ -1,0 +1,85 @@
+"""A server as a real process, which a test can kill and start again on the same port."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from relica.settings import BULK
+
+ROOT = Path(__file__).parents[2]
+RELICA = (sys.executable, "-m", "relica")
+NO_LIMITS = {f"RELICA_{name.upper()}": str(value) for name, value in BULK.items()}
+
+
+def clean_environment(**variables):
+    inherited = {name: text for name, text in os.environ.items() if not name.startswith("RELICA_")}
+    return {**inherited, "PYTHONPATH": str(ROOT), **variables}
+
+
+class ServerProcess:
+    """`with ServerProcess(tmp_path, "tests.x.app:server", "--speed", "20") as server: ...`
+
+    It runs in `directory`, which then holds `relica.db` and `server.log`. Limits on crowds are
+    off unless `env` or a flag sets them. Another `command` must take `--port` and print its URL.
+    """
+
+    def __init__(self, directory, *arguments, env=None, command=(*RELICA, "serve")):
+        self.directory = Path(directory)
+        self.command = [*command, *map(str, arguments)]
+        self.env = clean_environment(**{**NO_LIMITS, **(env or {})})
+        self.port = 0
+        self.process = None
+        self._log = self.directory / "server.log"
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.kill()
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    @property
+    def log(self):
+        """All that it has printed, over every start."""
+        return self._log.read_text(errors="replace")
+
+    def start(self, seconds=60):
+        with self._log.open("ab") as log:
+            earlier = len(self.log)
+            self.process = subprocess.Popen(
+                [*self.command, "--port", str(self.port)],
+                cwd=self.directory,
+                env=self.env,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+        deadline = time.monotonic() + seconds
+        while not (found := re.search(r"serving on http://\S+:(\d+)\n", self.log[earlier:])):
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                self.kill()
+                raise RuntimeError(f"the server did not start:\n{self.log[earlier:]}")
+            time.sleep(0.02)
+        self.port = int(found[1])
+        return self
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def stop(self, number=signal.SIGTERM, seconds=60):
+        """Ask it to stop, and return its exit status."""
+        self.process.send_signal(number)
+        return self.process.wait(seconds)
+
+    def restart(self):
+        """`kill -9`, then start again."""
+        self.kill()
+        return self.start()
