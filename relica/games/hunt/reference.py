@@ -1,102 +1,75 @@
-"""The hunt's core rules, on its JSON state."""
+"""The reference engine: readable Python on the JSON state."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
 
+from relica.games.hunt import clocks, spoils
 from relica.games.hunt.catalog import Catalog
-from relica.games.hunt.constants import (
-    LOAD_SWINGS,
-    SEAT_STAGGER_TICKS,
-    SEATS,
-    SWING_TICKS,
-    Row,
-    scale,
-)
-from relica.sim import FOREVER, Command, Refused, Simulation, rng
+from relica.games.hunt.commands import apply_command
+from relica.games.hunt.constants import Row
+from relica.games.hunt.fight import Fight
+from relica.games.hunt.heroes import checked
+from relica.games.hunt.shapes import record, reference
+from relica.games.hunt.state import VERSION, add_full_rules, check_state
+from relica.games.hunt.views import hero_summary, view_rows
+from relica.sim import FOREVER, Command, Sample, Simulation, View
+from relica.sim.migration import Migrator
+
+_OPTIONS = record({"zone": reference("zones")}, zone=None)
 
 
 class Hunt(Simulation):
-    effects = ("reward", "level", "death")
+    """What the two engines share."""
+
+    version = VERSION
+    migrators: ClassVar[Mapping[int, Migrator]] = {1: add_full_rules}
+    effects = frozenset(("reward", "drop", "level", "death", "left"))
     catalog: Catalog
 
+    @classmethod
+    def load_catalog(cls, data: Any) -> Catalog:
+        return Catalog(data)
+
+    @classmethod
+    def sample(cls, seed: int) -> Sample:
+        from relica.games.hunt.samples import busy_sample
+
+        return busy_sample(seed)
+
+    def hero_status(self, hero_id: str) -> Row | None:
+        """One hero's status, hp, stamina, potions, chests and so on; None if it has no seat."""
+        hero = self._find_hero(hero_id)
+        return hero and hero_summary(self.catalog, hero, self.tick)
+
+    def _find_hero(self, hero_id: str) -> Row | None:
+        return next((hero for hero in self.state["heroes"] if hero["id"] == hero_id), None)
+
+
+class ReferenceHunt(Hunt, Fight):
+    @classmethod
+    def restore(cls, snapshot: Row | bytes, catalog: Any = None) -> Self:
+        hunt = super().restore(snapshot, catalog)
+        hunt.state = check_state(hunt.state, catalog)
+        return hunt
+
     def on_create(self, options: Any) -> None:
-        self.state.update(zone=options["zone"], kills=0, heroes=[])
-        self._spawn()
+        zone = checked(self.catalog, _OPTIONS, {} if options is None else options)["zone"]
+        self.state.update(zone=zone or next(iter(self.catalog.zones)), heroes=[])
+        self.state.update(kills=0, boss_tick=0)
+        clocks.change_weather(self)
+        spoils.schedule_omen(self)
+        spoils.spawn(self)
+        self.state = check_state(self.state, self.catalog)
 
     def on_command(self, command: Command) -> None:
-        heroes, payload = self.state["heroes"], command.payload
-        if command.name != "join":
-            raise Refused("unknown_command")
-        if len(heroes) == SEATS:
-            raise Refused("full")
-        hero = {"id": command.player, "name": payload["name"], "class": payload["class"]}
-        hero.update(xp=payload["xp"], potions=payload["potions"], chests=0, stamina=LOAD_SWINGS)
-        hero.update(status="hunting", hp=self._amount(hero, "health"))
-        hero["due_tick"] = self.tick + SWING_TICKS + SEAT_STAGGER_TICKS * len(heroes)
-        heroes.append(hero)
-
-    def quiet_ticks(self) -> int:
-        due = [hero["due_tick"] for hero in self.state["heroes"] if hero["status"] != "camped"]
-        return int(min(due) - self.tick - 1) if due else FOREVER
+        apply_command(self, command)
 
     def on_tick(self) -> None:
-        for hero in self.state["heroes"]:
-            if hero["status"] == "camped" or hero["due_tick"] > self.tick:
-                continue
-            hero["due_tick"] = self.tick + SWING_TICKS
-            if hero["status"] == "resting":
-                hero.update(status="hunting", hp=self._amount(hero, "health"))
-            elif hero["stamina"]:
-                self._swing(hero)
-            else:
-                hero["status"] = "camped"
+        clocks.play_tick(self)
 
-    def _level(self, hero: Row) -> int:
-        return len([level for level in self.catalog.levels if level["xp"] <= hero["xp"]])
+    def quiet_ticks(self) -> int:
+        earliest = min(clocks.deadlines(self), default=None)
+        return FOREVER if earliest is None else max(earliest[0] - self.tick - 1, 0)
 
-    def _amount(self, hero: Row, stat: str) -> int:
-        share = self.catalog.classes[hero["class"]]["stats"][stat]
-        return scale(self.catalog.strength(self._level(hero)), share)
-
-    def _blow(self, kind: str, attack: int) -> int:
-        stats, dice = self.catalog.kinds[kind]["stats"], self.state["rng"]
-        if not rng.chance(dice, stats["accuracy"]):
-            return 0
-        return scale(attack, 1000 + stats["ferocity"] * rng.chance(dice, stats["crit"]))
-
-    def _swing(self, hero: Row) -> None:
-        monster = self.state["monster"]
-        hero["stamina"] -= 1
-        damage = self._blow(hero["class"], self._amount(hero, "attack"))
-        monster["hp"] = max(monster["hp"] - damage, 0)
-        self.emit("swing", hero["id"], damage)
-        if not monster["hp"]:
-            self._kill()
-            return
-        damage = self._blow(monster["kind"], monster["attack"])
-        hero["hp"] = max(hero["hp"] - damage, 0)
-        self.emit("answer", hero["id"], damage)
-        if not hero["hp"]:
-            hero.update(status="resting", due_tick=self.tick + self.catalog.rules["rest_ticks"])
-            self.emit("death", hero["id"], hero["due_tick"])
-
-    def _kill(self) -> None:
-        zone = self.catalog.zones[self.state["zone"]]
-        self.state["kills"] += 1
-        for hero in self.state["heroes"]:
-            if hero["status"] == "hunting":
-                level = self._level(hero)
-                hero["xp"] += zone["xp"]
-                hero["chests"] += rng.chance(self.state["rng"], self.catalog.rules["chest_chance"])
-                self.emit("reward", hero["id"], zone["gold"], zone["xp"])
-                if self._level(hero) > level:
-                    self.emit("level", hero["id"], self._level(hero))
-        self._spawn()
-
-    def _spawn(self) -> None:
-        zone = self.catalog.zones[self.state["zone"]]
-        kind = zone["monsters"][rng.next_int(self.state["rng"], len(zone["monsters"]))]
-        stats = self.catalog.monsters[kind]["stats"]
-        health = scale(zone["strength"], stats["health"]) * max(len(self.state["heroes"]), 1)
-        attack = scale(zone["strength"], stats["attack"])
-        self.state["monster"] = {"kind": kind, "hp": health, "health": health, "attack": attack}
-        self.emit("enemy", kind)
+    def view(self) -> View:
+        return view_rows(self.catalog, self.state)

@@ -1,0 +1,156 @@
+"""When things happen. The twin is relica/_core/hunt_clocks.pyx.
+
+The world's clocks run only while a hero is hunting, so a camped room costs nothing. They catch up
+on the tick after someone returns.
+"""
+
+from collections.abc import Iterator
+
+from relica.games.hunt.combat import exchange, slam
+from relica.games.hunt.constants import (
+    LOAD_SWINGS,
+    MAX_AMOUNT,
+    SEAT_STAGGER_TICKS,
+    SWING_TICKS,
+    Row,
+)
+from relica.games.hunt.fight import Fight
+from relica.games.hunt.spoils import kill
+from relica.sim import TICK_MS, rng
+from relica.sim.exact import ceil_div
+
+_WEATHER_WARM_UP_ROLLS = 12
+
+
+def deadlines(fight: Fight) -> Iterator[tuple[int, str]]:
+    """Every tick at which something is due, and what. Nothing happens before the earliest."""
+    state = fight.state
+    for hero in state["heroes"]:
+        if is_waited_for(hero):
+            yield hero["due_tick"], hero["status"]
+    if not anyone_hunts(fight):
+        return
+    yield state["weather_tick"], "weather"
+    if state["omen_tick"]:
+        yield state["omen_tick"], "omen"
+    if state["monster"]["slam_tick"]:
+        yield state["monster"]["slam_tick"], "slam"
+    period = fight.catalog.rules["potion_check_ticks"]
+    for hero in state["heroes"]:
+        for drunk in hero["drunk"]:
+            yield ceil_div(max(drunk["until_tick"], state["tick"] + 1), period) * period, "potion"
+
+
+def is_waited_for(hero: Row) -> bool:
+    return bool(hero["status"] != "camped" or hero["auto"])
+
+
+def anyone_hunts(fight: Fight) -> bool:
+    return "hunting" in [hero["status"] for hero in fight.state["heroes"]]
+
+
+def play_tick(fight: Fight) -> None:
+    tick = fight.tick
+    if anyone_hunts(fight):
+        play_world(fight)
+    for hero in fight.state["heroes"]:
+        if tick < hero["due_tick"] or not is_waited_for(hero):
+            continue
+        if hero["status"] == "hunting":
+            take_turn(fight, hero)
+        else:
+            come_back(fight, hero)
+
+
+def play_world(fight: Fight) -> None:
+    state, rules, tick = fight.state, fight.catalog.rules, fight.tick
+    if tick >= state["weather_tick"]:
+        change_weather(fight)
+    if tick % rules["potion_check_ticks"] == 0:
+        for hero in state["heroes"]:
+            expire_potions(fight, hero)
+    if 0 < state["omen_tick"] <= tick:
+        state["omen_tick"] = 0
+        state["boss_tick"] = tick + rules["omen_lead_ticks"]
+        fight.emit("omen", fight.catalog.monsters[fight.zone["boss"]]["index"], state["boss_tick"])
+    if 0 < state["monster"]["slam_tick"] <= tick:
+        state["monster"]["slam_tick"] = tick + rules["slam_ticks"]
+        slam(fight)
+        settle(fight)
+
+
+def change_weather(fight: Fight) -> None:
+    """The map and the time slot alone decide, so opening another portal cannot reroll it."""
+    state, choices = fight.state, fight.zone["weather"]
+    slot_ms = fight.catalog.rules["weather_ticks"] * TICK_MS
+    slot = fight.now_ms // slot_ms
+    dice = [slot & 0xFFFF_FFFF, fight.zone["climate"], 0, 1]
+    for _ in range(_WEATHER_WARM_UP_ROLLS):
+        rng.next_u32(dice)
+    state["weather"] = choices[rng.next_int(dice, len(choices))]
+    state["weather_tick"] = ceil_div((slot + 1) * slot_ms - state["start_time_ms"], TICK_MS)
+    fight.emit("weather", fight.catalog.weather[state["weather"]]["index"], state["weather_tick"])
+
+
+def expire_potions(fight: Fight, hero: Row) -> None:
+    kept = []
+    for drunk in hero["drunk"]:
+        if drunk["until_tick"] > fight.tick:
+            kept.append(drunk)
+        else:
+            fight.emit("expire", hero["seat"], fight.catalog.potions[drunk["potion"]]["index"])
+    hero["drunk"] = kept
+
+
+def take_turn(fight: Fight, hero: Row) -> None:
+    monster = fight.state["monster"]
+    hero["stamina"] = max(hero["stamina"] - 1, 0)
+    hero["due_tick"] = fight.tick + SWING_TICKS
+    hero["swings"] = min(hero["swings"] + 1, MAX_AMOUNT)
+    monster["swings"] = min(monster["swings"] + 1, MAX_AMOUNT)
+    exchange(fight, hero)
+    settle(fight)
+    if hero["status"] == "hunting" and not hero["stamina"]:
+        make_camp(fight, hero)
+
+
+def settle(fight: Fight) -> None:
+    for hero in fight.state["heroes"]:
+        if hero["status"] == "hunting" and not hero["hp"]:
+            withdraw(hero, "resting", fight.tick + fight.catalog.rules["rest_ticks"])
+            fight.emit("death", hero["id"], hero["due_tick"])
+    if not fight.state["monster"]["hp"]:
+        kill(fight)
+
+
+def make_camp(fight: Fight, hero: Row) -> None:
+    wait = LOAD_SWINGS * fight.catalog.rules["camp_ticks_per_swing"]
+    withdraw(hero, "camped", fight.tick + wait)
+    hero["hp"] = hero["health"]
+    fight.emit("camp", hero["seat"], hero["due_tick"])
+
+
+def withdraw(hero: Row, status: str, due_tick: int) -> None:
+    hero["status"] = status
+    hero["due_tick"] = due_tick
+    hero["barrier"] = 0
+    hero["statuses"] = []
+
+
+def come_back(fight: Fight, hero: Row) -> None:
+    if hero["status"] == "camped":
+        hero["stamina"] = LOAD_SWINGS
+    hero["hp"] = hero["health"]
+    take_field(fight, hero)
+
+
+def take_field(fight: Fight, hero: Row) -> None:
+    """Each seat swings on its own beat, and never sooner than a whole swing from now."""
+    if not hero["stamina"]:
+        make_camp(fight, hero)
+        return
+    earliest = fight.tick + SWING_TICKS
+    beat = hero["seat"] * SEAT_STAGGER_TICKS
+    hero["status"] = "hunting"
+    hero["due_tick"] = beat + ceil_div(earliest - beat, SWING_TICKS) * SWING_TICKS
+    fight.emit("ready", hero["seat"])
