@@ -1,25 +1,73 @@
+"""Turns one room's state into handshakes, full states and patches, less the frame's first byte."""
+
 from collections.abc import Callable, Iterable
 
+from relica._core.schema.audience import Audience, publish
+from relica._core.schema.records import Journal
 from relica.schema.model import Schema
-from relica.schema.views import StateView
+from relica.schema.reflection import type_table
+from relica.schema.views import StateView, close_audience, open_audience
 
 
 class StateEncoder:
+    """An audience is the clients that share a view; those without one share the view None."""
+
     def __init__(self, root: Schema, on_change: Callable[[], object] | None = None) -> None:
+        if not isinstance(root, Schema):
+            raise TypeError(f"a room's state must be a Schema object, not {type(root).__name__}")
         self.root = root
+        self._types = type_table(type(root))
+        self._journal = Journal(root, self._types)
+        self._audiences: dict[StateView | None, Audience] = {}
         self.on_change = on_change
 
+    @property
+    def on_change(self) -> Callable[[], object] | None:
+        """Called from within the first change since the last `patches`, to arm a timer."""
+        return self._journal.on_change
+
+    @on_change.setter
+    def on_change(self, callback: Callable[[], object] | None) -> None:
+        self._journal.on_change = callback
+
     def handshake(self, legacy: bool) -> bytes:
-        raise NotImplementedError
+        """The tail of JOIN_ROOM: for 0.16 if `legacy`, otherwise one that 0.17 and 0.18 read."""
+        return self._types.legacy_tail if legacy else self._types.double_tail
 
     def full_state(self, view: StateView | None = None, resync: bool = False) -> bytes:
-        raise NotImplementedError
+        """The state as of the last `patches`, so that the next patch follows on from it.
+
+        To include later changes, first send the patches to the clients already in step.
+        `resync` is for a client that still holds an older state, or another view's.
+        """
+        if view not in self._audiences:
+            self._audiences[view] = open_audience(self._journal, view)
+        return self._audiences[view].full_state(resync)
 
     def patches(self, views: Iterable[StateView | None]) -> dict[StateView | None, bytes]:
-        raise NotImplementedError
+        """What has changed, for each view that has anything to hear.
+
+        Every view must have had a `full_state`. One that is left out is forgotten until its next.
+        """
+        listening = {view: self._audiences[view] for view in views}
+        if len(listening) < len(self._audiences):
+            self._keep_only(listening)
+        return publish(self._journal, listening)
 
     def replace(self, root: Schema) -> None:
-        raise NotImplementedError
+        """Makes another object the state. Clients get the difference as an ordinary patch."""
+        if type(root) is not type(self.root):
+            raise TypeError(
+                f"the state is a {type(self.root).__name__} and cannot become a "
+                f"{type(root).__name__}: clients learn its class once, when they join"
+            )
+        self.root = root
+        self._journal.replace_root(root)
 
     def close(self) -> None:
-        raise NotImplementedError
+        self._keep_only({})
+        self._journal.close()
+
+    def _keep_only(self, kept: dict[StateView | None, Audience]) -> None:
+        for view in self._audiences.keys() - kept.keys():
+            close_audience(view, self._audiences.pop(view))

@@ -1,2 +1,95 @@
-class Schema:
-    """Base of every state class."""
+"""The base class of state."""
+
+import dataclasses
+import sys
+from types import FrameType
+from typing import Any, ClassVar, dataclass_transform
+
+from relica._core.schema.nodes import Layout, Node
+from relica.schema.layout import Declaration, mark_loops
+
+
+class SchemaType(type):
+    """Gives instances no `__dict__`, so that a misspelt field is an error and not a lost update."""
+
+    classes_defined: ClassVar[int] = 0
+
+    __frame__: FrameType
+    __layout__: Layout | None
+    __declaration__: Declaration
+
+    def __new__(
+        mcs, name: str, bases: tuple[type, ...], body: dict[str, Any], **options: Any
+    ) -> "SchemaType":
+        if sum(isinstance(base, SchemaType) for base in bases) > 1:
+            raise TypeError(f"{name} can extend only one Schema class: clients know only one")
+        body = {"__slots__": (), **body, "__layout__": None, "__frame__": sys._getframe(1)}
+        SchemaType.classes_defined += 1
+        return super().__new__(mcs, name, bases, body, **options)
+
+    def __lay_out__(cls) -> Layout:
+        if cls.__layout__ is not None:
+            return cls.__layout__
+        parent = parent_of(cls)
+        if parent is not None:
+            parent.__lay_out__()
+        declaration = Declaration(parent.__declaration__ if parent else None)
+        declaration.read(cls, cls.__frame__)
+        layout = declaration.layout()
+        for name, field in layout.by_name.items():
+            setattr(cls, name, field)
+        cls.__layout__, cls.__declaration__ = layout, declaration
+        del cls.__frame__
+        mark_loops(cls)
+        return layout
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(dataclasses.field,))
+class Schema(Node, metaclass=SchemaType):
+    """Subclass this and annotate the fields. Clients hear of every change made to them.
+
+    The constructor takes fields by keyword. A field with no default starts empty. A name that
+    starts with an underscore stays on the server. Objects are equal only if they are the same.
+    """
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={value!r}" for name, value in _sent_values(self).items())
+        return f"{type(self).__name__}({fields})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        names = type(self).__lay_out__().by_name
+        values = {name: getattr(self, name) for name in names}
+        # Server-only values are restored afterwards, as they may lead back to this object.
+        local = {name: values.pop(name) for name, field in names.items() if field.index < 0}
+        return _rebuild, (type(self), values), (None, local)
+
+
+def _rebuild(cls: type[Schema], values: dict[str, object]) -> Schema:
+    state = cls.__new__(cls, **values)
+    Node.__init__(state, **values)
+    return state
+
+
+def parent_of(cls: SchemaType) -> SchemaType | None:
+    """The state class that `cls` extends, unless that is Schema itself."""
+    parents = (base for base in cls.__bases__ if isinstance(base, SchemaType))
+    return next((parent for parent in parents if parent is not Schema), None)
+
+
+def as_dict(state: Schema) -> dict[str, Any]:
+    """A copy of the state as plain dicts and lists. It includes Private and Filtered content."""
+    return {name: _plain(value) for name, value in _sent_values(state).items()}
+
+
+def _sent_values(state: Schema) -> dict[str, object]:
+    return {field.name: getattr(state, field.name) for field in type(state).__lay_out__().fields}
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Schema):
+        return as_dict(value)
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return value

@@ -1,0 +1,1 @@
+"""The compiled half of `relica.schema`: checked assignment, change tracking and encoding."""

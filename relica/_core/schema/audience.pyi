@@ -1,0 +1,13 @@
+from typing import TypeVar
+
+from relica._core.schema.nodes import Node
+from relica._core.schema.records import Journal
+
+_Key = TypeVar("_Key")
+
+class Audience:
+    def __init__(self, journal: Journal, grants: dict[int, int]) -> None: ...
+    def regrant(self, node: Node) -> None: ...
+    def full_state(self, resync: bool) -> bytes: ...
+
+def publish(journal: Journal, audiences: dict[_Key, Audience]) -> dict[_Key, bytes]: ...

@@ -1,0 +1,215 @@
+# cython: language_level=3, auto_pickle=False
+"""The clients that see the same state: which refs they hold, and which edits they must hear."""
+
+from libc.stdint cimport uint64_t
+
+from relica._core.schema.mirrors cimport (
+    Edit,
+    ListMirror,
+    MapMirror,
+    Mirror,
+    ObjectMirror,
+    Script,
+)
+from relica._core.schema.nodes cimport Field, Node
+from relica._core.schema.records cimport Journal, Record
+
+
+cdef class Audience:
+    """`grants` maps the id() of an object to the bits that its view was given for it.
+
+    `held` counts references just as the clients' decoders do. `visible` holds, for each record
+    with a guarded mirror, the part of it that this audience has been sent.
+    """
+
+    cdef Journal journal
+    cdef dict grants, held, visible
+    cdef list regranted
+
+    def __init__(self, Journal journal not None, dict grants not None):
+        self.journal, self.grants = journal, grants
+        self.held, self.visible, self.regranted = {}, {}, []
+        self.hold([journal.root], set())
+
+    def regrant(self, Node node not None):
+        self.regranted.append(node)
+        self.journal.wake()
+
+    def full_state(self, bint resync):
+        cdef Script out = Script.__new__(Script)
+        self.introduce(out, [self.journal.root], set(self.held), resync)
+        return finish(out)
+
+    cdef bytes patch(self):
+        cdef Edit edit
+        cdef list edits = [edit for edit in self.journal.edits if edit.ref in self.held]
+        if self.journal.guarded_changes or self.regranted:
+            self.add_guarded_edits(edits)
+        cdef set unknown = set()
+        cdef bint anything_left = self.recount(edits, unknown)
+        cdef Script out = Script.__new__(Script)
+        cdef list mentioned = []
+        for edit in edits:
+            # The last changes to something that has just gone out of sight may be secret.
+            if not anything_left or edit.ref in self.held:
+                copy_edit(out, edit, mentioned)
+        self.introduce(out, mentioned, unknown, False)
+        return finish(out)
+
+    cdef bint recount(self, list edits, set unknown) except -1:
+        """Fills `unknown` with the refs new to these clients; true if any old one was let go."""
+        cdef Edit edit
+        cdef list gained = [], lost = []
+        for edit in edits:
+            if edit.gained is not None:
+                gained.extend(edit.gained)
+            if edit.lost is not None:
+                lost.extend(edit.lost)
+        self.hold(gained, unknown)
+        return self.let_go(lost)
+
+    cdef int hold(self, list pending, set unknown) except -1:
+        cdef Record record
+        cdef Script unsent = None
+        while pending:
+            record = pending.pop()
+            count = self.held.get(record, 0)
+            self.held[record] = count + 1
+            if count:
+                continue
+            unknown.add(record)
+            if record.guarded is not None:
+                unsent = unsent or Script.__new__(Script)
+                self.visible[record] = record.guarded.blank()
+                self.refresh(unsent, record, None)
+            self.list_children(record, pending)
+        return 0
+
+    cdef bint let_go(self, list pending) except -1:
+        cdef Record record
+        cdef Py_ssize_t before = len(self.held)
+        while pending:
+            record = pending.pop()
+            count = self.held.pop(record) - 1
+            if count:
+                self.held[record] = count
+            else:
+                self.list_children(record, pending)
+                self.visible.pop(record, None)
+        return len(self.held) < before
+
+    cdef int list_children(self, Record record, list children) except -1:
+        if record.shared is not None:
+            record.shared.list_children(children)
+        if record.guarded is not None:
+            (<Mirror>self.visible[record]).list_children(children)
+        return 0
+
+    cdef int introduce(self, Script out, list mentioned, set unknown, bint resync) except -1:
+        """Sends the content of each unknown ref, always after an operation that mentions it."""
+        cdef Record record
+        for record in mentioned:  # Grows as children are mentioned.
+            if record not in unknown:
+                continue
+            unknown.remove(record)
+            out.begin(record)
+            if record.birth is not None:
+                copy_edit(out, record.birth, mentioned)
+            elif record.shared is not None:
+                record.shared.describe(out, resync)
+            if record.guarded is not None:
+                (<Mirror>self.visible[record]).describe(out, resync)
+            if out.gained is not None:
+                mentioned.extend(out.gained)
+        return 0
+
+    cdef int add_guarded_edits(self, list edits) except -1:
+        cdef Script script = Script.__new__(Script)
+        for record, keys in self.take_stale().items():
+            if record in self.visible:
+                self.refresh(script, record, keys)
+                edit = script.end()
+                if edit is not None:
+                    edits.append(edit)
+        return 0
+
+    cdef dict take_stale(self):
+        """The records whose visible part may have changed, with the keys concerned in dicts."""
+        cdef Record record
+        if not self.regranted:
+            return self.journal.guarded_changes
+        cdef dict stale = {
+            changed: list(keys or ()) for changed, keys in self.journal.guarded_changes.items()
+        }
+        for node in self.regranted:
+            record = self.journal.find(node)
+            if record is not None:
+                stale[record] = None
+                for collection, key in record.places or ():
+                    stale.setdefault(collection, []).append(key)
+        self.regranted = []
+        return stale
+
+    cdef uint64_t grant(self, Record record) except? 0:
+        return self.grants.get(id(record.watched), 0) if self.grants else 0
+
+    cdef int refresh(self, Script script, Record record, object keys) except -1:
+        cdef Mirror mirror = self.visible[record]
+        script.begin(record)
+        if isinstance(mirror, ObjectMirror):
+            return refresh_object(script, mirror, record.guarded, self.grant(record))
+        if isinstance(mirror, ListMirror):
+            return self.refresh_list(script, mirror, record.guarded)
+        return self.refresh_map(script, mirror, record.guarded, keys)
+
+    cdef int refresh_list(self, Script script, ListMirror mirror, ListMirror whole) except -1:
+        cdef Py_ssize_t index
+        cdef list items = [item for item in whole.values if self.grant(item)]
+        cdef set kept = set(items)
+        mirror.delete(script, [at for at, item in enumerate(mirror.values) if item not in kept])
+        for index, item in enumerate(items):
+            mirror.put(script, index, item)
+        return mirror.truncate(script, len(items))
+
+    cdef int refresh_map(self, Script script, MapMirror mirror, MapMirror whole, keys) except -1:
+        for key in whole.values if keys is None else keys:
+            item = whole.values.get(key)
+            mirror.put(script, key, item if item is not None and self.grant(item) else None)
+        return 0
+
+
+cdef int refresh_object(
+    Script script, ObjectMirror mirror, ObjectMirror whole, uint64_t grant
+) except -1:
+    cdef Field field
+    for field in whole.fields:
+        if field.shown_by:
+            value = whole.values[field.index] if field.shown_by & grant else None
+            mirror.put(script, field.index, value)
+    return 0
+
+
+cdef inline int copy_edit(Script out, Edit edit, list mentioned) except -1:
+    if edit.gained is not None:
+        mentioned.extend(edit.gained)
+    return out.raw(edit.source.data + edit.start, edit.stop - edit.start)
+
+
+cdef bytes finish(Script out):
+    if not out.size:
+        return b""
+    # Decoders start at the root, so there is no need to select it.
+    cdef Py_ssize_t start = 2 if out.data[1] == 0 else 0
+    return out.data[start:out.size]
+
+
+def publish(Journal journal not None, dict audiences not None):
+    """Commits, and maps each key of `audiences` to its patch, leaving out the empty ones."""
+    cdef dict patches = {}, distinct = {}
+    journal.commit()
+    for key, audience in audiences.items():
+        patch = (<Audience?>audience).patch()
+        if patch:
+            patches[key] = distinct.setdefault(patch, patch) if len(audiences) > 1 else patch
+    journal.settle()
+    return patches

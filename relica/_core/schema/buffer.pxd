@@ -1,0 +1,15 @@
+from libc.stdint cimport uint8_t, uint64_t
+
+
+cdef class Buffer:
+    cdef char* data
+    cdef Py_ssize_t size, capacity
+
+    cdef int reserve(self, Py_ssize_t extra) except -1
+    cdef int byte(self, uint8_t value) except -1
+    cdef int raw(self, const char* data, Py_ssize_t size) except -1
+    cdef int fixed(self, uint64_t value, int width) except -1
+    cdef int float32(self, float value) except -1
+    cdef int float64(self, double value) except -1
+    cdef int number(self, double value) except -1
+    cdef int string(self, object text) except -1

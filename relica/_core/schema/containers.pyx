@@ -1,0 +1,270 @@
+# cython: language_level=3, auto_pickle=False
+"""The list and dict that collection fields hold: every mutating method checks and reports."""
+
+from cpython.dict cimport PyDict_Clear, PyDict_DelItem, PyDict_SetItem, PyDict_Update
+from cpython.list cimport PyList_GetSlice, PyList_Reverse, PyList_SetSlice
+from cpython.number cimport PyNumber_Index
+
+from relica._core.schema.kinds cimport Kind, check_text, same
+from relica._core.schema.nodes cimport Field, Node, Watcher, wake_all
+
+from collections.abc import Iterable, Mapping
+
+
+cdef class StateList(list):
+    def __init__(self, Kind kind not None):
+        self.kind = kind
+
+    def __reduce_ex__(self, _protocol):
+        return list, (list(self),)
+
+    def __setitem__(self, index, value):
+        if not isinstance(index, slice):
+            item = self.kind.check(value, self)
+            start = self.position(index)
+            self.splice(start, start + 1, [item])
+            return
+        items = self.checked(value)
+        start, stop, step = index.indices(len(self))
+        if step == 1:
+            self.splice(start, max(start, stop), items)
+        else:
+            whole = list(self)
+            whole[index] = items
+            self.splice(0, len(self), whole)
+
+    def __delitem__(self, index):
+        if not isinstance(index, slice):
+            self.pop(index)
+        elif index.step in (None, 1):
+            self[index] = ()
+        else:
+            whole = list(self)
+            del whole[index]
+            self.splice(0, len(self), whole)
+
+    def __iadd__(self, items):
+        self.extend(items)
+        return self
+
+    def __imul__(self, times):
+        self.splice(0, len(self), list(self) * times)
+        return self
+
+    def append(self, item, /):
+        self.splice(len(self), len(self), [self.kind.check(item, self)])
+
+    def extend(self, items, /):
+        items = self.checked(items)
+        self.splice(len(self), len(self), items)
+
+    def insert(self, index, item, /):
+        index = PyNumber_Index(index)
+        self[index:index] = (item,)
+
+    def pop(self, index=-1, /):
+        cdef Py_ssize_t start = self.position(index)
+        item = self[start]
+        self.splice(start, start + 1, [])
+        return item
+
+    def remove(self, item, /):
+        self.pop(self.index(item))
+
+    def clear(self):
+        self.splice(0, len(self), [])
+
+    def reverse(self):
+        PyList_Reverse(self)
+        self.report_shuffle()
+
+    def sort(self, *, key=None, reverse=False):
+        PyList_SetSlice(self, 0, len(self), sorted(self, key=key, reverse=reverse))
+        self.report_shuffle()
+
+    cdef list checked(self, object items):
+        return [self.kind.check(item, self) for item in items]
+
+    cdef Py_ssize_t position(self, object index) except -1:
+        cdef Py_ssize_t size = len(self)
+        index = PyNumber_Index(index)
+        if not -size <= index < size:
+            raise IndexError(f"there is no index {index} in a list of {size}")
+        return index + size if index < 0 else index
+
+    cdef int splice(self, Py_ssize_t start, Py_ssize_t stop, list items) except -1:
+        cdef list old = PyList_GetSlice(self, start, stop)
+        PyList_SetSlice(self, start, stop, items)
+        return self.report(start, old, items)
+
+    cdef int report(self, Py_ssize_t start, list old, list new) except -1:
+        cdef bint changed = False
+        cdef Watcher watcher = self.watcher
+        while watcher is not None:
+            if old and not len(self):
+                watcher.note_clear()
+                changed = True
+            else:
+                changed = note_splice(watcher, start, old, new)
+            watcher = watcher.next
+        return wake_all(self.watcher) if changed else 0
+
+    cdef int report_shuffle(self) except -1:
+        cdef Watcher watcher = self.watcher
+        while watcher is not None:
+            watcher.note_all()
+            watcher = watcher.next
+        return wake_all(self.watcher)
+
+
+cdef bint note_splice(Watcher watcher, Py_ssize_t start, list old, list new) except -1:
+    """Explains a shorter run by deletions first, so that filtering a list sends only those."""
+    cdef Py_ssize_t index, done = 0, surplus = len(old) - len(new)
+    cdef bint changed = surplus != 0
+    for item in old:
+        if done < len(new) and same(item, new[done]):
+            done += 1
+        elif surplus > 0:
+            watcher.note_delete(start + done)
+            surplus -= 1
+        else:
+            watcher.note_set(start + done)
+            changed = True
+            done += 1
+    for index in range(done, len(new)):
+        watcher.note_insert(start + index)
+    return changed
+
+
+cdef class StateDict(dict):
+    def __init__(self, Kind kind not None):
+        self.kind = kind
+
+    def __reduce_ex__(self, _protocol):
+        return dict, (dict(self),)
+
+    def __setitem__(self, key, value):
+        key, value = self.checked_key(key), self.kind.check(value, self)
+        if not same((<dict>self).get(key), value):
+            PyDict_SetItem(self, key, value)
+            self.report((key,))
+
+    def __delitem__(self, key):
+        PyDict_DelItem(self, key)
+        self.report((key,))
+
+    def __ior__(self, entries):
+        self.update(entries)
+        return self
+
+    def update(self, /, *args, **kwargs):
+        entries = self.checked(dict(*args, **kwargs))
+        PyDict_Update(self, entries)
+        self.report(entries)
+
+    def setdefault(self, key, default=None, /):
+        if key not in self:
+            self[key] = default
+        return self[key]
+
+    def pop(self, key, /, *default):
+        if key not in self:
+            return super().pop(key, *default)
+        value = self[key]
+        del self[key]
+        return value
+
+    def popitem(self):
+        key, value = super().popitem()
+        self.report((key,))
+        return key, value
+
+    def clear(self):
+        if not len(self):
+            return
+        PyDict_Clear(self)
+        cdef Watcher watcher = self.watcher
+        while watcher is not None:
+            watcher.note_clear()
+            watcher = watcher.next
+        wake_all(self.watcher)
+
+    @staticmethod
+    def fromkeys(keys, value=None, /):
+        return dict.fromkeys(keys, value)
+
+    cdef object checked_key(self, object key):
+        if not isinstance(key, str):
+            raise TypeError(f"the key of {self.kind.label} must be a str, not {type(key).__name__}")
+        return check_text(self.kind, key, "the key of ")
+
+    cdef dict checked(self, object entries):
+        return {
+            self.checked_key(key): self.kind.check(value, self) for key, value in entries.items()
+        }
+
+    cdef int report(self, object keys) except -1:
+        cdef Watcher watcher = self.watcher
+        while watcher is not None:
+            for key in keys:
+                watcher.note_key(key)
+            watcher = watcher.next
+        return wake_all(self.watcher) if keys else 0
+
+
+# Assigning to a collection field copies the items into a new collection, which takes over the
+# watchers. Clients keep their collection and its callbacks; whoever holds the old one keeps it
+# as it was.
+cdef Watcher hand_over(Watcher first, object collection):
+    cdef Watcher watcher = first
+    while watcher is not None:
+        watcher.watched = collection
+        watcher = watcher.next
+    return first
+
+
+cdef class ListField(Field):
+    def __cinit__(self, *_args, **_kwargs):
+        self.container = "array"
+
+    cdef object empty(self):
+        return StateList(self.kind)
+
+    cdef int store(self, Node node, object value) except -1:
+        cdef StateList new, old = node.values[self.slot]
+        if value is old:
+            return 0
+        if not isinstance(value, list) and (
+            isinstance(value, (str, bytes, Mapping)) or not isinstance(value, Iterable)
+        ):
+            raise not_a_collection(self, node, "list", value)
+        items = old.checked(value)
+        node.values[self.slot] = new = self.empty()
+        PyList_SetSlice(new, 0, 0, items)
+        new.watcher, old.watcher = hand_over(old.watcher, new), None
+        return new.report(0, list(old), items)
+
+
+cdef class DictField(Field):
+    def __cinit__(self, *_args, **_kwargs):
+        self.container = "map"
+
+    cdef object empty(self):
+        return StateDict(self.kind)
+
+    cdef int store(self, Node node, object value) except -1:
+        cdef StateDict new, old = node.values[self.slot]
+        if value is old:
+            return 0
+        if not isinstance(value, (dict, Mapping)):
+            raise not_a_collection(self, node, "dict", value)
+        entries = old.checked(value)
+        node.values[self.slot] = new = self.empty()
+        PyDict_Update(new, entries)
+        new.watcher, old.watcher = hand_over(old.watcher, new), None
+        return new.report([*old, *entries])
+
+
+cdef object not_a_collection(Field field, Node node, str wanted, object value):
+    owner, found = type(node).__name__, type(value).__name__
+    return TypeError(f"{owner}.{field.name} must be a {wanted}, not {found}")

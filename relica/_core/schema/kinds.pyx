@@ -1,0 +1,141 @@
+# cython: language_level=3, auto_pickle=False
+"""The kinds of primitive value: what each accepts, and how it is written."""
+
+from cpython.long cimport PyLong_AsUnsignedLongLongMask
+from cpython.number cimport PyIndex_Check, PyNumber_Index
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_FromObject
+from libc.float cimport FLT_MAX
+from libc.math cimport fabs, isinf
+
+from relica._core.schema.buffer cimport Buffer
+
+from numbers import Real
+
+
+cdef class Kind:
+    """Accepts anything. `label` names the field in errors; `wire` names the type to clients."""
+
+    def __init__(self, str label, str wire=""):
+        self.label = label
+        self.wire = wire
+
+    cdef object check(self, object value, object holder):
+        """The value as it will be stored in `holder`, which is exactly what clients decode."""
+        return value
+
+    cdef int write(self, Buffer out, object value) except -1:
+        raise TypeError(f"{self.label} holds {value!r}, which was put there unchecked")
+
+    cdef object wrong_type(self, object value, str wanted):
+        found = "None" if value is None else type(value).__name__
+        return TypeError(f"{self.label} must be {wanted}, not {found}")
+
+
+cdef class IntKind(Kind):
+    """A width of 0 means the variable-length `number`."""
+
+    cdef int width
+    cdef object low, high
+
+    def __init__(self, str label, str wire, int width, low, high):
+        super().__init__(label, wire)
+        self.width, self.low, self.high = width, low, high
+
+    cdef object check(self, object value, object holder):
+        if type(value) is not int:
+            if isinstance(value, bool) or not PyIndex_Check(value):
+                raise self.wrong_type(value, "an int")
+            value = int(PyNumber_Index(value))
+        if self.low <= value <= self.high:
+            return value
+        found = value if value.bit_length() <= 128 else f"an int of {value.bit_length()} bits"
+        raise ValueError(f"{self.label} must be from {self.low} to {self.high}, not {found}")
+
+    cdef int write(self, Buffer out, object value) except -1:
+        if self.width:
+            return out.fixed(PyLong_AsUnsignedLongLongMask(value), self.width)
+        return out.number(<long long>value)
+
+
+cdef class FloatKind(Kind):
+    """A width of 0 means the variable-length `number`."""
+
+    cdef int width
+
+    def __init__(self, str label, str wire, int width):
+        super().__init__(label, wire)
+        self.width = width
+
+    cdef object check(self, object value, object holder):
+        if type(value) is not float:
+            value = self.convert(value)
+        if self.width != 4:
+            return value
+        cdef double exact = value
+        if fabs(exact) > FLT_MAX and not isinf(exact):
+            raise ValueError(f"{self.label} is a float32, too small a type for {value}")
+        return <double><float>exact
+
+    cdef object convert(self, object value):
+        if type(value) is not int and (isinstance(value, bool) or not isinstance(value, Real)):
+            raise self.wrong_type(value, "a float")
+        try:
+            return float(value)
+        except OverflowError:
+            raise ValueError(f"{self.label} was given a number too large for a float") from None
+
+    cdef int write(self, Buffer out, object value) except -1:
+        if self.width == 4:
+            return out.float32(value)
+        return out.float64(value) if self.width else out.number(value)
+
+
+cdef class BoolKind(Kind):
+    cdef object check(self, object value, object holder):
+        if value is True or value is False:
+            return value
+        raise self.wrong_type(value, "a bool")
+
+    cdef int write(self, Buffer out, object value) except -1:
+        return out.byte(value is True)
+
+
+cdef class StrKind(Kind):
+    cdef object check(self, object value, object holder):
+        if not isinstance(value, str):
+            raise self.wrong_type(value, "a str")
+        return check_text(self, value, "")
+
+    cdef int write(self, Buffer out, object value) except -1:
+        return out.string(value)
+
+
+cdef class ChoiceKind(Kind):
+    """A primitive limited to the members of an enum or a Literal."""
+
+    cdef Kind base
+    cdef dict choices
+
+    def __init__(self, Kind base, choices):
+        super().__init__(base.label, base.wire)
+        self.base = base
+        self.choices = {base.check(choice, None): choice for choice in choices}
+
+    cdef object check(self, object value, object holder):
+        value = self.base.check(value, holder)
+        if value not in self.choices:
+            raise ValueError(f"{self.label} must be one of {list(self.choices)}, not {value!r:.80}")
+        return self.choices[value]
+
+    cdef int write(self, Buffer out, object value) except -1:
+        return self.base.write(out, value)
+
+
+cdef object check_text(Kind kind, object value, str role):
+    cdef Py_ssize_t size
+    text = value if type(value) is str else PyUnicode_FromObject(value)
+    try:
+        PyUnicode_AsUTF8AndSize(text, &size)
+    except UnicodeEncodeError:
+        raise ValueError(f"{role}{kind.label} cannot hold a lone surrogate") from None
+    return text

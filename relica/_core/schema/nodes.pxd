@@ -1,0 +1,50 @@
+from libc.stdint cimport uint64_t
+
+from relica._core.schema.kinds cimport Kind
+
+
+cdef class Watcher:
+    cdef Watcher next
+    cdef object watched
+
+    cdef int note_set(self, Py_ssize_t index) except -1
+    cdef int note_insert(self, Py_ssize_t index) except -1
+    cdef int note_delete(self, Py_ssize_t index) except -1
+    cdef int note_key(self, object key) except -1
+    cdef int note_clear(self) except -1
+    cdef int note_all(self) except -1
+    cdef int wake(self) except -1
+
+
+cdef class Layout:
+    cdef readonly tuple fields
+    cdef readonly dict by_name
+    cdef list template
+    cdef tuple factories, containers
+    cdef uint64_t private_bits
+
+
+cdef class Node:
+    cdef Layout layout
+    cdef list values
+    cdef Watcher watcher
+    cdef object __weakref__
+
+
+cdef class Field:
+    cdef readonly str name
+    cdef readonly Kind kind
+    cdef readonly Py_ssize_t slot, index
+    cdef readonly uint64_t shown_by
+    cdef readonly bint optional, filtered
+    cdef readonly str container
+
+    cdef int store(self, Node node, object value) except -1
+    cdef object empty(self)
+
+
+cdef inline int wake_all(Watcher watcher) except -1:
+    while watcher is not None:
+        watcher.wake()
+        watcher = watcher.next
+    return 0

@@ -1,0 +1,40 @@
+from collections.abc import Callable, Sequence
+
+from relica._core.schema.kinds import Kind
+
+class Layout:
+    fields: tuple[Field, ...]
+    by_name: dict[str, Field]
+    def __init__(
+        self,
+        fields: Sequence[Field],
+        constants: dict[str, object],
+        factories: dict[str, Callable[[], object]],
+    ) -> None: ...
+
+class Node:
+    def __init__(self, /, **given: object) -> None: ...
+
+class Field:
+    name: str
+    kind: Kind
+    slot: int
+    index: int
+    shown_by: int
+    optional: bool
+    filtered: bool
+    container: str | None
+    def __init__(
+        self,
+        name: str,
+        kind: Kind,
+        slot: int,
+        index: int,
+        *,
+        optional: bool = False,
+        shown_by: int = 0,
+        filtered: bool = False,
+    ) -> None: ...
+
+class ChildKind(Kind):
+    def __init__(self, label: str, cls: type[Node]) -> None: ...

@@ -1,0 +1,38 @@
+from relica._core.schema.mirrors cimport Edit, Mirror, Ref, Script
+from relica._core.schema.nodes cimport Node
+
+
+cdef class Journal
+
+
+cdef class Record(Ref):
+    cdef Journal journal
+    cdef Mirror shared, guarded
+    cdef Py_ssize_t holders
+    cdef bint queued, newborn
+    cdef Edit birth
+    cdef dict places
+
+    cdef int watch(self, object watched) except -1
+    cdef int unwatch(self) except -1
+    cdef int retarget(self, object watched) except -1
+    cdef object commit(self, Script shared, Script guarded)
+    cdef int release(self) except -1
+
+
+cdef class Journal:
+    cdef public object on_change
+    cdef object types
+    cdef Record root
+    cdef long long next_ref_id
+    cdef bint awake
+    cdef list queue, edits
+    cdef dict guarded_changes
+
+    cdef int wake(self) except -1
+    cdef int enrol(self, Record record, object watched) except -1
+    cdef Record find(self, Node node)
+    cdef Record record_for(self, Node node)
+    cdef int commit(self) except -1
+    cdef int commit_record(self, Record record, Script shared, Script guarded, list lost) except -1
+    cdef int settle(self) except -1
