@@ -1,0 +1,150 @@
+"""The checks that play a script. Each raises `Fault` at the first thing that is wrong."""
+
+import itertools
+import json
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from relica.sim import Simulation, View
+from relica.sim.delta import DeltaEncoder
+from relica.testing.determinism.plain import first_difference
+from relica.testing.determinism.play import Moment, Run, Script
+
+# Watched rooms play 1 tick at a time and unwatched ones 20; recovery takes far longer strides.
+_STRIDES = (1, 20, 7, 20, 300, 2, 53)
+
+
+@dataclass
+class Tally:
+    """What one run exercised."""
+
+    events: Counter[str] = field(default_factory=Counter)
+    refusals: Counter[str] = field(default_factory=Counter)
+
+
+def survey(script: Script) -> Tally:
+    """The state is always fit to save, and a refused command leaves it alone."""
+    run, tally = Run(script, inspect_state=True), Tally()
+    while not run.finished:
+        before, after = run.moment, run.proceed()
+        tally.events.update(event[0] for event in after.events)
+        if after.refusal is not None:
+            tally.refusals[after.refusal] += 1
+            _same_state(run, after, before, "after the refusal", "before; check first, then write")
+    return tally
+
+
+def compare_fresh_runs(script: Script) -> None:
+    first, second = Run(script), Run(script)
+    while True:
+        _same_moment(second, first.moment, "in the second run", "in the first")
+        if first.finished:
+            return
+        first.proceed()
+        second.proceed()
+
+
+def compare_watched(script: Script) -> None:
+    unwatched, watched, encoder = Run(script), Run(script), DeltaEncoder()
+    while True:
+        view = _view(watched, watched.simulation)
+        try:
+            encoder.encode(view)
+        except ValueError as error:
+            raise watched.fault(str(error)) from error
+        with watched.blame():
+            watched.moment = replace(watched.moment, snapshot=watched.simulation.snapshot_json())
+        _same_moment(watched, unwatched.moment, "when watched", "when not")
+        if watched.finished:
+            return
+        unwatched.proceed()
+        watched.proceed()
+
+
+def compare_restored(script: Script) -> None:
+    """One of the two rooms is restored after every command and tick."""
+    continuous, restored = Run(script), Run(script)
+    labels = "when restored", "when continuous"
+    while True:
+        _same_moment(restored, continuous.moment, *labels)
+        # A copy of its own, since view() may fill a cache that hides a fault in on_tick().
+        view = _view(restored, restored.restored())
+        _same_view(restored, view, _view(continuous, continuous.simulation), *labels)
+        if continuous.finished:
+            return
+        restored.simulation = restored.restored()
+        continuous.proceed()
+        restored.proceed()
+
+
+def audit_quiet_ticks(script: Script) -> None:
+    """Step through each tick that was called quiet, to name the very one that was not."""
+    run = Run(script)
+    quiet_until = promised_at = 0
+    view = _view(run, run.simulation)
+    while not run.finished:
+        with run.blame():
+            promise = run.tick + run.simulation.quiet_ticks()
+        if promise > quiet_until:
+            quiet_until, promised_at = promise, run.tick
+        before, view_before = run.moment, view
+        after, view = run.proceed(), _view(run, run.simulation)
+        if run.command:
+            quiet_until = 0
+        elif run.tick <= quiet_until:
+            why = f"quiet_ticks() returned {quiet_until - promised_at} at tick {promised_at}"
+            labels = "when stepped", f"when skipped; {why}"
+            skipped = json.loads(before.snapshot) | {"tick": run.tick}
+            _same(run, "events", after.events, [], *labels)
+            _same(run, "state", json.loads(after.snapshot), skipped, *labels)
+            _same_view(run, view, view_before, "in this quiet tick", f"before it; {why}")
+
+
+def compare_skipping(script: Script) -> None:
+    audit_quiet_ticks(script)
+    _compare_strides(script, "advance")
+    _compare_strides(script, "advance_unwatched")
+
+
+def _compare_strides(script: Script, method: str) -> None:
+    stepped, skipping = Run(script), Run(script)
+    strides = itertools.cycle(_STRIDES)
+    while not stepped.finished:
+        if ticks := min(next(strides), stepped.free_ticks):
+            events = [event for _ in range(ticks) for event in stepped.proceed().events]
+            if method == "advance_unwatched":
+                events = [event for event in events if event[0] in script.game.effects]
+            expected = replace(stepped.moment, events=events)
+            skipping.play(ticks, getattr(skipping.simulation, method))
+        else:
+            expected = stepped.proceed()
+            skipping.proceed()
+        _same_moment(skipping, expected, f"with {method}()", "with step()")
+
+
+def _view(run: Run, simulation: Simulation) -> View:
+    with run.blame():
+        return dict(simulation.view())
+
+
+def _same_moment(run: Run, expected: Moment, *labels: str) -> None:
+    if run.moment != expected:
+        _same(run, "the refusal", run.moment.refusal, expected.refusal, *labels)
+        _same(run, "events", run.moment.events, expected.events, *labels)
+        _same_state(run, run.moment, expected, *labels)
+
+
+def _same_state(run: Run, actual: Moment, expected: Moment, *labels: str) -> None:
+    _same(run, "state", json.loads(actual.snapshot), json.loads(expected.snapshot), *labels)
+
+
+def _same_view(run: Run, actual: View, expected: View, *labels: str) -> None:
+    if actual != expected:
+        _same(run, "view", actual, expected, *labels)
+
+
+def _same(run: Run, root: str, actual: Any, expected: Any, *labels: str) -> None:
+    if repr(actual) != repr(expected) and (difference := first_difference(root, actual, expected)):
+        path, actual_text, expected_text = difference
+        raise run.fault(f"{path} is {actual_text} {labels[0]}, but {expected_text} {labels[1]}")
