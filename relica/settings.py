@@ -61,6 +61,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     max_sockets: Annotated[int, _amount("Open sockets in all.")] = 20000
     max_sockets_per_address: Annotated[int, _amount("Open sockets from one address.")] = 1000
     max_rooms: Annotated[int, _amount("Rooms open to clients.")] = 50000
+    max_durable_rooms: Annotated[int, _amount("Durable rooms in memory.")] = 150000
     max_joins_per_minute: Annotated[int, _amount("Matchmaking calls from one address.")] = 6000
     max_signups_per_minute: Annotated[int, _amount("New accounts from one address.")] = 600
     max_logins_per_minute: Annotated[int, _amount("Passwords from one address.")] = 60
@@ -97,6 +98,7 @@ BULK = {
     "max_sockets": 0,
     "max_sockets_per_address": 0,
     "max_rooms": 0,
+    "max_durable_rooms": 0,
     "max_joins_per_minute": 0,
     "max_signups_per_minute": 0,
     "max_logins_per_minute": 0,

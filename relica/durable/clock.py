@@ -21,7 +21,9 @@ class GameClock:
         wall: Callable[[], float] = time.time,
         monotonic: Callable[[], float] = time.monotonic,
         stopwatch: Callable[[], float] = time.perf_counter,
+        pace: Callable[[], float] | None = None,
     ) -> None:
+        self._pace = pace or monotonic
         self.ticks_per_second = TICKS_PER_SECOND * speed
         self.ms_per_tick = 1000 / self.ticks_per_second
         self.monotonic = monotonic
@@ -29,10 +31,16 @@ class GameClock:
         self._wall = wall
         self._skipped_seconds = 0.0
         # Ticks fall on the same instants in every process, so restarts add no drift.
-        self._zero = monotonic() - wall() % (1 / self.ticks_per_second)
+        self._zero = self._pace() - wall() % (1 / self.ticks_per_second)
+
+    @classmethod
+    def frozen(cls, speed: float) -> "GameClock":
+        """Game time passes only in `skip`. It stands mid-tick, clear of any rounding."""
+        instant = int(time.time()) + 0.4 / (TICKS_PER_SECOND * speed)
+        return cls(speed, wall=lambda: instant, pace=lambda: 0)
 
     def _exact_now(self) -> float:
-        return (self.monotonic() + self._skipped_seconds - self._zero) * self.ticks_per_second
+        return (self._pace() + self._skipped_seconds - self._zero) * self.ticks_per_second
 
     def now(self) -> int:
         return int(self._exact_now())

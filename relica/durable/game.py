@@ -38,6 +38,9 @@ class Trade:
     """A new profile, or None to keep it."""
 
 
+Where = str | Callable[[Player], Awaitable[Mapping[str, Any]]]
+"""A room's id, or the options of a room to find or make."""
+
 Plan = Callable[[Player], Trade | Awaitable[Trade]]
 
 
@@ -82,7 +85,7 @@ class Game:
     async def player(self, player_id: str) -> Player:
         found = is_id(player_id) and await players.read_player(self._database, self.name, player_id)
         if not found:
-            raise Refused("no_such_player", "there is no such player")
+            raise Refused("not_found", "there is no such player")
         return found
 
     async def items(
@@ -139,32 +142,30 @@ class Game:
 
     async def _seat(
         self,
+        account: str | None,
         player_id: str,
         method: str,
-        where: Callable[[Player], Awaitable[Any]],
+        where: Where,
         plan: Callable[[Player, Any], Awaitable[Trade]],
     ) -> str:
-        """Seat a player and give the room's id. `where` gives that id or the room's options."""
+        """Seat a player, or find the seat that it has, and give the room's id."""
 
         async def attempt(player: Player) -> str:
-            if player.room_id and method != "joinById":
-                return player.room_id
-            target = await where(player)
-            if player.room_id == target:
-                return str(target)
+            if player.account != account:
+                raise Refused("forbidden", "only a player's owner can act for it")
             if player.room_id:
-                raise Refused("already_seated", "this player has a seat in another room")
-            run = await self._for_orders(target) if method == "joinById" else None
-            options = run.options if run else json.encode(target, order="sorted").decode()
+                if isinstance(where, str) and where != player.room_id:
+                    raise Refused("already_seated", "this player has a seat in another room")
+                return player.room_id
+            if isinstance(where, str):
+                run = await self._for_orders(where)
+                options = run.options
+            else:
+                run, options = None, json.encode(await where(player), order="sorted").decode()
             trade = await plan(player, json.decode(options))
             change = await self._checked(player, trade, None, takes_seat=True)
             run = run or self._place(method, sys.intern(options))
-            try:
-                await self._keeper.submit(run, trade.command or Command(JOIN, player.id), change)
-            except Refused as refusal:
-                if refusal.reason == "room_full" and method != "joinById":
-                    raise Conflict from None
-                raise
+            await self._keeper.submit(run, trade.command or Command(JOIN, player.id), change)
             return run.id
 
         return await self._with_player(player_id, attempt)
@@ -208,7 +209,7 @@ class Game:
                 raise Refused("not_enough", f"that takes {-amount} {name}, and you have {held}")
         spend_items = list(trade.spend_items)
         if len(await self.find_items(player.id, spend_items)) != len(spend_items):
-            raise Refused("no_such_item", "you do not hold that item")
+            raise Refused("not_found", "you do not hold that item")
         if not (balances or spend_items or key or takes_seat or trade.profile is not None):
             return None
         return PlayerChange(

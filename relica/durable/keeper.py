@@ -25,7 +25,7 @@ from relica.durable.tasks import Tasks
 from relica.durable.writer import Writer
 from relica.sim import Command, Event, Refused
 from relica.store import Database, StoreUnavailable
-from relica.store.migrations import migrate
+from relica.store.migrations import migrate_game
 from relica.store.records import PlayerChange
 from relica.store.retention import prune
 
@@ -106,7 +106,7 @@ class Keeper:
     async def start(self) -> None:
         """Returns before the saved rooms are back. One that is asked for is loaded first."""
         for name, rules in self.shelf.current.items():
-            await migrate(self.database, f"game {name}", rules.game.migrations)
+            await migrate_game(self.database, name, rules.game.migrations)
         await self.shelf.save()
         await self.membership.join()
         await self.membership.find_gone()
@@ -151,6 +151,8 @@ class Keeper:
 
     async def stop(self) -> None:
         """Checkpoint every room at this tick and hand them all to whoever starts next."""
+        if self._stopping:
+            return
         self._stopping = True
         await self._upkeep.cancel()
         self.scheduler.halt()
@@ -161,6 +163,16 @@ class Keeper:
         except StoreUnavailable as error:
             logger.error("stopping unsaved; the next start plays the last seconds again: %s", error)
         await self.tasks.cancel()
+
+    async def skip(self, seconds: float) -> None:
+        """For tests: move game time on, and return once it is played and paid."""
+        await self.commit_everything()
+        self.clock.skip(seconds)
+        for run in list(self.roster.runs.values()):
+            self.scheduler.sync(run)
+            while run.phase not in (Phase.PLAYING, Phase.GONE):
+                await run.next_phase()
+        await self.commit_everything()
 
     async def commit_everything(self, *, checkpoints: bool = False) -> None:
         """Bring every room to this tick, and wait until all that it has earned is paid."""
@@ -213,7 +225,7 @@ class Keeper:
     def found(self, game: str, options: str) -> Run:
         """A new room. It is stored with its first join, and dropped if that is refused."""
         if 0 < self.options.max_rooms <= len(self.roster.runs):
-            raise Refused("server_full", "the server has no space for another room")
+            raise Refused("full", "the server has no space for another room")
         rules, room_id = self.shelf.current[game], self.surroundings.new_id()
         words = [self.surroundings.random_bits(32) for _ in range(4)]
         sim = rules.game.simulation.create(

@@ -9,14 +9,14 @@ from msgspec import DecodeError, json
 from relica.durable.clock import GameClock, Slicer
 from relica.durable.drafting import start_entry
 from relica.durable.packing import DamagedData, unpack
-from relica.durable.replay import Replay
+from relica.durable.replay import Replay, read_history
 from relica.durable.rules import Rules, Shelf, UnusableCatalog
 from relica.durable.run import Run
 from relica.durable.scheduler import STRIDE_TICKS
 from relica.sim import Event, Simulation
 from relica.store import Database
 from relica.store.records import Checkpoint, SavedRoom
-from relica.store.rooms import read_journals, read_seated
+from relica.store.rooms import read_seated
 
 logger = logging.getLogger("relica.durable")
 
@@ -84,8 +84,7 @@ class Recovery:
         return run
 
     async def _from_journal(self, saved: SavedRoom) -> Run:
-        async with self._database.snapshot() as reads:
-            journal = (await read_journals(reads, [saved.id]))[saved.id]
+        _, journal = await read_history(self._database, saved.id)
         replay = await Replay.of(saved, journal, self._shelf)
         for _ in replay.play(effects_only=True):
             await self._slicer.breathe()

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from relica.durable.packing import DamagedData, unpack
 from relica.durable.rules import Rules, Shelf, UnusableCatalog
 from relica.sim import Command, Event, Refused, SnapshotError
+from relica.store import Database
 from relica.store.records import EntryKind, JournalEntry, SavedRoom
+from relica.store.rooms import read_journals, read_room
 
 _STRIDE_TICKS = 1000
 
@@ -16,6 +18,20 @@ class CannotReplay(Exception):
 
 class Diverged(Exception):
     """The replay went another way than the room did."""
+
+
+async def read_history(database: Database, room_id: str) -> tuple[SavedRoom, list[JournalEntry]]:
+    async with database.snapshot() as reads:
+        room = await read_room(reads, room_id)
+        journal = (await read_journals(reads, [room_id]))[room_id]
+    if room is None:
+        raise CannotReplay("there is no such room, or it has been pruned")
+    return room, journal
+
+
+def require_game(room: SavedRoom, shelf: Shelf) -> None:
+    if room.game not in shelf.current:
+        raise CannotReplay(f"its game {room.game!r} is not in this server; name its MODULE:SERVER")
 
 
 class Replay:
@@ -33,10 +49,7 @@ class Replay:
 
     @classmethod
     async def of(cls, room: SavedRoom, journal: Sequence[JournalEntry], shelf: Shelf) -> "Replay":
-        if room.game not in shelf.current:
-            raise CannotReplay(
-                f"its game {room.game!r} is not in this server; name its MODULE:SERVER"
-            )
+        require_game(room, shelf)
         starts = [index for index, entry in enumerate(journal) if entry.kind == EntryKind.START]
         if not starts:
             raise CannotReplay("its journal has no first snapshot")

@@ -154,7 +154,7 @@ class Scheduler:
             if sim.tick >= run.checkpoint_tick:
                 self._outbox.mark(run, Urgency.ROUTINE)
             again = run.viewer is not None and run.viewer.show(events)
-            run.busy_at = now + 1 + (0 if again else sim.quiet_ticks())
+            run.busy_at = now if again else now + 1 + sim.quiet_ticks()
         except Exception as error:
             self._on_fault(run, error)
 

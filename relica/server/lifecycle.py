@@ -6,9 +6,11 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from aiohttp import web
 
+from relica.durable.clock import GameClock
 from relica.rooms import Matchmaker, RoomLimits
 from relica.rooms.clock import Clock
 from relica.server.app import make_app, make_runner
+from relica.server.durable import keeping_durable_rooms
 from relica.server.edge import Edge
 from relica.server.limits import ceiling
 from relica.server.listening import BACKLOG, listen, url_of
@@ -21,7 +23,10 @@ from relica.store.accounts import signing_key
 
 @asynccontextmanager
 async def running(
-    server: Server, settings: Settings, clock: Clock | None = None
+    server: Server,
+    settings: Settings,
+    clock: Clock | None = None,
+    game_clock: GameClock | None = None,
 ) -> AsyncIterator[str]:
     """Serve until the block ends. Yields the server's URL."""
     async with AsyncExitStack() as stop:
@@ -34,6 +39,8 @@ async def running(
 
         _prepare_matchmaker(server, settings, clock or Clock())
         key = settings.secret or await signing_key(server.db)
+        game_clock = game_clock or GameClock(settings.speed)
+        await stop.enter_async_context(keeping_durable_rooms(server, key, game_clock))
         edge = Edge(settings, server.db, server.matchmaker, key)
         stop.callback(edge.passwords.close)
         app = make_app(edge, server.routes)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from aiohttp import web
 from prometheus_client import CollectorRegistry
 
+from relica.durable.game import Game
 from relica.rooms import Context, Matchmaker, Room
 from relica.rooms.room_type import SortOrder
 from relica.settings import Settings
@@ -43,6 +44,13 @@ class Server:
         rules: dict[str, Any] = {"filter_by": filter_by, "sort_by": sort_by, "options": options}
         self.matchmaker.define(name, room_class, **rules)
         self.definitions[name] = (room_class, rules)
+
+    def game(self, name: str) -> Game:
+        """The players of the durable room type `name`, while the server runs."""
+        durable = self.matchmaker.durable
+        if durable is None or name not in durable.games:
+            raise LookupError(f"no durable room type {name!r} is being served")
+        return durable.games[name]
 
     def on_startup(self, hook: Hook) -> Hook:
         """Call `hook()`, plain or async, before the first request is served."""

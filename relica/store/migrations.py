@@ -60,3 +60,7 @@ async def migrate(database: Database, component: str, steps: Sequence[str]) -> N
                 component,
                 version,
             )
+
+
+async def migrate_game(database: Database, game: str, steps: Sequence[str]) -> None:
+    await migrate(database, f"game {game}", steps)

@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
+from relica.durable.clock import GameClock
 from relica.rooms.clock import ManualClock
 from relica.server import Server
 from relica.server.lifecycle import running
@@ -39,6 +40,8 @@ class BootedServer:
         """Deliver what was sent, let `seconds` pass at once, and deliver what that sent."""
         await self._deliver()
         await self._turn(seconds)
+        if durable := self.server.matchmaker.durable:
+            await durable.keeper.skip(seconds)
         await self._deliver()
 
     async def _deliver(self) -> None:
@@ -69,7 +72,11 @@ async def boot(
     """
     clock = ManualClock()
     chosen = resolve(server.settings, _FOR_TESTS | settings, {})
-    async with AsyncExitStack() as after_stopping, running(server, chosen, clock) as url:
+    game_clock = GameClock.frozen(chosen.speed) if frozen else None
+    async with (
+        AsyncExitStack() as after_stopping,
+        running(server, chosen, clock, game_clock) as url,
+    ):
         booted = BootedServer(server, url, clock)
         after_stopping.push_async_callback(booted._close)
 

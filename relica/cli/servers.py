@@ -1,0 +1,61 @@
+"""Finding the server and the database that a command is about."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from relica.cli.loading import load_object
+from relica.errors import SetupError
+
+if TYPE_CHECKING:
+    from relica.durable.rules import GameSpec
+    from relica.server import Server
+    from relica.store import Database
+
+T = TypeVar("T")
+
+Db = Annotated[str, typer.Option(envvar="RELICA_DB", help="A SQLite file or a postgresql:// URL.")]
+ServerName = Annotated[
+    str | None,
+    typer.Argument(metavar="[MODULE:SERVER]", help="Your Server. Default: the bundled games."),
+]
+
+
+def load_server(spec: str | None, content: Path | None = None) -> "Server":
+    from relica.server import Server
+
+    if spec is None:
+        from relica.games.bundled import bundled_server
+
+        return bundled_server(content)
+    if content is not None:
+        raise SetupError(f"--content is for the bundled games, not for {spec}")
+    server = load_object(spec)
+    if not isinstance(server, Server):
+        raise SetupError(f"{spec} is a {type(server).__name__}, not a relica.Server")
+    return server
+
+
+def load_games(spec: str | None) -> list["GameSpec"]:
+    from relica.rooms.durable.service import game_specs
+
+    return game_specs(load_server(spec).matchmaker)
+
+
+def with_database(location: str, work: "Callable[[Database], Awaitable[T]]") -> T:
+    """Run `work` on an existing database, which a live server may be using too."""
+    from relica.store import StoreUnavailable, inspect_database
+
+    async def run() -> T:
+        database = await inspect_database(location)
+        try:
+            return await work(database)
+        except StoreUnavailable as error:
+            raise SetupError(f"cannot use the database: {error}") from error
+        finally:
+            await database.close()
+
+    return asyncio.run(run())

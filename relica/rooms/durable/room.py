@@ -1,0 +1,167 @@
+"""The class that a durable game subclasses."""
+
+from collections.abc import Awaitable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, final
+
+import msgspec
+
+from relica.durable.game import Game, Trade, resolved
+from relica.durable.payout import Payout
+from relica.durable.run import JOIN, LEAVE
+from relica.protocol.codes import CloseCode
+from relica.rooms.client import Client
+from relica.rooms.durable.feed import Feed
+from relica.rooms.durable.refusals import as_matchmaking, as_refusal
+from relica.rooms.messages import message
+from relica.rooms.reservation import JoinRequest, Reservation, Ticket
+from relica.rooms.room import Room
+from relica.sim import Command, Event, Refused, Simulation
+from relica.store.players import Player
+
+if TYPE_CHECKING:
+    from relica.rooms.durable.service import DurableRooms
+    from relica.rooms.matchmaker import Matchmaker
+
+WATCHER = ""
+"""`client.auth` of a client with no player. For any other it is the player's id."""
+
+
+class DurableRoom(Room):
+    """Names a `Simulation`, the commands that players may send it, and what its effects pay.
+
+    The simulation plays on with nobody connected, so the hooks that concern it are class methods.
+    An instance exists only while someone watches. Every hook but `settle` and `is_urgent` may be
+    async.
+    """
+
+    simulation: ClassVar[type[Simulation]]
+
+    catalog: ClassVar[Any] = None
+    """JSON data for the simulation. Rooms move to a changed catalog by themselves."""
+
+    commands: ClassVar[Mapping[str, Any]] = {}
+    """Message types and the types that validate their payloads, or None for no payload."""
+
+    max_players: ClassVar[int] = 1
+
+    migrations: ClassVar[Sequence[str]] = ()
+    """SQL that makes the game's own tables. Each step runs once, so only ever append."""
+
+    close_on_bad_input = False
+
+    @classmethod
+    def settle(cls, effect: Event, payout: Payout) -> None:
+        """Say what an effect pays. An audit calls it again, so it must be pure."""
+
+    @classmethod
+    def is_urgent(cls, effect: Event) -> bool:
+        """Whether to commit at once instead of within a few seconds."""
+        return False
+
+    @classmethod
+    def choose_player(
+        cls, game: Game, account: str | None, options: dict[str, Any]
+    ) -> str | Awaitable[str | None] | None:
+        """The id of the player whom this client wants seated, or None to watch."""
+        return None if account is None or options.get("watch") else _only_player(game, account)
+
+    @classmethod
+    def room_options(
+        cls, game: Game, player: Player, options: dict[str, Any]
+    ) -> Mapping[str, Any] | Awaitable[Mapping[str, Any]]:
+        """What `on_create` gets besides the `filter_by` options. Equal options share rooms."""
+        return {}
+
+    @classmethod
+    def plan_join(
+        cls, game: Game, player: Player, room_options: dict[str, Any]
+    ) -> Trade | Awaitable[Trade]:
+        """The `join` command, and whatever the player carries into the room with it."""
+        return Trade(Command(JOIN, player.id))
+
+    @classmethod
+    def plan_command(cls, game: Game, player: Player, command: Command) -> Trade | Awaitable[Trade]:
+        """What a client's command becomes, and what it costs."""
+        return Trade(command)
+
+    # The view.
+
+    _shutdown_code = CloseCode.MAY_TRY_RECONNECT
+    _feed: Feed | None = None
+
+    @property
+    def _service(self) -> "DurableRooms":
+        return _service_of(self.matchmaker)
+
+    @classmethod
+    async def _place(cls, matchmaker: "Matchmaker", request: JoinRequest) -> Reservation:
+        with as_matchmaking():
+            return await _service_of(matchmaker).place(request)
+
+    @final
+    async def on_create(self, options: Any) -> None:
+        keeper = self._service.keeper
+        with as_matchmaking():
+            self._feed = Feed(self, keeper, await keeper.open(self.room_id))
+
+    @final
+    async def on_auth(self, client: Client, options: Any) -> str:
+        if client.auth is not None:
+            return str(client.auth)
+        with as_matchmaking():
+            player_id = await self._service.seat_by_id(self, client.context.account, options)
+        return player_id or WATCHER
+
+    @final
+    def on_dispose(self) -> None:
+        if self._feed:
+            self._feed.close()
+
+    def _on_ack(self, client: Client) -> None:
+        if self._feed:
+            self._feed.add(client)
+
+    def _issue_token(self, client: Client) -> str:
+        return self._service.tokens.issue(self.room_id, client.session_id, client.auth)
+
+    def _redeem_token(self, token: str) -> Ticket | None:
+        return self._service.tokens.redeem(self.room_id, token)
+
+    @message("*")
+    async def _command(self, client: Client, name: str | int, payload: Any) -> None:
+        command = Command(str(name), client.auth, self._validated(name, payload))
+        if client.auth == WATCHER:
+            raise Refused("watching", "a watcher has no player to act for")
+        game = self._service.games[self.room_name]
+
+        async def plan(player: Player) -> Trade:
+            if player.room_id != self.room_id:
+                raise Refused("not_seated", "your player has no seat in this room")
+            return await resolved(self.plan_command(game, player, command))
+
+        with as_refusal():
+            await game.trade(client.auth, plan)
+
+    def _validated(self, name: str | int, payload: Any) -> Any:
+        shapes = {LEAVE: None, **self.commands}
+        if name not in shapes:
+            known = ", ".join(sorted(shapes))
+            raise Refused("unknown_command", f"there is no command {name!r}; send one of {known}")
+        shape = shapes[str(name)]
+        if shape is None:
+            if payload not in (None, {}):
+                raise Refused("invalid", f"{name} takes no payload")
+            return None
+        try:
+            return msgspec.to_builtins(msgspec.convert({} if payload is None else payload, shape))
+        except msgspec.ValidationError as error:
+            raise Refused("invalid", f"bad payload for {name}: {error}") from None
+
+
+async def _only_player(game: Game, account: str) -> str:
+    return (await game.player_of(account)).id
+
+
+def _service_of(matchmaker: "Matchmaker") -> "DurableRooms":
+    assert matchmaker.durable, "durable rooms need a running Server"
+    return matchmaker.durable

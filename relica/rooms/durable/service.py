@@ -1,0 +1,108 @@
+"""Joins the matchmaker to the keeper of durable rooms."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from relica.durable.game import Game, Trade, Where, resolved
+from relica.durable.keeper import Keeper
+from relica.durable.options import is_id
+from relica.durable.rules import GameSpec
+from relica.durable.run import JOIN
+from relica.errors import SetupError
+from relica.rooms.durable.refusals import as_matchmaking
+from relica.rooms.durable.room import DurableRoom
+from relica.rooms.durable.tokens import ReconnectionTokens
+from relica.rooms.matchmaker import Matchmaker
+from relica.rooms.reservation import JoinRequest, Reservation
+from relica.sim import Refused
+from relica.store.players import Player
+
+_FINAL_HOOKS = ("on_create", "on_auth", "on_dispose")
+
+
+def _durable_classes(matchmaker: Matchmaker) -> dict[str, type[DurableRoom]]:
+    return {
+        name: room_type.room_class
+        for name, room_type in matchmaker.types.items()
+        if issubclass(room_type.room_class, DurableRoom)
+    }
+
+
+def game_specs(matchmaker: Matchmaker) -> list[GameSpec]:
+    return [_spec(name, room_class) for name, room_class in _durable_classes(matchmaker).items()]
+
+
+def _spec(name: str, room: type[DurableRoom]) -> GameSpec:
+    if not hasattr(room, "simulation"):
+        raise SetupError(f"{room.__name__} must name its game, as in `simulation = Mine`")
+    if JOIN in room.commands:
+        raise SetupError(f"{room.__name__}.commands cannot have `join`, which plan_join sends")
+    if isinstance(room.migrations, str):
+        raise SetupError(f"{room.__name__}.migrations must be a list of steps, not one string")
+    for hook in _FINAL_HOOKS:
+        if getattr(room, hook) is not getattr(DurableRoom, hook):
+            raise SetupError(
+                f"{room.__name__} cannot override {hook}: a durable room outlives its instances, "
+                "so use the simulation's on_create, or choose_player"
+            )
+    return GameSpec(
+        name,
+        room.simulation,
+        room.settle,
+        room.is_urgent,
+        room.max_players,
+        room.catalog,
+        room.migrations,
+    )
+
+
+class DurableRooms:
+    def __init__(self, matchmaker: Matchmaker, keeper: Keeper, key: str) -> None:
+        self._matchmaker = matchmaker
+        self._classes = _durable_classes(matchmaker)
+        self.keeper = keeper
+        self.tokens = ReconnectionTokens(key)
+        self.games = {name: Game(keeper, name) for name in self._classes}
+
+    async def resolve(self, room_id: str) -> None:
+        """Open a view of the room with this id, if it is a durable one."""
+        if self.games and is_id(room_id):
+            with as_matchmaking():
+                run = await self.keeper.open(room_id)
+            await self._matchmaker.open_room(run.rules.game.name, room_id)
+
+    async def place(self, request: JoinRequest) -> Reservation:
+        name, options, account = request.room_name, request.options, request.context.account
+        game, room_class = self.games[name], self._classes[name]
+        player_id = await resolved(room_class.choose_player(game, account, options))
+        if player_id is None:
+            reason = "unauthorized" if account is None else "no_player"
+            raise Refused(reason, "sign in and bring a player, or watch a room with joinById")
+        room_type = self._matchmaker.types[name]
+
+        async def room_options(player: Player) -> Mapping[str, Any]:
+            chosen = await resolved(room_class.room_options(game, player, options))
+            return {**room_type.indexed_options(options), **chosen, **room_type.options}
+
+        room_id = await self._seat(name, account, player_id, request.method, room_options)
+        room = await self._matchmaker.open_room(name, room_id)
+        return self._matchmaker.reserve_seat_for(room, options, player_id, context=request.context)
+
+    async def seat_by_id(
+        self, room: DurableRoom, account: str | None, options: dict[str, Any]
+    ) -> str | None:
+        game = self.games[room.room_name]
+        player_id = await resolved(room.choose_player(game, account, options))
+        if player_id is not None:
+            await self._seat(room.room_name, account, player_id, "joinById", room.room_id)
+        return player_id
+
+    async def _seat(
+        self, name: str, account: str | None, player_id: str, method: str, where: Where
+    ) -> str:
+        game, room_class = self.games[name], self._classes[name]
+
+        async def plan(player: Player, room_options: Any) -> Trade:
+            return await resolved(room_class.plan_join(game, player, room_options))
+
+        return await game._seat(account, player_id, method, where, plan)

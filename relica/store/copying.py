@@ -1,0 +1,65 @@
+"""Moves everything from a SQLite file to PostgreSQL."""
+
+from collections.abc import Mapping, Sequence
+
+from relica.errors import SetupError
+from relica.store.database import Database, StoreUnavailable, Transaction
+from relica.store.migrations import VERSIONS_TABLE, migrate_game
+from relica.store.opening import open_database
+from relica.store.sqlite import SqliteDatabase
+
+_PAGE = 2000
+
+
+async def copy_database(
+    source: Database, url: str, migrations: Mapping[str, Sequence[str]]
+) -> dict[str, int]:
+    """Gives the number of rows copied for each table."""
+    if not isinstance(source, SqliteDatabase) or "://" not in url:
+        raise SetupError("copy takes a SQLite file as --db and a postgresql:// URL as --to")
+    await source.claim()  # A server still playing on the file would pay what the copy lacks.
+    target = await open_database(url, timeout_seconds=600)
+    try:
+        for database in (source, target):
+            for game, steps in migrations.items():
+                await migrate_game(database, game, steps)
+        async with source.snapshot() as reads, target.transaction() as writes:
+            tables = [name for name in await reads.table_names() if name != VERSIONS_TABLE]
+            if missing := {name.lower() for name in tables} - set(await writes.table_names()):
+                raise SetupError(
+                    f"no game here makes the table {min(missing)}; name your MODULE:SERVER"
+                )
+            copied = {table: await _copy_table(reads, writes, table) for table in tables}
+            await writes.execute("UPDATE processes SET gone = 1")
+        return copied
+    finally:
+        await target.close()
+
+
+async def _copy_table(reads: Transaction, writes: Transaction, table: str) -> int:
+    if await writes.fetch(f"SELECT 1 FROM {table} LIMIT 1"):
+        raise SetupError(f"the target's table {table} is not empty; copy into a new database")
+    columns = await reads.fetch("SELECT name, pk, type FROM pragma_table_info($1)", table)
+    names = [name for name, _, _ in columns]
+    key = [name for name, place, _ in sorted(columns, key=lambda column: column[1]) if place]
+    order = ", ".join(key) or "rowid"
+    # SQLite keeps a BOOLEAN as 0 or 1.
+    values = [
+        f"${n}::int::bool" if kind.upper().startswith("BOOL") else f"${n}"
+        for n, (_, _, kind) in enumerate(columns, 1)
+    ]
+    insert = f"INSERT INTO {table} ({', '.join(names)}) VALUES ({', '.join(values)})"
+    select = f"SELECT {', '.join(names)}, {order} FROM {table} {{}} ORDER BY {order} LIMIT {_PAGE}"
+    after = f"WHERE ({order}) > ({', '.join(f'${n + 1}' for n in range(len(key) or 1))})"
+
+    copied, rows = 0, await reads.fetch(select.format(""))
+    while rows:
+        try:
+            await writes.execute_many(insert, [row[: len(names)] for row in rows])
+        except StoreUnavailable:
+            raise
+        except Exception as error:
+            raise SetupError(f"PostgreSQL refuses a row of {table}: {error}") from error
+        copied += len(rows)
+        rows = await reads.fetch(select.format(after), *rows[-1][len(names) :])
+    return copied

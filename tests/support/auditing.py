@@ -1,0 +1,23 @@
+"""Running an audit from a test."""
+
+from relica.durable.audit import Audit
+from relica.rooms.durable.service import game_specs
+from relica.store import inspect_database
+
+
+async def audit(server, location):
+    """(differences, notes, the audit with its counts), beside the server if it is running."""
+    database = await inspect_database(location)
+    try:
+        checking = Audit(database, game_specs(server.matchmaker))
+        findings = [finding async for finding in checking.findings()]
+    finally:
+        await database.close()
+    differences = [finding.text for finding in findings if finding.is_difference]
+    return differences, [f.text for f in findings if not f.is_difference], checking
+
+
+async def assert_clean_audit(server, location):
+    differences, _, checking = await audit(server, location)
+    assert differences == []
+    assert checking.rooms_replayed and not checking.rooms_skipped
