@@ -66,7 +66,7 @@ BANNED = {
     "is not something a simulation may import": [
         ("import msgspec", "msgspec.json.encode(x)"),
         ("import decimal", "decimal.Decimal(1)"),
-        ("from relica.errors import SetupError", "raise SetupError"),
+        ("from relica.cli.loading import load_object", "load_object(x)"),
         ("from relica._core.sfc32 import Generator", "Generator([])"),
         ("", "from not_installed import thing"),
     ],
@@ -153,6 +153,7 @@ ALLOWED = [
     ("RAT = {'hp': 3}", "rat = RAT;;rat = {**rat};;rat['hp'] -= 1"),
     ("ORDER = [1, 2]", "order = ORDER[:];;order.reverse()"),
     ("Row = dict[str, int]", "hero: Row = x;;hero['hp'] -= 1"),
+    ("from relica.errors import SetupError", "raise SetupError"),
     ("LIMIT = 5", "left = LIMIT;;left -= 1"),
     ("COSTS = [];;for n in range(9): COSTS.append(n * n)", "COSTS[x]"),
     ("", "self.state['log'].append(rng.next_int(self.state['rng'], 6))"),

@@ -74,7 +74,7 @@ def advice_for_use(dotted: str) -> str | None:
 
 
 def _is_allowed_module(name: str) -> bool:
-    return name in ("builtins", "relica.sim", *_ALLOWED_MODULES.split())
+    return name in ("builtins", "relica.errors", "relica.sim", *_ALLOWED_MODULES.split())
 
 
 def _advice_for_member(module_name: str, name: str) -> str | None:

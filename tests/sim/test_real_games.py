@@ -1,0 +1,30 @@
+"""The hunt, and the game in the manual, pass the check that every user's game must."""
+
+import re
+from dataclasses import replace
+
+from relica.cli.loading import load_object
+from relica.games.hunt import hunt_engine
+from relica.testing.determinism import assert_deterministic
+from relica.testing.determinism.checklist import check_game
+
+HUNT_TICKS = 1_000
+
+
+def test_the_reference_hunt_is_pure_and_deterministic(monkeypatch):
+    hunt = hunt_engine("reference")
+    sample = hunt.sample(1)
+    commands = [timed for timed in sample.commands if timed[0] < HUNT_TICKS]
+    opening = replace(sample, commands=commands, ticks=HUNT_TICKS)
+    monkeypatch.setattr(hunt, "sample", lambda seed: opening)
+    assert_deterministic(hunt, seeds=1)
+
+
+def test_the_manual_shows_what_the_check_prints(project, pytestconfig):
+    page = (pytestconfig.rootpath / "docs/simulations.md").read_text()
+    game = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
+    project({"mine.py": game, "late.py": game.replace("self.tick - 1", "self.tick")})
+
+    assert str(check_game(load_object("mine:Mine"), seeds=3)) in page
+    [finding] = check_game(load_object("late:Mine"), seeds=1).findings["skipping equals stepping"]
+    assert str(finding) in page
