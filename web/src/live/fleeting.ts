@@ -1,0 +1,28 @@
+export type GameEvent = [kind: string, tick: number, seq: number, ...values: unknown[]];
+
+const STALL_MS = 500;
+
+/** Drops the events that only draw something passing, whenever nobody would see them drawn. */
+export class FleetingFilter {
+  readonly #fleeting: ReadonlySet<string>;
+  #drawnAt = -Infinity;
+
+  constructor(fleetingKinds: Iterable<string>) {
+    this.#fleeting = new Set(fleetingKinds);
+  }
+
+  /** Call this from the render loop, for every picture drawn. */
+  drew(): void {
+    this.#drawnAt = performance.now();
+  }
+
+  /** False while the tab is hidden or the scene has stalled: apply events, but animate none. */
+  get showing(): boolean {
+    return !document.hidden && performance.now() - this.#drawnAt < STALL_MS;
+  }
+
+  /** The events to apply: all of them while showing, and otherwise only the lasting ones. */
+  keep<E extends readonly [string, ...unknown[]]>(events: readonly E[]): readonly E[] {
+    return this.showing ? events : events.filter(([kind]) => !this.#fleeting.has(kind));
+  }
+}
