@@ -1,4 +1,4 @@
-"""When things happen. The twin is relica/_core/hunt_clocks.pyx.
+"""When things happen. The twin is relica/_core/hunt_clocks.pxd.
 
 The world's clocks run only while a hero is hunting, so a camped room costs nothing. They catch up
 on the tick after someone returns.

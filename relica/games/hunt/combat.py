@@ -1,4 +1,4 @@
-"""Blows, skills and statuses. The twin is relica/_core/hunt_combat.pyx.
+"""Blows, skills and statuses. The twin is relica/_core/hunt_combat.pxd.
 
 Heroes and monsters are both fighters, and a fighter's seat names it in events.
 """

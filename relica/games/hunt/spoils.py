@@ -1,4 +1,4 @@
-"""Kills, what they pay, and the next monster. The twin is relica/_core/hunt_spoils.pyx."""
+"""Kills, what they pay, and the next monster. The twin is relica/_core/hunt_spoils.pxd."""
 
 from relica.games.hunt.combat import restore
 from relica.games.hunt.constants import MAX_CHESTS, MAX_XP, MONSTER_SEAT, Row, scale
