@@ -54,3 +54,4 @@ class ErrorCode(IntEnum):
     AUTH_FAILED = 525
     APPLICATION_ERROR = 526
     INVALID_PAYLOAD = 4217
+    REFUSED = 4218

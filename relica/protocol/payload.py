@@ -23,7 +23,13 @@ _NOT_CONTAINERS = bytes({*range(256)} - {*range(0x80, 0xA0), 0xDC, 0xDE})
 _FIXED_SIZES = {
     **{0xA0 + size: size for size in range(32)},
     **dict(zip(range(0xCA, 0xD9), (4, 8, 1, 2, 4, 8, 1, 2, 4, 8, 2, 3, 5, 9, 17), strict=True)),
-    **{0xC7: 1, 0xC8: 1, 0xC9: 1, 0xDC: 2, 0xDD: 4, 0xDE: 2, 0xDF: 4},
+    0xC7: 1,
+    0xC8: 1,
+    0xC9: 1,
+    0xDC: 2,
+    0xDD: 4,
+    0xDE: 2,
+    0xDF: 4,
 }
 _LENGTH_SIZES = {first + step: 1 << step for first in (0xC4, 0xC7, 0xD9) for step in range(3)}
 

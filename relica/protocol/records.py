@@ -22,7 +22,10 @@ _NUMBERS = {
 }
 _LENGTH_SIZES = {
     **{first + step: 1 << step for first in (0xC4, 0xC7, 0xD9) for step in range(3)},
-    **{0xDC: 2, 0xDD: 4, 0xDE: 2, 0xDF: 4},
+    0xDC: 2,
+    0xDD: 4,
+    0xDE: 2,
+    0xDF: 4,
 }
 _SURROGATE = re.compile(rb"\xed[\xa0-\xbf][\x80-\xbf]")
 

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, Self
 
 
 class MatchmakeError(Exception):
@@ -8,6 +8,11 @@ class MatchmakeError(Exception):
         super().__init__(message)
         self.code = int(code)
 
+    @classmethod
+    def wrap(cls, error: Exception, code: int) -> Self:
+        """What a client is told of `error`: its text, under `code` unless it has chosen one."""
+        return error if isinstance(error, cls) else cls(code, str(error) or type(error).__name__)
+
     @property
     def status(self) -> int:
         """The HTTP status. Clients from 0.17 take anything under 400 for success."""
@@ -15,3 +20,7 @@ class MatchmakeError(Exception):
 
     def reply(self) -> dict[str, Any]:
         return {"code": self.code, "error": str(self)}
+
+
+class ReconnectionExpired(Exception):
+    """The client did not come back. `on_drop` need not catch it: `on_leave` follows either way."""

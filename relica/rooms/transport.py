@@ -1,7 +1,7 @@
 """What rooms need from a socket, and what they know about the request behind it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 
@@ -34,3 +34,9 @@ class Context:
     ip: str | None = None
     account: str | None = None
     """The id of the Relica account that the token proves, if it proves one."""
+
+    def continued_by(self, later: "Context") -> "Context":
+        """A later request of the same client, which stays who it was if it brings no token."""
+        if later.token is None and later.account is None:
+            return replace(later, token=self.token, account=self.account)
+        return later

@@ -1,0 +1,74 @@
+"""The one source of time for rooms, seats and hooks. Assign `Matchmaker.clock` to replace it."""
+
+import asyncio
+import heapq
+import itertools
+import time
+from collections.abc import Callable
+from typing import Protocol
+
+# Turns of the event loop that the longest chain of hooks needs, when none waits for anything.
+_SETTLING_TURNS = 40
+
+
+class Alarm(Protocol):
+    def cancel(self) -> None: ...
+
+
+class Clock:
+    """Real time, in seconds."""
+
+    def time(self) -> float:
+        return time.monotonic()
+
+    def call_later(self, seconds: float, callback: Callable[[], object]) -> Alarm:
+        return asyncio.get_running_loop().call_later(seconds, callback)
+
+
+class _ManualAlarm:
+    def __init__(self, callback: Callable[[], object]) -> None:
+        self.callback: Callable[[], object] | None = callback
+
+    def cancel(self) -> None:
+        self.callback = None
+
+
+class ManualClock(Clock):
+    """Time that passes only in `advance`, for tests."""
+
+    def __init__(self) -> None:
+        self._now = 0.0
+        self._alarms: list[tuple[float, int, _ManualAlarm]] = []
+        self._serials = itertools.count()
+
+    def time(self) -> float:
+        return self._now
+
+    def call_later(self, seconds: float, callback: Callable[[], object]) -> Alarm:
+        alarm = _ManualAlarm(callback)
+        # Rounded, so that three intervals of 0.1 are due after advance(0.3).
+        due = round(self._now + max(seconds, 0), 9)
+        heapq.heappush(self._alarms, (due, next(self._serials), alarm))
+        return alarm
+
+    @property
+    def pending(self) -> int:
+        """How many alarms are set."""
+        return sum(alarm.callback is not None for _, _, alarm in self._alarms)
+
+    async def advance(self, seconds: float = 0) -> None:
+        """Ring each alarm at its own time, and let what it starts run before the next."""
+        end = round(self._now + seconds, 9)
+        await _settle()
+        while self._alarms and self._alarms[0][0] <= end:
+            due, _, alarm = heapq.heappop(self._alarms)
+            if alarm.callback is not None:
+                self._now = due
+                alarm.callback()
+                await _settle()
+        self._now = end
+
+
+async def _settle() -> None:
+    for _ in range(_SETTLING_TURNS):
+        await asyncio.sleep(0)

@@ -1,0 +1,159 @@
+"""One socket: its frames in order, and its end."""
+
+import asyncio
+from collections import deque
+from typing import TYPE_CHECKING
+
+from relica.protocol.codes import CloseCode, ErrorCode, FrameCode, ProtocolError
+from relica.protocol.frames import PING, error_frame, parse_frame
+from relica.rooms.dispatch import dispatch
+from relica.rooms.errors import MatchmakeError
+from relica.rooms.transport import Context, Packet, Transport
+
+if TYPE_CHECKING:
+    from relica.rooms.seat import Seat
+
+_PONG = Packet(PING)
+
+
+class Connection:
+    """What the server feeds. Once it has no seat, it ignores everything."""
+
+    __slots__ = (
+        "_close_code",
+        "_inbox",
+        "_paused",
+        "_window_count",
+        "_window_ends",
+        "context",
+        "legacy",
+        "reconnecting",
+        "running_handlers",
+        "seat",
+        "skip_handshake",
+        "transport",
+    )
+
+    def __init__(
+        self,
+        transport: Transport,
+        context: Context,
+        *,
+        legacy: bool,
+        skip_handshake: bool,
+        reconnecting: bool,
+    ) -> None:
+        self.transport = transport
+        self.context = context
+        self.legacy = legacy
+        self.skip_handshake = skip_handshake
+        self.reconnecting = reconnecting
+        self.seat: Seat | None = None
+        self.running_handlers = 0
+        self._paused = True  # Until the room has let the client in.
+        self._inbox: deque[bytes] | None = None
+        self._close_code: int | None = None
+        self._window_ends = 0.0
+        self._window_count = 0
+
+    def receive(self, data: bytes) -> None:
+        """Take one binary frame."""
+        seat = self.seat
+        if seat is None:
+            return
+        if self._too_fast(seat):
+            self.overflow("too many messages in one second")
+        elif not self._paused:
+            self._handle(seat, data)
+        elif self._inbox is None:
+            self._inbox = deque([data])
+        elif len(self._inbox) < seat.host.limits.max_held_messages:
+            self._inbox.append(data)
+        else:
+            self.overflow("too many messages are waiting to be handled")
+
+    def closed(self, code: int) -> None:
+        """The socket has ended. What it delivered before is still handled."""
+        if self.seat is None or self._close_code is not None:
+            return
+        self._close_code = code
+        if not (self._inbox and self.seat.is_present):
+            self.seat.lose_socket(code)
+
+    def resume(self) -> None:
+        self._paused = False
+        while self._inbox and self.seat is not None and not self._paused:
+            self._handle(self.seat, self._inbox.popleft())
+        if not self._inbox:
+            self._inbox = None
+            if self._close_code is not None and self.seat is not None:
+                self.seat.lose_socket(self._close_code)
+
+    def handler_started(self) -> None:
+        """Hold later frames for a turn of the loop, so that handlers begin in the order sent."""
+        self.running_handlers += 1
+        self._paused = True
+        asyncio.get_running_loop().call_soon(self.resume)
+
+    def reply(self, frame: bytes) -> None:
+        """Send to this socket alone: a later one numbers its requests afresh."""
+        if self.seat is not None:
+            self.seat.client._deliver(Packet(frame))
+
+    def reject_input(self, text: str) -> None:
+        if self.seat is None or self.seat.host.room.close_on_bad_input:
+            self.overflow(text)
+        else:
+            self.reply(error_frame(ErrorCode.INVALID_PAYLOAD, text))
+
+    def overflow(self, text: str) -> None:
+        """End a connection that broke a limit. To the room, this is a drop."""
+        if self.seat is not None:
+            self.seat.lose_socket(CloseCode.WITH_ERROR)
+            self._end(ErrorCode.INVALID_PAYLOAD, text, CloseCode.WITH_ERROR)
+
+    def refuse(self, error: MatchmakeError) -> None:
+        """Turn away a socket that is not, or no longer, attached to a seat."""
+        if not self.reconnecting:
+            close_code = CloseCode.WITH_ERROR
+        elif error.code == ErrorCode.UNAVAILABLE:
+            close_code = CloseCode.MAY_TRY_RECONNECT
+        else:
+            close_code = CloseCode.FAILED_TO_RECONNECT
+        self._end(error.code, str(error), close_code)
+
+    def close(self, code: int) -> None:
+        if self.legacy and code == CloseCode.SERVER_SHUTDOWN:
+            code = CloseCode.CONSENTED  # 4001 came with 0.17.
+        self.transport.close(code)
+
+    def _end(self, error_code: int, text: str, close_code: int) -> None:
+        self.transport.send(Packet(error_frame(error_code, text)))
+        self.transport.close(close_code)
+
+    def _too_fast(self, seat: "Seat") -> bool:
+        limit = seat.host.room.max_messages_per_second
+        if limit is None:
+            return False
+        now = seat.host.clock.time()
+        if now >= self._window_ends:
+            self._window_ends, self._window_count = now + 1, 0
+        self._window_count += 1
+        return self._window_count > limit
+
+    def _handle(self, seat: "Seat", data: bytes) -> None:
+        try:
+            frame = parse_frame(data)
+        except ProtocolError as error:
+            self.reject_input(str(error))
+            return
+        if frame.code is FrameCode.JOIN_ROOM:
+            seat.acknowledge()
+        elif frame.code is FrameCode.LEAVE_ROOM:
+            seat.leave_by_consent()
+        elif frame.code is FrameCode.PING:
+            self.transport.send(_PONG)
+        elif self.running_handlers < seat.host.limits.max_held_messages:
+            dispatch(seat, self, frame)
+        else:
+            self.overflow("too many messages are still being handled")

@@ -1,0 +1,91 @@
+"""The rooms of this process by id, from the start of `on_create` to the end of `on_dispose`."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any
+
+from relica.protocol.codes import ErrorCode
+from relica.rooms.errors import MatchmakeError
+from relica.rooms.hooks import Future, log
+from relica.rooms.host import Host, Stage
+
+
+class Directory:
+    def __init__(self) -> None:
+        self.hosts: dict[str, Host] = {}
+        self.seat_count = 0
+        self.shutting_down = False
+        self._transitions: dict[str, Future] = {}
+        self._tasks: set[Future] = set()
+
+    def spawn(self, work: Coroutine[Any, Any, Any]) -> Future:
+        """Run what must finish even if the request that began it is abandoned."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._finished)
+        return task
+
+    def find(self, room_id: str) -> Host | None:
+        host = self.hosts.get(room_id)
+        return host if host is not None and host.stage is Stage.OPEN else None
+
+    def check_running(self) -> None:
+        if self.shutting_down:
+            raise MatchmakeError(ErrorCode.UNAVAILABLE, "the server is shutting down")
+
+    def enrol(self, host: Host) -> None:
+        """Hold a new room's id, and its place under `max_rooms`, until it has been opened."""
+        self.check_running()
+        if len(self.hosts) >= host.limits.max_rooms:
+            raise MatchmakeError(ErrorCode.UNAVAILABLE, "the server has no space for another room")
+        self.hosts[host.room_id] = host
+
+    async def open(self, host: Host, options: dict[str, Any]) -> None:
+        first_id = host.room_id
+        try:
+            await host.create(options)
+            self.check_running()
+            if self.hosts.get(host.room_id, host) is not host:
+                raise MatchmakeError(ErrorCode.UNHANDLED, f"room id {host.room_id!r} is taken")
+        except MatchmakeError:
+            host.room_id = first_id
+            self.dispose(host)
+            raise
+        del self.hosts[first_id]
+        self._end_transition(first_id)
+        self.hosts[host.room_id] = host
+        host.open()
+
+    def dispose(self, host: Host) -> None:
+        host.stage = Stage.DISPOSING
+        self.spawn(self._dispose(host))
+
+    async def wait_for_change(self, room_id: str) -> None:
+        """Wait for a room that is not open to open, or to be gone."""
+        if room_id not in self._transitions:
+            self._transitions[room_id] = asyncio.get_running_loop().create_future()
+        await asyncio.wait([self._transitions[room_id]])
+
+    async def shut_down(self) -> None:
+        self.shutting_down = True
+        for host in tuple(self.hosts.values()):
+            self.spawn(host.shut_down())
+        while self._tasks:
+            await asyncio.wait(tuple(self._tasks))
+
+    async def _dispose(self, host: Host) -> None:
+        try:
+            await host.dispose()
+        finally:
+            del self.hosts[host.room_id]
+            self._end_transition(host.room_id)
+
+    def _end_transition(self, room_id: str) -> None:
+        if change := self._transitions.pop(room_id, None):
+            change.set_result(None)
+
+    def _finished(self, task: Future) -> None:
+        self._tasks.discard(task)
+        error = None if task.cancelled() else task.exception()
+        if error is not None and not isinstance(error, MatchmakeError):
+            log.error("a room's lifecycle failed", exc_info=error)

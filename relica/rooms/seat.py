@@ -1,0 +1,301 @@
+"""One client's place in a room, from its reservation to the end of `on_leave`.
+
+    RESERVED -> ENTERING -> PRESENT -> LEAVING
+                   ^           |          ^
+                   '-- AWAY <--'          |
+                         '----------------'
+
+Outside events only attach or detach the socket. One task at a time runs the client's hooks and
+looks afterwards at what happened meanwhile, so they never overlap and `on_leave` runs once.
+"""
+
+import asyncio
+import enum
+import secrets
+from typing import TYPE_CHECKING, Any
+
+from relica.protocol.codes import CloseCode, ErrorCode
+from relica.protocol.frames import join_frame
+from relica.rooms.client import Client, discard
+from relica.rooms.clock import Alarm
+from relica.rooms.connection import Connection
+from relica.rooms.errors import MatchmakeError, ReconnectionExpired
+from relica.rooms.hooks import Future, mark_retrieved
+from relica.rooms.transport import Context, Packet
+
+if TYPE_CHECKING:
+    from relica.rooms.host import Host
+
+_RETRIED_CODES = (
+    CloseCode.GOING_AWAY,
+    CloseCode.NO_STATUS,
+    CloseCode.ABNORMAL,
+    CloseCode.MAY_TRY_RECONNECT,
+)
+_FAREWELL_SECONDS = 1
+
+
+class Phase(enum.Enum):
+    RESERVED = enum.auto()
+    ENTERING = enum.auto()
+    PRESENT = enum.auto()
+    AWAY = enum.auto()
+    LEAVING = enum.auto()
+
+
+class Seat:
+    def __init__(
+        self, host: "Host", session_id: str, options: dict[str, Any], context: Context, auth: Any
+    ) -> None:
+        self.host = host
+        self.client = Client(self, session_id, context, auth)
+        self.phase = Phase.RESERVED
+        self.tokens: tuple[str, ...] = ()
+        self._options = options
+        self._connection: Connection | None = None
+        self._held: list[Packet] | None = None
+        self._alarm: Alarm | None = None
+        self._task: Future | None = None
+        self._reconnection: asyncio.Future[Client] | None = None
+        self._close_code: int = CloseCode.ABNORMAL
+        self._may_return = False  # Until its first acknowledgement, and again once it is kicked.
+
+    @property
+    def is_present(self) -> bool:
+        return self.phase is Phase.PRESENT
+
+    @property
+    def can_resume(self) -> bool:
+        waiting = self._reconnection
+        given_up = waiting is not None and waiting.done() and not _came_back(waiting)
+        return self._may_return and not given_up and self.phase is not Phase.LEAVING
+
+    # What happens to a seat.
+
+    def expire_after(self, seconds: float) -> None:
+        self._set_alarm(self.host.clock.call_later(seconds, self._release))
+
+    def claim(self, connection: Connection, predecessor: "Seat | None" = None) -> None:
+        """Take the first socket. An earlier seat of the same session leaves before this joins."""
+        self._set_alarm(None)
+        self._attach(connection)
+        self.phase = Phase.ENTERING
+        self._task = self.host.spawn(self._enter(predecessor))
+
+    def resume(self, connection: Connection) -> None:
+        """Take a socket that brought a valid token, even if the last one still looks alive."""
+        held = None if self.is_present else self._held
+        if stale := self._connection:
+            self.lose_socket(CloseCode.ABNORMAL)
+            stale.close(CloseCode.WITH_ERROR)
+        self._attach(connection)
+        self._held = held or []
+        self._settle_reconnection()
+
+    def acknowledge(self) -> None:
+        connection, held = self._connection, self._held
+        if connection is None or held is None:
+            return
+        self._set_alarm(None)
+        self._held = None
+        self._may_return = True
+        self.host.set_tokens(self, self.tokens[-1:])
+        self.client._deliver = connection.transport.send
+        if sync := self.host.sync:
+            self.host.hooks.fire("patch", sync.add, self.client, connection.reconnecting)
+        for packet in held:
+            connection.transport.send(packet)
+        self.host.hooks.fire("on_join", self.host.room._on_ack, self.client)
+
+    def lose_socket(self, code: int) -> None:
+        self._detach()
+        self._close_code = code
+        if code == CloseCode.CONSENTED:
+            self._may_return = False
+        if self.is_present:
+            self._task = self.host.spawn(self._depart(self._step_out()))
+
+    def leave_by_consent(self) -> None:
+        """Close after `on_leave`, so that a client that joins again finds its seat free."""
+        connection = self._connection
+        self.lose_socket(CloseCode.CONSENTED)
+        if connection is None or self._task is None:
+            return
+
+        def close(_: object = None) -> None:
+            alarm.cancel()
+            task.remove_done_callback(close)
+            connection.close(CloseCode.CONSENTED)
+
+        task, alarm = self._task, self.host.clock.call_later(_FAREWELL_SECONDS, close)
+        task.add_done_callback(close)
+
+    def kick(self, code: int) -> None:
+        if code not in _RETRIED_CODES:
+            self.evict(code)
+        elif connection := self._connection:
+            self.lose_socket(code)
+            connection.close(code)
+
+    def evict(self, code: int) -> None:
+        """End the seat for good, whatever it is doing."""
+        self._may_return = False
+        self._expire_reconnection()
+        if self.phase is Phase.RESERVED:
+            self._release()
+        elif connection := self._connection:
+            self.lose_socket(code)
+            connection.close(code)
+
+    def allow_reconnection(self, seconds: float | None) -> asyncio.Future[Client]:
+        if self.phase is not Phase.AWAY:
+            raise RuntimeError("call allow_reconnection from on_drop, for the client that dropped")
+        if self._reconnection is None:
+            self._reconnection = asyncio.get_running_loop().create_future()
+            self._reconnection.add_done_callback(mark_retrieved)
+            if not self._may_return:
+                self._expire_reconnection()
+            elif seconds is not None:
+                self._set_alarm(self.host.clock.call_later(seconds, self._expire_reconnection))
+            self._settle_reconnection()
+        return self._reconnection
+
+    # The client's hooks, in order.
+
+    async def _enter(self, predecessor: "Seat | None") -> None:
+        while predecessor and predecessor._task and not predecessor._task.done():
+            await asyncio.wait([predecessor._task])
+        options, self._options = self._options, {}
+        if self._connection is not None:
+            await self._authenticate(options)
+        if self._connection is None:
+            self._release()
+        elif not await self._admit("on_join", options):
+            await self._depart(self._step_out())
+
+    async def _authenticate(self, options: dict[str, Any]) -> None:
+        if self.host.type.authenticates_early:
+            return
+        try:
+            result = await self.host.hooks.ask("on_auth", self.client, options)
+            self.client.auth = interpret_auth(result, self.client.auth)
+        except Exception as error:
+            self._refuse(MatchmakeError.wrap(error, ErrorCode.AUTH_FAILED))
+
+    async def _admit(self, hook: str, *args: Any) -> bool:
+        self.phase = Phase.ENTERING
+        self.host.clients._by_id[self.client.session_id] = self.client
+        try:
+            await self.host.hooks.ask(hook, self.client, *args)
+            if self._connection is not None:
+                self._welcome(self._connection)
+                return True
+        except Exception as error:
+            self._refuse(MatchmakeError.wrap(error, ErrorCode.APPLICATION_ERROR))
+        return False
+
+    async def _depart(self, dropped: bool) -> None:
+        while dropped and await self._wait_for_return():
+            if await self._admit("on_reconnect"):
+                return
+            dropped = self._step_out()
+        self.phase = Phase.LEAVING
+        self._refuse(MatchmakeError(ErrorCode.EXPIRED, "the room did not keep the seat"))
+        await self.host.hooks.tell("on_leave", self.client, self._close_code)
+        self._release()
+
+    async def _wait_for_return(self) -> bool:
+        await self.host.hooks.tell(
+            "on_drop", self.client, self._close_code, excuse=lambda: self._reconnection
+        )
+        waiting = self._reconnection
+        if waiting is None:
+            return False
+        await asyncio.wait([waiting])
+        self._reconnection = None
+        self._set_alarm(None)
+        return _came_back(waiting) and self._may_return
+
+    # Steps.
+
+    def _welcome(self, connection: Connection) -> None:
+        host, sync = self.host, self.host.sync
+        token = host.room._issue_token(self.client) or secrets.token_urlsafe(12)
+        tail = sync.handshake(connection.legacy) if sync and not connection.skip_handshake else b""
+        connection.transport.send(Packet(join_frame(token, "schema" if sync else "none", tail)))
+        # The last acknowledged token holds until this one is, in case the frame never arrives.
+        host.set_tokens(self, (*self.tokens[:1], token))
+        self.phase = Phase.PRESENT
+        self._set_alarm(
+            host.clock.call_later(
+                host.limits.seat_seconds,
+                lambda: connection.overflow("the join was never acknowledged"),
+            )
+        )
+        connection.resume()
+
+    def _step_out(self) -> bool:
+        """Leave `room.clients`, and say whether as a drop."""
+        self._set_alarm(None)
+        self.host.clients._by_id.pop(self.client.session_id, None)
+        self.phase = Phase.AWAY if self._may_return else Phase.LEAVING
+        return self._may_return
+
+    def _attach(self, connection: Connection) -> None:
+        connection.seat = self
+        self._connection = connection
+        self._held = []
+        self.client._deliver = self._hold
+        self.client.context = self.client.context.continued_by(connection.context)
+
+    def _detach(self) -> None:
+        if self._connection is not None:
+            self._connection.seat = None
+        self._connection = self._held = None
+        self.client._deliver = discard
+        if sync := self.host.sync:
+            sync.remove(self.client)
+
+    def _hold(self, packet: Packet) -> None:
+        if self._held is not None and self._connection is not None:
+            self._held.append(packet)
+            if len(self._held) > self.host.limits.max_held_messages:
+                self._connection.overflow("too many messages were sent before the join ended")
+
+    def _refuse(self, error: MatchmakeError) -> None:
+        self._may_return = False
+        if connection := self._connection:
+            self._detach()
+            if self.phase is Phase.ENTERING:
+                self._close_code = CloseCode.WITH_ERROR
+            connection.refuse(error)
+
+    def _settle_reconnection(self) -> None:
+        waiting = self._reconnection
+        if waiting is not None and not waiting.done() and self._connection is not None:
+            waiting.set_result(self.client)
+
+    def _expire_reconnection(self) -> None:
+        if self._reconnection is not None and not self._reconnection.done():
+            self._reconnection.set_exception(ReconnectionExpired(f"{self.client} is not back"))
+
+    def _set_alarm(self, alarm: Alarm | None) -> None:
+        if self._alarm is not None:
+            self._alarm.cancel()
+        self._alarm = alarm
+
+    def _release(self) -> None:
+        self.phase = Phase.LEAVING
+        self._set_alarm(None)
+        self.host.release(self)
+
+
+def interpret_auth(result: Any, earlier: Any) -> Any:
+    """What `client.auth` becomes, given what `on_auth` returned."""
+    if result is False:
+        raise MatchmakeError(ErrorCode.AUTH_FAILED, "on_auth refused the client")
+    return earlier if result is None or (result is True and earlier is not None) else result
+
+
+def _came_back(reconnection: asyncio.Future[Client]) -> bool:
+    return not reconnection.cancelled() and reconnection.exception() is None

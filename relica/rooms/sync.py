@@ -1,0 +1,93 @@
+"""Sends a room's state: whole to a client that joins, then as patches. Idle, it has no timer."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from relica.protocol.frames import patch_frame, state_frame
+from relica.rooms.client import Client
+from relica.rooms.clock import Alarm
+from relica.rooms.transport import Packet
+from relica.schema import Schema, StateView
+from relica.schema.encoder import StateEncoder
+
+if TYPE_CHECKING:
+    from relica.rooms.host import Host
+
+
+class StateSync:
+    def __init__(self, host: "Host", state: Schema) -> None:
+        self._host = host
+        self._views: dict[Client, StateView | None] = {}
+        self._after_patch: list[Callable[[], None]] = []
+        self._alarm: Alarm | None = None
+        self._patched_at = host.clock.time()
+        self._due = False
+        self._encoder = StateEncoder(state, self._changed)
+
+    def handshake(self, legacy: bool) -> bytes:
+        return self._encoder.handshake(legacy)
+
+    def replace(self, state: Schema) -> None:
+        self._encoder.replace(state)
+
+    def add(self, client: Client, resync: bool) -> None:
+        # A full state is as of the last patch, and must show what on_join did.
+        self._send_patches()
+        client._deliver(Packet(state_frame(self._encoder.full_state(client.view, resync))))
+        self._views[client] = client.view
+
+    def remove(self, client: Client) -> None:
+        self._views.pop(client, None)
+
+    def change_view(self, client: Client) -> None:
+        if client in self._views and self._views[client] is not client.view:
+            self.add(client, resync=True)
+
+    def after_next_patch(self, send: Callable[[], None]) -> None:
+        self._after_patch.append(send)
+        self._changed()
+
+    def patch(self) -> None:
+        hooks, room = self._host.hooks, self._host.room
+        hooks.fire("on_before_patch", room.on_before_patch, room.state)
+        self._due = False
+        self.reschedule()
+        self._patched_at = self._host.clock.time()
+        hooks.fire("patch", self._send_patches)
+        waiting, self._after_patch = self._after_patch, []
+        for send in waiting:
+            send()
+
+    def flush(self) -> None:
+        """Send now what is waiting for the next patch, if anything is."""
+        if self._due:
+            self.patch()
+
+    def reschedule(self) -> None:
+        if self._alarm is not None:
+            self._alarm.cancel()
+            self._alarm = None
+        clock, rate_ms = self._host.clock, self._host.room.patch_rate
+        if self._due and rate_ms:
+            seconds = max(self._patched_at + rate_ms / 1000 - clock.time(), 0)
+            self._alarm = clock.call_later(seconds, self.patch)
+
+    def close(self) -> None:
+        self._due = False
+        self.reschedule()
+        self._encoder.close()
+
+    def _changed(self) -> None:
+        if not self._due:
+            self._due = True
+            self.reschedule()
+
+    def _send_patches(self) -> None:
+        patches = self._encoder.patches(self._views.values())
+        if not patches:
+            return
+        by_content = {patch: Packet(patch_frame(patch)) for patch in {*patches.values()}}
+        packets = {view: by_content[patch] for view, patch in patches.items()}
+        for client, view in self._views.items():
+            if packet := packets.get(view):
+                client._deliver(packet)

@@ -1,0 +1,148 @@
+"""A matchmaker on virtual time, and clients that speak the wire protocol to it in memory."""
+
+import asyncio
+
+from msgspec import UNSET
+
+from relica.protocol.codes import FrameCode
+from relica.protocol.frames import data_frame
+from relica.protocol.payload import decode_payload
+from relica.protocol.primitives import decode_num, decode_str, encode_num, starts_str
+from relica.rooms import Matchmaker, Room, RoomLimits
+from relica.rooms.clock import ManualClock
+
+
+class Socket:
+    """A transport that records what it is sent."""
+
+    def __init__(self, room_id, session_id):
+        self.room_id = room_id
+        self.session_id = session_id
+        self.packets = []
+        self.close_code = None
+        self.connection = None
+        self.misuse = []
+
+    def send(self, packet):
+        if self.close_code is not None:
+            self.misuse.append("sent after close")
+        self.packets.append(packet)
+
+    def close(self, code):
+        if self.close_code is not None:
+            self.misuse.append("closed twice")
+        self.close_code = code
+
+    def frames(self, code):
+        return [packet.data[1:] for packet in self.packets if packet.data[0] == code]
+
+    @property
+    def codes(self):
+        return [packet.data[0] for packet in self.packets]
+
+    @property
+    def token(self):
+        (body,) = self.frames(FrameCode.JOIN_ROOM)
+        return body[1 : 1 + body[0]].decode()
+
+    @property
+    def messages(self):
+        found = []
+        for body in self.frames(FrameCode.ROOM_DATA):
+            kind, offset = (decode_str if starts_str(body[0]) else decode_num)(body, 0)
+            found.append((kind, decode_payload(body[offset:])))
+        return found
+
+    @property
+    def errors(self):
+        found = []
+        for body in self.frames(FrameCode.ERROR):
+            code, offset = decode_num(body, 0)
+            found.append((code, decode_str(body, offset)[0]))
+        return found
+
+    @property
+    def responses(self):
+        bodies = self.frames(FrameCode.RESPONSE)
+        return [(body[0], body[1], decode_payload(body[2:])) for body in bodies]
+
+    def say(self, kind, payload=UNSET):
+        self.connection.receive(data_frame(kind, payload))
+
+    def request(self, request_id, kind, payload=UNSET):
+        self.connection.receive(b"\x15" + encode_num(request_id) + data_frame(kind, payload)[1:])
+
+    def ack(self):
+        self.connection.receive(b"\x0a")
+
+    def leave(self):
+        self.connection.receive(b"\x0c")
+
+    def drop(self):
+        self.connection.closed(1006)
+
+
+class World:
+    def __init__(self, room_class=None, limits=None, **definition):
+        self.clock = ManualClock()
+        self.matchmaker = Matchmaker(RoomLimits(**(limits or {})), clock=self.clock)
+        self.advance = self.clock.advance
+        if room_class:
+            self.matchmaker.define("game", room_class, **definition)
+
+    async def reserve(self, method="joinOrCreate", target="game", **options):
+        return await self.matchmaker.matchmake(method, target, options)
+
+    async def open_socket(self, room_id, session_id, **details):
+        socket = Socket(room_id, session_id)
+        socket.connection = await self.matchmaker.connect(room_id, session_id, socket, **details)
+        return socket
+
+    async def enter(self, seat, **details):
+        """Connect, and acknowledge if the room lets the socket in at once."""
+        socket = await self.open_socket(seat.room_id, seat.session_id, **details)
+        await self.advance()
+        if socket.frames(FrameCode.JOIN_ROOM):
+            socket.ack()
+        return socket
+
+    async def join(self, target="game", **options):
+        return await self.enter(await self.reserve("joinOrCreate", target, **options))
+
+    async def come_back(self, socket, **details):
+        return await self.enter(socket, reconnection_token=socket.token, **details)
+
+    def room(self, socket):
+        return self.matchmaker.get_room_by_id(socket.room_id)
+
+    def sleep(self, seconds):
+        """For hooks that are slow in virtual time."""
+        woken = asyncio.Event()
+        self.clock.call_later(seconds, woken.set)
+        return woken.wait()
+
+
+class Logged(Room):
+    """Writes down its hooks."""
+
+    def __init__(self):
+        self.log = []
+        self.failures = []
+
+    def on_join(self, client, options):
+        self.log.append("join")
+
+    def on_drop(self, client, code):
+        self.log.append(("drop", code))
+
+    def on_reconnect(self, client):
+        self.log.append("reconnect")
+
+    def on_leave(self, client, code):
+        self.log.append(("leave", code))
+
+    def on_dispose(self):
+        self.log.append("dispose")
+
+    def on_exception(self, error, hook):
+        self.failures.append((hook, type(error)))
