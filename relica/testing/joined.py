@@ -13,6 +13,7 @@ from relica.protocol.codes import CloseCode, FrameCode, ResponseStatus
 from relica.protocol.frames import PING, MessageType, bytes_frame, data_frame, parse_frame
 from relica.protocol.payload import decode_payload
 from relica.protocol.primitives import decode_num, decode_str, encode_num
+from relica.schema.decoder import StateDecoder
 
 WAIT_SECONDS = 10.0
 _ANY_NESTING = 200
@@ -52,7 +53,7 @@ class JoinedRoom:
         """Counted after inflating, without WebSocket headers."""
         self._socket = socket
         self._connected = connected
-        self._decoder: Any = None
+        self._decoder: StateDecoder | None = None
         self._ready = False
         self._request_ids = itertools.count()
         self._responses: dict[float, bytes] = {}
@@ -206,8 +207,6 @@ class JoinedRoom:
         token_end = 2 + frame[1]
         self.reconnection_token = f"{self.room_id}:{frame[2:token_end].decode()}"
         if tail := frame[token_end + 1 + frame[token_end] :]:
-            from relica.schema.decoder import StateDecoder
-
             self._decoder = StateDecoder(tail)
         else:
             self._ready = True

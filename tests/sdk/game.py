@@ -1,0 +1,144 @@
+"""The rooms of peer.js, on Relica. Keep the two alike, line for line."""
+
+from relica.rooms import LobbyRoom, MatchmakeError, QueueRoom, RelayRoom, Room, message
+from relica.schema import Schema
+from relica.server import Server
+from relica.sim import Refused
+
+
+class Plain(Room):
+    def on_create(self, options):
+        if options.get("fail") == "create":
+            raise ValueError("no room today")
+        self.max_clients = options.get("seats")
+        self.patience = options.get("patience", 20)
+        on = self.on_message
+        on("echo", lambda client, payload: client.send("echo", payload))
+        on(300, lambda client, payload: client.send(301, payload))
+        on("raw", lambda client, data: client.send_bytes("raw", data), binary=True)
+        on("shout", lambda client, text: self.broadcast("heard", text, exclude=client))
+        on("large", lambda client, size: self.broadcast("large", "ab" * (size // 2)))
+        on("kick", lambda client, code: client.leave(code) if code else client.leave())
+        on("warn", lambda client: client.error(1234, "boo"))
+        on("lock", lambda client: self.lock() or client.send("done"))
+        on("hide", lambda client: self.set_private() or client.send("done"))
+        on("end", lambda client: self.disconnect())
+        on("double", lambda client, number: number * 2)
+        on("nothing", lambda client: None)
+
+    @message("later")
+    async def later(self, client, value):
+        return {"value": value}
+
+    @message("refuse")
+    def refuse(self, client):
+        raise Refused("too_poor")
+
+    @message("crash")
+    def crash(self, client):
+        raise ValueError("a private detail")
+
+    @message("invite")
+    async def invite(self, client):
+        client.send("seat", await server.reserve_seat("plain", {"invited": True}, method="create"))
+
+    def on_auth(self, client, options):
+        if options.get("fail") == "auth":
+            return False
+        if options.get("fail") == "code":
+            raise MatchmakeError(401, "who are you?")
+        return {"token": client.context.token}
+
+    def on_join(self, client, options):
+        if options.get("fail") == "join":
+            raise ValueError("not you")
+        client.send(
+            "welcome", {"options": options, "auth": client.auth, "count": len(self.clients)}
+        )
+
+    def on_drop(self, client, code):
+        self.broadcast("dropped", code, exclude=client)
+        self.allow_reconnection(client, self.patience)
+
+    def on_reconnect(self, client):
+        self.broadcast("back", len(self.clients))
+
+    def on_leave(self, client, code):
+        self.broadcast("left", code, exclude=client)
+
+
+class Anything(Room):
+    @message("*")
+    def take(self, client, message_type, payload):
+        client.send("got", [message_type, payload])
+
+
+class Gated(Room):
+    @staticmethod
+    async def on_auth(token, options, context):
+        if token == "forged":
+            raise MatchmakeError(403, "keep out")
+        return token == "valid"
+
+
+class Player(Schema):
+    name: str = ""
+    x: float = 0
+
+
+class World(Schema):
+    round: int = 1
+    players: dict[str, Player]
+    log: list[str]
+
+
+class Arena(Plain):
+    def on_create(self, options):
+        super().on_create(options)
+        self.state = World()
+
+    @message("move")
+    def move(self, client, to):
+        self.state.players[client.user_data].x = to["x"]
+
+    @message("log")
+    def log(self, client, lines: list[str]):
+        self.state.log.clear()
+        self.state.log.extend(lines)
+        self.state.round += 1
+
+    def on_join(self, client, options):
+        client.user_data = options["name"]
+        self.state.players[options["name"]] = Player(name=options["name"])
+
+    def on_leave(self, client, code):
+        del self.state.players[client.user_data]
+
+
+class Listed(Room):
+    def on_create(self, options):
+        self.max_clients = 2
+        self.metadata = {"mode": options["mode"]}
+
+
+class Whoami(Room):
+    """Relica's own: Colyseus has no accounts without a further package."""
+
+    def on_join(self, client, options):
+        client.send("account", client.context.account)
+
+
+server = Server()
+server.define("plain", Plain, filter_by=["map"])
+server.define("anything", Anything)
+server.define("gated", Gated)
+server.define("arena", Arena)
+server.define("listed", Listed, filter_by=["map"])
+server.define("lobby", LobbyRoom)
+server.define("relay", RelayRoom)
+server.define(
+    "queue",
+    QueueRoom,
+    options={"match_room_name": "plain", "max_players": 2, "cycle_tick_interval": 50},
+)
+server.define("whoami", Whoami)

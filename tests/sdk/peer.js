@@ -1,0 +1,121 @@
+// A real Colyseus server with the rooms of game.py. Keep the two alike, line for line.
+import { parseArgs } from "node:util";
+import {
+  LobbyRoom, QueueRoom, RelayRoom, Room, Server, ServerError, matchMaker,
+} from "@colyseus/core";
+import { schema, t } from "@colyseus/schema";
+import { WebSocketTransport } from "@colyseus/ws-transport";
+import { WebSocket } from "ws";
+
+globalThis.WebSocket ??= WebSocket; // Colyseus 0.18 expects Node 22's.
+
+class Plain extends Room {
+  onCreate(options) {
+    if (options.fail === "create") throw new Error("no room today");
+    this.maxClients = options.seats ?? Infinity;
+    this.patience = options.patience ?? 20;
+    this.metadata ??= {}; // A lobby with a filter throws on a room that has none.
+    this.onMessage("echo", (client, payload) => client.send("echo", payload));
+    this.onMessage(300, (client, payload) => client.send(301, payload));
+    this.onMessageBytes("raw", (client, bytes) => client.sendBytes("raw", bytes));
+    this.onMessage("shout", (client, text) => this.broadcast("heard", text, { except: client }));
+    this.onMessage("large", (client, size) => this.broadcast("large", "ab".repeat(size / 2)));
+    this.onMessage("kick", (client, code) => client.leave(code ?? undefined));
+    this.onMessage("warn", (client) => client.error(1234, "boo"));
+    this.onMessage("lock", async (client) => (await this.lock(), client.send("done")));
+    this.onMessage("hide", async (client) => (await this.setPrivate(), client.send("done")));
+    this.onMessage("end", () => void this.disconnect());
+    this.onMessage("double", (_, number) => number * 2);
+    this.onMessage("later", async (_, value) => ({ value }));
+    this.onMessage("nothing", () => {});
+    this.onMessage("refuse", (_, __, context) => context.reject("too_poor"));
+    this.onMessage("crash", () => { throw new Error("a private detail"); });
+    this.onMessage("invite", async (client) => {
+      client.send("seat", await matchMaker.create("plain", { invited: true }));
+    });
+  }
+
+  onAuth(client, options, context) {
+    if (options.fail === "auth") return false;
+    if (options.fail === "code") throw new ServerError(401, "who are you?");
+    return { token: context.token ?? null };
+  }
+
+  onJoin(client, options) {
+    if (options.fail === "join") throw new Error("not you");
+    client.send("welcome", { options, auth: client.auth, count: this.clients.length });
+  }
+
+  onDrop(client, code) {
+    this.broadcast("dropped", code, { except: client });
+    this.allowReconnection(client, this.patience).catch(() => {});
+  }
+
+  onReconnect(client) {
+    this.broadcast("back", this.clients.length);
+  }
+
+  onLeave(client, code) {
+    this.broadcast("left", code, { except: client });
+  }
+}
+
+class Anything extends Room {
+  onCreate() {
+    this.onMessage("*", (client, type, payload) => client.send("got", [type, payload]));
+  }
+}
+
+class Gated extends Room {
+  static async onAuth(token) {
+    if (token === "forged") throw new ServerError(403, "keep out");
+    return token === "valid";
+  }
+}
+
+const Player = schema({ name: t.string(), x: t.number() });
+const World = schema({ round: t.number(), players: t.map(Player), log: t.array("string") });
+
+class Arena extends Plain {
+  onCreate(options) {
+    super.onCreate(options);
+    this.state = new World({ round: 1 });
+    this.onMessage("move", (client, { x }) => { this.state.players.get(client.userData).x = x; });
+    this.onMessage("log", (_, lines) => {
+      this.state.log.clear();
+      this.state.log.push(...lines);
+      this.state.round += 1;
+    });
+  }
+
+  onJoin(client, options) {
+    client.userData = options.name;
+    this.state.players.set(options.name, new Player({ name: options.name, x: 0 }));
+  }
+
+  onLeave(client) {
+    this.state.players.delete(client.userData);
+  }
+}
+
+class Listed extends Room {
+  async onCreate(options) {
+    this.maxClients = 2;
+    await this.setMetadata({ mode: options.mode });
+  }
+}
+
+const transport = new WebSocketTransport();
+const server = new Server({ transport, greet: false });
+server.define("plain", Plain).filterBy(["map"]);
+server.define("anything", Anything);
+server.define("gated", Gated);
+server.define("arena", Arena);
+server.define("listed", Listed).filterBy(["map"]).enableRealtimeListing();
+server.define("lobby", LobbyRoom);
+server.define("relay", RelayRoom);
+server.define("queue", QueueRoom, { matchRoomName: "plain", maxPlayers: 2, cycleTickInterval: 50 });
+
+const { values } = parseArgs({ options: { port: { type: "string" } } });
+await server.listen(Number(values.port), "127.0.0.1");
+console.log(`Colyseus is serving on http://127.0.0.1:${transport.server.address().port}`);

@@ -1,0 +1,180 @@
+import asyncio
+import gc
+import zlib
+
+import pytest
+from aiohttp import web
+
+from relica.protocol.frames import PING, data_frame
+from relica.server import frames
+from relica.server.sockets import BURST_SECONDS, Socket
+from relica.testing import boot
+from tests.server.game import make_server
+from tests.server.wire import connected, eventually, joined, refusal, upgrade
+
+OFFER = "permessage-deflate; client_max_window_bits"
+
+
+async def test_the_handshake_gives_the_proof_of_rfc_6455(booted):
+    async with connected(booted.url, upgrade("/")) as wire:
+        assert b"Sec-WebSocket-Accept: s3pPLMBiTxaQ9kYGzzhZRbK+xOo=\r\n" in wire.head
+    async with connected(booted.url, upgrade("/", key="short")) as wire:
+        assert wire.head.startswith(b"HTTP/1.1 400")
+
+
+async def test_the_latency_socket_answers_pings_and_leaves_the_page_at_root_alone():
+    server = make_server()
+
+    @server.routes.get("/")
+    async def page(request):
+        return web.Response(text="the game")
+
+    async with boot(server) as booted, connected(booted.url, upgrade("/")) as wire:
+        wire.send(PING)
+        assert await wire.receive() == (0x82, PING)
+        assert await booted.client().get("/") == "the game"
+        assert await wire.close_code() == 1000
+
+
+async def test_a_large_broadcast_is_deflated_once_and_only_for_those_who_asked(booted, monkeypatch):
+    calls, original = [], frames.deflated_frame
+    monkeypatch.setattr(frames, "deflated_frame", lambda data: calls.append(1) or original(data))
+    small, large = data_frame("m", "a" * 100), data_frame("m", "a" * 5000)
+    async with (
+        joined(booted, OFFER) as (first, room),
+        joined(booted, OFFER) as (second, _),
+        joined(booted) as (plain, _),
+        joined(booted, "permessage-deflate; server_max_window_bits=9") as (narrow, _),
+    ):
+        room.broadcast("m", "a" * 100)
+        room.broadcast("m", "a" * 5000)
+        for wire in (first, second):
+            assert await wire.receive() == (0x82, small)
+            flags, packed = await wire.receive()
+            assert (flags, zlib.decompressobj(-15).decompress(packed)) == (0xC2, large)
+        for wire in (plain, narrow):
+            assert [await wire.receive(), await wire.receive()] == [(0x82, small), (0x82, large)]
+    assert len(calls) == 1
+
+
+async def test_deflate_can_be_switched_off():
+    async with boot(make_server(), deflate_from_bytes=0) as booted, joined(booted, OFFER) as ends:
+        assert b"permessage-deflate" not in ends[0].head
+
+
+async def test_an_empty_close_is_echoed_empty_and_counts_as_a_drop(booted):
+    async with joined(booted) as (wire, room):
+        wire.send(b"", frames.CLOSE)
+        assert await wire.closing() == b""
+        assert await room.departures.get() == 1005
+
+
+async def test_a_cut_connection_is_1006_to_the_room(booted):
+    async with joined(booted) as (_, room):
+        pass
+    assert await room.departures.get() == 1006
+
+
+@pytest.mark.parametrize(("asked", "sent"), [(4321, 4321), (7, 4002), (70000, 4002)])
+async def test_a_kick_always_has_a_code_that_a_browser_accepts(booted, asked, sent):
+    async with joined(booted) as (wire, room):
+        room.clients[0].send("bye")
+        room.clients[0].leave(asked)
+        assert await wire.receive() == (0x82, data_frame("bye"))
+        assert await wire.close_code() == sent
+
+
+async def test_bad_frames_end_one_socket_and_touch_no_other(booted):
+    async with joined(booted) as (wire, room):
+        bystander = await booted.client().join_by_id(room.room_id)
+        wire.send(b"hello", frames.TEXT)
+        assert (
+            await wire.closing() == (1003).to_bytes(2) + b"Colyseus messages are binary, not text"
+        )
+        assert await bystander.request("echo", 1) == 1
+
+
+async def test_a_websocket_ping_gets_its_pong(booted):
+    async with joined(booted) as (wire, _):
+        wire.send(b"abc", frames.PING)
+        assert await wire.receive() == (0x8A, b"abc")
+
+
+async def test_a_silent_socket_is_cut_after_two_pings_and_one_that_answers_stays():
+    async with boot(make_server(), heartbeat_seconds=0.2) as booted:
+        alive = await booted.client().join_or_create("echo")
+        async with joined(booted) as (wire, room):
+            assert await room.departures.get() == 1006
+            assert [await wire.receive(), await wire.receive()] == [(0x89, b"")] * 2
+        assert await alive.request("echo", 1) == 1
+
+
+async def test_a_reader_that_stalls_is_dropped_and_the_rest_hear_everything():
+    async with (
+        boot(make_server(), max_send_buffer_bytes=500_000, deflate_from_bytes=0) as booted,
+        joined(booted) as (_, room),
+    ):
+        reader = await booted.client().join_by_id(room.room_id)
+        for n in range(1000):
+            room.broadcast("bulk", [n, bytes(100_000)])
+            assert (await reader.wait_for("bulk"))[0] == n
+            if not room.departures.empty():
+                break
+        assert room.departures.get_nowait() == 1006
+        assert [client.session_id for client in room.clients] == [reader.session_id]
+
+
+@pytest.mark.parametrize(("limit", "size"), [(1000, 1000), (0, 200_000)])
+async def test_a_message_up_to_the_limit_passes(limit, size):
+    async with boot(make_server(), max_message_bytes=limit) as booted:
+        room = await booted.client().create("echo")
+        await room.send("echo", bytes(size - 9))
+        assert len(await room.wait_for("echo")) == size - 9
+
+
+async def test_a_message_past_the_limit_closes_with_1009_and_says_why():
+    async with boot(make_server(), max_message_bytes=1000) as booted, joined(booted) as (wire, _):
+        wire.send(bytes(1001))
+        assert await wire.closing() == (1009).to_bytes(2) + b"a message may have at most 1000 bytes"
+
+
+async def test_nesting_in_a_message_is_limited():
+    async with boot(make_server(), max_nesting=3) as booted:
+        room = await booted.client().create("echo")
+        assert await room.request("echo", [[[1]]]) == [[[1]]]
+        assert await refusal(room.request("echo", [[[[1]]]])) == (None, "invalid_payload")
+
+
+@pytest.mark.parametrize("opcode", [frames.BINARY, frames.PING])
+async def test_a_burst_passes_but_a_flood_of_any_frame_is_refused(opcode):
+    async with (
+        boot(make_server(), max_messages_per_second=4) as booted,
+        joined(booted) as (wire, _),
+    ):
+        for _ in range(4 * BURST_SECONDS - 1):
+            wire.send(PING, opcode)
+            assert (await wire.receive())[1] == PING
+        for _ in range(1000):
+            wire.send(PING, opcode)
+        assert await wire.closing() == (4002).to_bytes(2) + b"more than 4 messages a second"
+
+
+async def test_the_allowance_of_messages_refills():
+    async with boot(make_server(), max_messages_per_second=100) as booted:
+        room = await booted.client().create("echo")
+        await asyncio.gather(*(room.ping() for _ in range(100 * BURST_SECONDS - 1)))
+        await asyncio.sleep(0.2)
+        await asyncio.gather(*(room.ping() for _ in range(15)))
+        assert room.close_code is None
+
+
+async def test_a_socket_needs_no_task_and_is_freed_when_it_ends(booted):
+    def sockets():
+        gc.collect()
+        return sum(type(thing) is Socket for thing in gc.get_objects())
+
+    before, tasks = sockets(), len(asyncio.all_tasks())
+    async with joined(booted):
+        await eventually(lambda: len(asyncio.all_tasks()) == tasks)
+        assert sockets() == before + 1
+    await eventually(lambda: sockets() == before)
