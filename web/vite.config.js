@@ -1,0 +1,75 @@
+// Builds every page into the Python package. `PAGE=probe npm run build` builds one and keeps the rest.
+
+import { existsSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { defineConfig } from "vite";
+
+const ROOT = import.meta.dirname;
+const PYODIDE = join(ROOT, "node_modules/pyodide");
+const PYODIDE_FILES = ["pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip", "pyodide-lock.json"];
+const PYODIDE_FOLDER = `pyodide-${JSON.parse(readFileSync(join(PYODIDE, "package.json"))).version}`;
+
+/** `index.html` is the page "index", and `NAME/index.html` is the page NAME. */
+function findPages() {
+  const entries = [["index", "."], ...readdirSync(ROOT).map((name) => [name, name])];
+  const pages = entries.map(([name, folder]) => [name, join(ROOT, folder, "index.html")]);
+  return Object.fromEntries(pages.filter(([, file]) => existsSync(file)));
+}
+
+function choosePages(wanted) {
+  const pages = findPages();
+  if (!wanted) return pages;
+  if (!pages[wanted]) throw new Error(`there is no page ${wanted}; try ${Object.keys(pages)}`);
+  return { [wanted]: pages[wanted] };
+}
+
+/** Pages are served at `/NAME`, beside `/assets/`. The operator's claims no path outside its own. */
+function renderBuiltUrl(file, { hostId, hostType }) {
+  if (hostType !== "html") return { relative: true };
+  return hostId.startsWith("operator/") ? `operator/${file}` : file;
+}
+
+function pyodideRuntime() {
+  return {
+    name: "pyodide-runtime",
+    generateBundle() {
+      for (const name of PYODIDE_FILES) {
+        const source = readFileSync(join(PYODIDE, name));
+        this.emitFile({ type: "asset", fileName: `assets/${PYODIDE_FOLDER}/${name}`, source });
+      }
+    },
+  };
+}
+
+/** aiohttp sends `NAME.gz` in place of `NAME` to a browser that accepts it. */
+function precompress() {
+  return {
+    name: "precompress",
+    writeBundle({ dir }, bundle) {
+      for (const name of Object.keys(bundle).filter((file) => /\.(m?js|css|json|wasm)$/.test(file))) {
+        writeFileSync(join(dir, `${name}.gz`), gzipSync(readFileSync(join(dir, name))));
+      }
+    },
+  };
+}
+
+const pyodideBytes = PYODIDE_FILES.map((name) => [name, readFileSync(join(PYODIDE, name)).length]);
+
+export default defineConfig({
+  base: "./",
+  publicDir: false,
+  define: { PYODIDE: { folder: PYODIDE_FOLDER, bytes: Object.fromEntries(pyodideBytes) } },
+  plugins: [pyodideRuntime(), precompress()],
+  experimental: { renderBuiltUrl },
+  // Pyodide imports these only when it runs under Node.
+  worker: { format: "es", rolldownOptions: { external: [/^node:/, "ws"] } },
+  build: {
+    outDir: "../relica/server/static",
+    emptyOutDir: !process.env.PAGE,
+    license: { fileName: "licenses.md" },
+    reportCompressedSize: false,
+    chunkSizeWarningLimit: 2000,
+    rolldownOptions: { input: choosePages(process.env.PAGE) },
+  },
+});
