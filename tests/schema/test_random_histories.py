@@ -1,0 +1,59 @@
+"""Set SCHEMA_SEEDS to run more histories than the quick set."""
+
+import json
+import os
+import re
+from random import Random
+
+import pytest
+
+from relica.schema import StateView
+from tests.schema.mutations import Mutator, World
+from tests.schema.stage import Stage
+
+SEEDS = int(os.environ.get("SCHEMA_SEEDS", "60"))
+ROUNDS = 25
+
+
+def come_and_go(random, stage, views):
+    roll, client = random.random(), random.choice(stage.clients)
+    if roll < 0.1 and len(stage.clients) < 5:
+        stage.join(random.choice(views), flush=random.random() < 0.5)
+    elif roll < 0.25:
+        client.connected = False
+    elif roll < 0.3:
+        stage.resync(client, random.choice(views))
+    elif roll < 0.7 and not client.connected:
+        stage.resync(client, client.view)
+
+
+def play(seed):
+    random = Random(seed)
+    mutator, views = Mutator(random), [None, StateView(), StateView()]
+    stage = Stage(World())
+    stage.join(random.choice(views))
+    for _ in range(ROUNDS):
+        for _ in range(random.choice([1, 3, 8, 20])):
+            mutator.change(stage.encoder.root)
+            if random.random() < 0.5:
+                mutator.change_view(stage.encoder.root, random.choice(views[1:]))
+            if random.random() < 0.004:
+                stage.encoder.replace(World(floor=stage.encoder.root.deck))
+        come_and_go(random, stage, views)
+        stage.patch()
+    return stage
+
+
+def texts_in(data):
+    return set(re.findall(rb"<\d+>", data))
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_every_client_holds_what_it_may_see_and_is_sent_nothing_else(decoders, seed):
+    stage = play(seed)
+
+    stage.verify(decoders)
+    for frame, expected in zip(stage.frames, stage.expected, strict=True):
+        if expected is not None:
+            sent = texts_in(bytes.fromhex(frame["body"]))
+            assert sent <= texts_in(json.dumps(expected).encode())
