@@ -1,0 +1,14 @@
+"""What `relica serve` hosts when it is given no module."""
+
+from pathlib import Path
+
+from relica import Server
+from relica.games.hunt.server import add_hunt
+from relica.games.pages import add_pages
+
+
+def bundled_server(content: Path | None = None) -> Server:
+    server = Server()
+    add_hunt(server, content)
+    add_pages(server, content)
+    return server

@@ -1,0 +1,95 @@
+"""What a player can do to a hero, as plans for `Game.trade`, which makes each atomic."""
+
+from msgspec.structs import replace
+
+from relica import Game, Item, Player, Trade
+from relica.games.hunt import Catalog, check_gear, check_talents
+from relica.games.hunt.constants import MAX_POTIONS
+from relica.games.hunt.server.holdings import (
+    GOLD,
+    GOLD_FROM_SALES,
+    GOLD_SPENT,
+    Profile,
+    healing_potions,
+    held,
+    level_of,
+    potion_balance,
+    profile_of,
+)
+from relica.games.hunt.server.loadout import appraise, class_in_force, loadout_in_force
+from relica.games.hunt.server.room import live_hunt
+from relica.sim import Command, Refused
+
+STARTING_POTIONS = 3
+
+
+def welcome(catalog: Catalog) -> Trade:
+    gifts = healing_potions(catalog)[:1]
+    return Trade(balances={potion_balance(potion): STARTING_POTIONS for potion in gifts})
+
+
+async def equip(game: Game, hero: Player, item_id: str) -> Trade:
+    catalog, profile = game.catalog, profile_of(hero)
+    (item,) = await _held_items(game, hero, [item_id])
+    slot = appraise(catalog, item)["slot"]
+    if slot is None:
+        raise Refused("retired", "this item is no longer in the game, and can only be sold")
+    check_gear(catalog, level_of(catalog, hero), [item.data])
+    worn = await game.find_items(hero.id, profile.gear)
+    # Retired items come off too, or they could share a slot with this one on their return.
+    kept = [other.id for other in worn if appraise(catalog, other)["slot"] not in (slot, None)]
+    return await _refit(game, hero, replace(profile, gear=[*kept, item.id]))
+
+
+async def unequip(game: Game, hero: Player, item_id: str) -> Trade:
+    await _held_items(game, hero, [item_id])
+    profile = profile_of(hero)
+    gear = [worn for worn in profile.gear if worn != item_id]
+    return await _refit(game, hero, replace(profile, gear=gear))
+
+
+async def set_talents(game: Game, hero: Player, talents: dict[str, int]) -> Trade:
+    catalog, profile = game.catalog, profile_of(hero)
+    check_talents(catalog, class_in_force(catalog, profile), level_of(catalog, hero), talents)
+    learned = {name: rank for name, rank in talents.items() if rank}
+    return await _refit(game, hero, replace(profile, talents=learned))
+
+
+async def sell(game: Game, hero: Player, item_ids: list[str]) -> Trade:
+    items = await _held_items(game, hero, item_ids)
+    if not set(profile_of(hero).gear).isdisjoint(item_ids):
+        raise Refused("equipped", "take an item off before selling it")
+    price = sum(appraise(game.catalog, item)["price"] for item in items)
+    return Trade(
+        balances={GOLD: price, GOLD_FROM_SALES: price}, spend_items=[item.id for item in items]
+    )
+
+
+def buy_potions(catalog: Catalog, hero: Player, potion: str, count: int) -> Trade:
+    if potion not in catalog.potions:
+        raise Refused("invalid", f"the potions are {', '.join(catalog.potions)}")
+    price = catalog.potions[potion]["price"] * count
+    payment = {GOLD: -price, GOLD_SPENT: price}
+    if hero.room_id:
+        return Trade(Command("restock", hero.id, {"potions": {potion: count}}), payment)
+    if held(hero, potion_balance(potion)) + count > MAX_POTIONS:
+        raise Refused("belt_full", f"a belt holds {MAX_POTIONS} potions of each kind")
+    return Trade(balances=payment | {potion_balance(potion): count})
+
+
+async def _held_items(game: Game, hero: Player, item_ids: list[str]) -> list[Item]:
+    items = await game.find_items(hero.id, item_ids)
+    if len(items) != len(set(item_ids)):
+        raise Refused("not_found", "this hero does not hold that item")
+    return items
+
+
+async def _refit(game: Game, hero: Player, profile: Profile) -> Trade:
+    """Save new talents or gear, and bring them to the fight if there is one."""
+    if hero.room_id is None:
+        return Trade(profile=profile)
+    worn = await game.find_items(hero.id, profile.gear)
+    # A room keeps its old catalog if the new one has lost its zone or its monster.
+    catalog = (await live_hunt(game, hero.room_id)).catalog
+    loadout = loadout_in_force(catalog, profile, level_of(catalog, hero), worn)
+    return Trade(Command("loadout", hero.id, loadout.payload()), profile=profile)

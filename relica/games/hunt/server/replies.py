@@ -1,0 +1,137 @@
+"""Heroes, items and rooms as clients see them."""
+
+import asyncio
+import logging
+import re
+
+from relica import Game, Item, Player
+from relica.games.hunt import Catalog, hero_stats, talent_points, unlocked_zones
+from relica.games.hunt.constants import SEATS, WORLD_ROW, Row
+from relica.games.hunt.server.holdings import (
+    GOLD,
+    XP,
+    Profile,
+    held,
+    level_of,
+    potions_in_town,
+    profile_of,
+)
+from relica.games.hunt.server.loadout import appraise, class_in_force, loadout_in_force
+from relica.games.hunt.server.room import live_hunt
+from relica.games.hunt.views import HERO_FIELDS, WORLD_FIELDS
+from relica.sim import Refused, View
+
+logger = logging.getLogger("relica.games.hunt")
+
+BAG_CAPACITY = 200
+ROOM_WAIT_SECONDS = 2.0
+
+_FROM_THE_ROOM = ("seat", "hp", "health", "stamina", "auto", "chests", "potions")
+_NOT_LIVE = dict.fromkeys(("zone", "tick", "untilTick", *_FROM_THE_ROOM))
+_GONE = ("no_such_room", "room_finished", "room_set_aside")
+# In hex, since an item's id has a # that would end a URL.
+_CURSOR = re.compile(r"([0-9]{1,15})-((?:[2-7][0-9a-f]){1,200})")
+
+
+def item_reply(catalog: Catalog, profile: Profile, item: Item) -> Row:
+    facts = appraise(catalog, item, class_in_force(catalog, profile))
+    return {"id": item.id, "foundMs": item.found_ms, **facts, "equipped": item.id in profile.gear}
+
+
+async def hero_reply(game: Game, hero: Player) -> Row:
+    catalog, profile = game.catalog, profile_of(hero)
+    level, xp = level_of(catalog, hero), held(hero, XP)
+    worn = await game.find_items(hero.id, profile.gear)
+    loadout = loadout_in_force(catalog, profile, level, worn)
+    stats = hero_stats(catalog, loadout.hero_class, xp, loadout.talents, loadout.gear)
+    del stats["level"]
+    return {
+        "id": hero.id,
+        "name": profile.name,
+        "class": loadout.hero_class,
+        "level": level,
+        "xp": xp,
+        "gold": held(hero, GOLD),
+        "roomId": hero.room_id,
+        "zones": unlocked_zones(catalog, level),
+        "stats": stats,
+        "talents": loadout.talents,
+        "talentPoints": talent_points(catalog, level),
+        "gear": [item_reply(catalog, profile, item) for item in worn],
+        **_NOT_LIVE,
+        **await _whereabouts(game, hero),
+    }
+
+
+async def _whereabouts(game: Game, hero: Player) -> Row:
+    if hero.room_id is None:
+        return {"status": "town", "potions": potions_in_town(game.catalog, hero)}
+    try:
+        async with asyncio.timeout(ROOM_WAIT_SECONDS):
+            hunt = await live_hunt(game, hero.room_id)
+    except Exception as error:  # Whatever keeps the room shut, what is saved is still true.
+        logger.debug("room %s cannot be opened: %r", hero.room_id, error)
+        return {"status": "hunting"}
+    live = hunt.hero_status(hero.id)
+    if live is None:  # It has left since it was read.
+        return {"status": "hunting"}
+    return {
+        "status": live["status"],
+        "zone": _zone(hunt.view()),
+        "tick": hunt.tick,
+        "untilTick": live["until_tick"],
+        **{field: live[field] for field in _FROM_THE_ROOM},
+    }
+
+
+async def page_reply(game: Game, hero: Player, after: tuple[int, str] | None, limit: int) -> Row:
+    profile = profile_of(hero)
+    items = await game.items(hero.id, after=after, limit=limit + 1)
+    count = await game.count_items(hero.id)
+    return {
+        "items": [item_reply(game.catalog, profile, item) for item in items[:limit]],
+        "cursor": _cursor(items[limit - 1]) if len(items) > limit else None,
+        "count": count,
+        "capacity": BAG_CAPACITY,
+        "overflow": max(count - BAG_CAPACITY, 0),
+    }
+
+
+def _cursor(item: Item) -> str:
+    return f"{item.found_ms}-{item.id.encode().hex()}"
+
+
+def read_cursor(cursor: str) -> tuple[int, str]:
+    found = _CURSOR.fullmatch(cursor)
+    if found is None:
+        raise Refused("invalid", "the cursor must be one that a page gave")
+    return int(found[1]), bytes.fromhex(found[2]).decode()
+
+
+async def room_reply(game: Game, room_id: str) -> Row:
+    try:
+        hunt = await live_hunt(game, room_id)
+    except Refused as refusal:
+        if refusal.reason in _GONE:
+            raise Refused("not_found", "no hunt with this id is running") from None
+        raise
+    view = hunt.view()
+    zone = _zone(view)
+    heroes = [_seated(seat, view) for seat in range(SEATS) if seat in view]
+    return {
+        "id": room_id,
+        "zone": zone,
+        "level": hunt.catalog.zones[zone]["level"],
+        "tick": hunt.tick,
+        "freeSeats": SEATS - len(heroes),
+        "heroes": heroes,
+    }
+
+
+def _seated(seat: int, view: View) -> Row:
+    row = dict(zip(HERO_FIELDS, view[seat], strict=True))
+    return {"seat": seat} | {key: row[key] for key in ("id", "name", "class", "level", "status")}
+
+
+def _zone(view: View) -> str:
+    return str(view[WORLD_ROW][WORLD_FIELDS.index("zone")])

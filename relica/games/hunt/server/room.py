@@ -1,0 +1,138 @@
+"""The `hunt` room: who may join, what they carry in and out, and what the fight pays."""
+
+from typing import Any, ClassVar, cast
+
+import msgspec
+from msgspec import json
+
+from relica import DurableRoom, Game, Payout, Player, Trade
+from relica.games.hunt import Catalog, Hunt, build_item, hunt_engine, unlocked_zones
+from relica.games.hunt.constants import MAX_POTIONS, SEATS, Row
+from relica.games.hunt.server.holdings import (
+    DEATHS,
+    GOLD,
+    XP,
+    healing_potions,
+    held,
+    level_of,
+    potion_balance,
+    potions_in_town,
+    profile_of,
+)
+from relica.games.hunt.server.loadout import loadout_in_force
+from relica.sim import Command, Event, Refused
+
+ROOM_NAME = "hunt"
+
+_READ_CARRY = "SELECT carry FROM hunt_carries WHERE hero_id = $1"
+_SAVE_CARRY = """INSERT INTO hunt_carries VALUES ($1, $2)
+    ON CONFLICT (hero_id) DO UPDATE SET carry = excluded.carry"""
+
+
+class JoinOptions(msgspec.Struct, rename="camel"):
+    hero_id: str | None = None
+    zone: str | None = None
+
+
+class Drink(msgspec.Struct, forbid_unknown_fields=True):
+    potion: str | None = None
+
+
+class OpenChest(msgspec.Struct, forbid_unknown_fields=True):
+    all: bool = False
+
+
+class Rejoin(msgspec.Struct, forbid_unknown_fields=True):
+    auto: bool | None = None
+
+
+class HuntRoom(DurableRoom):
+    commands: ClassVar = {"potion": Drink, "chest": OpenChest, "rejoin": Rejoin}
+    max_players = SEATS
+    migrations = ("CREATE TABLE hunt_carries (hero_id TEXT PRIMARY KEY, carry TEXT NOT NULL)",)
+
+    urgent_rarities: ClassVar[frozenset[str]]
+
+    @classmethod
+    def settle(cls, effect: Event, payout: Payout) -> None:
+        kind, hero_id = effect[0], effect[3]
+        if kind == "reward":
+            payout.credit(hero_id, GOLD, effect[4])
+            payout.credit(hero_id, XP, effect[5])
+        elif kind == "drop":
+            payout.give(hero_id, build_item(payout.catalog, payout.room_id, effect))
+        elif kind == "death":
+            payout.credit(hero_id, DEATHS, 1)
+        elif kind == "left":
+            potions, carry = effect[4:]
+            for potion, count in potions.items():
+                payout.credit(hero_id, potion_balance(potion), count)
+            payout.execute(_SAVE_CARRY, hero_id, json.encode(carry).decode())
+
+    @classmethod
+    def is_urgent(cls, effect: Event) -> bool:
+        if effect[0] == "drop":
+            return effect[5] in cls.urgent_rarities
+        return effect[0] in ("level", "death")
+
+    @classmethod
+    def choose_player(cls, game: Game, account: str | None, options: Row) -> str | None:
+        hero_id = msgspec.convert(options, JoinOptions).hero_id
+        if hero_id is not None and account is None:
+            raise Refused("unauthorized", "sign in to bring a hero")
+        return hero_id
+
+    @classmethod
+    def room_options(cls, game: Game, player: Player, options: Row) -> Row:
+        catalog, zone = game.catalog, options.get("zone")
+        if zone is None:
+            return {"zone": unlocked_zones(catalog, level_of(catalog, player))[-1]}
+        if zone not in catalog.zones:
+            raise Refused("invalid", "there is no such zone; /api/catalog lists them")
+        return {"zone": zone}
+
+    @classmethod
+    async def plan_join(cls, game: Game, player: Player, room_options: Row) -> Trade:
+        catalog, profile = game.catalog, profile_of(player)
+        worn = await game.find_items(player.id, profile.gear)
+        loadout = loadout_in_force(catalog, profile, level_of(catalog, player), worn)
+        in_town = potions_in_town(catalog, player)
+        belt = {potion: min(count, MAX_POTIONS) for potion, count in in_town.items()}
+        hero = {"name": profile.name, "class": loadout.hero_class, "xp": held(player, XP)}
+        payload = {**hero, **loadout.payload(), "potions": belt}
+        if carries := await game.sql(_READ_CARRY, player.id):
+            payload["carry"] = json.decode(carries[0][0])
+        taken = {potion_balance(potion): -count for potion, count in belt.items()}
+        return Trade(Command("join", player.id, payload), balances=taken)
+
+    @classmethod
+    async def plan_command(cls, game: Game, player: Player, command: Command) -> Trade:
+        if command.name == "potion" and command.payload["potion"] is None and player.room_id:
+            potion = _first_healing_potion(await live_hunt(game, player.room_id), player.id)
+            return Trade(command._replace(payload={"potion": potion}))
+        return Trade(command)
+
+
+def hunt_room(content: Any, tables: Catalog) -> type[HuntRoom]:
+    """The room class for one set of content, on the compiled engine."""
+    rarities = list(tables.rarities)
+    epic_or_rarest = rarities.index("epic") if "epic" in rarities else -1
+
+    class ServedHuntRoom(HuntRoom):
+        simulation = hunt_engine("compiled")
+        catalog = content
+        urgent_rarities = frozenset(rarities[epic_or_rarest:])
+
+    return ServedHuntRoom
+
+
+async def live_hunt(game: Game, room_id: str) -> Hunt:
+    return cast(Hunt, await game.simulation(room_id))
+
+
+def _first_healing_potion(hunt: Hunt, hero_id: str) -> str:
+    status = hunt.hero_status(hero_id)
+    for potion in healing_potions(hunt.catalog):
+        if status and potion in status["potions"]:
+            return potion
+    raise Refused("no_potion", "there is no healing potion on the belt")
