@@ -81,9 +81,9 @@ cdef add_fighter(Field fields, types.Fighter* fighter):
     fields.int32("attack", &fighter.attack)
     fields.int32("armor", &fighter.armor)
     cdef types.Status* status = fighter.statuses
-    fields = entries(
-        fields.array("statuses", status, sizeof(status[0]), types.MAX_STATUSES, &fighter.status_count)
-    )
+    fields = entries(fields.array(
+        "statuses", status, sizeof(status[0]), types.MAX_STATUSES, &fighter.status_count
+    ))
     fields.name("status", &status.status, types.STATUSES)
     fields.uint8("left", &status.left)
     fields.int32("amount", &status.amount)
@@ -114,9 +114,9 @@ cdef add_hero(Field fields, types.Hero* hero):
     )
     drunk.name("potion", &hero.drunk[0].potion, types.POTIONS)
     drunk.int64("until_tick", &hero.drunk[0].until_tick)
-    cdef Field belt = entries(
-        fields.array("belt", hero.belt, sizeof(types.Stack), types.MAX_POTION_KINDS, &hero.belt_count)
-    )
+    cdef Field belt = entries(fields.array(
+        "belt", hero.belt, sizeof(types.Stack), types.MAX_POTION_KINDS, &hero.belt_count
+    ))
     belt.name("potion", &hero.belt[0].potion, types.POTIONS)
     belt.int16("count", &hero.belt[0].count)
 

@@ -159,6 +159,8 @@ def afflict(fighter: Row, rule: Row, amount: int) -> bool:
 
 
 def count_down(fight: Fight, fighter: Row, counts: str) -> None:
+    if not fighter["statuses"]:
+        return
     kept = []
     for status in fighter["statuses"]:
         if fight.catalog.statuses[status["status"]]["counts"] == counts:

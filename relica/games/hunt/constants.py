@@ -64,4 +64,5 @@ MAX_ROOM_ID_BYTES = 63
 
 def scale(amount: int, permille: int) -> int:
     """A share of an amount. It saturates, so that the compiled engine cannot overflow."""
-    return min(amount * max(permille, 0) // 1000, MAX_AMOUNT)
+    share = amount * permille // 1000 if permille > 0 else 0
+    return share if share < MAX_AMOUNT else MAX_AMOUNT

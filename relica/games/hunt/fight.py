@@ -25,18 +25,15 @@ class Fight(Simulation):
         """One of `RATES`, as it stands at this moment. It may be negative."""
         catalog = self.catalog
         weather = catalog.weather[self.state["weather"]]
-        sources = [catalog.kinds[fighter["kind"]]["stats"]]
+        total: int = catalog.kinds[fighter["kind"]]["stats"][stat]
         for status in fighter["statuses"]:
-            sources.append(catalog.statuses[status["status"]]["stats"])
+            total += catalog.statuses[status["status"]]["stats"].get(stat, 0)
         if fighter["seat"] == MONSTER_SEAT:
-            sources.append(weather["monsters"])
+            total += weather["monsters"].get(stat, 0)
         else:
-            sources += (weather["heroes"], fighter["bonus"])
+            total += weather["heroes"].get(stat, 0) + fighter["bonus"].get(stat, 0)
             for drunk in fighter["drunk"]:
-                sources.append(catalog.potions[drunk["potion"]]["stats"])
-        total = 0
-        for stats in sources:
-            total += stats.get(stat, 0)
+                total += catalog.potions[drunk["potion"]]["stats"].get(stat, 0)
         return total
 
     def boosted(self, amount: int, fighter: Row, stat: str) -> int:

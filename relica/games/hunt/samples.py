@@ -4,8 +4,9 @@ import hashlib
 import json
 from collections.abc import Iterator
 
+from relica.games.hunt.carry import RESTED
 from relica.games.hunt.catalog import Catalog
-from relica.games.hunt.constants import SEATS, Row
+from relica.games.hunt.constants import MAX_TIME_MS, SEATS, Row
 from relica.games.hunt.content_files import bundled_catalog, read_content
 from relica.games.hunt.engines import hunt_engine
 from relica.games.hunt.heroes import talent_points
@@ -61,8 +62,12 @@ def busy_sample(seed: int) -> Sample:
 
 def busy_commands(catalog: Catalog, seed: int, ticks: int) -> Iterator[tuple[int, Command]]:
     """Four joins, then commands of every kind at random. Some will be refused."""
-    for seat in range(SEATS):
-        yield 0, _join(catalog, seed, seat)
+    next_level = catalog.levels[min(_level(catalog), len(catalog.levels) - 1)]
+    rising = {"xp": max(next_level["xp"] - 1, catalog.levels[_level(catalog) - 1]["xp"])}
+    frail = {"gear": [], "carry": _weary(stamina=100, condition=1)}
+    for seat, changes in enumerate((rising, {}, {}, frail)):
+        join = _join(catalog, seed, seat)
+        yield 0, join._replace(payload=join.payload | changes)
     dice = rng.seed(seed + 1)
     tick = 0
     while (tick := tick + rng.next_int(dice, 2 * _TICKS_PER_COMMAND)) < ticks:
@@ -117,14 +122,19 @@ def _join(catalog: Catalog, seed: int, number: int) -> Command:
     return Command("join", f"hero-{number}", hero)
 
 
+def _weary(stamina: int, condition: int) -> Row:
+    """A carry from the far future, so that no time in town has mended it."""
+    return {**RESTED, "at_ms": MAX_TIME_MS, "stamina": stamina, "condition": condition}
+
+
 def _random_command(catalog: Catalog, seed: int, dice: list[int]) -> Command:
     join = _join(catalog, seed, rng.next_int(dice, SEATS + 1))
     potion = list(catalog.potions)[rng.next_int(dice, len(catalog.potions))]
     gear = join.payload["gear"][: rng.next_int(dice, len(catalog.slots) + 1)]
-    weary = {"at_ms": 1 << 52, "stamina": rng.next_int(dice, 60), "auto": False, "drunk": {}}
+    weary = _weary(stamina=rng.next_int(dice, 60), condition=500 * rng.next_int(dice, 2))
     choices = (
         ("join", join.payload),
-        ("join", {**join.payload, "carry": {**weary, "condition": 500 * rng.next_int(dice, 2)}}),
+        ("join", {**join.payload, "carry": weary}),
         ("leave", None) if rng.chance(dice, 400) else ("chest", {"all": True}),
         ("potion", {"potion": potion}),
         ("chest", None),

@@ -107,7 +107,7 @@ _STATE = record(
 
 def check_state(state: Row, catalog: Catalog) -> Row:
     """A copy that both engines can trust, with heroes measured by today's catalog."""
-    if state.get("weather") is None:
+    if state.get("weather") is None:  # A migrator has no catalog to pick one from.
         state = {**state, "weather": next(iter(catalog.weather))}
     try:
         state = dict(_STATE(state, catalog.tables))
