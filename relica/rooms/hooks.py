@@ -18,6 +18,8 @@ log = logging.getLogger("relica.rooms")
 Future = asyncio.Future[Any]
 Excuse = Callable[[], Future | None]
 
+_CLEAN_UP_SECONDS = 1
+
 DELIBERATE = (MatchmakeError, Refused)
 """Raised to say no. They reach the client and are not faults."""
 
@@ -31,8 +33,8 @@ async def within(
 ) -> Any:
     """The value of a hook's `result`, awaited for at most `seconds` if it is awaitable.
 
-    A hook gets its time again after the future that `excuse` names. One that is late is cancelled
-    but not waited for, so even a hook that ignores cancellation holds nothing up.
+    A hook gets its time again after the future that `excuse` names. One that is late is cancelled,
+    given a moment for its `finally` blocks, and then left behind.
     """
     if result is None or not isawaitable(result):
         return result
@@ -44,6 +46,7 @@ async def within(
         await _wait_for_any(clock, seconds, [task])
     if not task.done():
         task.cancel()
+        await _wait_for_any(clock, _CLEAN_UP_SECONDS, [task])
         raise TimeoutError(f"{name} took longer than {seconds:g} s")
     if task.cancelled():
         raise HookCancelled(f"{name} was cancelled")

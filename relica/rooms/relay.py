@@ -36,7 +36,7 @@ class RelayRoom(Room):
 
     def on_create(self, options: Any) -> Any:
         chosen = read_options(options, RelayOptions)
-        self.state = RelayState()
+        self.state = RelayState(players={})
         self.max_clients = chosen.max_clients or self.max_clients
         self.metadata = chosen.metadata or self.metadata
         if seconds := chosen.allow_reconnection_time:

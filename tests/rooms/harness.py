@@ -10,6 +10,7 @@ from relica.protocol.payload import decode_payload
 from relica.protocol.primitives import decode_num, decode_str, encode_num, starts_str
 from relica.rooms import Matchmaker, Room, RoomLimits
 from relica.rooms.clock import ManualClock
+from relica.schema.decoder import StateDecoder
 
 
 class Socket:
@@ -65,6 +66,14 @@ class Socket:
     def responses(self):
         bodies = self.frames(FrameCode.RESPONSE)
         return [(body[0], body[1], decode_payload(body[2:])) for body in bodies]
+
+    def state(self, legacy=False):
+        (body,) = self.frames(FrameCode.JOIN_ROOM)
+        decoder = StateDecoder(body[1 + body[0] :].removeprefix(b"\x06schema"), legacy)
+        for packet in self.packets:
+            if packet.data[0] in (FrameCode.ROOM_STATE, FrameCode.ROOM_STATE_PATCH):
+                decoder.apply(packet.data[1:])
+        return decoder.state
 
     def say(self, kind, payload=UNSET):
         self.connection.receive(data_frame(kind, payload))

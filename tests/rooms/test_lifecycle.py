@@ -172,7 +172,7 @@ async def test_a_hook_that_hangs_and_ignores_cancellation_holds_nobody_up():
 
     world = World(Stuck)
     socket = await world.join()
-    await world.advance(30)
+    await world.advance(31)
     assert socket.errors == [(526, "on_join took longer than 30 s")]
     assert world.matchmaker.room_count == 0
     await world.advance(100)
