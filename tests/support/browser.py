@@ -1,11 +1,10 @@
-"""Real browsers on loopback. A console error, or a request that would leave, fails the test."""
+"""A real Chromium on loopback. A console error, or a request that would leave, fails the test."""
 
-import os
 import re
-import signal
-import subprocess
-import time
-from contextlib import ExitStack, contextmanager, suppress
+import shlex
+import sys
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from playwright.sync_api import expect, sync_playwright
@@ -15,21 +14,25 @@ from tests.support.programs import absent, require_program
 
 PATIENCE_SECONDS = 90
 
-_CHROMIUM_FLAGS = (
-    "--headless",
-    "--remote-debugging-port=0",
-    "--no-first-run",
+_FLAGS = (
     "--no-proxy-server",
-    "--hide-scrollbars",
     "--disable-background-networking",
     "--disable-component-update",
-    "--disable-dev-shm-usage",
     "--disable-quic",
     "--disable-sync",
     "--enable-unsafe-swiftshader",  # WebGL with no GPU.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    *(["--no-sandbox"] if os.geteuid() == 0 else []),
 )
+# Without these defaults of Playwright's, a hidden tab is slowed down as a player's is.
+_UNWANTED_FLAGS = (
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+)
+_AWAIT_VISIBILITY = """wanted => document.visibilityState === wanted || new Promise((done, fail) => {
+    document.addEventListener("visibilitychange", () => done());
+    setTimeout(() => fail(new Error(`the tab never became ${wanted}`)), 30_000);
+})"""
 
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
@@ -39,34 +42,30 @@ def require_page(name):
         absent(f"the page {name!r} is not built; run `make build` with npm installed")
 
 
-@contextmanager
-def running(command, **options):
-    """A browser forks freely, so it gets a process group, which ends with the block."""
-    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    process = subprocess.Popen(command, start_new_session=True, **{**quiet, **options})
-    try:
-        yield process
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+def _write_launcher(directory):
+    relay = Path(__file__).with_name("chromium_relay.py")
+    command = shlex.join([sys.executable, "-I", str(relay), require_program("chromium")])
+    launcher = directory / "launch-chromium"
+    launcher.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+    launcher.chmod(0o700)
+    return launcher
 
 
 class Browser:
-    """`with Browser(tmp_path) as browser: page = browser.open(url)`, for tests that are not async."""
+    """`with Browser(tmp_path) as browser: page = browser.open(url)`. Not for async tests."""
 
     def __init__(self, directory):
-        self._profile = directory / "chromium"
+        self._launcher = _write_launcher(directory)
         self._problems = []
         self._allowed = []
 
     def __enter__(self):
-        command = [require_program("chromium"), *_CHROMIUM_FLAGS, f"--user-data-dir={self._profile}"]
         with ExitStack() as stack:
-            process = stack.enter_context(running([*command, "about:blank"]))
-            chromium = stack.enter_context(sync_playwright()).chromium
-            # A Chromium that Playwright launches, or sets up, pretends that every tab is in view.
-            self._chromium = chromium.connect_over_cdp(self._address(process), no_defaults=True)
+            self._chromium = stack.enter_context(sync_playwright()).chromium.launch(
+                executable_path=self._launcher, args=_FLAGS, ignore_default_args=_UNWANTED_FLAGS
+            )
+            stack.callback(self._chromium.close)
+            self._context = self._chromium.new_context()
             self._stack = stack.pop_all()
         return self
 
@@ -83,8 +82,11 @@ class Browser:
         self._allowed.append(re.compile(pattern))
 
     def open(self, url, *, size=(1280, 800), stranger=False):
-        """A new tab, as a Playwright page. Tabs share their storage, but for a stranger's."""
-        context = self._chromium.new_context() if stranger else self._chromium.contexts[0]
+        """A new tab, as a Playwright page. It hides the last one, until `bring_to_front()`.
+
+        A stranger has a window and storage of their own.
+        """
+        context = self._chromium.new_context() if stranger else self._context
         page = context.new_page()
         page.set_default_timeout(PATIENCE_SECONDS * 1000)
         page.set_viewport_size({"width": size[0], "height": size[1]})
@@ -97,10 +99,7 @@ class Browser:
 
     @contextmanager
     def hidden(self, page):
-        """Minimise the page's window: no animation frames, and throttled timers.
-
-        Inside the block, give `wait_for_function` a `polling` interval.
-        """
+        """Minimise the page's window: no animation frames, and throttled timers."""
         self._set_window(page, "minimized", "hidden")
         yield
         self._set_window(page, "normal", "visible")
@@ -110,16 +109,10 @@ class Browser:
         window = session.send("Browser.getWindowForTarget")["windowId"]
         bounds = {"windowState": state}
         session.send("Browser.setWindowBounds", {"windowId": window, "bounds": bounds})
-        page.wait_for_function("v => document.visibilityState === v", arg=visibility, polling=50)
+        if state == "normal":
+            page.bring_to_front()
+        page.evaluate(_AWAIT_VISIBILITY, visibility)
         session.detach()
-
-    def _address(self, process):
-        announcement = self._profile / "DevToolsActivePort"
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while not (announcement.exists() and "\n" in announcement.read_text()):
-            assert process.poll() is None and time.monotonic() < deadline, "Chromium did not start"
-            time.sleep(0.02)
-        return f"http://127.0.0.1:{announcement.read_text().split()[0]}"
 
     def _hear_console(self, message):
         if message.type == "error":
