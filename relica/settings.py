@@ -64,7 +64,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     max_durable_rooms: Annotated[int, _amount("Durable rooms in memory.")] = 150000
     max_joins_per_minute: Annotated[int, _amount("Matchmaking calls from one address.")] = 6000
     max_signups_per_minute: Annotated[int, _amount("New accounts from one address.")] = 600
-    max_logins_per_minute: Annotated[int, _amount("Passwords from one address.")] = 60
+    max_logins_per_minute: Annotated[int, _amount("Passwords from one address.")] = 120
 
     def __repr__(self) -> str:
         return "Settings(...)"  # It holds secrets, and a database URL may too.

@@ -34,10 +34,14 @@ class Failure(NamedTuple):
     message: str
 
 
+def status_of(refusal: Refused) -> int:
+    return _STATUS_BY_REASON.get(refusal.reason, 409)
+
+
 def describe(error: Exception, request: web.Request) -> Failure:
     match error:
         case Refused():
-            return Failure(_STATUS_BY_REASON.get(error.reason, 409), error.reason, str(error))
+            return Failure(status_of(error), error.reason, str(error))
         case MatchmakeError():
             reason = "unavailable" if error.status == 503 else "matchmaking"
             return Failure(error.status, reason, str(error))

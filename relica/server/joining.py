@@ -46,7 +46,9 @@ async def open_socket(request: web.Request) -> web.StreamResponse:
         edge.sockets.check_capacity(ip)
     except Refused as refusal:
         # A browser hides a failed handshake's reply from the page, but not a frame.
-        accept(request, edge.sockets, ip).refuse(refusal)
+        returning = "reconnectionToken" in request.query
+        code = CloseCode.MAY_TRY_RECONNECT if returning else CloseCode.WITH_ERROR
+        accept(request, edge.sockets, ip).refuse(refusal, code)
         return Upgraded()
     socket = accept(request, edge.sockets, ip)
     if request.path == "/":

@@ -41,10 +41,9 @@ def household(ip: str) -> str:
 
 class Proxies:
     def __init__(self, trusted: str) -> None:
+        networks = [] if trusted.lower() == "none" else comma_separated(trusted)
         try:
-            self._networks = [
-                ipaddress.ip_network(network, strict=False) for network in comma_separated(trusted)
-            ]
+            self._networks = [ipaddress.ip_network(network, strict=False) for network in networks]
         except ValueError as error:
             raise SetupError(f"trusted_proxies: {error}") from None
 

@@ -6,10 +6,11 @@ from collections import Counter
 from contextlib import suppress
 from typing import Protocol
 
-from relica.protocol.codes import CloseCode, ErrorCode
+from relica.protocol.codes import CloseCode
 from relica.protocol.frames import error_frame
 from relica.rooms.transport import Packet
 from relica.server import frames
+from relica.server.errors import status_of
 from relica.server.limits import ceiling, household
 from relica.server.traffic import Traffic
 from relica.settings import Settings
@@ -172,10 +173,9 @@ class Socket(asyncio.Protocol):
             self._linger = self._sockets.loop.call_later(_LINGER_SECONDS, self._transport.abort)
 
     def refuse(self, refusal: Refused, code: int = CloseCode.WITH_ERROR) -> None:
+        """Say why in an ERROR frame, which reaches the SDKs' `onError`, and close."""
         self._traffic.refuse(refusal.reason)
-        if code == CloseCode.WITH_ERROR:
-            status = 429 if refusal.reason != "full" else ErrorCode.UNAVAILABLE
-            self.send(Packet(error_frame(status, str(refusal))))
+        self.send(Packet(error_frame(status_of(refusal), str(refusal))))
         self.close(code, str(refusal))
 
     def ping(self) -> None:
@@ -199,15 +199,17 @@ class Socket(asyncio.Protocol):
         self._spent_at = now
         try:
             for opcode, payload in self._reader.feed(data):
-                self._spent += 1
-                if self._spent > rate * BURST_SECONDS:
+                if self._spent >= rate * BURST_SECONDS:
                     raise Refused("rate_limited", f"more than {rate} messages a second")
+                # By size too, or a few deflated bytes would buy a great deal of decoding.
+                self._spent += 1 + len(payload) // 1024
                 self._dispatch(opcode, payload)
                 if self._close_code is not None:
                     break
         except frames.FrameError as error:
             reason = "too_large" if error.code == frames.TOO_BIG else "invalid"
-            self.refuse(Refused(reason, str(error)), error.code)
+            self._traffic.refuse(reason)
+            self.close(error.code, str(error))
         except Refused as refusal:
             self.refuse(refusal)
 

@@ -133,7 +133,7 @@ server.define("plain", Plain, filter_by=["map"])
 server.define("anything", Anything)
 server.define("gated", Gated)
 server.define("arena", Arena)
-server.define("listed", Listed, filter_by=["map"])
+server.define("listed", Listed)
 server.define("lobby", LobbyRoom)
 server.define("relay", RelayRoom)
 server.define(

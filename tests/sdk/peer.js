@@ -111,7 +111,7 @@ server.define("plain", Plain).filterBy(["map"]);
 server.define("anything", Anything);
 server.define("gated", Gated);
 server.define("arena", Arena);
-server.define("listed", Listed).filterBy(["map"]).enableRealtimeListing();
+server.define("listed", Listed).enableRealtimeListing();
 server.define("lobby", LobbyRoom);
 server.define("relay", RelayRoom);
 server.define("queue", QueueRoom, { matchRoomName: "plain", maxPlayers: 2, cycleTickInterval: 50 });

@@ -378,7 +378,7 @@ export async function cors(t) {
 
 export async function filterFieldsInListings(t) {
   const client = await t.client();
-  const { roomId } = await client.create("listed", { mode: "duel", map: "moor" });
+  const { roomId } = await client.create("plain", { map: "moor" });
   const listings = await (await client.create("lobby")).next("rooms");
   const { map, metadata } = listings.find((listing) => listing.roomId === roomId);
   return { map, metadata };

@@ -14,11 +14,18 @@ SECRET = "a secret that is long enough to sign with"
 EMAIL, PASSWORD = "ann@example.com", "hunter22"
 
 
+@pytest.fixture
+async def on_each_store(db_location):
+    async with boot(make_server(), db=db_location) as booted:
+        yield booted
+
+
 async def whose(booted, token):
     return (await booted.client(token).get("/auth/userdata"))["user"]
 
 
-async def test_a_guest_who_registers_keeps_the_account(booted):
+async def test_a_guest_who_registers_keeps_the_account(on_each_store):
+    booted = on_each_store
     client = booted.client()
     guest = await client.sign_in_anonymously({"name": " Ann 👩‍🚀 "})
     member = await client.register(EMAIL, PASSWORD)
@@ -36,7 +43,8 @@ async def test_registering_again_while_signed_in_never_overwrites_an_account(boo
     assert await client.sign_in(EMAIL, PASSWORD) == first
 
 
-async def test_a_guest_who_asks_for_a_taken_email_stays_a_guest(booted):
+async def test_a_guest_who_asks_for_a_taken_email_stays_a_guest(on_each_store):
+    booted = on_each_store
     await booted.client().register(EMAIL, PASSWORD)
     client = booted.client()
     guest = await client.sign_in_anonymously()
@@ -45,8 +53,8 @@ async def test_a_guest_who_asks_for_a_taken_email_stays_a_guest(booted):
     assert await whose(booted, client.token) == guest
 
 
-async def test_of_simultaneous_sign_ups_for_one_email_one_wins(booted):
-    attempts = [booted.client().register(EMAIL, PASSWORD) for _ in range(3)]
+async def test_of_simultaneous_sign_ups_for_one_email_one_wins(on_each_store):
+    attempts = [on_each_store.client().register(EMAIL, PASSWORD) for _ in range(3)]
     outcomes = await asyncio.gather(*attempts, return_exceptions=True)
 
     assert sorted(getattr(outcome, "code", 200) for outcome in outcomes) == [200, 409, 409]
@@ -81,8 +89,8 @@ async def test_an_unknown_email_and_a_wrong_password_look_alike(booted):
     assert stored.startswith("$argon2id$")
 
 
-async def test_a_token_outlives_a_restart_but_is_no_good_on_another_database(tmp_path):
-    server, db = make_server(), str(tmp_path / "game.db")
+async def test_a_token_outlives_a_restart_but_is_no_good_on_another_database(db_location):
+    server, db = make_server(), db_location
     async with boot(server, db=db) as booted:
         client = booted.client()
         guest = await client.sign_in_anonymously()

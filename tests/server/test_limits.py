@@ -7,7 +7,7 @@ from relica.server.limits import PerMinute
 from relica.sim import Refused
 from relica.testing import ServerError, boot
 from tests.server.game import make_server
-from tests.server.wire import connected, refusal
+from tests.server.wire import connected, refusal, upgrade
 
 
 def client_at(booted, forwarded_for):
@@ -65,6 +65,8 @@ async def test_sockets_are_limited_at_both_steps_of_a_join(setting, code, reason
         assert await refusal(client.join_or_create("echo")) == (code, reason)
         seat = await booted.server.reserve_seat("echo")
         assert await refusal(client.take_seat(seat)) == (code, None)
+        async with connected(booted.url, upgrade("/p/r?sessionId=s&reconnectionToken=t")) as wire:
+            assert await wire.close_code() == 4010, "a returning client should keep trying"
 
         await room.leave()
         async with asyncio.timeout(30):
@@ -125,7 +127,7 @@ async def test_a_hostile_body_is_refused(booted, monkeypatch, rest, status):
 @pytest.mark.parametrize(
     ("trusted", "forwarded_for", "ip"),
     [
-        ("", "192.0.2.1", "127.0.0.1"),
+        ("none", "192.0.2.1", "127.0.0.1"),
         ("10.0.0.0/8", "192.0.2.1", "127.0.0.1"),
         ("127.0.0.1", "198.51.100.9, 192.0.2.1", "192.0.2.1"),
         ("127.0.0.1, 10.0.0.0/8", "198.51.100.9,192.0.2.1, 10.1.2.3", "192.0.2.1"),

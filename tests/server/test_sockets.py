@@ -10,7 +10,7 @@ from relica.server import frames
 from relica.server.sockets import BURST_SECONDS, Socket
 from relica.testing import boot
 from tests.server.game import make_server
-from tests.server.wire import connected, eventually, joined, refusal, upgrade
+from tests.server.wire import connected, deflate, eventually, joined, refusal, upgrade
 
 OFFER = "permessage-deflate; client_max_window_bits"
 
@@ -157,6 +157,15 @@ async def test_a_burst_passes_but_a_flood_of_any_frame_is_refused(opcode):
         for _ in range(1000):
             wire.send(PING, opcode)
         assert await wire.closing() == (4002).to_bytes(2) + b"more than 4 messages a second"
+
+
+async def test_large_messages_use_up_the_allowance_by_their_inflated_size(booted):
+    bomb = deflate(data_frame("sink", bytes(60_000)))
+    async with joined(booted, OFFER) as (wire, room):
+        room.on_message("sink", lambda client: None)
+        for _ in range(500):
+            wire.send(bomb, deflated=True)
+        assert await wire.closing() == (4002).to_bytes(2) + b"more than 300 messages a second"
 
 
 async def test_the_allowance_of_messages_refills():
