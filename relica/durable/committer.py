@@ -6,11 +6,12 @@ from relica.durable.clock import GameClock, Slicer
 from relica.durable.drafting import Applied, Draft, Stamp, draft_commit
 from relica.durable.outbox import BATCH_ROOMS, Outbox, Urgency
 from relica.durable.roster import Roster
-from relica.durable.run import Conflict, Ending, Phase, Run
+from relica.durable.run import CommandFailed, Conflict, Ending, Phase, Run
 from relica.durable.scheduler import Scheduler
 from relica.durable.stats import Stats
 from relica.durable.writer import Writer
 from relica.sim import FOREVER
+from relica.store import StoreUnavailable
 from relica.store.records import Status, Verdict
 
 _BATCH_ROWS = 8 * BATCH_ROOMS
@@ -106,14 +107,14 @@ class Committer:
             elif verdict is Verdict.FENCED:
                 self._roster.evict(run, Ending.MOVED)
             elif applied:
-                self._take_back(run, applied, verdict)
+                self._take_back(run, applied)
             elif isinstance(verdict, Exception):
                 raise verdict
         except Exception as error:
             self._on_fault(run, error)
         if applied:
-            for order, _ in applied.orders:
-                order.fail(Conflict())  # Those not answered yet.
+            for order, _ in applied.orders if verdict is not Verdict.APPLIED else ():
+                order.fail(_why_not(verdict))
             self._roster.offer_seats(run)
         if run.orders:
             run.urgency = Urgency.NOW
@@ -139,13 +140,17 @@ class Committer:
             finished = commit.status == Status.FINISHED
             self._roster.evict(run, Ending.FINISHED if finished else Ending.MOVED)
 
-    def _take_back(self, run: Run, applied: Applied, verdict: Verdict | Exception) -> None:
+    def _take_back(self, run: Run, applied: Applied) -> None:
         """Commands whose commit was turned down never happened. What was earned is still owed."""
-        if isinstance(verdict, Exception):
-            for order, _ in applied.orders:
-                order.fail(verdict)
         if run.phase in (Phase.CONFIRMING, Phase.CLOSING):
             applied.undo(run)
             run.checkpoint_tick = 0
             run.enter(Phase.PLAYING)
             run.urgency = Urgency.NOW
+
+
+def _why_not(verdict: Verdict | Exception) -> Exception:
+    if verdict is Verdict.FENCED:
+        # An earlier attempt may have applied before the room moved, so it must not be sent again.
+        return StoreUnavailable("the room has moved; the command may or may not have happened")
+    return CommandFailed.by(verdict) if isinstance(verdict, Exception) else Conflict()

@@ -7,7 +7,7 @@ from msgspec import Raw, Struct, json
 
 from relica.durable.packing import pack
 from relica.durable.payout import Payout, settle_all
-from relica.durable.run import JOIN, LEAVE, Order, Phase, Run
+from relica.durable.run import JOIN, LEAVE, CommandFailed, Order, Phase, Run
 from relica.sim import Command, Event, Refused
 from relica.store.records import Checkpoint, EntryKind, JournalEntry, RoomCommit, Status
 
@@ -29,12 +29,12 @@ class Stamp(Struct, frozen=True):
 class Applied(Struct):
     """Commands that wait for their commit, and what it takes to undo them."""
 
-    orders: list[tuple[Order, list[Event]]]
-    entries: list[JournalEntry]
     snapshot: bytes
     effects: Sequence[Event]
     notes: Sequence[JournalEntry]
     players: tuple[str, ...]
+    orders: list[tuple[Order, list[Event]]] = []
+    entries: list[JournalEntry] = []
 
     def undo(self, run: Run) -> None:
         run.sim = run.rules.restore(self.snapshot)
@@ -55,27 +55,22 @@ def start_entry(run: Run) -> JournalEntry:
 def draft_commit(run: Run, stamp: Stamp) -> Draft | None:
     """None if there is nothing to write. If it raises, the room must be reloaded."""
     caught_up = run.phase is Phase.PLAYING
-    applied = _apply_orders(run) if run.orders and caught_up and not run.next_rules else None
     switching = caught_up and run.next_rules is not None
+    applied = None
+    if run.orders and caught_up and not switching:
+        applied = Applied(run.sim.snapshot_json(), run.effects, run.notes, run.players)
+    payout = Payout(run.id, run.rules.catalog)
+    earned, run.effects = run.effects, ()
+    _settle(run, earned, payout)
+    if applied and not _apply_orders(run, applied, payout):
+        applied, run.orders = None, ()
     checkpoint_due = run.sim.tick >= run.checkpoint_tick
-    if not (applied or run.effects or run.notes or switching or checkpoint_due):
+    if not (
+        applied or (run.commit_number and (earned or run.notes or switching or checkpoint_due))
+    ):
         return None
-    if run.commit_number == 0 and not applied:
-        return None  # Its first join was refused, so the room never comes to be.
 
-    sim = run.sim
-    commit = RoomCommit(
-        run.id,
-        run.epoch,
-        run.commit_number + 1,
-        sim.tick,
-        sim.seq,
-        stamp.wall_ms(run, sim.tick),
-        sim.version,
-        stamp.owner,
-    )
-    if run.effects:
-        _settle(run, commit, stamp)
+    commit = _commit_of(run, payout, stamp)
     if switching:
         _switch_catalog(run)
     commit.journal, run.notes = run.notes, ()
@@ -91,22 +86,31 @@ def draft_commit(run: Run, stamp: Stamp) -> Draft | None:
     return Draft(run, commit, applied)
 
 
-def _settle(run: Run, commit: RoomCommit, stamp: Stamp) -> None:
-    room_id = run.id
-    payout = settle_all(run.rules.game.settle, run.effects, Payout(room_id, run.rules.catalog))
-    run.effects = ()
-    commit.credits = [
-        (room_id, player, name, amount) for (player, name), amount in payout._credits.items()
-    ]
-    if payout._items:
-        commit.items = [
+def _settle(run: Run, effects: Sequence[Event], payout: Payout) -> None:
+    settle_all(run.rules.game.settle, effects, payout)
+    if payout._released:
+        run.players = tuple(player for player in run.players if player not in payout._released)
+
+
+def _commit_of(run: Run, payout: Payout, stamp: Stamp) -> RoomCommit:
+    room_id, sim = run.id, run.sim
+    return RoomCommit(
+        room_id,
+        run.epoch,
+        run.commit_number + 1,
+        sim.tick,
+        sim.seq,
+        stamp.wall_ms(run, sim.tick),
+        sim.version,
+        stamp.owner,
+        credits=[(room_id, player, name, n) for (player, name), n in payout._credits.items()],
+        items=[
             (item_id, player, room_id, effect[2], stamp.wall_ms(run, effect[1]), data)
             for item_id, player, effect, data in payout._items
-        ]
-    commit.statements = payout._statements
-    if payout._released:
-        commit.released = payout._released
-        run.players = tuple(player for player in run.players if player not in payout._released)
+        ],
+        statements=payout._statements,
+        released=payout._released,
+    )
 
 
 def add_checkpoint(run: Run, commit: RoomCommit, stamp: Stamp) -> None:
@@ -139,40 +143,35 @@ def _check_seat(run: Run, command: Command) -> None:
         raise Refused("room_full", "the room is full")
 
 
-def _apply_orders(run: Run) -> Applied | None:
-    applied = Applied([], [], run.sim.snapshot_json(), run.effects, run.notes, run.players)
+def _apply_orders(run: Run, applied: Applied, payout: Payout) -> bool:
+    """Say whether the room took any. One that it does not take leaves no trace."""
     before = applied.snapshot
     for order in run.orders:
         if order.done and order.done.cancelled():
             continue
-        command, as_json = order.command, json.encode(order.command)
+        command = order.command
         try:
             _check_seat(run, command)
             # The room gets what a replay will get: the journal's text, read back.
+            as_json = json.encode(command)
             events = run.sim.apply(Command(*json.decode(as_json)))
             before = run.sim.snapshot_json()
         except Exception as error:
             run.sim = run.rules.restore(before)
-            order.fail(error)
+            order.fail(error if isinstance(error, Refused) else CommandFailed.by(error))
             continue
         applied.orders.append((order, events))
         applied.entries.append(JournalEntry(run.sim.tick, EntryKind.COMMAND, Raw(as_json)))
-        run.effects = [*run.effects, *(event for event in events if event[0] in run.sim.effects)]
         if command.name == JOIN:
             run.players = (*run.players, command.player)
         elif command.name == LEAVE:
-            run.players = tuple(player for player in run.players if player != command.player)
-    if applied.orders:
-        return applied
-    run.orders = ()
-    return None
+            payout.release(command.player)
+        _settle(run, run.effects_among(events), payout)
+    return bool(applied.orders)
 
 
 def _add_orders(run: Run, commit: RoomCommit, applied: Applied) -> None:
-    orders = [order for order, _ in applied.orders]
     commit.journal = [*commit.journal, *applied.entries]
-    commit.changes = [order.change for order in orders if order.change]
-    leavers = (order.command.player for order in orders if order.command.name == LEAVE)
-    commit.released = [*commit.released, *leavers]
+    commit.changes = [order.change for order, _ in applied.orders if order.change]
     if commit.number == 1:
         commit.founding = (run.rules.game.name, run.options)

@@ -10,7 +10,7 @@ from relica.durable.quarantine import Quarantine
 from relica.durable.recovery import NeedsOtherCode, Recovery
 from relica.durable.roster import Roster
 from relica.durable.rules import Shelf
-from relica.durable.run import Conflict, Ending, Phase, Run
+from relica.durable.run import CommandFailed, Conflict, Ending, Phase, Run
 from relica.durable.scheduler import Scheduler
 from relica.durable.stats import Stats
 from relica.durable.tasks import Tasks
@@ -183,7 +183,7 @@ class Loader:
         if run.phase in (Phase.RELOADING, Phase.GONE):
             return
         if run.commit_number == 0 and not run.committing:
-            run.fail_orders(error)
+            run.fail_orders(CommandFailed.by(error))
             self._roster.evict(run, Ending.SET_ASIDE)
             return
         run.enter(Phase.RELOADING)

@@ -40,6 +40,16 @@ class Conflict(Exception):
     """The player or the room changed under a command. Nothing happened; plan it again."""
 
 
+class CommandFailed(Exception):
+    """The game's code raised on a command, which therefore did not happen."""
+
+    @classmethod
+    def by(cls, cause: Exception) -> "CommandFailed":
+        error = cls("the game failed on this command")
+        error.__cause__ = cause
+        return error
+
+
 @dataclass(slots=True)
 class Order:
     command: Command
@@ -117,6 +127,10 @@ class Run:
     def free_seats(self) -> int:
         promised = sum(order.command.name == JOIN for order in self.orders)
         return self.rules.game.max_players - len(self.players) - promised
+
+    def effects_among(self, events: Sequence[Event]) -> list[Event]:
+        kinds = self.sim.effects
+        return [event for event in events if event[0] in kinds]
 
     def resume_from(self, restored: "Run") -> None:
         """Take on a restored state, while watchers and waiters keep this object."""

@@ -148,8 +148,7 @@ class Scheduler:
             if owed > self._most_owed and self._is_far_behind(run, owed):
                 return
             events = sim.advance(owed)
-            kinds = sim.effects
-            if effects := [event for event in events if event[0] in kinds]:
+            if effects := run.effects_among(events):
                 self._collect(run, effects)
             if sim.tick >= run.checkpoint_tick:
                 self._outbox.mark(run, Urgency.ROUTINE)
@@ -225,18 +224,19 @@ class Scheduler:
 
     def _repay(self, run: Run, slicer: Slicer) -> None:
         try:
-            sim, earned = run.sim, []
+            sim, events = run.sim, []
+            advance = sim.advance if run.viewer else sim.advance_unwatched
             owed = self.now() - run.origin - sim.tick
             while owed > 0:
                 stride = min(owed, STRIDE_TICKS + sim.quiet_ticks())
-                earned += sim.advance_unwatched(stride)
+                events += advance(stride)
                 owed -= stride
-                if slicer.spent() or len(earned) >= _MAX_UNPAID_EFFECTS:
+                if slicer.spent() or len(events) >= _MAX_UNPAID_EFFECTS:
                     break
-            if earned:
-                self._collect(run, earned)
-                if run.viewer:
-                    run.viewer.show(earned)
+            if effects := run.effects_among(events):
+                self._collect(run, effects)
+            if run.viewer:
+                run.viewer.show(events)
         except Exception as error:
             self._on_fault(run, error)
             return

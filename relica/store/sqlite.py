@@ -117,8 +117,8 @@ class Connection(Transaction):
         """The write transaction is the lock."""
 
     async def close(self) -> None:
-        await self._submit(self._sqlite.close)
-        self._thread.shutdown()
+        await asyncio.to_thread(self._thread.shutdown)
+        await asyncio.to_thread(self._sqlite.close)
 
 
 class SqliteDatabase(Database):
@@ -169,8 +169,7 @@ class SqliteDatabase(Database):
         return await connection.fetch_alone(sql, *params)
 
     async def close(self) -> None:
-        if self._reader is not self._writer:
-            await self._reader.close()
+        await self._reader.close()
         await self._writer.close()
         if self._lock:
             self._lock.close()

@@ -8,6 +8,7 @@ from relica.sim.delta import DeltaDecoder
 from relica.testing import ServerError
 from tests.support.auditing import assert_clean_audit
 from tests.support.mine import PICK_PRICE, heard, miner
+from tests.support.waiting import eventually
 
 
 def keeper_of(booted):
@@ -181,9 +182,11 @@ async def test_a_room_with_a_long_wait_is_parked_and_wakes_by_itself(mine):
     assert keeper.roster.runs[room.room_id].slot is None
 
     keeper.clock.skip(600)
-    async with asyncio.timeout(30):
-        while not (await client.get("/me"))["ore"]:  # noqa: ASYNC110
-            await asyncio.sleep(0.05)
+
+    async def paid():
+        return (await client.get("/me"))["ore"]
+
+    assert await eventually(paid)
 
 
 async def test_a_reconnection_token_is_good_only_as_issued(mine):

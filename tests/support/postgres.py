@@ -40,10 +40,10 @@ class Cluster:
         self._settings = {"listen_addresses": "127.0.0.1", **settings}
         self._names = itertools.count()
         self.port = free_port()
-
-    def __enter__(self):
         self.directory = private_directory()
         self.data = self.directory / "data"
+
+    def __enter__(self):
         self.run("initdb", "-D", self.data, "-U", "relica", "-A", "trust", "-E", "UTF8", "-N")
         settings = {**self._settings, "port": self.port, "unix_socket_directories": self.directory}
         with (self.data / "postgresql.conf").open("a") as conf:
@@ -54,7 +54,7 @@ class Cluster:
     def __exit__(self, *_):
         if (self.data / "postmaster.pid").exists():
             self.stop("immediate")
-        shutil.rmtree(self.directory)
+        shutil.rmtree(self.directory, ignore_errors=True)  # It may be a mount point.
 
     def run(self, program, *arguments):
         done = subprocess.run(

@@ -1,0 +1,178 @@
+"""What a room makes of the save, the code and the time that it finds after a restart."""
+
+import logging
+import time
+from contextlib import asynccontextmanager
+from typing import ClassVar
+
+import pytest
+
+from relica.store import open_database
+from relica.testing import ServerError, boot
+from tests.support.auditing import assert_clean_audit, audit
+from tests.support.mine import Mine, MineRoom, heard, mine_server, miner
+
+
+@pytest.fixture(autouse=True)
+def wall(monkeypatch):
+    """The wall clock at which each frozen server starts."""
+    clock = {"now": 1_800_000_000}
+    monkeypatch.setattr(time, "time", lambda: clock["now"])
+    return clock
+
+
+@pytest.fixture
+async def saved(db_location, wall):
+    """A server that has stopped after a minute's play. Gives a way to start another."""
+    async with boot(mine_server(), frozen=True, db=db_location) as booted:
+        client, room = await miner(booted)
+        await booted.advance(60)
+        me = await client.get("/me")
+    wall["now"] += 60
+
+    @asynccontextmanager
+    async def restart(room_class=MineRoom):
+        async with boot(mine_server(room_class), frozen=True, db=db_location) as booted:
+            yield booted, booted.client(client.token)
+
+    restart.me, restart.close_code = me, await room.wait_closed()
+    return restart
+
+
+async def sql(location, statement, *params):
+    database = await open_database(location)
+    try:
+        return [tuple(row) for row in await database.fetch(statement, *params)]
+    finally:
+        await database.close()
+
+
+async def tick_on_return(client):
+    room = await client.join_or_create("mine")
+    return (await room.wait_for("frame"))[0], room
+
+
+def playing(game, **attributes):
+    return type("Room", (MineRoom,), {"simulation": game, **attributes})
+
+
+async def test_a_shutdown_checkpoints_and_tells_clients_to_come_back(saved, db_location):
+    assert saved.close_code == 4010
+    assert await sql(db_location, "SELECT tick FROM rooms") == [(1200,)]
+
+
+async def test_a_long_downtime_is_played_and_paid_in_full(saved, db_location, wall):
+    wall["now"] += 6 * 3600
+    async with saved() as (booted, client):
+        assert (await tick_on_return(client))[0] == 1200 + 6 * 72_000
+        await booted.advance(0)
+        assert (await client.get("/me"))["ore"] > 6 * 3600
+        await assert_clean_audit(booted.server, db_location)
+
+
+async def test_a_wall_clock_set_back_takes_nothing_back(saved, db_location, wall):
+    wall["now"] -= 86_400
+    async with saved() as (booted, client):
+        assert (await tick_on_return(client))[0] == 1200
+        assert await client.get("/me") == saved.me
+        await booted.advance(5)
+        await assert_clean_audit(booted.server, db_location)
+
+
+@pytest.mark.parametrize("damage", ["flipped", "cut", "empty", "missing"])
+async def test_a_damaged_checkpoint_is_rebuilt_from_the_journal(saved, db_location, damage):
+    ((state,),) = await sql(db_location, "SELECT state FROM checkpoints")
+    damaged = {"flipped": state[:40] + bytes([state[40] ^ 1]) + state[41:], "cut": state[:-9]}
+    await sql(db_location, "UPDATE checkpoints SET state = $1", damaged.get(damage, b""))
+    if damage == "missing":
+        await sql(db_location, "DELETE FROM checkpoints")
+    async with saved() as (booted, client):
+        tick, room = await tick_on_return(client)
+        await booted.advance(5)
+        assert (tick, len(heard(room, "ore"))) == (1200, 5)
+        await assert_clean_audit(booted.server, db_location)
+
+
+async def test_with_its_journal_lost_too_the_room_is_set_aside_and_its_player_freed(
+    saved, db_location
+):
+    await sql(db_location, "UPDATE checkpoints SET state = $1", b"junk")
+    await sql(db_location, "UPDATE journal SET state = $1", b"junk")
+    async with saved() as (_, client):
+        with pytest.raises(ServerError, match="room_set_aside"):
+            await client.join_by_id(saved.me["room"])
+        assert await client.get("/me") == {**saved.me, "room": None}
+        assert (await client.join_or_create("mine")).room_id != saved.me["room"]
+
+
+async def test_a_new_catalog_applies_from_now_and_the_downtime_is_played_by_the_old(
+    saved, db_location, wall
+):
+    wall["now"] += 100
+    async with saved(playing(Mine, catalog={"richness": 100_000})) as (booted, client):
+        await tick_on_return(client)
+        await booted.advance(0)
+        assert (await client.get("/me"))["ore"] <= 9 * 160
+        await booted.advance(30)
+        assert (await client.get("/me"))["ore"] > 100_000
+        await assert_clean_audit(booted.server, db_location)
+    assert await sql(db_location, "SELECT tick FROM journal WHERE kind = 'catalog'") == [(3200,)]
+
+
+class NextEngine(Mine):
+    engine_version = 2
+
+    def dig(self, miner):
+        self.emit("rumble")
+        super().dig(miner)
+
+
+async def test_a_new_engine_goes_on_from_the_watermark_and_the_audit_says_what_it_cannot_see(
+    saved, db_location
+):
+    differences, notes, _ = await audit(mine_server(playing(NextEngine)), db_location)
+    assert differences == [] and "engine version 1 played it, and this is version 2" in notes[0]
+    async with saved(playing(NextEngine)) as (booted, client):
+        _, room = await tick_on_return(client)
+        await booted.advance(30)
+        earned = sum(event[4] for event in heard(room, "ore"))
+        assert (await client.get("/me"))["ore"] == saved.me["ore"] + earned
+        differences, notes, _ = await audit(booted.server, db_location)
+        assert differences == [] and "before tick 1200: another engine" in notes[0]
+
+
+class NextShape(Mine):
+    version = 2
+    migrators: ClassVar = {1: lambda state: state.update(lamps=3)}
+
+    def view(self):
+        return {"mine": (self.state["lamps"],)}
+
+
+class ForgotItsMigrator(Mine):
+    version = 2
+
+
+async def assert_left_untouched(saved, db_location, room_class):
+    before = await sql(db_location, "SELECT state FROM checkpoints")
+    async with saved(room_class) as (_, client):
+        with pytest.raises(ServerError, match="needs_other_version"):
+            await client.join_or_create("mine")
+    assert await sql(db_location, "SELECT state FROM checkpoints") == before
+
+
+async def test_a_save_is_migrated_and_then_refused_by_name_by_the_older_code(
+    saved, db_location, caplog
+):
+    await assert_left_untouched(saved, db_location, playing(ForgotItsMigrator))
+    assert "no migrator from version 1 to 2" in caplog.text
+
+    async with saved(playing(NextShape)) as (booted, client):
+        room = await client.join_or_create("mine")
+        assert (await room.wait_for("frame"))[2] == [["mine", 1, 3]]
+        await booted.advance(5)
+        await assert_clean_audit(booted.server, db_location)
+
+    with caplog.at_level(logging.ERROR):
+        await assert_left_untouched(saved, db_location, MineRoom)
+    assert "the save is version 2, but this code reads up to version 1" in caplog.text
