@@ -31,10 +31,11 @@ class Fight(Simulation):
         if fighter["seat"] == MONSTER_SEAT:
             total += weather["monsters"].get(stat, 0)
         else:
-            total += weather["heroes"].get(stat, 0) + fighter["bonus"].get(stat, 0)
+            total += weather["heroes"].get(stat, 0)
+            total += fighter["bonus"].get(stat, 0)
             for drunk in fighter["drunk"]:
                 total += catalog.potions[drunk["potion"]]["stats"].get(stat, 0)
-        return total
+        return int(total)
 
     def boosted(self, amount: int, fighter: Row, stat: str) -> int:
         return scale(amount, 1000 + self.rate(fighter, stat))

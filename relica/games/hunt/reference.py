@@ -22,6 +22,7 @@ class Hunt(Simulation):
     """What the two engines share."""
 
     version = VERSION
+    engine_version = 1
     migrators: ClassVar[Mapping[int, Migrator]] = {1: add_full_rules}
     effects = frozenset(("reward", "drop", "level", "death", "left"))
     catalog: Catalog
