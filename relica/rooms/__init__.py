@@ -1,6 +1,7 @@
 """Rooms, their clients, and matchmaking. Sockets and HTTP belong to the caller."""
 
 from relica.rooms.client import Client
+from relica.rooms.crowd import Crowd
 from relica.rooms.errors import MatchmakeError, ReconnectionExpired
 from relica.rooms.limits import RoomLimits
 from relica.rooms.lobby import LobbyRoom
@@ -16,6 +17,7 @@ from relica.rooms.transport import Context
 __all__ = [
     "Client",
     "Context",
+    "Crowd",
     "LobbyRoom",
     "MatchmakeError",
     "Matchmaker",

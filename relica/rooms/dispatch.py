@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def dispatch(seat: "Seat", connection: "Connection", frame: ClientFrame) -> None:
     host = seat.host
     binary = frame.code is FrameCode.ROOM_DATA_BYTES
-    handler = host.find_handler(frame.type, binary)
+    handler = seat.gate or host.find_handler(frame.type, binary)
     if handler is None:
         text = f"room {host.type.name!r} has no handler for {frame.type!r}"
         _reject(connection, frame, "no_handler", text)

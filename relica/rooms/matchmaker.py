@@ -48,6 +48,10 @@ class Matchmaker:
         self.listings = Listings()
         self.types: dict[str, RoomType] = {}
         self.durable: DurableRooms | None = None
+        self.key = ""
+        """Internal. The server's signing key."""
+        self.speed = 1.0
+        """Internal. How many times faster than the clock game time runs."""
         self.resolvers: list[Resolver] = []
         """Internal. Each is awaited with an id that is not in memory, and may `open_room` it."""
 

@@ -1,5 +1,6 @@
 """What goes into a seat reservation and what comes out."""
 
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from relica.rooms.transport import Context
@@ -9,6 +10,12 @@ if TYPE_CHECKING:
 
 LEGACY_SUFFIX = "-016"
 """Only 0.16 reads the process id inside `room`, so this ending in a socket's path gives it away."""
+
+_UNREVEALING: dict[str, Any] = {
+    "clients": 0,
+    "locked": False,
+    "createdAt": datetime.fromtimestamp(0, UTC),
+}
 
 
 class JoinRequest(NamedTuple):
@@ -36,7 +43,7 @@ class Reservation:
         self.session_id = session_id
         self.room_id = host.room_id
         self.room = host.room
-        self._listing = host.listing()
+        self._listing = host.listing() | (_UNREVEALING if host.room._discreet else {})
         self._public_address = host.matchmaker.public_address
 
     def reply(self) -> dict[str, Any]:

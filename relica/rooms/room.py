@@ -221,6 +221,9 @@ class Room:
     _shutdown_code: ClassVar[int] = CloseCode.SERVER_SHUTDOWN
     """What sockets close with when the server stops. After 4010, clients come back."""
 
+    _discreet: ClassVar[bool] = False
+    """Whether a reservation's reply hides how full and how old the room is."""
+
     @classmethod
     async def _place(cls, matchmaker: "Matchmaker", request: JoinRequest) -> Reservation | None:
         """Take over `create`, `join` and `joinOrCreate`; `None` leaves them to the index.

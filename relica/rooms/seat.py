@@ -21,6 +21,7 @@ from relica.rooms.clock import Alarm
 from relica.rooms.connection import Connection
 from relica.rooms.errors import MatchmakeError, ReconnectionExpired
 from relica.rooms.hooks import Future, mark_retrieved
+from relica.rooms.messages import Handler
 from relica.rooms.transport import Context, Packet
 
 if TYPE_CHECKING:
@@ -51,6 +52,8 @@ class Seat:
         self.client = Client(self, session_id, context, auth)
         self.phase = Phase.RESERVED
         self.tokens: tuple[str, ...] = ()
+        self.gate: Handler | None = None
+        """While set, it takes every message of this client in place of the room's handlers."""
         self._options = options
         self._connection: Connection | None = None
         self._held: list[Packet] | None = None

@@ -72,3 +72,14 @@ async def test_the_bearer_of_a_token_joins_after_its_stale_self_has_left():
     fresh = await world.come_back(stale)
     assert room.log == ["join", ("leave", 4002), "join"]
     assert (fresh.close_code, len(room.clients), world.matchmaker.client_count) == (None, 1, 1)
+
+
+async def test_a_discreet_room_gives_its_first_and_last_joiner_the_same_description():
+    class Discreet(Logged):
+        _discreet = True
+        max_clients = 2
+
+    world = World(Discreet)
+    first, last = [(await world.reserve()).reply()["room"] for _ in range(2)]
+    assert first == last
+    assert first["createdAt"].startswith("1970")
