@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from relica._core.schema.audience import Audience, publish
-from relica._core.schema.records import Journal
+from relica._core.schema.records import StateJournal
 from relica.schema.model import Schema
 from relica.schema.reflection import type_table
 from relica.schema.views import StateView, close_audience, open_audience
@@ -17,7 +17,7 @@ class StateEncoder:
             raise TypeError(f"a room's state must be a Schema object, not {type(root).__name__}")
         self.root = root
         self._types = type_table(type(root))
-        self._journal = Journal(root, self._types)
+        self._journal = StateJournal(root, self._types)
         self._audiences: dict[StateView | None, Audience] = {}
         self.on_change = on_change
 
@@ -63,6 +63,8 @@ class StateEncoder:
             )
         self.root = root
         self._journal.replace_root(root)
+        for audience in self._audiences.values():
+            audience.regrant(root)
 
     def close(self) -> None:
         self._keep_only({})

@@ -12,8 +12,8 @@ from relica.schema.annotations import NUMBER, Filtered, Private, Wire, tag_bits
 _Mark = TypeVar("_Mark")
 
 
-def make_field(owner: str, name: str, annotation: Any, slot: int, index: int) -> Field:
-    label = f"{owner}.{name}"
+def make_field(owner: type, name: str, annotation: Any, index: int) -> Field:
+    label = f"{owner.__name__}.{name}"
     hint, optional, marks = _unwrap(annotation)
     private, filtered = _find(marks, Private), _find(marks, Filtered) is not None
     container = get_origin(hint) or hint
@@ -27,9 +27,8 @@ def make_field(owner: str, name: str, annotation: Any, slot: int, index: int) ->
     if filtered and (field_type is Field or kind.cls is None):
         raise TypeError(f"{label} is Filtered, so it must be a list or dict of Schema objects")
     shown_by = tag_bits(private.tag) if private else 0
-    return field_type(
-        name, kind, slot, index, optional=optional, shown_by=shown_by, filtered=filtered
-    )
+    slot = vars(owner)[name]
+    return field_type(slot, kind, index, optional=optional, shown_by=shown_by, filtered=filtered)
 
 
 def _unwrap(hint: Any) -> tuple[Any, bool, list[object]]:

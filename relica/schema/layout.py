@@ -1,12 +1,12 @@
 """Reads a class body into a layout. It happens at first use, so annotations may look ahead."""
 
 import dataclasses
-import inspect
+import sys
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from functools import partial
 from types import FrameType
-from typing import Any, get_type_hints
+from typing import Any, NamedTuple, get_type_hints
 
 from relica._core.schema.kinds import Kind
 from relica._core.schema.nodes import Field, Layout
@@ -17,6 +17,30 @@ MAX_FIELDS = 63
 _MISSING = dataclasses.MISSING
 
 
+class Body(NamedTuple):
+    """What a class statement said of fields, and the frame in which its annotations make sense."""
+
+    annotations: dict[str, Any]
+    defaults: dict[str, object]
+    frame: FrameType
+
+
+def field_annotations(namespace: dict[str, Any]) -> dict[str, Any]:
+    annotations: dict[str, Any] = namespace.get("__annotations__", {})
+    if sys.version_info >= (3, 14):
+        import annotationlib
+
+        if annotate := annotationlib.get_annotate_from_class_namespace(namespace):
+            annotations = annotationlib.call_annotate_function(
+                annotate, annotationlib.Format.FORWARDREF
+            )
+    return {
+        name: annotation
+        for name, annotation in annotations.items()
+        if "ClassVar" not in str(annotation).partition("[")[0]
+    }
+
+
 class Declaration:
     """A class's fields, inherited ones first, with what each starts as."""
 
@@ -25,16 +49,14 @@ class Declaration:
         self.hints: dict[str, Any] = dict(parent.hints) if parent else {}
         self.defaults: dict[str, object] = dict(parent.defaults) if parent else {}
 
-    def read(self, cls: type, frame: FrameType) -> None:
-        """Adds the body of `cls`, whose class statement ran in `frame`."""
-        for name, annotation in inspect.get_annotations(cls).items():
-            if "ClassVar" not in str(annotation).partition("[")[0]:
-                hint = Any if name.startswith("_") else _evaluate(cls, name, annotation, frame)
-                self._add_field(cls.__name__, name, hint)
-        self.defaults |= {name: value for name, value in vars(cls).items() if name in self.fields}
+    def read(self, cls: type, body: Body) -> None:
+        for name, annotation in body.annotations.items():
+            hint = Any if name.startswith("_") else _evaluate(cls, name, annotation, body.frame)
+            self._add_field(cls, name, hint)
+        self.defaults |= body.defaults
 
-    def _add_field(self, owner: str, name: str, hint: Any) -> None:
-        slot = len(self.fields)
+    def _add_field(self, cls: type, name: str, hint: Any) -> None:
+        owner = cls.__name__
         index = sum(field.index >= 0 for field in self.fields.values())
         if name in self.fields:
             if hint != self.hints[name]:
@@ -42,9 +64,9 @@ class Declaration:
                     f"{owner}.{name} is inherited: its default may change, not its type"
                 )
         elif name.startswith("_"):
-            self.fields[name] = Field(name, Kind(name), slot, -1, optional=True)
+            self.fields[name] = Field(vars(cls)[name], Kind(name), -1, optional=True)
         elif index < MAX_FIELDS:
-            self.fields[name] = make_field(owner, name, hint, slot, index)
+            self.fields[name] = make_field(cls, name, hint, index)
         else:
             raise TypeError(f"{owner} has over {MAX_FIELDS} fields; move some into a child object")
         self.hints[name] = hint

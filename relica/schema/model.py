@@ -2,30 +2,37 @@
 
 import dataclasses
 import sys
-from types import FrameType
 from typing import Any, ClassVar, dataclass_transform
 
 from relica._core.schema.nodes import Layout, Node
-from relica.schema.layout import Declaration, mark_loops
+from relica.schema.layout import Body, Declaration, field_annotations, mark_loops
 
 
 class SchemaType(type):
-    """Gives instances no `__dict__`, so that a misspelt field is an error and not a lost update."""
+    """Makes each field a slot. With no `__dict__`, a misspelt name is an error."""
 
     classes_defined: ClassVar[int] = 0
 
-    __frame__: FrameType
+    __body__: Body
+    __field_names__: frozenset[str]
     __layout__: Layout | None
     __declaration__: Declaration
 
     def __new__(
-        mcs, name: str, bases: tuple[type, ...], body: dict[str, Any], **options: Any
+        mcs, name: str, bases: tuple[type, ...], namespace: dict[str, Any], **options: Any
     ) -> "SchemaType":
-        if sum(isinstance(base, SchemaType) for base in bases) > 1:
+        parents = [base for base in bases if isinstance(base, SchemaType)]
+        if len(parents) > 1:
             raise TypeError(f"{name} can extend only one Schema class: clients know only one")
-        body = {"__slots__": (), **body, "__layout__": None, "__frame__": sys._getframe(1)}
+        inherited = parents[0].__field_names__ if parents else frozenset()
+        annotations, namespace = field_annotations(namespace), dict(namespace)
+        names = inherited.union(annotations)
+        defaults = {field: namespace.pop(field) for field in names.intersection(namespace)}
+        namespace["__slots__"] = [field for field in annotations if field not in inherited]
+        namespace["__body__"] = Body(annotations, defaults, sys._getframe(1))
+        namespace |= {"__field_names__": names, "__layout__": None}
         SchemaType.classes_defined += 1
-        return super().__new__(mcs, name, bases, body, **options)
+        return super().__new__(mcs, name, bases, namespace, **options)
 
     def __lay_out__(cls) -> Layout:
         if cls.__layout__ is not None:
@@ -34,12 +41,10 @@ class SchemaType(type):
         if parent is not None:
             parent.__lay_out__()
         declaration = Declaration(parent.__declaration__ if parent else None)
-        declaration.read(cls, cls.__frame__)
+        declaration.read(cls, cls.__body__)
         layout = declaration.layout()
-        for name, field in layout.by_name.items():
-            setattr(cls, name, field)
         cls.__layout__, cls.__declaration__ = layout, declaration
-        del cls.__frame__
+        del cls.__body__
         mark_loops(cls)
         return layout
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from relica._core.schema.audience import Audience
 from relica._core.schema.nodes import Field
-from relica._core.schema.records import Journal
+from relica._core.schema.records import StateJournal
 from relica.protocol.primitives import encode_num
 from relica.schema.model import Schema, SchemaType, parent_of
 
@@ -78,7 +78,7 @@ class TypeTable(dict[Any, tuple[type[Schema], int]]):
     def _reflect(self, version: int) -> bytes:
         parents_first = sorted(self._classes, key=lambda cls: len(cls.__mro__))
         reflection = Reflection(types=[self._reflect_type(cls, version) for cls in parents_first])
-        journal = Journal(reflection, TypeTable(Reflection))
+        journal = StateJournal(reflection, TypeTable(Reflection))
         return Audience(journal, {}).full_state(resync=False)
 
     def _reflect_type(self, cls: type[Schema], version: int) -> ReflectedType:

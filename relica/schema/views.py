@@ -4,7 +4,7 @@ import weakref
 from functools import partial
 
 from relica._core.schema.audience import Audience
-from relica._core.schema.records import Journal
+from relica._core.schema.journal import Journal
 from relica.schema.annotations import IN_VIEW, tag_bits
 from relica.schema.model import Schema
 

@@ -143,7 +143,7 @@ def test_a_misspelt_field_is_an_error():
         Point().y = 1
     with pytest.raises(TypeError, match="Point has no field 'y'"):
         Point(y=1)
-    with pytest.raises(AttributeError, match="'x' cannot be deleted"):
+    with pytest.raises(AttributeError, match=r"Point\.x cannot be deleted"):
         del Point().x
 
 

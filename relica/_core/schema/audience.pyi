@@ -1,7 +1,7 @@
 from typing import TypeVar
 
+from relica._core.schema.journal import Journal
 from relica._core.schema.nodes import Node
-from relica._core.schema.records import Journal
 
 _Key = TypeVar("_Key")
 

@@ -3,6 +3,7 @@
 
 from libc.stdint cimport uint64_t
 
+from relica._core.schema.journal cimport Journal, Record
 from relica._core.schema.mirrors cimport (
     Edit,
     ListMirror,
@@ -12,14 +13,13 @@ from relica._core.schema.mirrors cimport (
     Script,
 )
 from relica._core.schema.nodes cimport Field, Node
-from relica._core.schema.records cimport Journal, Record
 
 
 cdef class Audience:
     """`grants` maps the id() of an object to the bits that its view was given for it.
 
-    `held` counts references just as the clients' decoders do. `visible` holds, for each record
-    with a guarded mirror, the part of it that this audience has been sent.
+    `held` counts references just as the clients' decoders do. `visible` holds the part of a
+    record's guarded mirror that they have been sent; an object never granted has no entry.
     """
 
     cdef Journal journal
@@ -42,9 +42,13 @@ cdef class Audience:
 
     cdef bytes patch(self):
         cdef Edit edit
-        cdef list edits = [edit for edit in self.journal.edits if edit.ref in self.held]
+        cdef list edits = self.journal.edits
+        if len(self.held) < self.journal.settled_size:
+            edits = [edit for edit in edits if edit.ref in self.held]
+        elif self.journal.merged is not None and not self.regranted:
+            edits = [self.journal.merged]
         if self.journal.guarded_changes or self.regranted:
-            self.add_guarded_edits(edits)
+            edits = edits + self.guarded_edits()
         cdef set unknown = set()
         cdef bint anything_left = self.recount(edits, unknown)
         cdef Script out = Script.__new__(Script)
@@ -78,12 +82,17 @@ cdef class Audience:
             if count:
                 continue
             unknown.add(record)
-            if record.guarded is not None:
+            if self.start_showing(record):
                 unsent = unsent or Script.__new__(Script)
-                self.visible[record] = record.guarded.blank()
                 self.refresh(unsent, record, None)
             self.list_children(record, pending)
         return 0
+
+    cdef bint start_showing(self, Record record) except -1:
+        if record.guarded is None or (record.cls is not None and not self.grant(record)):
+            return False
+        self.visible[record] = record.guarded.blank()
+        return True
 
     cdef bint let_go(self, list pending) except -1:
         cdef Record record
@@ -101,7 +110,7 @@ cdef class Audience:
     cdef int list_children(self, Record record, list children) except -1:
         if record.shared is not None:
             record.shared.list_children(children)
-        if record.guarded is not None:
+        if record.guarded is not None and record in self.visible:
             (<Mirror>self.visible[record]).list_children(children)
         return 0
 
@@ -118,20 +127,21 @@ cdef class Audience:
             elif record.shared is not None:
                 record.shared.describe(out, resync)
             if record.guarded is not None:
-                (<Mirror>self.visible[record]).describe(out, resync)
+                (<Mirror>(self.visible.get(record) or record.guarded.blank())).describe(out, resync)
             if out.gained is not None:
                 mentioned.extend(out.gained)
         return 0
 
-    cdef int add_guarded_edits(self, list edits) except -1:
+    cdef list guarded_edits(self):
         cdef Script script = Script.__new__(Script)
+        cdef list edits = []
         for record, keys in self.take_stale().items():
             if record in self.visible:
                 self.refresh(script, record, keys)
-                edit = script.end()
+                edit = script.end(record)
                 if edit is not None:
                     edits.append(edit)
-        return 0
+        return edits
 
     cdef dict take_stale(self):
         """The records whose visible part may have changed, with the keys concerned in dicts."""
@@ -143,10 +153,12 @@ cdef class Audience:
         }
         for node in self.regranted:
             record = self.journal.find(node)
-            if record is not None:
+            if record is None:
+                continue
+            if record in self.visible or (record in self.held and self.start_showing(record)):
                 stale[record] = None
-                for collection, key in record.places or ():
-                    stale.setdefault(collection, []).append(key)
+            for collection, key in record.places or ():
+                stale.setdefault(collection, []).append(key)
         self.regranted = []
         return stale
 

@@ -21,18 +21,12 @@ cdef class Buffer:
         self.data, self.capacity = data, capacity
         return 0
 
-    cdef int byte(self, uint8_t value) except -1:
-        return append_fixed(self, value, 1)
-
     cdef int raw(self, const char* data, Py_ssize_t size) except -1:
         if self.size + size >= self.capacity:
             self.reserve(size)
         memcpy(self.data + self.size, data, size)
         self.size += size
         return 0
-
-    cdef int fixed(self, uint64_t value, int width) except -1:
-        return append_fixed(self, value, width)
 
     cdef int float32(self, float value) except -1:
         cdef uint32_t bits
@@ -62,17 +56,6 @@ cdef class Buffer:
         else:
             append_unsigned(self, 0xD9, size)
         return self.raw(utf8, size)
-
-
-cdef inline int append_fixed(Buffer out, uint64_t value, int width) except -1:
-    cdef int shift
-    if out.size + width > out.capacity:
-        out.reserve(width)
-    cdef char* end = out.data + out.size
-    for shift in range(width):
-        end[shift] = <char>(value >> (8 * shift))
-    out.size += width
-    return 0
 
 
 cdef inline int append_sized(Buffer out, uint8_t prefix, int step, int64_t value) except -1:

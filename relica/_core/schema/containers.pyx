@@ -6,7 +6,7 @@ from cpython.list cimport PyList_GetSlice, PyList_Reverse, PyList_SetSlice
 from cpython.number cimport PyNumber_Index
 
 from relica._core.schema.kinds cimport Kind, check_text, same
-from relica._core.schema.nodes cimport Field, Node, Watcher, wake_all
+from relica._core.schema.nodes cimport Field, Node, Watcher, read_slot, wake_all, write_slot
 
 from collections.abc import Iterable, Mapping
 
@@ -231,7 +231,7 @@ cdef class ListField(Field):
         return StateList(self.kind)
 
     cdef int store(self, Node node, object value) except -1:
-        cdef StateList new, old = node.values[self.slot]
+        cdef StateList new, old = read_slot(node, self)
         if value is old:
             return 0
         if not isinstance(value, list) and (
@@ -239,7 +239,8 @@ cdef class ListField(Field):
         ):
             raise not_a_collection(self, node, "list", value)
         items = old.checked(value)
-        node.values[self.slot] = new = self.empty()
+        new = self.empty()
+        write_slot(node, self, new)
         PyList_SetSlice(new, 0, 0, items)
         new.watcher, old.watcher = hand_over(old.watcher, new), None
         return new.report(0, list(old), items)
@@ -253,13 +254,14 @@ cdef class DictField(Field):
         return StateDict(self.kind)
 
     cdef int store(self, Node node, object value) except -1:
-        cdef StateDict new, old = node.values[self.slot]
+        cdef StateDict new, old = read_slot(node, self)
         if value is old:
             return 0
         if not isinstance(value, (dict, Mapping)):
             raise not_a_collection(self, node, "dict", value)
         entries = old.checked(value)
-        node.values[self.slot] = new = self.empty()
+        new = self.empty()
+        write_slot(node, self, new)
         PyDict_Update(new, entries)
         new.watcher, old.watcher = hand_over(old.watcher, new), None
         return new.report([*old, *entries])

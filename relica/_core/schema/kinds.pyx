@@ -1,13 +1,13 @@
 # cython: language_level=3, auto_pickle=False
 """The kinds of primitive value: what each accepts, and how it is written."""
 
-from cpython.long cimport PyLong_AsUnsignedLongLongMask
+from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_AsUnsignedLongLongMask
 from cpython.number cimport PyIndex_Check, PyNumber_Index
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_FromObject
 from libc.float cimport FLT_MAX
 from libc.math cimport fabs, isinf
 
-from relica._core.schema.buffer cimport Buffer
+from relica._core.schema.buffer cimport Buffer, append_fixed
 
 from numbers import Real
 
@@ -35,7 +35,8 @@ cdef class IntKind(Kind):
     """A width of 0 means the variable-length `number`."""
 
     cdef int width
-    cdef object low, high
+    cdef long long low
+    cdef unsigned long long high
 
     def __init__(self, str label, str wire, int width, low, high):
         super().__init__(label, wire)
@@ -45,15 +46,20 @@ cdef class IntKind(Kind):
         if type(value) is not int:
             if isinstance(value, bool) or not PyIndex_Check(value):
                 raise self.wrong_type(value, "an int")
-            value = int(PyNumber_Index(value))
-        if self.low <= value <= self.high:
+            return self.check(PyNumber_Index(value), holder)
+        cdef int overflow
+        cdef long long small = PyLong_AsLongLongAndOverflow(value, &overflow)
+        if overflow:
+            if 0 < value <= self.high:
+                return value
+        elif small >= self.low and (small < 0 or <unsigned long long>small <= self.high):
             return value
         found = value if value.bit_length() <= 128 else f"an int of {value.bit_length()} bits"
         raise ValueError(f"{self.label} must be from {self.low} to {self.high}, not {found}")
 
     cdef int write(self, Buffer out, object value) except -1:
         if self.width:
-            return out.fixed(PyLong_AsUnsignedLongLongMask(value), self.width)
+            return append_fixed(out, PyLong_AsUnsignedLongLongMask(value), self.width)
         return out.number(<long long>value)
 
 
@@ -68,13 +74,13 @@ cdef class FloatKind(Kind):
 
     cdef object check(self, object value, object holder):
         if type(value) is not float:
-            value = self.convert(value)
+            return self.check(self.convert(value), holder)
         if self.width != 4:
             return value
         cdef double exact = value
         if fabs(exact) > FLT_MAX and not isinf(exact):
             raise ValueError(f"{self.label} is a float32, too small a type for {value}")
-        return <double><float>exact
+        return value if <float>exact == exact else <double><float>exact
 
     cdef object convert(self, object value):
         if type(value) is not int and (isinstance(value, bool) or not isinstance(value, Real)):
@@ -97,7 +103,7 @@ cdef class BoolKind(Kind):
         raise self.wrong_type(value, "a bool")
 
     cdef int write(self, Buffer out, object value) except -1:
-        return out.byte(value is True)
+        return append_fixed(out, value is True, 1)
 
 
 cdef class StrKind(Kind):

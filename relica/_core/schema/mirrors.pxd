@@ -1,3 +1,4 @@
+cimport cython
 from libc.stdint cimport uint8_t, uint64_t
 
 from relica._core.schema.buffer cimport Buffer
@@ -18,14 +19,15 @@ cdef class Edit:
     cdef list gained, lost
 
 
+@cython.final
 cdef class Script(Buffer):
-    cdef Ref ref
+    cdef long long ref_id
     cdef Py_ssize_t start
     cdef bint selected
     cdef list gained, lost
 
     cdef void begin(self, Ref ref) noexcept
-    cdef Edit end(self)
+    cdef Edit end(self, Ref ref)
     cdef int operation(self, uint8_t code) except -1
     cdef int operation_at(self, uint8_t code, Py_ssize_t index) except -1
     cdef int value(self, Kind kind, object value) except -1

@@ -5,9 +5,10 @@ Only operations that the three decoder generations read alike are used.
 """
 
 cimport cython
+from cpython.object cimport Py_TPFLAGS_HAVE_GC, Py_TYPE
 from libc.stdint cimport uint8_t, uint64_t
 
-from relica._core.schema.buffer cimport Buffer
+from relica._core.schema.buffer cimport Buffer, append_fixed
 from relica._core.schema.kinds cimport Kind, same
 from relica._core.schema.nodes cimport Field, Watcher
 
@@ -28,42 +29,48 @@ cdef class Ref(Watcher):
 
 
 @cython.no_gc
+@cython.freelist(256)
 cdef class Edit:
     """The operations on one ref, and the children that they attach and detach."""
 
 
+@cython.final
 cdef class Script(Buffer):
     cdef void begin(self, Ref ref) noexcept:
-        self.ref, self.start, self.selected = ref, self.size, False
-        self.gained = self.lost = None
+        self.ref_id, self.start, self.selected = ref.ref_id, self.size, False
+        if self.gained is not None or self.lost is not None:
+            self.gained = self.lost = None
 
-    cdef Edit end(self):
+    cdef Edit end(self, Ref ref):
         if self.size == self.start:
             return None
         cdef Edit edit = Edit.__new__(Edit)
-        edit.ref, edit.source, edit.start, edit.stop = self.ref, self, self.start, self.size
-        edit.gained, edit.lost = self.gained, self.lost
+        edit.ref = ref
+        edit.source = self
+        edit.start, edit.stop = self.start, self.size
+        if self.gained is not None or self.lost is not None:
+            edit.gained, edit.lost = self.gained, self.lost
         return edit
 
     cdef int operation(self, uint8_t code) except -1:
         # Replacing the child in field 21 is the byte TYPE_ID, which must not follow a child.
         if not self.selected or code == TYPE_ID:
-            self.byte(SELECT)
-            self.number(self.ref.ref_id)
+            append_fixed(self, SELECT, 1)
+            self.number(self.ref_id)
             self.selected = True
-        return self.byte(code)
+        return append_fixed(self, code, 1)
 
     cdef int operation_at(self, uint8_t code, Py_ssize_t index) except -1:
         self.operation(code)
         return self.number(index)
 
     cdef int value(self, Kind kind, object value) except -1:
-        if not isinstance(value, Ref):
+        if not is_ref(value):
             return kind.write(self, value)
         cdef Ref child = <Ref>value
         self.number(child.ref_id)
         if child.cls is not None and child.cls is not kind.cls:
-            self.byte(TYPE_ID)
+            append_fixed(self, TYPE_ID, 1)
             self.number(child.type_id)
         if self.gained is None:
             self.gained = []
@@ -71,11 +78,16 @@ cdef class Script(Buffer):
         return 0
 
     cdef int lose(self, object value) except -1:
-        if isinstance(value, Ref):
+        if is_ref(value):
             if self.lost is None:
                 self.lost = []
             self.lost.append(value)
         return 0
+
+
+cdef inline bint is_ref(object value) noexcept:
+    # Floats and the rest are ruled out by their flags, which is cheaper than walking their bases.
+    return Py_TYPE(value).tp_flags & Py_TPFLAGS_HAVE_GC != 0 and isinstance(value, Ref)
 
 
 cdef class Mirror:
@@ -99,7 +111,7 @@ cdef class ObjectMirror(Mirror):
 
     cdef int list_children(self, list children) except -1:
         for value in self.values:
-            if isinstance(value, Ref):
+            if is_ref(value):
                 children.append(value)
         return 0
 
@@ -116,6 +128,8 @@ cdef class ObjectMirror(Mirror):
                 script.operation(DELETE | field.index)
         return 0
 
+    @cython.boundscheck(False)
+    @cython.wraparound(False)
     cdef int put(self, Script script, Py_ssize_t index, object value) except -1:
         old = self.values[index]
         if same(old, value):
@@ -124,7 +138,7 @@ cdef class ObjectMirror(Mirror):
         script.lose(old)
         if value is None:
             return script.operation(DELETE | index)
-        script.operation((DELETE_AND_ADD if isinstance(old, Ref) else ADD) | index)
+        script.operation((DELETE_AND_ADD if is_ref(old) else ADD) | index)
         return script.value((<Field>self.fields[index]).kind, value)
 
 

@@ -1,3 +1,4 @@
+from cpython.ref cimport Py_INCREF, Py_XDECREF, PyObject
 from libc.stdint cimport uint64_t
 
 from relica._core.schema.kinds cimport Kind
@@ -7,6 +8,7 @@ cdef class Watcher:
     cdef Watcher next
     cdef object watched
 
+    cdef int note_field(self, Py_ssize_t index) except -1
     cdef int note_set(self, Py_ssize_t index) except -1
     cdef int note_insert(self, Py_ssize_t index) except -1
     cdef int note_delete(self, Py_ssize_t index) except -1
@@ -19,14 +21,12 @@ cdef class Watcher:
 cdef class Layout:
     cdef readonly tuple fields
     cdef readonly dict by_name
-    cdef list template
-    cdef tuple factories, containers
+    cdef tuple constants, factories, containers
     cdef uint64_t private_bits
 
 
 cdef class Node:
     cdef Layout layout
-    cdef list values
     cdef Watcher watcher
     cdef object __weakref__
 
@@ -34,13 +34,27 @@ cdef class Node:
 cdef class Field:
     cdef readonly str name
     cdef readonly Kind kind
-    cdef readonly Py_ssize_t slot, index
+    cdef Py_ssize_t offset
+    cdef readonly Py_ssize_t index
     cdef readonly uint64_t shown_by
     cdef readonly bint optional, filtered
     cdef readonly str container
 
     cdef int store(self, Node node, object value) except -1
     cdef object empty(self)
+
+
+cdef inline object read_slot(Node node, Field field):
+    cdef PyObject* value = (<PyObject**>(<char*><PyObject*>node + field.offset))[0]
+    return None if value == NULL else <object>value
+
+
+cdef inline void write_slot(Node node, Field field, object value) noexcept:
+    cdef PyObject** slot = <PyObject**>(<char*><PyObject*>node + field.offset)
+    cdef PyObject* old = slot[0]
+    Py_INCREF(value)
+    slot[0] = <PyObject*>value
+    Py_XDECREF(old)
 
 
 cdef inline int wake_all(Watcher watcher) except -1:

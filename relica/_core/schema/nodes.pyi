@@ -18,7 +18,6 @@ class Node:
 class Field:
     name: str
     kind: Kind
-    slot: int
     index: int
     shown_by: int
     optional: bool
@@ -26,9 +25,8 @@ class Field:
     container: str | None
     def __init__(
         self,
-        name: str,
+        slot: object,
         kind: Kind,
-        slot: int,
         index: int,
         *,
         optional: bool = False,

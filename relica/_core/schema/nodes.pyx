@@ -1,10 +1,21 @@
 # cython: language_level=3, auto_pickle=False
 """State objects and their fields: assignment that checks the value and tells the watchers."""
 
-from cpython.object cimport PyObject_TypeCheck, PyTypeObject
+from cpython.dict cimport PyDict_GetItem
+from cpython.object cimport PyObject, PyObject_GenericSetAttr, PyObject_TypeCheck, PyTypeObject
 from libc.stdint cimport uint64_t
 
 from relica._core.schema.kinds cimport Kind, same
+
+from types import MemberDescriptorType
+
+
+cdef extern from "structmember.h":
+    ctypedef struct PyMemberDef:
+        Py_ssize_t offset
+
+    ctypedef struct PyMemberDescrObject:
+        PyMemberDef* d_member
 
 
 cdef class Watcher:
@@ -12,6 +23,10 @@ cdef class Watcher:
 
     Notes describe a change that has been made; `wake` follows the last of them.
     """
+
+    cdef int note_field(self, Py_ssize_t index) except -1:
+        """The hottest note, so it passes itself down the chain and does its own waking."""
+        raise NotImplementedError
 
     cdef int note_set(self, Py_ssize_t index) except -1:
         raise NotImplementedError
@@ -44,25 +59,33 @@ cdef class Layout:
         self.fields = tuple([field for field in fields if field.index >= 0])
         self.containers = tuple([field for field in fields if field.container])
         self.factories = tuple([(self.by_name[name], make) for name, make in factories.items()])
-        self.template = [None] * len(fields)
-        for name, value in constants.items():
-            field = self.by_name[name]
-            if value is not None or not field.optional:
-                self.template[field.slot] = field.kind.check(value, None)
+        self.constants = tuple([
+            (field, starting_constant(field, constants)) for field in fields if not field.container
+        ])
         for field in self.fields:
             if field.shown_by:
                 self.private_bits |= <uint64_t>1 << field.index
 
 
+cdef object starting_constant(Field field, dict constants):
+    value = constants.get(field.name)
+    if field.name not in constants or (value is None and field.optional):
+        return None
+    return field.kind.check(value, None)
+
+
 cdef class Node:
+    """Values live in a subclass's `__slots__`, so that reading one costs what any slot does."""
+
     # Defaults are set here, so that they hold even if a subclass's __init__ never calls ours.
     def __cinit__(self, /, *_args, **given):
         cdef Field field
         cls = type(self)
         self.layout = <Layout?>(cls.__layout__ or cls.__lay_out__())
-        self.values = self.layout.template[:]
+        for field, value in self.layout.constants:
+            write_slot(self, field, value)
         for field in self.layout.containers:
-            self.values[field.slot] = field.empty()
+            write_slot(self, field, field.empty())
         for field, make in self.layout.factories:
             if field.name not in given:
                 field.store(self, make())
@@ -75,45 +98,44 @@ cdef class Node:
                 raise TypeError(f"{type(self).__name__} has no field {name!r}")
             field.store(self, value)
 
+    def __setattr__(self, name, value):
+        cdef PyObject* field = PyDict_GetItem(self.layout.by_name, name)
+        if field == NULL:
+            PyObject_GenericSetAttr(self, name, value)
+        else:
+            (<Field>field).store(self, value)
+
+    def __delattr__(self, name):
+        raise AttributeError(f"{type(self).__name__}.{name} cannot be deleted, only assigned")
+
 
 cdef class Field:
-    """`slot` is the place in an instance; `index` the one on the wire, or -1 if it is never sent.
+    """`slot` is the class's descriptor for the value. `index` is -1 if the field is never sent.
 
     A view sees the field if its grant for the owner shares a bit with `shown_by`; 0 is public.
     """
 
     def __init__(
-        self, str name, Kind kind not None, Py_ssize_t slot, Py_ssize_t index, *,
+        self, slot, Kind kind not None, Py_ssize_t index, *,
         bint optional=False, uint64_t shown_by=0, bint filtered=False,
     ):
-        self.name, self.kind, self.slot, self.index = name, kind, slot, index
+        if type(slot) is not MemberDescriptorType:
+            raise TypeError(f"{kind.label} was overwritten on its class")
+        self.name, self.offset = slot.__name__, (<PyMemberDescrObject*>slot).d_member.offset
+        self.kind, self.index = kind, index
         self.optional, self.shown_by, self.filtered = optional, shown_by, filtered
-
-    def __get__(self, node, _owner):
-        if node is None:
-            return self
-        return (<Node?>node).values[self.slot]
-
-    def __set__(self, Node node not None, value):
-        self.store(node, value)
-
-    def __delete__(self, _node):
-        raise AttributeError(f"the field {self.name!r} cannot be deleted; assign to it instead")
 
     cdef int store(self, Node node, object value) except -1:
         if self.index < 0:
-            node.values[self.slot] = value
+            write_slot(node, self, value)
             return 0
-        if value is not None or not self.optional:
-            value = self.kind.check(value, node)
-        if same(node.values[self.slot], value):
+        checked = None if value is None and self.optional else self.kind.check(value, node)
+        if same(read_slot(node, self), checked):
             return 0
-        node.values[self.slot] = value
-        cdef Watcher watcher = node.watcher
-        while watcher is not None:
-            watcher.note_set(self.index)
-            watcher = watcher.next
-        return wake_all(node.watcher)
+        write_slot(node, self, checked)
+        if node.watcher is not None:
+            node.watcher.note_field(self.index)
+        return 0
 
     cdef object empty(self):
         raise NotImplementedError
@@ -152,7 +174,7 @@ cdef bint leads_to(Node start, object holder) except -1:
         for field in node.layout.fields:
             if not field.kind.may_loop:
                 continue
-            value = node.values[field.slot]
+            value = read_slot(node, field)
             if not field.container:
                 pending.append(value)
             elif value is holder:

@@ -1,79 +1,24 @@
 # cython: language_level=3, auto_pickle=False
-"""One room's record of every object and collection in its state, and of what has changed.
+"""How an object, a list and a dict each take notes, and turn them into changes to a mirror."""
 
-Assignments only leave notes. A commit turns the notes into edits, once for all audiences, and
-brings the mirrors up to date. What everyone may see goes into a record's `shared` mirror; private
-fields and filtered items go into its `guarded` one, from which each audience takes its part.
-"""
-
+cimport cython
 from libc.stdint cimport uint64_t
 
-from relica._core.schema.containers cimport StateDict, StateList
+from relica._core.schema.containers cimport StateList
+from relica._core.schema.journal cimport Journal, Record
 from relica._core.schema.mirrors cimport (
-    Edit,
     ListMirror,
     MapMirror,
     Mirror,
     ObjectMirror,
-    Ref,
     Script,
     list_mirror,
     map_mirror,
     object_mirror,
 )
-from relica._core.schema.nodes cimport Field, Layout, Node, Watcher
+from relica._core.schema.nodes cimport Field, Layout, Node, read_slot
 
 from bisect import bisect_left
-
-
-cdef class Record(Ref):
-    """`places` counts the (filtered collection, key) pairs that hold this object."""
-
-    cdef int wake(self) except -1:
-        if not self.queued:
-            self.queued = True
-            self.journal.queue.append(self)
-            self.journal.wake()
-        return 0
-
-    cdef int watch(self, object watched) except -1:
-        self.watched = watched
-        self.next = swap_first_watcher(watched, self)
-        self.note_all()
-        return self.wake()
-
-    cdef int unwatch(self) except -1:
-        cdef Watcher before = swap_first_watcher(self.watched, self.next)
-        if before is not self:
-            swap_first_watcher(self.watched, before)
-            while before.next is not self:
-                before = before.next
-            before.next = self.next
-        self.next = None
-        return 0
-
-    cdef int retarget(self, object watched) except -1:
-        self.unwatch()
-        return self.watch(watched)
-
-    cdef object commit(self, Script shared, Script guarded):
-        """Writes the noted changes. A dict returns the keys concerned."""
-        raise NotImplementedError
-
-    cdef int release(self) except -1:
-        self.journal = None
-        return self.unwatch()
-
-
-cdef Watcher swap_first_watcher(object watched, Watcher new):
-    cdef Watcher old
-    if isinstance(watched, Node):
-        old, (<Node>watched).watcher = (<Node>watched).watcher, new
-    elif isinstance(watched, StateList):
-        old, (<StateList>watched).watcher = (<StateList>watched).watcher, new
-    else:
-        old, (<StateDict>watched).watcher = (<StateDict?>watched).watcher, new
-    return old
 
 
 cdef int count_place(Record item, Record collection, object key, int step) except -1:
@@ -88,12 +33,15 @@ cdef int count_place(Record item, Record collection, object key, int step) excep
     return 0
 
 
+@cython.final
 cdef class ObjectRecord(Record):
     cdef uint64_t noted_bits
 
-    cdef int note_set(self, Py_ssize_t index) except -1:
+    cdef int note_field(self, Py_ssize_t index) except -1:
         self.noted_bits |= <uint64_t>1 << index
-        return 0
+        if self.next is not None:
+            self.next.note_field(index)
+        return 0 if self.queued else self.wake()
 
     cdef int note_all(self) except -1:
         self.noted_bits = ~(<uint64_t>0)
@@ -106,7 +54,7 @@ cdef class ObjectRecord(Record):
         cdef Field field
         for field in (<ObjectMirror>self.shared).fields:
             if field.container is not None:
-                collection = (<Node>watched).values[field.slot]
+                collection = read_slot(<Node>watched, field)
                 (<Record>self.mirror_of(field).values[field.index]).retarget(collection)
         return Record.retarget(self, watched)
 
@@ -120,7 +68,7 @@ cdef class ObjectRecord(Record):
                 continue
             field = <Field>fields[index]
             mirror = self.mirror_of(field)
-            value = (<Node>self.watched).values[field.slot]
+            value = read_slot(<Node>self.watched, field)
             if field.container is not None:
                 value = mirror.values[index] or collection_record(self.journal, field, value)
             elif field.kind.cls is not None and value is not None:
@@ -208,8 +156,9 @@ cdef class ListRecord(Record):
         mirror.truncate(script, size)
         self.note_all()
         self.aligned, self.cleared, self.deleted = size, False, []
-        self.count_places(guarded.gained, 1)
-        self.count_places(guarded.lost, -1)
+        if self.guarded is not None:
+            self.count_places(guarded.gained, 1)
+            self.count_places(guarded.lost, -1)
 
     cdef int commit_overwritten(self, ListMirror mirror, Script script) except -1:
         cdef Py_ssize_t index, position
@@ -291,50 +240,9 @@ cdef Record collection_record(Journal journal, Field field, object collection):
     return record
 
 
-cdef class Journal:
-    """`types` maps an object's class to the class that clients know it as, and that one's id."""
-
-    def __init__(self, Node root not None, types):
-        self.types = types
-        self.queue, self.edits, self.guarded_changes = [], [], {}
-        self.root = self.record_for(root)
-        self.root.holders = 1
-        self.commit()
-        self.settle()
-
-    def replace_root(self, Node root not None):
-        self.root.retarget(root)
-        self.guarded_changes[self.root] = None
-
-    def close(self):
-        """Stops watching, so that an object which outlives the room does not keep it alive."""
-        release_unheld([self.root])
-        self.on_change, self.queue = None, []
-
-    cdef int wake(self) except -1:
-        if not self.awake:
-            self.awake = True
-            if self.on_change is not None:
-                self.on_change()
-        return 0
-
-    cdef int enrol(self, Record record, object watched) except -1:
-        # Ids are never reused: a client that reconnects may still hold any old one.
-        record.journal, record.ref_id, record.newborn = self, self.next_ref_id, True
-        self.next_ref_id += 1
-        return record.watch(watched)
-
-    cdef Record find(self, Node node):
-        cdef Watcher watcher = node.watcher
-        while watcher is not None and (<Record>watcher).journal is not self:
-            watcher = watcher.next
-        return <Record>watcher
-
-    cdef Record record_for(self, Node node):
-        cdef Record record = self.find(node)
-        if record is not None:
-            return record
-        record = ObjectRecord.__new__(ObjectRecord)
+cdef class StateJournal(Journal):
+    cdef Record new_record(self, Node node):
+        cdef Record record = ObjectRecord.__new__(ObjectRecord)
         record.cls, record.type_id = self.types[type(node)]
         cdef Layout layout = node.layout
         if record.cls is not type(node):
@@ -344,59 +252,3 @@ cdef class Journal:
             record.guarded = object_mirror(layout.fields, layout.private_bits)
         self.enrol(record, node)
         return record
-
-    cdef int commit(self) except -1:
-        cdef Script shared = Script.__new__(Script), guarded = Script.__new__(Script)
-        cdef list lost = []
-        self.awake = True
-        for record in self.queue:  # New children join the queue as they are met.
-            self.commit_record(<Record>record, shared, guarded, lost)
-        # Only now, so that an object that moved keeps its id.
-        return release_unheld(lost)
-
-    cdef int commit_record(self, Record record, Script shared, Script guarded, list lost) except -1:
-        shared.begin(record)
-        guarded.begin(record)
-        keys = record.commit(shared, guarded)
-        count_holders(shared, lost)
-        count_holders(guarded, lost)
-        cdef Edit edit = shared.end()
-        if record.newborn:
-            record.birth = edit
-            return 0
-        if edit is not None:
-            self.edits.append(edit)
-        if guarded.size != guarded.start:
-            self.guarded_changes[record] = keys
-        return 0
-
-    cdef int settle(self) except -1:
-        """Forgets the last commit, once every audience has heard it."""
-        cdef Record record
-        for record in self.queue:
-            record.queued, record.newborn, record.birth = False, False, None
-        self.queue, self.edits, self.guarded_changes, self.awake = [], [], {}, False
-        return 0
-
-
-cdef inline int count_holders(Script script, list lost) except -1:
-    if script.gained is not None:
-        for child in script.gained:
-            (<Record>child).holders += 1
-    if script.lost is not None:
-        lost.extend(script.lost)
-    return 0
-
-
-cdef int release_unheld(list lost) except -1:
-    cdef Record record
-    while lost:
-        record = lost.pop()
-        record.holders -= 1
-        if record.holders == 0:
-            record.release()
-            if record.shared is not None:
-                record.shared.list_children(lost)
-            if record.guarded is not None:
-                record.guarded.list_children(lost)
-    return 0

@@ -25,14 +25,17 @@ cdef class Journal:
     cdef object types
     cdef Record root
     cdef long long next_ref_id
+    cdef Py_ssize_t size, settled_size
     cdef bint awake
     cdef list queue, edits
+    cdef Edit merged
     cdef dict guarded_changes
 
     cdef int wake(self) except -1
     cdef int enrol(self, Record record, object watched) except -1
     cdef Record find(self, Node node)
     cdef Record record_for(self, Node node)
+    cdef Record new_record(self, Node node)
     cdef int commit(self) except -1
     cdef int commit_record(self, Record record, Script shared, Script guarded, list lost) except -1
     cdef int settle(self) except -1
