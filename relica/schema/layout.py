@@ -84,12 +84,19 @@ class Declaration:
                 if field.kind.cls is None:
                     constants[name] = empty_value(self.hints[name])
                 else:
-                    factories[name] = field.kind.cls
+                    factories[name] = partial(_new_child, field.kind.cls, field.kind.label)
             elif not field.container and isinstance(default, int | float | str | None):
                 constants[name] = default
             elif not (field.container and default in ([], {})):
                 factories[name] = partial(deepcopy, default)
         return Layout(list(self.fields.values()), constants, factories)
+
+
+def _new_child(cls: type, label: str) -> object:
+    try:
+        return cls()
+    except RecursionError:
+        raise TypeError(f"{label} never ends; declare it as `{cls.__name__} | None`") from None
 
 
 def _split_default(default: object) -> tuple[object, Callable[[], object] | None]:
@@ -116,6 +123,8 @@ def mark_loops(cls: type) -> None:
 
     A class that has no layout has no instances, and gets its turn here when it is laid out.
     """
+    if not any(cls in _reachable(child) for _, child in _child_kinds(cls)):
+        return
     for member in _reachable(cls):
         for kind, child in _child_kinds(member):
             kind.may_loop = kind.may_loop or cls in _reachable(child)

@@ -162,6 +162,7 @@ def test_a_misspelt_field_is_an_error():
         (Annotated[list[int], Filtered()], "must be a list or dict of Schema objects"),
         (list[Annotated[Point, Private()]], "not on its items"),
         ("Nowhere", "cannot be found"),
+        ("Made", "never ends"),
     ],
 )
 def test_a_type_that_clients_cannot_decode_is_refused_by_name(annotation, message):
@@ -236,6 +237,22 @@ def test_an_object_cannot_come_to_contain_itself():
         inner.contents.append(inner)
     with pytest.raises(ValueError, match=r"Bag\.contents would make"):
         inner.contents = [outer]
+
+
+def test_a_loop_through_a_subclass_that_is_used_later_is_refused_too():
+    class Thing(Schema):
+        pass
+
+    class Shelf(Schema):
+        things: dict[str, Thing]
+
+    shelf = Shelf()
+
+    class Label(Thing):
+        shelf: Shelf | None
+
+    with pytest.raises(ValueError, match=r"Shelf\.things would make a Label contain itself"):
+        shelf.things["a"] = Label(shelf=shelf)
 
 
 def test_assigning_a_collection_leaves_the_old_one_as_it_was():
