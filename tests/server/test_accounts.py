@@ -9,6 +9,7 @@ from relica.server import passwords
 from relica.testing import boot
 from tests.server.game import make_server
 from tests.server.wire import refusal
+from tests.support.postgres import Cluster
 
 SECRET = "a secret that is long enough to sign with"
 EMAIL, PASSWORD = "ann@example.com", "hunter22"
@@ -124,6 +125,17 @@ async def test_only_a_fresh_token_signed_with_the_secret_names_an_account():
             assert (await room.wait_for("context"))["account"] is None
         unknown = jwt.encode({"sub": "nobody"}, SECRET)
         assert await refusal(whose(booted, unknown)) == (401, "unauthorized")
+
+
+async def test_without_the_database_signing_in_is_503_and_tokens_still_open_rooms():
+    with Cluster(fsync="off") as cluster:
+        async with boot(make_server(), db=cluster.new_database()) as booted:
+            client = booted.client()
+            account = (await client.sign_in_anonymously())["id"]
+            cluster.stop("immediate")
+
+            assert await refusal(booted.client().sign_in_anonymously()) == (503, "unavailable")
+            assert (await (await client.create("echo")).wait_for("context"))["account"] == account
 
 
 async def test_hashing_leaves_the_loop_free_and_its_queue_is_bounded(booted, monkeypatch):
