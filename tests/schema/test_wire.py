@@ -93,6 +93,18 @@ def test_large_collections_survive_bulk_changes(decoders):
     stage.verify(decoders)
 
 
+def test_an_item_put_in_front_of_its_equal_arrives(decoders):
+    world = World(log=["a", "b"], floor=[Item(), Item()])
+    stage = Stage(world)
+    stage.join()
+
+    world.log.insert(0, "a")
+    world.floor.insert(0, world.floor[0])
+    stage.patch()
+
+    stage.verify(decoders)
+
+
 def test_list_callbacks_tell_of_exactly_what_came_and_went(decoders):
     world = World(floor=[Item(name=name) for name in "abcd"])
     stage = Stage(world)
