@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from relica.rooms import Client, MatchmakeError, Room, message
     from relica.rooms.durable.room import DurableRoom
     from relica.server import Server, Settings
+    from relica.store import StoreUnavailable
     from relica.store.players import Item, Player
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "Room",
     "Server",
     "Settings",
+    "StoreUnavailable",
     "Trade",
     "message",
 ]
@@ -33,6 +35,7 @@ _HOMES = {
     "relica.rooms": ("Client", "MatchmakeError", "Room", "message"),
     "relica.rooms.durable.room": ("DurableRoom",),
     "relica.server": ("Server", "Settings"),
+    "relica.store": ("StoreUnavailable",),
     "relica.store.players": ("Item", "Player"),
 }
 

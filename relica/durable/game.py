@@ -61,22 +61,37 @@ class Game:
     def catalog(self) -> Any:
         return self._keeper.shelf.current[self.name].catalog
 
-    async def create_player(self, account: str, profile: Any = None) -> Player:
-        """For games in which an account has several characters."""
-        return await self._create(account, self._keeper.surroundings.new_id(), profile)
+    def now_ms(self) -> int:
+        """The wall clock, as tests advance it."""
+        return self._keeper.clock.wall_ms()
+
+    async def create_player(
+        self,
+        account: str,
+        profile: Any = None,
+        *,
+        balances: Mapping[str, int] | None = None,
+        limit: int | None = None,
+    ) -> Player:
+        """For games in which an account has several characters, up to `limit`."""
+        self._keeper.require_database()
+        player_id = self._keeper.surroundings.new_id()
+        if not await players.insert_player(
+            self._database, self.name, account, player_id, profile, self.now_ms(), balances, limit
+        ):
+            raise Refused("too_many_players", f"an account may have up to {limit}")
+        return await self.player(player_id)
 
     async def player_of(self, account: str) -> Player:
         """For games in which an account is one player. It is created on first use."""
-        player_id = spell_id(
-            int.from_bytes(hashlib.sha256(json.encode([self.name, account])).digest())
-        )
-        found = await players.read_player(self._database, self.name, player_id)
-        return found or await self._create(account, player_id, None)
-
-    async def _create(self, account: str, player_id: str, profile: Any) -> Player:
+        digest = hashlib.sha256(json.encode([self.name, account])).digest()
+        player_id = spell_id(int.from_bytes(digest))
         self._keeper.require_database()
-        now_ms = self._keeper.clock.wall_ms()
-        await players.insert_player(self._database, self.name, account, player_id, profile, now_ms)
+        if found := await players.read_player(self._database, self.name, player_id):
+            return found
+        await players.insert_player(
+            self._database, self.name, account, player_id, None, self.now_ms()
+        )
         return await self.player(player_id)
 
     async def players_of(self, account: str) -> list[Player]:
@@ -123,9 +138,7 @@ class Game:
             change = await self._checked(player, trade, key)
             if trade.command and player.room_id:
                 await self._command(player, player.room_id, trade.command, change)
-            elif change and not await trades.commit_change(
-                self._database, change, self._keeper.clock.wall_ms()
-            ):
+            elif change and not await trades.commit_change(self._database, change, self.now_ms()):
                 raise Conflict
 
         await self._with_player(player_id, attempt)

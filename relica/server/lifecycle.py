@@ -15,6 +15,7 @@ from relica.server.edge import Edge
 from relica.server.limits import ceiling
 from relica.server.listening import BACKLOG, listen, url_of
 from relica.server.metrics import serving_metrics
+from relica.server.operator.routes import serving_operator
 from relica.server.server import Server
 from relica.settings import Settings
 from relica.store import open_database
@@ -39,12 +40,14 @@ async def running(
 
         _prepare_matchmaker(server, settings, clock or Clock())
         key = settings.secret or await signing_key(server.db)
+        server.matchmaker.key, server.matchmaker.speed = key, settings.speed
         game_clock = game_clock or GameClock(settings.speed)
         await stop.enter_async_context(keeping_durable_rooms(server, key, game_clock))
         edge = Edge(settings, server.db, server.matchmaker, key)
         stop.callback(edge.passwords.close)
         app = make_app(edge, server.routes)
         stop.enter_context(serving_metrics(app, edge, server.registry))
+        stop.enter_context(serving_operator(app, server, key))
         runner = make_runner(app)
         await runner.setup()
 

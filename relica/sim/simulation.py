@@ -153,7 +153,10 @@ class Simulation:
     @classmethod
     def restore(cls, snapshot: State | bytes, catalog: Any = None) -> Self:
         """Continue from `snapshot()` or `snapshot_json()`, of this version or an older one."""
-        state = json.loads(snapshot if isinstance(snapshot, bytes) else json.dumps(snapshot))
+        try:
+            state = json.loads(snapshot if isinstance(snapshot, bytes) else json.dumps(snapshot))
+        except (ValueError, TypeError, RecursionError) as error:
+            raise SnapshotError(f"this {cls.__name__} snapshot is not JSON: {error}") from None
         if not isinstance(state, dict):
             raise SnapshotError(f"a {cls.__name__} snapshot must be a JSON object")
         migrate(state, cls.__name__, cls.version, cls.migrators)

@@ -1,6 +1,6 @@
 """Players and what they hold."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +8,8 @@ from msgspec import json
 
 from relica.store.database import Batch, Database, Row
 from relica.store.ledger import BALANCES_SQL
+from relica.store.records import PlayerChange
+from relica.store.trades import apply_changes
 
 _PLAYER = "SELECT id, account_id, profile, revision, room_id FROM players"
 _HELD_ITEMS = Batch(
@@ -47,12 +49,29 @@ async def _with_balances(database: Database, row: Row) -> Player:
 
 
 async def insert_player(
-    database: Database, game: str, account: str, player_id: str, profile: Any, now_ms: int
-) -> None:
-    await database.execute(
-        "INSERT INTO players VALUES ($1, $2, $3, $4, 0, NULL, $5) ON CONFLICT DO NOTHING",
-        *(player_id, game, account, json.encode(profile).decode(), now_ms),
-    )
+    database: Database,
+    game: str,
+    account: str,
+    player_id: str,
+    profile: Any,
+    now_ms: int,
+    balances: Mapping[str, int] | None = None,
+    limit: int | None = None,
+) -> bool:
+    """False if the account has `limit` players already."""
+    async with database.transaction() as transaction:
+        if limit is not None:
+            await transaction.fetch("SELECT 1 FROM accounts WHERE id = $1 FOR UPDATE", account)
+            sql = "SELECT count(*) FROM players WHERE account_id = $1 AND game = $2"
+            if (await transaction.fetch(sql, account, game))[0][0] >= limit:
+                return False
+        await transaction.execute(
+            "INSERT INTO players VALUES ($1, $2, $3, $4, 0, NULL, $5) ON CONFLICT DO NOTHING",
+            *(player_id, game, account, json.encode(profile).decode(), now_ms),
+        )
+        if balances:
+            await apply_changes(transaction, [PlayerChange(player_id, 0, balances)], now_ms)
+    return True
 
 
 async def read_player(database: Database, game: str, player_id: str) -> Player | None:

@@ -146,3 +146,23 @@ async def test_one_command_moves_a_game_in_mid_play_to_postgresql(tmp_path, post
         await booted.advance(10)
         assert (await client.get("/me"))["ore"] > before["ore"]
         await assert_clean_audit(booted.server, url)
+
+
+async def test_a_backup_of_a_live_server_plays_on_and_pays_the_same(mine, db_location, request):
+    client, _ = await earn_and_spend(mine)
+    if db_location.startswith("postgresql"):
+        postgres = request.getfixturevalue("postgres")
+        dump, backup = postgres.directory / "backup.dump", postgres.new_database()
+        postgres.run("pg_dump", "--format=custom", f"--file={dump}", db_location)
+        postgres.run("pg_restore", f"--dbname={backup}", dump)
+    else:
+        await mine.server.db.execute("VACUUM INTO $1", backup := f"{db_location}.backup")
+    await mine.advance(100)
+
+    async with boot(mine_server(), frozen=True, db=backup, lease_seconds=0.3) as restored:
+        twin = restored.client(client.token)
+        keeper = restored.server.matchmaker.durable.keeper
+        await eventually(lambda: keeper.roster.runs)
+        await restored.advance(100)
+        assert (await twin.get("/me"))["ore"] == (await client.get("/me"))["ore"]
+        await assert_clean_audit(restored.server, backup)

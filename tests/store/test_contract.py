@@ -165,3 +165,14 @@ async def test_a_whole_game_plays_on_it(database, location):
         await asyncio.gather(*(miner(booted) for _ in range(10)))
         await booted.advance(120)
         await assert_clean_audit(booted.server, location)
+
+
+async def test_racing_creations_keep_to_an_accounts_limit_and_bring_their_balances(database):
+    await database.execute("INSERT INTO accounts (id, created_ms) VALUES ('new', 0)")
+    creations = [
+        players.insert_player(database, "game", "new", f"p{n}", None, 0, {"gold": 5}, limit=2)
+        for n in range(6)
+    ]
+    assert (await asyncio.gather(*creations)).count(True) == 2
+    made = await players.read_players_of(database, "game", "new")
+    assert [player.balances for player in made] == [{"gold": 5}] * 2

@@ -12,7 +12,7 @@ from relica.games.hunt.heroes import checked
 from relica.games.hunt.shapes import record, reference
 from relica.games.hunt.state import VERSION, add_full_rules, check_state
 from relica.games.hunt.views import hero_summary, view_rows
-from relica.sim import FOREVER, Command, Sample, Simulation, SnapshotError, View
+from relica.sim import FOREVER, Command, Sample, Simulation, View
 from relica.sim.migration import Migrator
 
 _OPTIONS = record({"zone": reference("zones")}, zone=None)
@@ -49,12 +49,7 @@ class Hunt(Simulation):
 class ReferenceHunt(Hunt, Fight):
     @classmethod
     def restore(cls, snapshot: Row | bytes, catalog: Any = None) -> Self:
-        try:
-            hunt = super().restore(snapshot, catalog)
-        except SnapshotError:
-            raise
-        except (ValueError, RecursionError) as error:
-            raise SnapshotError(f"this hunt snapshot is not JSON: {error}") from None
+        hunt = super().restore(snapshot, catalog)
         hunt.state = check_state(hunt.state, catalog)
         return hunt
 

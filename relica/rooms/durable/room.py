@@ -48,6 +48,7 @@ class DurableRoom(Room):
     """SQL that makes the game's own tables. Each step runs once, so only ever append."""
 
     close_on_bad_input = False
+    unlisted = True
 
     @classmethod
     def settle(cls, effect: Event, payout: Payout) -> None:
