@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from relica.durable.payout import Payout
     from relica.rooms import Client, MatchmakeError, Room, message
     from relica.rooms.durable.room import DurableRoom
+    from relica.rooms.hosted.room import HostedRoom
     from relica.server import Server, Settings
     from relica.store import StoreUnavailable
     from relica.store.players import Item, Player
@@ -16,6 +17,7 @@ __all__ = [
     "Client",
     "DurableRoom",
     "Game",
+    "HostedRoom",
     "Item",
     "MatchmakeError",
     "Payout",
@@ -34,6 +36,7 @@ _HOMES = {
     "relica.durable.payout": ("Payout",),
     "relica.rooms": ("Client", "MatchmakeError", "Room", "message"),
     "relica.rooms.durable.room": ("DurableRoom",),
+    "relica.rooms.hosted.room": ("HostedRoom",),
     "relica.server": ("Server", "Settings"),
     "relica.store": ("StoreUnavailable",),
     "relica.store.players": ("Item", "Player"),

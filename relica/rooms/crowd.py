@@ -16,5 +16,8 @@ class Crowd(Protocol):
     async def person(self) -> Any:
         """A new `relica.testing.GameClient`, signed in as a guest."""
 
+    async def ticket(self, person: Any, room_id: str) -> str:
+        """What lets `person` into a hosted room."""
+
     def every(self, seconds: float, action: Callable[[], Awaitable[object]]) -> None:
         """Repeat what someone does until the measurement ends."""

@@ -8,7 +8,7 @@ from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
 from relica.rooms import MatchmakeError
-from relica.server import auth, joining
+from relica.server import auth, joining, tickets
 from relica.server.edge import EDGE, Edge
 from relica.server.errors import describe
 from relica.server.limits import ceiling, comma_separated
@@ -36,7 +36,7 @@ def make_app(edge: Edge, game_routes: Iterable[web.AbstractRouteDef]) -> web.App
     )
     app[EDGE] = edge
     app.on_response_prepare.append(_add_cors_headers)
-    app.add_routes([*auth.routes, *joining.routes])
+    app.add_routes([*auth.routes, *tickets.routes, *joining.routes])
     app.add_routes([web.get("/healthz", _health), web.get("/__healthcheck", _health)])
     app.add_routes(game_routes)
     return app

@@ -1,5 +1,6 @@
 """The `hunt` room: who may join, what they carry in and out, and what the fight pays."""
 
+from functools import partial
 from typing import Any, ClassVar, cast
 
 import msgspec
@@ -20,6 +21,7 @@ from relica.games.hunt.server.holdings import (
     profile_of,
 )
 from relica.games.hunt.server.loadout import loadout_in_force
+from relica.rooms import Crowd
 from relica.sim import Command, Event, Refused
 
 ROOM_NAME = "hunt"
@@ -111,6 +113,21 @@ class HuntRoom(DurableRoom):
             potion = _first_healing_potion(await live_hunt(game, player.room_id), player.id)
             return Trade(command._replace(payload={"potion": potion}))
         return Trade(command)
+
+    @classmethod
+    async def rehearse(cls, crowd: Crowd) -> None:
+        """New heroes of each class in turn, in one portal, who now and then ask for a potion."""
+        classes = list(cls.simulation.load_catalog(cls.catalog).classes)
+        room = None
+        for seat in range(crowd.size or SEATS):
+            person = await crowd.person()
+            form = {"name": f"Hero {seat}", "class": classes[seat % len(classes)]}
+            options = {"heroId": (await person.post("/api/heroes", form))["id"]}
+            if room is None:
+                room = await person.create(crowd.room_type, options)
+            else:
+                room = await person.join_by_id(room.room_id, options)
+            crowd.every(30, partial(room.send, "potion"))
 
 
 def hunt_room(content: Any, tables: Catalog) -> type[HuntRoom]:

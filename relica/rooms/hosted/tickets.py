@@ -1,0 +1,81 @@
+"""Tickets: JWTs that let one person into one room for a short time. See docs/hosted.md."""
+
+import hmac
+import time
+import unicodedata
+from typing import Annotated
+
+import jwt
+import msgspec
+from msgspec import Meta
+
+from relica.sim import Refused
+
+ISSUER = "relica"
+LIFETIME_SECONDS = 60
+LONGEST_LIFETIME_SECONDS = 300
+
+# An account's token has no audience, and is refused if it has one, so neither passes for the other.
+_AUDIENCE = "relica:ticket"
+_ALGORITHM = "HS256"
+_MAX_CHARACTERS = 2048
+
+
+class Claims(msgspec.Struct, frozen=True):
+    sub: Annotated[str, Meta(min_length=1, max_length=128)]
+    room: str
+    exp: float
+    name: Annotated[str, Meta(max_length=64)] | None = None
+    host: bool = False
+    iss: str | None = None
+
+
+def issue_ticket(
+    key: str, room_id: str, account: str, name: str | None, issuer: str = ISSUER
+) -> str:
+    expiry = int(time.time()) + LIFETIME_SECONDS
+    claims = {"aud": _AUDIENCE, "iss": issuer, "sub": account, "room": room_id, "exp": expiry}
+    return jwt.encode({**claims, "name": name}, key.encode(), _ALGORITHM)
+
+
+def read_ticket(key: str, room_id: str, ticket: object) -> Claims:
+    if not (isinstance(ticket, str) and ticket.isascii() and len(ticket) <= _MAX_CHARACTERS):
+        raise Refused("bad_ticket", f"a ticket is a JWT of at most {_MAX_CHARACTERS} characters")
+    claims = _verified(key, ticket.strip())
+    if claims.room != room_id:
+        raise Refused("wrong_room", "the ticket is for another room")
+    if claims.exp > time.time() + LONGEST_LIFETIME_SECONDS:
+        text = f"exp is in seconds, and at most {LONGEST_LIFETIME_SECONDS} from now"
+        raise Refused("bad_ticket", text)
+    return claims
+
+
+def display_name(key: str, claims: Claims) -> str:
+    """A guest's number is keyed, so it is the same in every room and gives no id away."""
+    spaced = " ".join((claims.name or "").split())
+    # Marks that reverse the direction of text would also reverse what a page puts after the name.
+    name = "".join(letter for letter in spaced if _is_harmless(letter)).strip()
+    if any(letter.isprintable() for letter in name):
+        return name
+    digest = hmac.digest(key.encode(), f"guest:{claims.sub}".encode(), "sha256")
+    return f"Guest {int.from_bytes(digest) % 10_000:04}"
+
+
+def _is_harmless(letter: str) -> bool:
+    joiners = "\u200c\u200d"  # Some scripts and emoji need them.
+    return letter in joiners or unicodedata.category(letter) not in ("Cc", "Cf", "Cs")
+
+
+def _verified(key: str, ticket: str) -> Claims:
+    try:
+        # `iat` is not checked, since another site's clock may run a little ahead of ours.
+        payload = jwt.decode(
+            ticket, key.encode(), [_ALGORITHM], {"verify_iat": False}, audience=_AUDIENCE
+        )
+        return msgspec.convert(payload, Claims)
+    except jwt.ExpiredSignatureError:
+        raise Refused("expired_ticket", "the ticket has expired; ask for another") from None
+    except jwt.InvalidSignatureError:
+        raise Refused("bad_ticket", "the ticket was altered, or signed with another key") from None
+    except (jwt.InvalidTokenError, msgspec.ValidationError) as error:
+        raise Refused("bad_ticket", f"this is not a ticket: {error}") from None

@@ -1,0 +1,30 @@
+"""The route at which anyone signed in gets a ticket to a hosted room."""
+
+from typing import Annotated
+
+from aiohttp import web
+from msgspec import Meta, Struct
+
+from relica.rooms.hosted.tickets import issue_ticket
+from relica.server.edge import EDGE
+from relica.server.requests import account_id, json_response, read_json
+from relica.sim import Refused
+from relica.store import accounts
+
+routes = web.RouteTableDef()
+
+
+class Wanted(Struct, rename="camel"):
+    room_id: Annotated[str, Meta(min_length=1, max_length=128)]
+
+
+@routes.post("/auth/ticket")
+async def ticket(request: web.Request) -> web.Response:
+    """It never looks at the room, so any process can answer and nothing of the room is told."""
+    edge = request.app[EDGE]
+    account = await accounts.account_by_id(edge.db, account_id(request))
+    if account is None:
+        raise Refused("unauthorized", "the account of this token does not exist here")
+    room_id = (await read_json(request, Wanted)).room_id
+    issued = issue_ticket(edge.matchmaker.key, room_id, account.id, account.name)
+    return json_response({"ticket": issued})
