@@ -1,7 +1,6 @@
 """What a hero did while its player was away: today's totals less those last seen."""
 
 import heapq
-import time
 
 from relica import Game, Item, Player
 from relica.games.hunt import Catalog, level_for_xp
@@ -22,17 +21,13 @@ _PAGE = 200
 _MOST_PAGES = 10
 
 
-def now_ms() -> int:
-    return time.time_ns() // 1_000_000
-
-
 async def look_back(game: Game, hero: Player) -> tuple[Row, Seen]:
     """The summary, and the mark to save so that the next one starts where it ends."""
     catalog, profile = game.catalog, profile_of(hero)
     then = profile.seen
     finds = await _finds_after(game, hero, then.newest_item_ms)
     newest_item_ms = finds[0].found_ms if finds else then.newest_item_ms
-    now = Seen(now_ms(), gold_earned(hero), held(hero, XP), held(hero, DEATHS), newest_item_ms)
+    now = Seen(game.now_ms(), gold_earned(hero), held(hero, XP), held(hero, DEATHS), newest_item_ms)
     best = heapq.nlargest(_BEST_FINDS, finds, key=lambda item: _worth(catalog, item))
     summary = {
         "awayMs": max(now.at_ms - then.at_ms, 0),

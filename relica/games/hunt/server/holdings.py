@@ -12,6 +12,8 @@ DEATHS = "deaths"
 GOLD_SPENT = "gold_spent"
 GOLD_FROM_SALES = "gold_from_sales"
 
+_STARTING_POTIONS = 3
+
 
 class Seen(msgspec.Struct, frozen=True):
     """A hero's lifetime totals when its player last looked."""
@@ -60,3 +62,7 @@ def potions_in_town(catalog: Catalog, hero: Player) -> dict[str, int]:
 
 def healing_potions(catalog: Catalog) -> list[str]:
     return [potion["id"] for potion in catalog.potions.values() if potion["heal"]]
+
+
+def starting_balances(catalog: Catalog) -> dict[str, int]:
+    return {potion_balance(potion): _STARTING_POTIONS for potion in healing_potions(catalog)[:1]}

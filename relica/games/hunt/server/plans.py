@@ -10,7 +10,6 @@ from relica.games.hunt.server.holdings import (
     GOLD_FROM_SALES,
     GOLD_SPENT,
     Profile,
-    healing_potions,
     held,
     level_of,
     potion_balance,
@@ -19,13 +18,6 @@ from relica.games.hunt.server.holdings import (
 from relica.games.hunt.server.loadout import appraise, class_in_force, loadout_in_force
 from relica.games.hunt.server.room import live_hunt
 from relica.sim import Command, Refused
-
-STARTING_POTIONS = 3
-
-
-def welcome(catalog: Catalog) -> Trade:
-    gifts = healing_potions(catalog)[:1]
-    return Trade(balances={potion_balance(potion): STARTING_POTIONS for potion in gifts})
 
 
 async def equip(game: Game, hero: Player, item_id: str) -> Trade:

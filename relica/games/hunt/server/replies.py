@@ -1,10 +1,9 @@
 """Heroes, items and rooms as clients see them."""
 
 import asyncio
-import logging
 import re
 
-from relica import Game, Item, Player
+from relica import Game, Item, Player, StoreUnavailable
 from relica.games.hunt import Catalog, hero_stats, talent_points, unlocked_zones
 from relica.games.hunt.constants import SEATS, WORLD_ROW, Row
 from relica.games.hunt.server.holdings import (
@@ -20,8 +19,6 @@ from relica.games.hunt.server.loadout import appraise, class_in_force, loadout_i
 from relica.games.hunt.server.room import live_hunt
 from relica.games.hunt.views import HERO_FIELDS, WORLD_FIELDS
 from relica.sim import Refused, View
-
-logger = logging.getLogger("relica.games.hunt")
 
 BAG_CAPACITY = 200
 ROOM_WAIT_SECONDS = 2.0
@@ -69,8 +66,7 @@ async def _whereabouts(game: Game, hero: Player) -> Row:
     try:
         async with asyncio.timeout(ROOM_WAIT_SECONDS):
             hunt = await live_hunt(game, hero.room_id)
-    except Exception as error:  # Whatever keeps the room shut, what is saved is still true.
-        logger.debug("room %s cannot be opened: %r", hero.room_id, error)
+    except (StoreUnavailable, Refused, TimeoutError):  # What is saved is still true.
         return {"status": "hunting"}
     live = hunt.hero_status(hero.id)
     if live is None:  # It has left since it was read.

@@ -4,7 +4,6 @@ import asyncio
 import hashlib
 from collections.abc import Awaitable, Callable
 from typing import Annotated
-from weakref import WeakValueDictionary
 
 import msgspec
 from aiohttp import hdrs, web
@@ -15,8 +14,8 @@ from relica import Game, Player, Server, Trade
 from relica.games.hunt import Catalog
 from relica.games.hunt.constants import MAX_POTIONS, Row
 from relica.games.hunt.server import plans
-from relica.games.hunt.server.away import look_back, now_ms
-from relica.games.hunt.server.holdings import Profile, Seen, profile_of
+from relica.games.hunt.server.away import look_back
+from relica.games.hunt.server.holdings import Profile, Seen, profile_of, starting_balances
 from relica.games.hunt.server.names import clean_name
 from relica.games.hunt.server.replies import hero_reply, page_reply, read_cursor, room_reply
 from relica.games.hunt.server.room import ROOM_NAME
@@ -70,7 +69,6 @@ class HuntRoutes:
         self._server = server
         self._catalog_json = msgspec.json.encode(catalog.describe())
         self._catalog_tag = hashlib.sha256(self._catalog_json).hexdigest()[:16]
-        self._creating: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def add_to(self, routes: web.RouteTableDef) -> None:
         routes.get("/api/catalog")(self.catalog)
@@ -101,12 +99,15 @@ class HuntRoutes:
 
     async def create_hero(self, request: web.Request) -> web.Response:
         game, account = self._game, account_id(request)
-        profile = _new_profile(game.catalog, await read_json(request, NewHero))
-        async with self._creating.setdefault(account, asyncio.Lock()):
-            if len(await game.players_of(account)) >= MAX_HEROES:
-                raise Refused("too_many_heroes", f"an account has at most {MAX_HEROES} heroes")
-            hero = await game.create_player(account, profile)
-        return await self._trade(hero, lambda _: plans.welcome(game.catalog), "welcome")
+        profile = _new_profile(game, await read_json(request, NewHero))
+        balances = starting_balances(game.catalog)
+        try:
+            hero = await game.create_player(account, profile, balances=balances, limit=MAX_HEROES)
+        except Refused as refusal:
+            if refusal.reason != "too_many_players":
+                raise
+            raise Refused("too_many_heroes", f"an account has up to {MAX_HEROES} heroes") from None
+        return json_response(await hero_reply(game, hero))
 
     async def heroes(self, request: web.Request) -> web.Response:
         heroes = await self._game.players_of(account_id(request))
@@ -181,11 +182,12 @@ class HuntRoutes:
         return json_response(await hero_reply(self._game, await self._game.player(hero.id)))
 
 
-def _new_profile(catalog: Catalog, wanted: NewHero) -> Profile:
+def _new_profile(game: Game, wanted: NewHero) -> Profile:
+    catalog = game.catalog
     hero_class = (wanted.hero_class or next(iter(catalog.classes))).strip().lower()
     if hero_class not in catalog.classes:
         raise Refused("invalid", f"the classes are {', '.join(catalog.classes)}")
-    return Profile(clean_name(wanted.name), hero_class, Seen(now_ms()))
+    return Profile(clean_name(wanted.name), hero_class, Seen(game.now_ms()))
 
 
 def _trade_key(request: web.Request, kind: str, in_body: str | None) -> str | None:
