@@ -12,7 +12,7 @@ from relica.durable.stats import Stats
 from relica.durable.writer import Writer
 from relica.sim import FOREVER
 from relica.store import StoreUnavailable
-from relica.store.records import Status, Verdict
+from relica.store.records import NOBODY, RoomCommit, Status, Verdict
 
 _BATCH_ROWS = 8 * BATCH_ROOMS
 
@@ -67,10 +67,12 @@ class Committer:
         return drafts
 
     def _draft(self, run: Run, stamp: Stamp) -> Draft | None:
-        if run.orders:
+        if run.orders or run.leaving:
             self._scheduler.sync(run)
         if run.phase > Phase.CATCHING_UP:
             return None
+        if run.leaving:
+            run.checkpoint_tick = 0
         draft = draft_commit(run, stamp)
         if draft is None:
             if run.commit_number == 0:
@@ -83,7 +85,9 @@ class Committer:
         commit = draft.commit
         if commit.checkpoint and not (run.phase or run.viewer or run.orders or commit.journal):
             self._rest_if_quiet(draft, stamp)
-        if commit.status != Status.PLAYING:
+        if run.leaving:
+            commit.owner = NOBODY
+        if _is_last(commit):
             run.enter(Phase.CLOSING)
         elif commit.journal and not run.phase:
             run.enter(Phase.CONFIRMING)
@@ -116,7 +120,7 @@ class Committer:
             for order, _ in applied.orders if verdict is not Verdict.APPLIED else ():
                 order.fail(_why_not(verdict))
             self._roster.offer_seats(run)
-        if run.orders:
+        if run.orders or run.leaving:
             run.urgency = Urgency.NOW
         if run.urgency:
             self._outbox.mark_again(run)
@@ -136,7 +140,7 @@ class Committer:
         if orders and run.viewer:
             run.busy_at = self._scheduler.now()
             run.viewer.show([event for _, events in orders for event in events])
-        if commit.status != Status.PLAYING:
+        if _is_last(commit):
             finished = commit.status == Status.FINISHED
             self._roster.evict(run, Ending.FINISHED if finished else Ending.MOVED)
 
@@ -147,6 +151,10 @@ class Committer:
             run.checkpoint_tick = 0
             run.enter(Phase.PLAYING)
             run.urgency = Urgency.NOW
+
+
+def _is_last(commit: RoomCommit) -> bool:
+    return commit.status != Status.PLAYING or commit.owner == NOBODY
 
 
 def _why_not(verdict: Verdict | Exception) -> Exception:

@@ -7,13 +7,13 @@ from contextlib import asynccontextmanager, suppress
 
 from msgspec import json
 
-from relica.durable.clock import Slicer
 from relica.durable.committer import Committer
 from relica.durable.drafting import Stamp, start_entry
 from relica.durable.loader import Loader
-from relica.durable.membership import BEATS_PER_LEASE, Membership
+from relica.durable.membership import Membership
 from relica.durable.options import KeeperOptions, Surroundings, is_id
 from relica.durable.outbox import Outbox, Urgency
+from relica.durable.ownership import Ownership
 from relica.durable.quarantine import Quarantine
 from relica.durable.recovery import Recovery
 from relica.durable.roster import Roster
@@ -49,7 +49,13 @@ class Keeper:
         self.stats = stats = Stats()
         self.shelf = Shelf(database, games)
         self.tasks = Tasks()
-        self.membership = Membership(database, surroundings.host, surroundings.new_id)
+        self.membership = Membership(
+            database,
+            surroundings.new_id,
+            surroundings.host,
+            surroundings.address,
+            {game.name: game.simulation.version for game in games},
+        )
         self.outbox = Outbox(options.reward_seconds)
         self.scheduler = Scheduler(clock, self.outbox, stats, self.fault, self._caught_up)
         self.roster = Roster(self.scheduler)
@@ -73,15 +79,19 @@ class Keeper:
             self.membership,
             self.roster,
             self.scheduler,
+            self.outbox,
             recovery,
             quarantine,
             stats,
             self.tasks,
         )
         self._upkeep = Tasks()
-        self._heartbeat_failing = False
-        self._stopping = False
-        self.recovering = True
+        self._ownership = Ownership(
+            *(database, clock, self.membership, self.roster, self.scheduler, self.outbox),
+            self._loader,
+            options.lease_seconds,
+        )
+        self._draining = False
 
     def _stamp(self) -> Stamp:
         clock = self.clock
@@ -97,7 +107,11 @@ class Keeper:
 
     @property
     def database_down(self) -> bool:
-        return self._writer.failing or self._heartbeat_failing
+        return self._writer.failing or self.membership.failing
+
+    @property
+    def recovering(self) -> bool:
+        return self._ownership.recovering
 
     @property
     def broken(self) -> bool:
@@ -109,7 +123,6 @@ class Keeper:
             await migrate_game(self.database, name, rules.game.migrations)
         await self.shelf.save()
         await self.membership.join()
-        await self.membership.find_gone()
         self.tasks.start(self.scheduler.turn_wheel())
         self.tasks.start(self.scheduler.step_watched())
         self.tasks.start(self.scheduler.serve_behind())
@@ -117,30 +130,10 @@ class Keeper:
         self.tasks.start(self._committer.commit_for_ever())
         self.tasks.start(self._committer.commit_for_ever())
         if not self.database.exclusive:
-            self.tasks.start(self._beat_for_ever())
-        self._upkeep.start(self._adopt_for_ever())
+            self.tasks.start(self._ownership.beat_for_ever())
+        self._upkeep.start(self._ownership.balance_for_ever())
         if self.options.retention_days:
             self._upkeep.start(self._prune_for_ever())
-
-    async def _beat_for_ever(self) -> None:
-        while True:
-            await asyncio.sleep(self.options.lease_seconds / BEATS_PER_LEASE)
-            try:
-                if not await self.membership.beat():
-                    for run in list(self.roster.runs.values()):
-                        self.roster.evict(run, Ending.MOVED)
-                    await self.membership.rejoin()
-                await self.membership.find_gone()
-                self._heartbeat_failing = False
-            except StoreUnavailable:
-                self._heartbeat_failing = True
-
-    async def _adopt_for_ever(self) -> None:
-        while True:
-            with suppress(StoreUnavailable):
-                await self._loader.adopt_orphans()
-                self.recovering = False
-            await asyncio.sleep(self.options.lease_seconds / BEATS_PER_LEASE)
 
     async def _prune_for_ever(self) -> None:
         while True:
@@ -149,45 +142,55 @@ class Keeper:
                 age_ms = round(self.options.retention_days * 86_400_000)
                 await prune(self.database, self.clock.wall_ms() - age_ms)
 
-    async def stop(self) -> None:
-        """Checkpoint every room at this tick and hand them all to whoever starts next."""
-        if self._stopping:
+    async def drain(self) -> None:
+        """Checkpoint every room, hand each to whoever claims it next, and take no more."""
+        if self._draining:
             return
-        self._stopping = True
+        self._draining = True
+        self.membership.stop_offering()
         await self._upkeep.cancel()
         self.scheduler.halt()
         try:
-            await self.commit_everything(checkpoints=True)
-            async with self._patiently("the database did not answer"):
-                await self.membership.leave()
+            while runs := list(self.roster.runs.values()):
+                for run in runs:
+                    self.outbox.hand_over(run)
+                await self._wait_for_commits(runs[::-1])
+                await asyncio.sleep(0.005)
         except StoreUnavailable as error:
             logger.error("stopping unsaved; the next start plays the last seconds again: %s", error)
+            for run in list(self.roster.runs.values()):
+                self.roster.evict(run, Ending.MOVED)
+
+    async def stop(self) -> None:
+        await self.drain()
         await self.tasks.cancel()
+        if not self.database_down:
+            with suppress(StoreUnavailable):
+                await self.membership.leave()
 
     async def skip(self, seconds: float) -> None:
         """For tests: move game time on, and return once it is played and paid."""
-        await self.commit_everything()
+        await self._commit_everything()
         self.clock.skip(seconds)
-        for run in list(self.roster.runs.values()):
+        await self._commit_everything()
+
+    async def _commit_everything(self) -> None:
+        runs = list(self.roster.runs.values())
+        for run in runs:
             self.scheduler.sync(run)
             while run.phase not in (Phase.PLAYING, Phase.GONE):
                 await run.next_phase()
-        await self.commit_everything()
-
-    async def commit_everything(self, *, checkpoints: bool = False) -> None:
-        """Bring every room to this tick, and wait until all that it has earned is paid."""
-        slicer = Slicer(self.clock)
-        runs = list(self.roster.runs.values())
         for run in runs:
-            if run.slot is not None or not checkpoints:
-                self.scheduler.sync(run)
-            if checkpoints:
-                run.checkpoint_tick = 0
             self.outbox.mark(run, Urgency.NOW)
-            await slicer.breathe()
-        for run in runs:
+        await self._wait_for_commits(runs)
+
+    async def _wait_for_commits(self, runs: Sequence[Run]) -> None:
+        def waiting(run: Run) -> bool:
+            return run.phase is not Phase.GONE and bool(run.urgency or run.committing)
+
+        for run in filter(waiting, runs):
             async with self._patiently("the database did not answer"):
-                while run.phase is not Phase.GONE and (run.urgency or run.committing):  # noqa: ASYNC110
+                while waiting(run):  # noqa: ASYNC110
                     await asyncio.sleep(0.005)
 
     @asynccontextmanager
@@ -199,8 +202,6 @@ class Keeper:
             raise StoreUnavailable(complaint) from None
 
     def require_database(self) -> None:
-        if self._stopping:
-            raise StoreUnavailable("the server is shutting down")
         if self.database_down:
             raise StoreUnavailable("the database is down; try again soon")
 
@@ -224,6 +225,8 @@ class Keeper:
 
     def found(self, game: str, options: str) -> Run:
         """A new room. It is stored with its first join, and dropped if that is refused."""
+        if self._draining:
+            raise StoreUnavailable("the server is shutting down")
         if 0 < self.options.max_rooms <= len(self.roster.runs):
             raise Refused("full", "the server has no space for another room")
         rules, room_id = self.shelf.current[game], self.surroundings.new_id()
@@ -241,7 +244,9 @@ class Keeper:
         self, run: Run, command: Command, change: PlayerChange | None
     ) -> Sequence[Event]:
         """Returns once the command is committed."""
-        if not run.takes_orders or self._stopping:
+        if run.leaving and self._draining:
+            raise StoreUnavailable("the room is moving to another process; try again")
+        if not run.takes_orders:
             raise Conflict
         order = Order(command, change, done := asyncio.get_running_loop().create_future())
         run.orders = [*run.orders, order]

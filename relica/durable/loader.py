@@ -3,9 +3,13 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext, suppress
+from functools import partial
 from typing import TypeVar
 
 from relica.durable.membership import Membership
+from relica.durable.outbox import Outbox
+from relica.durable.probation import GROUPS, SET_ASIDE_AT_CRASHES, KeptCrashing, prove_harmless
 from relica.durable.quarantine import Quarantine
 from relica.durable.recovery import NeedsOtherCode, Recovery
 from relica.durable.roster import Roster
@@ -17,21 +21,19 @@ from relica.durable.tasks import Tasks
 from relica.durable.writer import RETRY_SECONDS
 from relica.sim import Refused
 from relica.store import Database, StoreUnavailable, processes, rooms
-from relica.store.records import Status
+from relica.store.records import NOBODY, SavedRoom, Status
 
 logger = logging.getLogger("relica.durable")
 
 T = TypeVar("T")
 
-_ORPHANS_PER_CLAIM = 500
-
 
 class OwnedElsewhere(Exception):
     """Another live process is playing the room."""
 
-    def __init__(self, process_id: str) -> None:
+    def __init__(self, process: processes.Process) -> None:
         super().__init__("another server process has this room; try again in a moment")
-        self.process_id = process_id
+        self.process = process
 
 
 async def _despite_outages(attempt: Callable[[], Awaitable[T]]) -> T:
@@ -50,6 +52,7 @@ class Loader:
         membership: Membership,
         roster: Roster,
         scheduler: Scheduler,
+        outbox: Outbox,
         recovery: Recovery,
         quarantine: Quarantine,
         stats: Stats,
@@ -60,12 +63,13 @@ class Loader:
         self._membership = membership
         self._roster = roster
         self._scheduler = scheduler
+        self._outbox = outbox
         self._recovery = recovery
         self._quarantine = quarantine
         self._stats = stats
         self._tasks = tasks
         self._loading: dict[str, asyncio.Task[Exception | None]] = {}
-        self._reported: set[str] = set()
+        self._probation = asyncio.Lock()
         # A claim whose reply was lost leaves rooms that are ours but not in memory.
         self._may_own_strays = False
 
@@ -77,106 +81,122 @@ class Loader:
             raise error
 
     async def _load_once(self, room_id: str) -> Exception | None:
-        try:
-            await self._check_loadable(room_id)
+        async def claim() -> list[rooms.Claimed]:
+            if room_id in self._roster.runs:
+                return []
             claimed = await rooms.claim_room(self._database, self._membership.id, room_id)
-            if claimed and (run := await self._restore(claimed)):
-                self._begin(run)
-        except StoreUnavailable as error:
-            self._may_own_strays = True
-            return error
-        except NeedsOtherCode as error:
-            logger.error("%s", error)
-            return Refused("needs_other_version", "this server cannot load the room's save")
-        except (Refused, OwnedElsewhere) as error:
+            return [claimed] if claimed else []
+
+        try:
+            saved = await self._check_loadable(room_id)
+            for admitted in await self._admit(claim, suspect=saved.crashes > 0):
+                if isinstance(admitted, NeedsOtherCode):
+                    return _needs_other_version()
+        except (Refused, OwnedElsewhere, StoreUnavailable) as error:
+            self._may_own_strays |= isinstance(error, StoreUnavailable)
             return error
         finally:
             del self._loading[room_id]
         return None
 
-    async def _check_loadable(self, room_id: str) -> None:
+    async def _check_loadable(self, room_id: str) -> SavedRoom:
         saved = await rooms.read_room(self._database, room_id)
-        if saved is None or saved.game not in self._shelf.current:
+        if saved is None:
             raise Refused("no_such_room", "there is no such room")
         if saved.status == Status.FINISHED:
             raise Refused("room_finished", "this room has finished")
         if saved.status == Status.SET_ASIDE:
             raise Refused("room_set_aside", "this room failed and was set aside")
-        known = self._shelf.current[saved.game].game.simulation.version
-        if saved.status == Status.PLAYING and saved.owner != self._membership.id:
+        if saved.status == Status.PLAYING and saved.owner not in (self._membership.id, NOBODY):
             others = await processes.read_processes(self._database)
-            if any(process.id == saved.owner and not process.gone for process in others):
-                raise OwnedElsewhere(saved.owner)
-        if saved.state_version > known:
-            raise NeedsOtherCode(
-                _too_new(f"room {room_id}", saved.game, saved.state_version, known)
+            for process in others:
+                if process.id == saved.owner and not process.gone:
+                    raise OwnedElsewhere(process)
+        if not self._membership.me.games:
+            raise StoreUnavailable("the server is shutting down")
+        if saved.state_version > self._membership.me.games.get(saved.game, 0):
+            logger.error(
+                "room %s: %s", room_id, self.why_unreadable(saved.game, saved.state_version)
             )
+            raise _needs_other_version()
+        return saved
 
     async def _restore(self, claimed: rooms.Claimed) -> Run | None:
+        saved = claimed[0]
         try:
+            if saved.crashes >= SET_ASIDE_AT_CRASHES:
+                raise KeptCrashing(f"{saved.crashes} processes died in a row while playing it")
             return await self._recovery.restore(*claimed)
         except (StoreUnavailable, NeedsOtherCode):
             raise
         except Exception as error:
-            await self._set_aside(claimed, error, claimed[0].tick)
+            await self._set_aside(claimed, error, saved.tick)
             return None
 
     async def _set_aside(self, claimed: rooms.Claimed, error: Exception, tick: int) -> None:
         await self._quarantine.set_aside(*claimed, error, tick)
         self._stats.rooms_set_aside += 1
 
-    def _begin(self, run: Run) -> None:
+    async def adopt(self, last_owner: str, game: str) -> None:
+        """Take all that this code can load of another process's rooms, suspects first."""
+        version = self._shelf.current[game].game.simulation.version
+        for least, most, size in GROUPS:
+            claim = partial(
+                rooms.claim_orphans,
+                *(self._database, self._membership.id, last_owner, game, version),
+                crashes=(least, most),
+                limit=size,
+            )
+            while await self._admit(claim, suspect=least > 0):
+                pass
+
+    async def _admit(
+        self, claim: Callable[[], Awaitable[list[rooms.Claimed]]], suspect: bool
+    ) -> list[Run | NeedsOtherCode | None]:
+        async with self._probation if suspect else nullcontext():
+            try:
+                admitted = [await self._begin(claimed) for claimed in await claim()]
+            except StoreUnavailable:
+                self._may_own_strays = True
+                raise
+            if suspect:
+                runs = [run for run in admitted if isinstance(run, Run)]
+                await prove_harmless(runs, self._scheduler, self._outbox)
+        return admitted
+
+    async def _begin(self, claimed: rooms.Claimed) -> Run | NeedsOtherCode | None:
+        try:
+            run = await self._restore(claimed)
+        except NeedsOtherCode as error:
+            logger.error("%s", error)
+            return error
+        if run is None:
+            return None
+        # A request for the room may have overtaken the page that it was claimed in.
+        if (loaded := self._roster.runs.get(run.id)) and loaded.epoch > run.epoch:
+            return loaded
         self._roster.add(run)
         self._scheduler.catch_up(run)
+        return run
 
-    async def adopt_orphans(self) -> None:
-        gone, self._membership.gone = self._membership.gone, []
-        try:
-            await self._adopt_strays()
-            for process_id in gone:
-                for name, rules in self._shelf.current.items():
-                    await self._adopt(process_id, name, rules.game.simulation.version)
-                await self._report_left_behind(process_id)
-                await processes.forget(self._database, process_id)
-        except StoreUnavailable:
-            self._membership.gone = gone
-            self._may_own_strays = True
-            raise
-
-    async def _adopt(self, last_owner: str, game: str, version: int) -> None:
-        while page := await rooms.claim_orphans(
-            self._database, self._membership.id, last_owner, game, version, _ORPHANS_PER_CLAIM
-        ):
-            for claimed in page:
-                try:
-                    run = await self._restore(claimed)
-                except NeedsOtherCode as error:
-                    logger.error("%s", error)
-                    continue
-                # A request for the room may have overtaken us, with a later epoch.
-                if run and run.id not in self._loading and run.id not in self._roster.runs:
-                    self._begin(run)
-
-    async def _adopt_strays(self) -> None:
+    async def load_strays(self) -> None:
         if not self._may_own_strays:
             return
+        owned = await rooms.owned_room_ids(self._database, self._membership.id)
         self._may_own_strays = False
-        for room_id in await rooms.owned_room_ids(self._database, self._membership.id):
+        for room_id in owned:
             if room_id not in self._roster.runs:
-                try:
+                with suppress(Refused, OwnedElsewhere):
                     await self.load(room_id)
-                except (Refused, OwnedElsewhere):
-                    continue
 
-    async def _report_left_behind(self, process_id: str) -> None:
-        if process_id in self._reported:
-            return
-        for game, version, count in await rooms.count_rooms_of(self._database, process_id):
-            self._reported.add(process_id)
-            if game not in self._shelf.current:
-                logger.error("%d rooms of the game %r wait for a server that has it", count, game)
-            elif version > (known := self._shelf.current[game].game.simulation.version):
-                logger.error("%s", _too_new(f"{count} rooms", game, version, known))
+    def why_unreadable(self, game: str, version: int) -> str:
+        if game not in self._shelf.current:
+            return f"this server has no game {game!r}"
+        known = self._shelf.current[game].game.simulation.version
+        return (
+            f"the save is version {version}, but this code reads up to version {known} of "
+            f"{game!r}, so it is left untouched; run the release that wrote it"
+        )
 
     def fault(self, run: Run, error: Exception) -> None:
         """The first time, the room is reloaded. The second, it is set aside."""
@@ -212,8 +232,5 @@ class Loader:
             self._scheduler.catch_up(run)
 
 
-def _too_new(what: str, game: str, saved: int, known: int) -> str:
-    return (
-        f"{what} of {game!r}: the save is version {saved}, but this code reads up to version "
-        f"{known}, so it is left untouched; run the release that wrote it"
-    )
+def _needs_other_version() -> Refused:
+    return Refused("needs_other_version", "this server cannot load the room's save")

@@ -6,6 +6,8 @@ import socket
 from collections.abc import Callable
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from relica.store import Database, StoreUnavailable, processes
 from relica.store.processes import Process
 
@@ -31,52 +33,74 @@ def _is_running(pid: int) -> bool:
 
 
 class Membership:
-    def __init__(self, database: Database, host: str, new_id: Callable[[], str]) -> None:
+    def __init__(
+        self,
+        database: Database,
+        new_id: Callable[[], str],
+        host: str,
+        address: str,
+        games: dict[str, int],
+    ) -> None:
         self._database = database
-        self._host = host
         self._new_id = new_id
         self._silences: dict[str, tuple[int, int]] = {}
-        self.id = new_id()
+        self._grace_beats = 0
+        self.me = Process(new_id(), host, os.getpid(), address, games)
+        self.peers: dict[str, Process] = {}
+        """The other live processes, as of the last beat."""
         self.gone: list[str] = []
+        self.failing = False
+
+    @property
+    def id(self) -> str:
+        return self.me.id
 
     async def join(self) -> None:
-        await processes.register(self._database, self.id, self._host, os.getpid())
+        await processes.register(self._database, self.me)
+        await self._look_around()
 
-    async def beat(self) -> bool:
+    def stop_offering(self) -> None:
+        self.me = replace(self.me, games={})
+
+    async def beat(self, rooms: int) -> bool:
         """False if the others have given this process up for dead."""
+        self.me = replace(self.me, rooms=rooms)
         try:
-            return await processes.beat(self._database, self.id)
+            if alive := await processes.beat(self._database, self.me):
+                await self._look_around()
         except StoreUnavailable:
-            self._silences.clear()  # In an outage nobody can beat, so silence proves nothing.
+            # After an outage the others need time to reconnect, so their silence proves nothing.
+            self.failing, self._grace_beats = True, 2 * BEATS_PER_LEASE
             raise
+        self.failing, self._grace_beats = False, max(0, self._grace_beats - 1)
+        return alive
 
     async def rejoin(self) -> None:
         logger.error("this process was silent for too long, and its rooms have been taken over")
         # Under a new name, so that a room it starts now is not taken for an orphan.
-        new_id = self._new_id()
-        await processes.register(self._database, new_id, self._host, os.getpid())
-        self.id = new_id
+        reborn = replace(self.me, id=self._new_id())
+        await processes.register(self._database, reborn)
+        self.me = replace(self.me, id=reborn.id)
 
-    async def find_gone(self) -> None:
+    async def leave(self) -> None:
+        await processes.declare_gone(self._database, self.id)
+
+    async def _look_around(self) -> None:
         others = [p for p in await processes.read_processes(self._database) if p.id != self.id]
         silences = {}
         for process in others:
             last_beat, silent = self._silences.get(process.id, (None, 0))
             silences[process.id] = (process.beat, silent + 1 if process.beat == last_beat else 0)
         self._silences = silences
-        gone = [process for process in others if process.gone or self._has_died(process)]
-        for process in gone:
-            if not process.gone:
+        gone = [process.id for process in others if process.gone or self._has_died(process)]
+        for process in others:
+            if process.id in gone and not process.gone:
                 await processes.declare_gone(self._database, process.id)
-        self.gone = [process.id for process in gone]
+        self.gone = gone
+        self.peers = {process.id: process for process in others if process.id not in gone}
 
     def _has_died(self, process: Process) -> bool:
         # Silence is counted in our own beats, so no two clocks need agree.
-        return (
-            self._database.exclusive
-            or self._silences[process.id][1] >= BEATS_PER_LEASE
-            or (process.host == self._host and not _is_running(process.pid))
-        )
-
-    async def leave(self) -> None:
-        await processes.declare_gone(self._database, self.id)
+        silent = self._silences[process.id][1] >= BEATS_PER_LEASE and not self._grace_beats
+        exited = process.host == self.me.host and not _is_running(process.pid)
+        return self._database.exclusive or silent or exited

@@ -31,6 +31,7 @@ class Surroundings:
     clock: GameClock = field(default_factory=GameClock)
     random_bits: Callable[[int], int] = secrets.randbits
     host: str = field(default_factory=this_host)
+    address: str = ""
 
     def new_id(self) -> str:
         return spell_id(self.random_bits(96))

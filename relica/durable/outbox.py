@@ -51,6 +51,10 @@ class Outbox:
             loop.call_later(self._delays[urgency], self._release, urgency, batch)
         batch.append(run)
 
+    def hand_over(self, run: Run) -> None:
+        run.leaving = True
+        self.mark(run, Urgency.NOW)
+
     def mark_again(self, run: Run) -> None:
         """For a room whose turn came while it could not be committed."""
         urgency, run.urgency = run.urgency, 0

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from relica.durable.drafting import Stamp, draft_commit
 from relica.durable.packing import pack
+from relica.durable.probation import UNPLAYABLE_AT_CRASHES
 from relica.durable.recovery import Recovery
 from relica.durable.run import LEAVE, Order
 from relica.durable.writer import Writer
@@ -38,7 +39,8 @@ class Quarantine:
         )
         report = {"error": "".join(traceback.format_exception(error)), "tick": fault_tick}
         seated = await read_seated(self._database, saved.id)
-        for last_good_tick in (fault_tick - 1, saved.tick):
+        playable = saved.crashes < UNPLAYABLE_AT_CRASHES
+        for last_good_tick in (fault_tick - 1, saved.tick) if playable else ():
             try:
                 commit = await self._leave_at(saved, checkpoint, last_good_tick, report)
             except StoreUnavailable:

@@ -77,6 +77,7 @@ class Run:
         "epoch",
         "fault_tick",
         "id",
+        "leaving",
         "next_rules",
         "notes",
         "options",
@@ -110,6 +111,7 @@ class Run:
         self.epoch = 1
         self.commit_number = 0
         self.committing = False
+        self.leaving = False  # Its next commit hands it over to any other process.
         self.urgency = 0
         self.checkpoint_tick = 0
 

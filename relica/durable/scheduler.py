@@ -51,9 +51,11 @@ class Scheduler:
         self.watched: dict[Run, None] = {}
         self.horizons: list[int] = []
         """Clock readings that no room plays past: one for each commit that is under way."""
+        self.lease_ends: int | None = None
 
     def now(self) -> int:
-        return min([self._clock.now(), *self.horizons])
+        now = min([self._clock.now(), *self.horizons])
+        return now if self.lease_ends is None else min(now, self.lease_ends)
 
     def halt(self) -> None:
         self.horizons.append(self.now())

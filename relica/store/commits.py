@@ -23,7 +23,7 @@ _COMPARE_AND_SET = Batch(
     " version bigint, owner text, status text",
     """UPDATE rooms SET commit_number = batch.number, tick = batch.tick, seq = batch.seq,
         tick_time_ms = batch.time_ms, state_version = batch.version, owner = batch.owner,
-        status = batch.status,
+        status = batch.status, crashes = 0,
         ended_ms = CASE WHEN batch.status IN ('finished', 'set_aside') THEN batch.time_ms END
     FROM {batch}
     WHERE rooms.id = batch.room AND rooms.epoch = batch.epoch

@@ -1,6 +1,6 @@
 """The server processes that share a database."""
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from relica.store.database import Database
 
@@ -9,24 +9,44 @@ class Process(Struct, frozen=True):
     id: str
     host: str
     pid: int
-    beat: int
-    gone: int
+    address: str
+    """Where its peers can reach it."""
+    games: dict[str, int]
+    """The newest state version that it reads of each game. Empty once it is draining."""
+    rooms: int = 0
+    beat: int = 0
+    gone: int = 0
 
 
-async def register(database: Database, process_id: str, host: str, pid: int) -> None:
-    sql = "INSERT INTO processes VALUES ($1, $2, $3, 0, 0) ON CONFLICT DO NOTHING"
-    await database.execute(sql, process_id, host, pid)
+async def register(database: Database, process: Process) -> None:
+    await database.execute(
+        "INSERT INTO processes VALUES ($1, $2, $3, $4, $5, 0, 0, 0) ON CONFLICT DO NOTHING",
+        *(process.id, process.host, process.pid, process.address, _games(process)),
+    )
 
 
-async def beat(database: Database, process_id: str) -> bool:
+async def beat(database: Database, process: Process) -> bool:
     """False means that another process has declared this one gone."""
-    sql = "UPDATE processes SET beat = beat + 1 WHERE id = $1 AND gone = 0 RETURNING id"
-    return bool(await database.fetch(sql, process_id))
+    beaten = await database.fetch(
+        """UPDATE processes SET beat = beat + 1, games = $2, rooms = $3
+        WHERE id = $1 AND gone = 0 RETURNING id""",
+        *(process.id, _games(process), process.rooms),
+    )
+    return bool(beaten)
+
+
+def _games(process: Process) -> str:
+    return json.encode(process.games).decode()
 
 
 async def read_processes(database: Database) -> list[Process]:
-    rows = await database.fetch("SELECT id, host, pid, beat, gone FROM processes ORDER BY id")
-    return [Process(*row) for row in rows]
+    rows = await database.fetch(
+        "SELECT id, host, pid, address, games, rooms, beat, gone FROM processes ORDER BY id"
+    )
+    return [
+        Process(process_id, host, pid, address, json.decode(games), *counts)
+        for process_id, host, pid, address, games, *counts in rows
+    ]
 
 
 async def declare_gone(database: Database, process_id: str) -> None:

@@ -6,6 +6,9 @@ from typing import Any
 
 from msgspec import Struct
 
+NOBODY = ""
+"""The owner of a room that has been handed over, for any process to claim."""
+
 OUTSIDE_ROOMS = ""
 """The ledger's source for trades, and for what pruned rooms paid."""
 
@@ -90,3 +93,4 @@ class SavedRoom(Struct, frozen=True, gc=False):
     tick: int
     seq: int
     tick_time_ms: int
+    crashes: int

@@ -42,7 +42,9 @@ async def _claim(database: Database, owner: str, which: str, *params: object) ->
     """Raising the epoch fences the last owner: none of its commits can apply from here on."""
     async with database.transaction() as transaction:
         rows = await transaction.fetch(
-            f"""UPDATE rooms SET owner = $1, epoch = epoch + 1, status = 'playing'
+            f"""UPDATE rooms SET owner = $1, epoch = epoch + 1, status = 'playing',
+                crashes = crashes
+                    + CASE WHEN status = 'playing' AND owner NOT IN ('', $1) THEN 1 ELSE 0 END
             WHERE {which} RETURNING {ROOM_COLUMNS}""",
             owner,
             *params,
@@ -65,15 +67,21 @@ async def claim_room(database: Database, owner: str, room_id: str) -> Claimed | 
 
 
 async def claim_orphans(
-    database: Database, owner: str, last_owner: str, game: str, state_version: int, limit: int
+    database: Database,
+    owner: str,
+    last_owner: str,
+    game: str,
+    state_version: int,
+    crashes: tuple[int, int],
+    limit: int,
 ) -> list[Claimed]:
     skip_locked = "FOR UPDATE SKIP LOCKED" if database.dialect == "postgresql" else ""
     return await _claim(
         database,
         owner,
         f"""id IN (SELECT id FROM rooms WHERE status = 'playing' AND owner = $2 AND game = $3
-            AND state_version <= $4 LIMIT $5 {skip_locked})""",
-        *(last_owner, game, state_version, limit),
+            AND state_version <= $4 AND crashes BETWEEN $5 AND $6 LIMIT $7 {skip_locked})""",
+        *(last_owner, game, state_version, *crashes, limit),
     )
 
 

@@ -28,12 +28,16 @@ CREATE TABLE processes (
     id {id} PRIMARY KEY,
     host TEXT NOT NULL,
     pid BIGINT NOT NULL,
+    address TEXT NOT NULL,
+    games TEXT NOT NULL,
+    rooms BIGINT NOT NULL,
     beat BIGINT NOT NULL,
     gone BIGINT NOT NULL
 );
 
 -- (tick, seq) is the watermark: every effect up to it is paid, and none above it.
 -- tick_time_ms is the wall-clock time at which that tick was due.
+-- crashes counts the owners that have died since the last commit.
 CREATE TABLE rooms (
     id {id} PRIMARY KEY,
     game {id} NOT NULL,
@@ -46,6 +50,7 @@ CREATE TABLE rooms (
     tick BIGINT NOT NULL,
     seq BIGINT NOT NULL,
     tick_time_ms BIGINT NOT NULL,
+    crashes BIGINT NOT NULL DEFAULT 0,
     ended_ms BIGINT
 ) {hot};
 CREATE INDEX rooms_by_owner ON rooms (status, owner, game, id);

@@ -46,7 +46,7 @@ async def read(database, player="ann"):
 
 @pytest.fixture(autouse=True)
 async def two_players(database):
-    await processes.register(database, "first", "host", 1)
+    await processes.register(database, processes.Process("first", "host", 1, "", {}))
     for player in ("ann", "bob"):
         await players.insert_player(database, "game", "account", player, {"name": "x'); --"}, 0)
 
@@ -88,9 +88,11 @@ async def test_a_commit_out_of_turn_pays_nothing(database):
 async def test_orphans_go_to_one_claimant_each_and_only_in_versions_it_reads(database):
     batch = [replace(founding(f"r{n}"), changes=(), state_version=1 + n // 20) for n in range(25)]
     await commit(database, *batch)
-    claims = [rooms.claim_orphans(database, f"p{n}", "first", "game", 1, 8) for n in range(4)]
+    claims = [
+        rooms.claim_orphans(database, f"p{n}", "first", "game", 1, (0, 0), 8) for n in range(4)
+    ]
     pages = await asyncio.gather(*claims)
-    pages.append(await rooms.claim_orphans(database, "last", "first", "game", 1, 100))
+    pages.append(await rooms.claim_orphans(database, "last", "first", "game", 1, (0, 0), 100))
     claimed = [saved.id for page in pages for saved, _ in page]
     assert sorted(claimed) == sorted(f"r{n}" for n in range(20))
 
