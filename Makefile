@@ -1,36 +1,67 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --no-compile --disable-pip-version-check
 CYTHON_SOURCES := $(shell find relica -name '*.pyx' -o -name '*.pxd')
+WEB_SOURCES := $(shell find web -name node_modules -prune -o -type f -print)
+PAGES := relica/server/static/.built
 
-.PHONY: run test lint bench build clean
+# Installs one list of pyproject.toml. Naming the package instead would compile it again.
+install_list = $(BIN)/python -c 'import tomllib; \
+	print(*tomllib.load(open("pyproject.toml", "rb"))$(1), sep="\n")' | $(PIP) -r /dev/stdin
+
+.PHONY: run test lint bench build pages-if-possible clean
 
 run: build
 	$(BIN)/relica serve $(ARGS)
 
-test: lint tests/sdk/node_modules
+test: lint tests/sdk/node_modules $(PAGES)
+	cd web && npm test
 	$(BIN)/pytest -n auto --dist worksteal
 	$(MAKE) bench
 
-lint: build
+lint: .venv/built .venv/dev web/node_modules/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint $(CYTHON_SOURCES)
+	PATH="$(CURDIR)/$(BIN):$$PATH" cython-lint $(CYTHON_SOURCES)
 	$(BIN)/lint-imports
 	$(BIN)/mypy
+	cd web && npm run check
 
-bench: build
+bench: .venv/built .venv/dev
 	$(BIN)/pytest benchmarks
 
-build: .venv/built
+build:
+	@$(MAKE) --no-print-directory --jobs 2 .venv/built pages-if-possible
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(call install_list,["build-system"]["requires"])
+	$(PIP) --no-build-isolation --editable .
 	touch $@ .venv/built
 
 .venv/built: setup.py $(CYTHON_SOURCES) | .venv/installed
-	$(BIN)/python setup.py --quiet build_ext --inplace
+	[ $@ -nt $(firstword $(shell ls -t $^)) ] || $(BIN)/python setup.py --quiet build_ext --inplace
 	touch $@
+
+.venv/dev: .venv/installed
+	$(call install_list,["project"]["optional-dependencies"]["dev"])
+	touch $@
+
+pages-if-possible:
+	@command -v npm >/dev/null && $(MAKE) --no-print-directory --silent $(PAGES) \
+		|| echo "The pages are not built: that takes npm and Node.js 20.19+. All else will work."
+
+$(PAGES): $(WEB_SOURCES) | web/node_modules/.build
+	cd web && npm run --silent build -- --logLevel warn
+	touch $@
+
+web/node_modules/.build: web/package-lock.json
+	cd web && npm ci --omit=dev --loglevel error
+	touch $@
+
+web/node_modules/.dev: web/package-lock.json
+	cd web && npm ci --loglevel error
+	touch web/node_modules/.build $@
 
 %/node_modules: %/package-lock.json
 	cd $* && npm ci --no-audit --no-fund

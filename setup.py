@@ -1,18 +1,76 @@
-"""Compiles the Cython modules. Everything else about the package is in pyproject.toml."""
+"""Compiles the Cython modules and bundles the pages. All else is in pyproject.toml."""
 
+import os
+import shutil
+import subprocess
+import sys
+from functools import cache
 from pathlib import Path
 
-from Cython.Build import cythonize
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
+from setuptools.command.sdist import sdist
 
 # Fused multiply-add rounds differently from the reference, and hashes must match.
-COMPILE_ARGS = ["-O2", "-g0", "-ffp-contract=off"]
+COMPILE_ARGS = ["-g0", "-ffp-contract=off"]
+if not any(flag.startswith("-O") for flag in os.environ.get("CFLAGS", "").split()):
+    COMPILE_ARGS.append("-O2")
 
-extensions = [
-    Extension(
-        ".".join(source.with_suffix("").parts), [str(source)], extra_compile_args=COMPILE_ARGS
+PAGES = Path("relica/server/static")
+
+
+def extensions():
+    # Largest first, so that no core is left alone with a long one at the end.
+    sources = sorted(Path("relica").rglob("*.pyx"), key=lambda file: (-file.stat().st_size, file))
+    return [
+        Extension(
+            ".".join(file.with_suffix("").parts), [str(file)], extra_compile_args=COMPILE_ARGS
+        )
+        for file in sources
+    ]
+
+
+@cache
+def bundle_pages():
+    """The server runs without its pages, each of which then says what is missing."""
+    if Path("PKG-INFO").exists() and PAGES.exists():  # An sdist brings them ready made.
+        return
+    try:
+        for arguments in (["ci", "--omit=dev"], ["run", "build"]):
+            subprocess.run(["npm", *arguments], cwd="web", check=True)
+    except (OSError, subprocess.CalledProcessError) as error:
+        print(f"warning: the pages are not built: {error}", file=sys.stderr)
+
+
+class BuildExtensions(build_ext):
+    def run(self):
+        from Cython.Build import cythonize
+
+        self.parallel = cores = os.cpu_count()
+        translated = cythonize(extensions(), build_dir="build", language_level=3, nthreads=cores)
+        sources = {extension.name: extension.sources for extension in translated}
+        for extension in self.extensions:
+            extension.sources = sources[extension.name]
+        super().run()
+
+
+class BuildPackage(build_py):
+    def run(self):
+        if not self.editable_mode:  # In a checkout, make keeps the pages up to date.
+            bundle_pages()
+            shutil.rmtree(self.build_lib / PAGES, ignore_errors=True)
+        super().run()
+
+
+class BuildSource(sdist):
+    def run(self):
+        bundle_pages()
+        super().run()
+
+
+if __name__ == "__main__":
+    setup(
+        ext_modules=extensions(),
+        cmdclass={"build_ext": BuildExtensions, "build_py": BuildPackage, "sdist": BuildSource},
     )
-    for source in sorted(Path("relica").rglob("*.pyx"))
-]
-
-setup(ext_modules=cythonize(extensions, build_dir="build", language_level=3))

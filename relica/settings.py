@@ -41,6 +41,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     secret: Annotated[str, _text("The key that signs tokens.")] = ""
     token_days: Annotated[float, _positive("How long an email sign-in lasts.")] = 30
     metrics_token: Annotated[str, _text("The bearer token that opens /metrics.")] = ""
+    operator_password: Annotated[str, _text("The password that opens /operator.")] = ""
     origins: Annotated[str, _text("Origins whose pages may call the server.")] = "*"
     trusted_proxies: Annotated[str, _text("Networks whose X-Forwarded-For counts.")] = (
         "127.0.0.1,::1"
@@ -83,7 +84,7 @@ class Setting(NamedTuple):
     @property
     def flag(self) -> str | None:
         """Secrets have none, as any user of a machine can read a command line."""
-        secret = self.name in ("secret", "metrics_token")
+        secret = self.name in ("secret", "metrics_token", "operator_password")
         return None if secret else f"--{self.name.replace('_', '-')}"
 
 

@@ -29,7 +29,8 @@ _UNWANTED_FLAGS = (
     "--disable-backgrounding-occluded-windows",
     "--disable-renderer-backgrounding",
 )
-_AWAIT_VISIBILITY = """wanted => document.visibilityState === wanted || new Promise((done, fail) => {
+_AWAIT_VISIBILITY = """
+wanted => document.visibilityState === wanted || new Promise((done, fail) => {
     document.addEventListener("visibilitychange", () => done());
     setTimeout(() => fail(new Error(`the tab never became ${wanted}`)), 30_000);
 })"""

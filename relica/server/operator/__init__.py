@@ -1,0 +1,1 @@
+"""The operator's page and the JSON that it reads. Without a password, neither exists."""

@@ -1,0 +1,102 @@
+"""The rooms in this process's memory. Looking never loads a room, nor plays a tick."""
+
+from itertools import islice
+from typing import Any
+
+from relica.rooms import Matchmaker
+from relica.rooms.durable.room import DurableRoom
+from relica.rooms.host import Host
+from relica.rooms.messages import WILDCARD
+from relica.rooms.room_type import RoomType
+from relica.rooms.seat import Seat
+from relica.schema import as_dict
+from relica.server.operator.showing import PAGE_ROWS, plain, without_dice
+
+
+def room_types(matchmaker: Matchmaker) -> list[dict[str, Any]]:
+    return [
+        {"name": name, "durable": _is_durable(room_type), "messages": _messages(room_type)}
+        for name, room_type in matchmaker.types.items()
+    ]
+
+
+def open_rooms(matchmaker: Matchmaker, skip: int, room_id: str) -> dict[str, Any]:
+    """Plain rooms and watched durable ones: a page, newest first, or the one with this id."""
+    hosts = matchmaker.directory.hosts
+    if room_id:
+        hosts = {room_id: hosts[room_id]} if room_id in hosts else {}
+    page = islice(reversed(hosts.values()), skip, skip + PAGE_ROWS)
+    return {"rooms": list(map(_listing, page)), **_paging(skip, len(hosts))}
+
+
+def client_count(matchmaker: Matchmaker, room_id: str) -> int:
+    host = matchmaker.directory.hosts.get(room_id)
+    return len(host.clients) if host else 0
+
+
+def live_room(matchmaker: Matchmaker, room_id: str, skip: int) -> dict[str, Any]:
+    """`open` is null for a room with no clients' side, and `run` for one that is not playing."""
+    host = matchmaker.directory.hosts.get(room_id)
+    run = matchmaker.durable.keeper.roster.runs.get(room_id) if matchmaker.durable else None
+    return {
+        "open": host and _inside(host, skip),
+        "run": run
+        and {
+            "phase": run.phase.name.lower(),
+            "tick": run.sim.tick,
+            "state": without_dice(run.sim.snapshot_json()),
+        },
+    }
+
+
+def _paging(skip: int, total: int) -> dict[str, Any]:
+    more = skip + PAGE_ROWS < total
+    return {"total": total, "next": {"skip": skip + PAGE_ROWS} if more else None}
+
+
+def _is_durable(room_type: RoomType) -> bool:
+    return issubclass(room_type.room_class, DurableRoom)
+
+
+def _messages(room_type: RoomType) -> list[str | int]:
+    handled = [route.type for route in room_type.handlers if not route.binary]
+    if issubclass(room_type.room_class, DurableRoom):
+        handled += [*room_type.room_class.commands, "leave"]
+    return [name for name in dict.fromkeys(handled) if name != WILDCARD]
+
+
+def _listing(host: Host) -> dict[str, Any]:
+    return {
+        "id": host.room_id,
+        "type": host.type.name,
+        "durable": _is_durable(host.type),
+        "stage": host.stage.name.lower(),
+        "clients": len(host.clients),
+        "maxClients": host.room.max_clients,
+        "locked": host.locked,
+        "private": host.room.private,
+        "createdMs": round(host.created_at * 1000),
+    }
+
+
+def _inside(host: Host, skip: int) -> dict[str, Any]:
+    state = host.room.state
+    return {
+        **_listing(host),
+        "metadata": plain(host.room.metadata),
+        "state": None if state is None else plain(as_dict(state)),
+        "seats": list(map(_seat, islice(host.seats.values(), skip, skip + PAGE_ROWS))),
+        **_paging(skip, len(host.seats)),
+    }
+
+
+def _seat(seat: Seat) -> dict[str, Any]:
+    client = seat.client
+    return {
+        "sessionId": client.session_id,
+        "phase": seat.phase.name.lower(),
+        "account": client.context.account,
+        "address": client.context.ip,
+        # In a plain room, `auth` is the game's own and may hold secrets.
+        "player": client.auth if _is_durable(seat.host.type) else None,
+    }

@@ -1,0 +1,150 @@
+"""Relica as users get it: built from a clean copy, and run far from the checkout.
+
+Compiling dominates, so there are two builds, at -O0, and both borrow this environment's libraries.
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tarfile
+import venv
+from pathlib import Path
+from urllib.request import urlopen
+
+import pytest
+
+from relica.games import hunt
+from tests.support.programs import require_program
+from tests.support.server import ROOT, ServerProcess, clean_environment
+
+pytestmark = pytest.mark.timeout(900)
+
+ISOLATED = {"PYTHONPATH": ""}
+BUILDING = {"CFLAGS": "-O0", "npm_config_prefer_offline": "true"}
+
+
+def run(*command, cwd, **variables):
+    environment = clean_environment(**{**ISOLATED, **BUILDING, **variables})
+    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+@pytest.fixture
+def clone(tmp_path):
+    """The working tree as a fresh clone would have it."""
+    git, folder = require_program("git"), tmp_path / "clone"
+    listing = run(git, "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
+    for name in listing.split("\0"):
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    return folder
+
+
+@pytest.fixture
+def path_without_npm(tmp_path):
+    folder = tmp_path / "programs"
+    folder.mkdir()
+    for directory in filter(Path.is_dir, map(Path, os.get_exec_path())):
+        for program in directory.iterdir():
+            if program.name not in ("npm", "node") and not (folder / program.name).is_symlink():
+                (folder / program.name).symlink_to(program)
+    return str(folder)
+
+
+class Install:
+    def __init__(self, directory, requirement):
+        self.directory = directory
+        venv.create(directory / "venv", symlinks=True)
+        self.command = directory / "venv/bin/relica"
+        pip = (sys.executable, "-m", "pip", "--python", directory / "venv/bin/python")
+        run(*pip, "install", "--no-deps", "--no-compile", requirement, cwd=directory)
+        (packages,) = directory.glob("venv/lib/*/site-packages")
+        (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+        self.package = packages / "relica"
+
+    def check_files(self, clone):
+        source = clone / "relica"
+        wanted = {file.relative_to(source) for file in source.rglob("*") if file.is_file()}
+        assert {Path("py.typed"), Path("games/hunt/content/world.toml")} <= wanted
+        assert {name for name in wanted if not (self.package / name).exists()} == set()
+        assert len(self.extensions()) == len(list(source.rglob("*.pyx")))
+
+    def check_serving(self):
+        serve = (self.command, "serve")
+        with ServerProcess(self.directory, env=ISOLATED, command=serve) as server:
+
+            def get(path):
+                with urlopen(f"{server.url}/{path}") as response:
+                    return response.read()
+
+            assert json.loads(get("api/probe"))["hash"] == hunt.probe()
+            for page in ("", "probe"):
+                assert get(re.search(r'src="(assets/\S+\.js)"', get(page).decode())[1])
+            (wasm,) = self.package.glob("server/static/assets/*/*.wasm")
+            assert get(f"assets/{wasm.parent.name}/{wasm.name}").startswith(b"\0asm")
+
+    def extensions(self):
+        return sorted(self.package.rglob("*.so"))
+
+    def serve_without(self, file):
+        file.rename(aside := file.with_suffix(".aside"))
+        command = (self.command, "serve", "--port", "0")
+        options = {"cwd": self.directory, "env": clean_environment(**ISOLATED), "timeout": 60}
+        done = subprocess.run(command, capture_output=True, text=True, **options)
+        aside.rename(file)
+        return done
+
+
+def build_sdist(clone, **variables):
+    log = run(sys.executable, "-m", "build", "--sdist", "--no-isolation", cwd=clone, **variables)
+    (sdist,) = clone.glob("dist/*.tar.gz")
+    return sdist, log
+
+
+def test_a_git_install_serves_the_pages_on_the_compiled_engine(clone, tmp_path):
+    require_program("npm")
+    author = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
+    for step in (["init"], ["add", "."], [*author, "commit", "--no-gpg-sign", "-m", "All"]):
+        run("git", *step, cwd=clone)
+
+    install = Install(tmp_path, f"git+{clone.as_uri()}")
+
+    install.check_files(clone)
+    install.check_serving()
+
+
+def test_an_sdist_needs_no_npm_and_its_wheel_serves_only_when_whole(
+    clone, tmp_path, path_without_npm
+):
+    require_program("npm")
+    sdist, _ = build_sdist(clone)
+    # What `pip install SDIST` does, with a stop at the wheel.
+    pip_wheel = (sys.executable, "-m", "pip", "wheel", "--no-deps", "--no-build-isolation")
+    run(*pip_wheel, "--no-cache-dir", sdist, cwd=tmp_path, PATH=path_without_npm)
+    (wheel,) = tmp_path.glob("*.whl")
+
+    install = Install(tmp_path, wheel)
+
+    install.check_files(clone)
+    install.check_serving()
+    for extension in {file.parent: file for file in install.extensions()}.values():
+        done = install.serve_without(extension)
+        assert done.returncode == 1
+        assert "compiled engine is missing" in done.stderr
+        assert "Traceback" not in done.stderr
+
+
+def test_a_build_without_npm_succeeds_and_says_what_it_left_out(clone, path_without_npm):
+    sdist, log = build_sdist(clone, PATH=path_without_npm)
+
+    with tarfile.open(sdist) as archive:
+        names = {name.partition("/")[2] for name in archive.getnames()}
+    assert "the pages are not built" in log
+    assert "relica/server/static" not in names
+    assert {"web/.npmrc", "web/package-lock.json", "web/probe/index.html"} <= names

@@ -1,0 +1,54 @@
+const LINE_WIDTH = 88;
+const LONGEST_TEXT = 200_000;
+
+export function count(value: number): string {
+  return value.toLocaleString("en");
+}
+
+export function ago(timeMs: number, nowMs = Date.now()): string {
+  const seconds = Math.max(0, (nowMs - timeMs) / 1000);
+  const units = [["d", 86_400], ["h", 3600], ["min", 60]] as const;
+  const [unit, size] = units.find(([, size]) => seconds >= size) ?? ["s", 1];
+  return `${Math.floor(seconds / size)} ${unit} ago`;
+}
+
+export function oneLine(value: unknown): string {
+  const spell = (_: string, member: unknown) => (typeof member === "bigint" ? `${member}` : member);
+  return JSON.stringify(value, spell) ?? "";
+}
+
+export function shorten(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  return `${text.slice(0, limit)}… and ${count(text.length - limit)} more characters`;
+}
+
+/** JSON in which whatever fits on a line stays on one. */
+export function pretty(value: unknown): string {
+  return shorten(layOut(value, ""), LONGEST_TEXT);
+}
+
+function layOut(value: unknown, indent: string): string {
+  const line = oneLine(value);
+  if (typeof value !== "object" || value === null) return line;
+  const isList = Array.isArray(value);
+  const isFlatList = isList && value.every((member) => typeof member !== "object");
+  if (isFlatList || (indent && indent.length + line.length <= LINE_WIDTH)) return line;
+  const inner = `${indent}  `;
+  const members = Object.entries(value).map(
+    ([key, member]) => inner + (isList ? "" : `${JSON.stringify(key)}: `) + layOut(member, inner),
+  );
+  return `${line[0]}\n${members.join(",\n")}\n${indent}${line.at(-1)}`;
+}
+
+/** Estimated within its bucket, as Prometheus does. Null if nothing was counted. */
+export function quantile(share: number, counts: number[], bounds: number[]): number | null {
+  let rank = share * counts.reduce((sum, each) => sum + each, 0);
+  for (const [index, inBucket] of counts.entries()) {
+    if (inBucket > 0 && rank <= inBucket) {
+      const lower = bounds[index - 1] ?? 0;
+      return lower + (((bounds[index] ?? lower) - lower) * rank) / inBucket;
+    }
+    rank -= inBucket;
+  }
+  return null;
+}

@@ -1,0 +1,114 @@
+import { read } from "./api";
+import { fill, h, note, refresh } from "./dom";
+import { count, quantile } from "./format";
+import { Plot } from "./plot";
+import { type View, poll } from "./view";
+
+const SAMPLES_SHOWN = 600;
+
+/** What happened in about one second. `lag` and `commit` are counts for each bucket. */
+interface Sample {
+  atMs: number;
+  seconds: number;
+  cpuSeconds: number;
+  stallSeconds: number;
+  lag: number[];
+  commit: number[];
+  roomCommits: number;
+  checkpoints: number;
+  messagesSent: number;
+  messagesReceived: number;
+}
+
+interface Figures {
+  processId: string;
+  openRooms: number;
+  sockets: number;
+  durable: {
+    rooms: number;
+    watched: number;
+    catchingUp: number;
+    backlog: number;
+    setAside: number;
+    recovering: boolean;
+    databaseDown: boolean;
+  } | null;
+  bucketSeconds: number[];
+  samples: Sample[];
+}
+
+type Line = (sample: Sample, bounds: number[]) => number | null;
+type Chart = [title: string, meaning: string, unit: string, lines: Record<string, Line>];
+
+function percentiles(name: "lag" | "commit"): Record<string, Line> {
+  const at = (share: number): Line => (sample, bounds) => {
+    const seconds = quantile(share, sample[name], bounds);
+    return seconds === null ? null : seconds * 1000;
+  };
+  return { median: at(0.5), p99: at(0.99) };
+}
+
+function rate(name: Exclude<keyof Sample, "lag" | "commit">, scale = 1): Line {
+  return (sample) => (scale * sample[name]) / sample.seconds;
+}
+
+const DURABLE_CHARTS: Chart[] = [
+  ["Tick lag", "How late durable rooms play.", "ms", percentiles("lag")],
+  ["Commit time", "One transaction, for many rooms.", "ms", percentiles("commit")],
+  ["Commits", "Counted for each room.", "/s", { commits: rate("roomCommits"), checkpoints: rate("checkpoints") }],
+];
+const PROCESS_CHARTS: Chart[] = [
+  ["Event loop", "How late a timer runs.", "ms", { worst: (sample) => sample.stallSeconds * 1000 }],
+  ["CPU", "This process, as a share of one core.", "%", { used: rate("cpuSeconds", 100) }],
+  ["Messages", "Over all sockets.", "/s", { sent: rate("messagesSent"), received: rate("messagesReceived") }],
+];
+
+function tile(label: string, value: number | string, worrying = false): HTMLElement {
+  const shown = h("dd", {}, typeof value === "number" ? count(value) : value);
+  return h("div", { className: worrying ? "tile worrying" : "tile" }, h("dt", {}, label), shown);
+}
+
+function tiles({ openRooms, sockets, durable }: Figures): HTMLElement[] {
+  const everywhere = [tile("Open rooms", openRooms), tile("Sockets", sockets)];
+  if (!durable) return everywhere;
+  const database = durable.databaseDown ? "Down" : durable.recovering ? "Loading" : "Up";
+  return [
+    ...everywhere,
+    tile("Durable rooms", durable.rooms),
+    tile("Watched", durable.watched),
+    tile("Catching up", durable.catchingUp, durable.catchingUp > 0),
+    tile("Commits overdue", durable.backlog, durable.backlog > 0),
+    tile("Set aside since start", durable.setAside, durable.setAside > 0),
+    tile("Database", database, database !== "Up"),
+  ];
+}
+
+export const overview: View = async (root, _, closed) => {
+  const levels = h("dl", { className: "tiles" });
+  const grid = h("div", { className: "plots" });
+  const source = note();
+  fill(root, h("h1", {}, "Overview"), source, levels, grid);
+  const plots = new Map<Chart, Plot>();
+  let samples: Sample[] = [];
+
+  function plotOf(chart: Chart): Plot {
+    const [title, meaning, unit, lines] = chart;
+    const plot = plots.get(chart) ?? new Plot(title, meaning, unit, Object.keys(lines), closed);
+    if (!plots.has(chart)) grid.append(plot.element);
+    plots.set(chart, plot);
+    return plot;
+  }
+
+  await poll(closed, async () => {
+    const figures = await read<Figures>("process/figures", { afterMs: samples.at(-1)?.atMs ?? 0 });
+    if (closed.aborted) return;
+    samples = [...samples, ...figures.samples].slice(-SAMPLES_SHOWN);
+    refresh(source, `Process ${figures.processId}, over the last ten minutes.`);
+    refresh(levels, ...tiles(figures));
+    const seconds = samples.map((sample) => sample.atMs / 1000);
+    const along = (line: Line) => samples.map((sample) => line(sample, figures.bucketSeconds));
+    for (const chart of [...(figures.durable ? DURABLE_CHARTS : []), ...PROCESS_CHARTS]) {
+      plotOf(chart).show(seconds, Object.values(chart[3]).map(along));
+    }
+  });
+};

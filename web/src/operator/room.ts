@@ -1,0 +1,83 @@
+/** One room, live: its facts, its clients and its state. */
+
+import { type OpenRoom, type Query, type SavedRoom, read } from "./api";
+import { type Child, badge, card, fill, h, note, refresh, table } from "./dom";
+import { ago, count, oneLine, pretty } from "./format";
+import { faultReport, openBadges } from "./rooms";
+import { type View, address, pager, poll } from "./view";
+
+interface Seat {
+  sessionId: string;
+  phase: string;
+  account: string | null;
+  address: string;
+  player: string | null;
+}
+
+interface Live {
+  open: (OpenRoom & { metadata: unknown; state: unknown; seats: Seat[]; next: Query | null }) | null;
+  run: { phase: string; tick: number; state: unknown } | null;
+}
+
+type Saved = (SavedRoom & { seated: string[]; state: unknown }) | null;
+
+function facts({ open, run }: Live, saved: Saved): Child[] {
+  const rows: Record<string, Child> = {
+    Type: saved?.type ?? open?.type,
+    Status: saved ? badge(run?.phase ?? saved.status) : open && openBadges(open),
+    Opened: !saved && open && ago(open.createdMs),
+    Metadata: open?.metadata != null && h("code", {}, oneLine(open.metadata)),
+    Options: saved && h("code", {}, saved.options),
+    Tick: run && count(run.tick),
+    "Paid up to": saved && `tick ${count(saved.tick)}, ${ago(saved.tickTimeMs)}`,
+    Players: saved && h("code", {}, saved.seated.join("\n") || "none"),
+    Owner: saved?.owner && h("code", {}, saved.owner),
+  };
+  const known = Object.entries(rows).filter(([, value]) => value);
+  return known.flatMap(([label, value]) => [h("dt", {}, label), h("dd", {}, value)]);
+}
+
+function clients({ open }: Live, query: Query): Child[] {
+  if (!open?.seats.length) return [note("Nobody is connected.")];
+  const row = (seat: Seat) => [
+    h("code", {}, seat.sessionId),
+    badge(seat.phase),
+    seat.player === "" ? "watching" : h("code", {}, seat.player ?? seat.account ?? "no account"),
+    seat.address,
+  ];
+  const headings = ["Session", "Seat", open.durable ? "Player" : "Account", "Address"];
+  return [table(headings, open.seats.map(row)), pager("room", { id: open.id }, query, open.next)];
+}
+
+function state({ open, run }: Live, saved: Saved): [source: string, text: string] {
+  if (run) return ["Live, from memory.", pretty(run.state)];
+  if (saved?.state != null) return ["From its last checkpoint.", pretty(saved.state)];
+  if (open?.state != null) return ["Live, with the fields that clients do not see.", pretty(open.state)];
+  return ["This room has no state.", ""];
+}
+
+export const room: View = async (root, query, closed) => {
+  const id = String(query.id ?? "");
+  const [summary, seats, fault] = [h("dl", { className: "facts" }), h("div"), h("div")];
+  const [source, json, gone] = [note(), h("pre", { className: "state", tabIndex: 0 }), note()];
+  const left = h("div", {}, card("Room", summary), card("Clients", seats));
+  const columns = h("div", { className: "columns", hidden: true }, left, card("State", source, json));
+  const join = h("a", { href: address("playground", { id }), className: "button" }, "Join in the playground");
+  const title = h("div", { className: "tools" }, h("h1", { className: "id" }, id), join);
+  fill(root, title, gone, fault, columns);
+
+  await poll(closed, async () => {
+    const [live, saved] = await Promise.all([read<Live>("process/room", query), read<Saved>("room", { id })]);
+    const exists = Boolean(live.open ?? saved);
+    join.hidden = !(live.open || saved?.status === "playing" || saved?.status === "idle");
+    refresh(gone, exists ? "" : "There is no room with this id now.");
+    if (!exists) return;
+    columns.hidden = false;
+    refresh(fault, saved?.fault && card("Set aside", ...faultReport(saved.fault, true)));
+    refresh(summary, ...facts(live, saved));
+    refresh(seats, ...clients(live, query));
+    const [from, text] = state(live, saved);
+    refresh(source, from);
+    refresh(json, text);
+  });
+};
