@@ -55,6 +55,11 @@ class Membership:
     def id(self) -> str:
         return self.me.id
 
+    @property
+    def steady(self) -> bool:
+        """Whether every peer's reported figures are fresh."""
+        return not self._grace_beats and all(self._silences[peer][1] <= 1 for peer in self.peers)
+
     async def join(self) -> None:
         await processes.register(self._database, self.me)
         await self._look_around()
@@ -91,16 +96,15 @@ class Membership:
         for process in others:
             last_beat, silent = self._silences.get(process.id, (None, 0))
             silences[process.id] = (process.beat, silent + 1 if process.beat == last_beat else 0)
-        self._silences = silences
-        gone = [process.id for process in others if process.gone or self._has_died(process)]
+        gone = [p.id for p in others if p.gone or self._has_died(p, silences[p.id][1])]
         for process in others:
             if process.id in gone and not process.gone:
                 await processes.declare_gone(self._database, process.id)
-        self.gone = gone
+        self._silences, self.gone = silences, gone
         self.peers = {process.id: process for process in others if process.id not in gone}
 
-    def _has_died(self, process: Process) -> bool:
+    def _has_died(self, process: Process, silent_beats: int) -> bool:
         # Silence is counted in our own beats, so no two clocks need agree.
-        silent = self._silences[process.id][1] >= BEATS_PER_LEASE and not self._grace_beats
+        silent = silent_beats >= BEATS_PER_LEASE and not self._grace_beats
         exited = process.host == self.me.host and not _is_running(process.pid)
         return self._database.exclusive or silent or exited

@@ -69,7 +69,7 @@ class Ownership:
                 settled = beat >= shed_at + _SETTLING_BEATS
                 if excess <= 0 or (settled and beat % _SETTLING_BEATS == 0):
                     await self._adopt(NOBODY)
-                if excess > 0 and settled and self._shed(excess):
+                if excess > 0 and settled and self._membership.steady and self._shed(excess):
                     shed_at = beat
                 self.recovering = False
             await asyncio.sleep(self._beat_seconds)

@@ -111,12 +111,13 @@ class PostgresDatabase(Database):
             name = f"postgresql://{parts.netloc.rpartition('@')[2]}{parts.path}"
             pool = await asyncpg.create_pool(
                 url,
-                min_size=1,
+                min_size=0,
                 max_size=_POOL_SIZE,
                 statement_cache_size=0,
                 timeout=timeout_seconds,
                 reset=_nothing_to_reset,
             )
+            await pool.execute("SELECT 1")
         except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
             raise SetupError(f"cannot connect to {name}: {str(error) or 'no answer'}") from error
         return cls(name, pool, timeout_seconds)

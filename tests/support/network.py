@@ -18,10 +18,24 @@ class Proxy:
     def __init__(self, port):
         self._port = port
         self._links = []
+        self._refusing = False
         self.flowing = asyncio.Event()
         self.flowing.set()
 
+    def refuse(self):
+        """Until `flowing` is set again, hang up on everyone instead of going silent."""
+        self.flowing.clear()
+        self._refusing = True
+        self.hang_up()
+
+    def hang_up(self):
+        for link in self._links:
+            link.cancel()
+
     async def _link(self, reader, writer):
+        if self._refusing and not self.flowing.is_set():
+            writer.close()
+            return
         self._links.append(asyncio.current_task())
         far_reader, far_writer = await asyncio.open_connection("127.0.0.1", self._port)
         with suppress(asyncio.CancelledError):
@@ -47,8 +61,7 @@ async def proxy_to(port):
         yield proxy
     finally:
         listener.close()
-        for link in proxy._links:
-            link.cancel()
+        proxy.hang_up()
 
 
 @contextmanager
