@@ -14,9 +14,14 @@ BUNDLED_CONTENT = Path(__file__).with_name("content")
 
 def read_content(directory: str | Path = BUNDLED_CONTENT) -> Row:
     """The directory's files as checked, plain JSON data, which `load_catalog` takes."""
-    data = {file: _read_file(Path(directory, f"{file}.toml")) for file in FILES}
+    return read_content_with(directory, {})
+
+
+def read_content_with(directory: str | Path, given: Row) -> Row:
+    """As `read_content`, but each part in `given` stands in for its file."""
+    data = {file: read_toml(Path(directory, f"{file}.toml")) for file in FILES if file not in given}
     try:
-        return check_content(data)
+        return check_content(data | given)
     except ContentError as error:
         raise ContentError(f"{Path(directory)}/{error}") from None
 
@@ -26,7 +31,7 @@ def bundled_catalog() -> Catalog:
     return Catalog(read_content())
 
 
-def _read_file(path: Path) -> Row:
+def read_toml(path: Path) -> Row:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:

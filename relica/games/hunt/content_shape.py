@@ -25,11 +25,13 @@ from relica.games.hunt.shapes import (
     text,
 )
 
+MAX_FACTOR = 100_000
+
 _NAME = text(80)
 _LEVEL = integer(1, MAX_LEVEL)
 _CHANCE = integer(0, 1000)
 _SHARE = integer(0, MAX_SHARE)
-_FACTOR = integer(1, 100_000)
+_FACTOR = integer(1, MAX_FACTOR)
 _WAIT = integer(1, MAX_WAIT_TICKS)
 _RATE = integer(-MAX_RATE, MAX_RATE)
 _RATES = mapping(one_of(*RATES), _RATE)

@@ -25,8 +25,12 @@ def sample_hunt(seed: int = 99, engine: str = "compiled", catalog: Catalog | Non
     """Four equipped heroes in the middle of the game, each with a whole load of stamina."""
     catalog = catalog or bundled_catalog()
     hunt = _open_portal(seed, engine, catalog)
+    this_level, next_level = _level_xp(catalog)
     for seat in range(SEATS):
-        hunt.apply(_join(catalog, seed, seat))
+        join = _join(catalog, seed, seat)
+        # The last seat is near its next level, so that a load holds a level-up.
+        xp = this_level + (next_level - this_level) * 3 * seat // 10
+        hunt.apply(join._replace(payload=join.payload | {"xp": xp}))
     return hunt
 
 
@@ -62,8 +66,8 @@ def busy_sample(seed: int) -> Sample:
 
 def busy_commands(catalog: Catalog, seed: int, ticks: int) -> Iterator[tuple[int, Command]]:
     """Four joins, then commands of every kind at random. Some will be refused."""
-    next_level = catalog.levels[min(_level(catalog), len(catalog.levels) - 1)]
-    rising = {"xp": max(next_level["xp"] - 1, catalog.levels[_level(catalog) - 1]["xp"])}
+    this_level, next_level = _level_xp(catalog)
+    rising = {"xp": max(next_level - 1, this_level)}
     frail = {"gear": [], "carry": _weary(stamina=100, condition=1)}
     for seat, changes in enumerate((rising, {}, {}, frail)):
         join = _join(catalog, seed, seat)
@@ -103,6 +107,12 @@ def fight_hash(catalog: Catalog, seed: int, ticks: int, engine: str) -> str:
 
 def _level(catalog: Catalog) -> int:
     return min(_SAMPLE_LEVEL, len(catalog.levels))
+
+
+def _level_xp(catalog: Catalog) -> tuple[int, int]:
+    """The XP of the sample level and of the next, which are equal if it is the last."""
+    levels = catalog.levels[_level(catalog) - 1 :][:2]
+    return levels[0]["xp"], levels[-1]["xp"]
 
 
 def _zone(catalog: Catalog) -> str:

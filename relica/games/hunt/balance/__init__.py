@@ -1,0 +1,1 @@
+"""Balance by simulation: what `relica simulate` measures, judges, fits and draws."""
