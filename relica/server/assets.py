@@ -8,22 +8,21 @@ from aiohttp.typedefs import Handler
 
 STATIC = Path(__file__).with_name("static")
 
-# Spelled out, since the system's table differs by machine and a wrong type stops a module.
+# The system's table, which serves for the rest, differs by machine; a wrong type stops these.
 _TYPES = {
     ".css": "text/css; charset=utf-8",
     ".js": "text/javascript; charset=utf-8",
-    ".json": "application/json",
     ".mjs": "text/javascript; charset=utf-8",
-    ".png": "image/png",
-    ".svg": "image/svg+xml",
     ".wasm": "application/wasm",
-    ".zip": "application/zip",
+    ".woff": "font/woff",
+    ".woff2": "font/woff2",
 }
 _POLICY = (
     "default-src 'self'",
     "script-src 'self' 'wasm-unsafe-eval'",
     "style-src 'self' 'unsafe-inline'",
     "img-src 'self' data: blob:",
+    "font-src 'self' data:",
     "object-src 'none'",
     "base-uri 'none'",
     "form-action 'self'",
@@ -93,9 +92,10 @@ def _without_slash(name: str) -> Handler:
 async def _asset(request: web.Request) -> web.FileResponse:
     name = request.match_info["name"]
     file = STATIC / "assets" / name
-    if not (_ASSET_NAME.fullmatch(name) and file.suffix in _TYPES and file.is_file()):
+    if not (_ASSET_NAME.fullmatch(name) and file.is_file()):
         raise web.HTTPNotFound
     # Each name holds a hash or a version, so its bytes never change.
-    forever = "public, max-age=31536000, immutable"
-    headers = {**_GUARDS, hdrs.CONTENT_TYPE: _TYPES[file.suffix], hdrs.CACHE_CONTROL: forever}
+    headers = {**_GUARDS, hdrs.CACHE_CONTROL: "public, max-age=31536000, immutable"}
+    if file.suffix in _TYPES:
+        headers[hdrs.CONTENT_TYPE] = _TYPES[file.suffix]
     return web.FileResponse(file, headers=headers)

@@ -47,6 +47,15 @@ async def test_each_page_is_served_and_its_files_stay_under_a_proxys_prefix(name
             assert "immutable" in file.headers["Cache-Control"]
 
 
+async def test_every_file_that_the_build_makes_is_served():
+    require_page("index")
+    files = [file for file in assets.STATIC.glob("assets/**/*") if file.is_file()]
+    async with visiting() as http:
+        replies = [await http.head(f"/{file.relative_to(assets.STATIC)}") for file in files]
+
+    assert {reply.status for reply in replies} == {200}
+
+
 async def test_a_trailing_slash_leads_to_the_page_and_keeps_prefix_and_query():
     async with visiting() as http:
         reply = await http.get("/probe/?a=b%26c", allow_redirects=False)
