@@ -25,6 +25,7 @@ lint: .venv/built .venv/dev web/node_modules/.dev
 	PATH="$(CURDIR)/$(BIN):$$PATH" cython-lint $(CYTHON_SOURCES)
 	$(BIN)/lint-imports
 	$(BIN)/mypy
+	for app in relica/cli/templates/*/app.py; do $(BIN)/mypy $$app || exit; done
 	cd web && npm run check
 
 bench: .venv/built .venv/dev

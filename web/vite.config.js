@@ -7,8 +7,17 @@ import { defineConfig } from "vite";
 
 const ROOT = import.meta.dirname;
 const PYODIDE = join(ROOT, "node_modules/pyodide");
-const PYODIDE_FILES = ["pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip", "pyodide-lock.json"];
+const PYODIDE_FILES = [
+  "pyodide.asm.mjs",
+  "pyodide.asm.wasm",
+  "python_stdlib.zip",
+  "pyodide-lock.json",
+];
 const PYODIDE_FOLDER = `pyodide-${JSON.parse(readFileSync(join(PYODIDE, "package.json"))).version}`;
+// Vite's own list of licences leaves out workers and copied files.
+const PYODIDE_NOTICE = `assets/${PYODIDE_FOLDER} is Pyodide, unchanged, under the MPL-2.0. It holds
+CPython, under the PSF licence. Source and licence texts: https://github.com/pyodide/pyodide
+`;
 
 /** `index.html` is the page "index", and `NAME/index.html` is the page NAME. */
 function findPages() {
@@ -38,6 +47,7 @@ function pyodideRuntime() {
         const source = readFileSync(join(PYODIDE, name));
         this.emitFile({ type: "asset", fileName: `assets/${PYODIDE_FOLDER}/${name}`, source });
       }
+      this.emitFile({ type: "asset", fileName: "licenses-pyodide.md", source: PYODIDE_NOTICE });
     },
   };
 }
@@ -47,7 +57,9 @@ function precompress() {
   return {
     name: "precompress",
     writeBundle({ dir }, bundle) {
-      for (const name of Object.keys(bundle).filter((file) => /\.(m?js|css|json|wasm)$/.test(file))) {
+      for (const name of Object.keys(bundle).filter((file) =>
+        /\.(m?js|css|json|wasm)$/.test(file),
+      )) {
         writeFileSync(join(dir, `${name}.gz`), gzipSync(readFileSync(join(dir, name))));
       }
     },

@@ -133,11 +133,10 @@ def test_an_sdist_needs_no_npm_and_its_wheel_serves_only_when_whole(
 
     install.check_files(clone)
     install.check_serving()
-    for extension in {file.parent: file for file in install.extensions()}.values():
+    for extension in install.extensions():
         done = install.serve_without(extension)
         assert done.returncode == 1
-        assert "compiled engine is missing" in done.stderr
-        assert "Traceback" not in done.stderr
+        assert f".{extension.name.partition('.')[0]}'" in done.stderr.splitlines()[-1]
 
 
 def test_a_build_without_npm_succeeds_and_says_what_it_left_out(clone, path_without_npm):

@@ -63,7 +63,8 @@ export class Engine {
 
   private ask(request: Request): Promise<unknown> {
     return new Promise((resolve, reject) => {
-      if (!this.worker) throw new EngineError({ name: "LoadError", message: "the engine was closed" });
+      if (!this.worker)
+        throw new EngineError({ name: "LoadError", message: "the engine was closed" });
       this.waiting.set(request.id, (outcome) =>
         "value" in outcome ? resolve(outcome.value) : reject(new EngineError(outcome.failure)),
       );

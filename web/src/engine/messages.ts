@@ -7,8 +7,7 @@ export interface Progress {
 }
 
 export type Request =
-  | { id: number; archiveUrl: string }
-  | { id: number; target: string; argumentsJson: string };
+  { id: number; archiveUrl: string } | { id: number; target: string; argumentsJson: string };
 
 export interface Failure {
   /** The Python exception's class, or "LoadError" if Python itself is the trouble. */

@@ -7,7 +7,11 @@ export function count(value: number): string {
 
 export function ago(timeMs: number, nowMs = Date.now()): string {
   const seconds = Math.max(0, (nowMs - timeMs) / 1000);
-  const units = [["d", 86_400], ["h", 3600], ["min", 60]] as const;
+  const units = [
+    ["d", 86_400],
+    ["h", 3600],
+    ["min", 60],
+  ] as const;
   const [unit, size] = units.find(([, size]) => seconds >= size) ?? ["s", 1];
   return `${Math.floor(seconds / size)} ${unit} ago`;
 }

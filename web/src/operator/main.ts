@@ -8,7 +8,9 @@ import { room } from "./room";
 import { rooms, setAside } from "./rooms";
 import { type View, address, explain, trouble } from "./view";
 
-const VIEWS = new Map<string, View>(Object.entries({ overview, rooms, room, aside: setAside, playground }));
+const VIEWS = new Map<string, View>(
+  Object.entries({ overview, rooms, room, aside: setAside, playground }),
+);
 const TABS = { overview: "Overview", rooms: "Rooms", aside: "Set aside", playground: "Playground" };
 
 let current = new AbortController();
@@ -18,7 +20,11 @@ function brand(): HTMLElement {
 }
 
 function signIn(): HTMLElement {
-  const password = h("input", { type: "password", autocomplete: "current-password", required: true });
+  const password = h("input", {
+    type: "password",
+    autocomplete: "current-password",
+    required: true,
+  });
   const attempt = () =>
     session.start(password.value).then(show, (error) => (trouble.textContent = explain(error)));
   queueMicrotask(() => password.focus());
@@ -43,9 +49,11 @@ function show(): void {
   const name = VIEWS.has(wanted) ? wanted : "overview";
   const root = h("div", { className: "view" });
   fill(document.body, header(name), h("main", {}, trouble, root));
-  VIEWS.get(name)?.(root, Object.fromEntries(new URLSearchParams(search)), signal).catch((error) => {
-    if (!signal.aborted) trouble.textContent = explain(error);
-  });
+  VIEWS.get(name)?.(root, Object.fromEntries(new URLSearchParams(search)), signal).catch(
+    (error) => {
+      if (!signal.aborted) trouble.textContent = explain(error);
+    },
+  );
 }
 
 addEventListener("hashchange", show);

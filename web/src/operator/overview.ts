@@ -41,10 +41,12 @@ type Line = (sample: Sample, bounds: number[]) => number | null;
 type Chart = [title: string, meaning: string, unit: string, lines: Record<string, Line>];
 
 function percentiles(name: "lag" | "commit"): Record<string, Line> {
-  const at = (share: number): Line => (sample, bounds) => {
-    const seconds = quantile(share, sample[name], bounds);
-    return seconds === null ? null : seconds * 1000;
-  };
+  const at =
+    (share: number): Line =>
+    (sample, bounds) => {
+      const seconds = quantile(share, sample[name], bounds);
+      return seconds === null ? null : seconds * 1000;
+    };
   return { median: at(0.5), p99: at(0.99) };
 }
 
@@ -55,12 +57,22 @@ function rate(name: Exclude<keyof Sample, "lag" | "commit">, scale = 1): Line {
 const DURABLE_CHARTS: Chart[] = [
   ["Tick lag", "How late durable rooms play.", "ms", percentiles("lag")],
   ["Commit time", "One transaction, for many rooms.", "ms", percentiles("commit")],
-  ["Commits", "Counted for each room.", "/s", { commits: rate("roomCommits"), checkpoints: rate("checkpoints") }],
+  [
+    "Commits",
+    "Counted for each room.",
+    "/s",
+    { commits: rate("roomCommits"), checkpoints: rate("checkpoints") },
+  ],
 ];
 const PROCESS_CHARTS: Chart[] = [
   ["Event loop", "How late a timer runs.", "ms", { worst: (sample) => sample.stallSeconds * 1000 }],
   ["CPU", "This process, as a share of one core.", "%", { used: rate("cpuSeconds", 100) }],
-  ["Messages", "Over all sockets.", "/s", { sent: rate("messagesSent"), received: rate("messagesReceived") }],
+  [
+    "Messages",
+    "Over all sockets.",
+    "/s",
+    { sent: rate("messagesSent"), received: rate("messagesReceived") },
+  ],
 ];
 
 function tile(label: string, value: number | string, worrying = false): HTMLElement {

@@ -45,12 +45,15 @@ class Playground {
   private readonly inRoom = h("fieldset", { disabled: true });
   private room: Room | undefined;
 
-  constructor(private readonly types: RoomType[], private readonly closed: AbortSignal) {
+  constructor(
+    private readonly types: RoomType[],
+    private readonly closed: AbortSignal,
+  ) {
     closed.addEventListener("abort", () => this.leave());
   }
 
   layOut(roomId: string): HTMLElement {
-    const controls = h("div", {}, this.joinCard(roomId), this.sendCard(), this.accountCard());
+    const controls = h("div", {}, this.joinCard(roomId), this.sendCard(), this.routeCard());
     const results = h("div", {}, this.transcript.element, card("State", this.status, this.state));
     return h("div", { className: "columns" }, controls, results);
   }
@@ -76,9 +79,14 @@ class Playground {
     method.onchange = swap;
     swap();
     const target = () => (byId() ? id.value.trim() : type.value);
-    const join = this.attempt(() => this.join(METHODS[method.selectedIndex], target(), parse(options)));
+    const join = this.attempt(() =>
+      this.join(METHODS[method.selectedIndex], target(), parse(options)),
+    );
     const how = row(field("Method", method), typeField, idField);
-    return card("Join", form(join, how, row(field("Options", options), submit("Join"))));
+    return card(
+      "Join",
+      form(join, this.tokenRow(), how, row(field("Options", options), submit("Join"))),
+    );
   }
 
   private sendCard(): HTMLElement {
@@ -94,20 +102,32 @@ class Playground {
     const ask = this.attempt(async () => {
       this.transcript.add("reply", type.value, await this.room?.request(...message()));
     });
-    const actions = row(submit("Send"), button("Request", ask), button("Leave", () => this.leave()));
-    fill(this.inRoom, field("Message type", type), this.suggestions, field("Payload", payload), actions);
+    const actions = row(
+      submit("Send"),
+      button("Request", ask),
+      button("Leave", () => this.leave()),
+    );
+    const what = row(field("Message type", type), field("Payload", payload));
+    fill(this.inRoom, what, this.suggestions, actions);
     return card("Send", form(tell, this.inRoom));
   }
 
-  private accountCard(): HTMLElement {
+  private tokenRow(): HTMLElement {
     // Not `client.auth`, which would overwrite the token of a guest who plays in this browser.
     const guest = this.attempt(async () => {
       const reply = await send<{ user: unknown; token: string }>("POST", "auth/anonymous", {});
       this.token.value = reply.token;
       this.transcript.add("event", "signed in", reply.user);
     });
+    return row(field("Player token", this.token), button("New guest", guest));
+  }
+
+  private routeCard(): HTMLElement {
     const method = choice(["GET", "POST", "PUT", "PATCH", "DELETE"]);
-    const [path, body] = [h("input", { placeholder: "/auth/userdata", required: true }), jsonBox("none")];
+    const [path, body] = [
+      h("input", { placeholder: "/auth/userdata", required: true }),
+      jsonBox("none"),
+    ];
     const call = this.attempt(async () => {
       const route = path.value.trim().replace(/^\//, "");
       const json = method.value === "GET" ? undefined : parse(body);
@@ -115,10 +135,13 @@ class Playground {
       this.transcript.add("reply", `${method.value} /${route}`, reply);
     });
     return card(
-      "Account",
-      note("Joins and calls carry this token. Call a game's routes to make what a join needs."),
-      row(field("Token", this.token), button("New guest", guest)),
-      form(call, row(field("Verb", method), field("Path", path)), row(field("Body", body), submit("Call"))),
+      "Call a route",
+      note("As the same player, to make what a join needs."),
+      form(
+        call,
+        row(field("Verb", method), field("Path", path)),
+        row(field("Body", body), submit("Call")),
+      ),
     );
   }
 
@@ -126,14 +149,21 @@ class Playground {
     return this.types.find(({ name }) => name === this.room?.name)?.messages ?? [];
   }
 
-  private async join(method: (typeof METHODS)[number], target: string, options: unknown): Promise<void> {
+  private async join(
+    method: (typeof METHODS)[number],
+    target: string,
+    options: unknown,
+  ): Promise<void> {
     const client = new Client(serverEndpoint());
     client.auth.token = this.token.value.trim();
     const room: Room = await client[method](target, options);
     this.leave();
     this.enter(room);
     this.listen(room);
-    this.transcript.add("event", `joined ${room.name}`, { roomId: room.roomId, sessionId: room.sessionId });
+    this.transcript.add("event", `joined ${room.name}`, {
+      roomId: room.roomId,
+      sessionId: room.sessionId,
+    });
     if (this.closed.aborted) this.leave();
   }
 
@@ -155,7 +185,10 @@ class Playground {
     this.inRoom.disabled = !room;
     fill(this.state);
     fill(this.status, ...(room ? [`In ${room.name} `, roomLink(room.roomId)] : ["Not in a room."]));
-    fill(this.suggestions, ...this.messageTypes().map((name) => h("option", { value: String(name) })));
+    fill(
+      this.suggestions,
+      ...this.messageTypes().map((name) => h("option", { value: String(name) })),
+    );
   }
 
   private leave(): void {
@@ -165,7 +198,9 @@ class Playground {
 }
 
 export const playground: View = async (root, query, closed) => {
-  const panels = new Playground(await read<RoomType[]>("types"), closed).layOut(String(query.id ?? ""));
+  const panels = new Playground(await read<RoomType[]>("types"), closed).layOut(
+    String(query.id ?? ""),
+  );
   const purpose = note("Join any room as a player's client would, with the official Colyseus SDK.");
   fill(root, h("h1", {}, "Playground"), purpose, panels);
 };

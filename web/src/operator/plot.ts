@@ -50,7 +50,8 @@ function options(unit: string, labels: string[]): uPlot.Options {
     spanGaps: true,
     points: { show: false },
     value: (chart, pointed, series, at) => {
-      const value = at === null ? [...chart.data[series]].findLast((each) => each !== null) : pointed;
+      const value =
+        at === null ? [...chart.data[series]].findLast((each) => each !== null) : pointed;
       return value == null ? "–" : `${figure(value)} ${unit}`;
     },
   });
@@ -67,6 +68,9 @@ function options(unit: string, labels: string[]): uPlot.Options {
       { ...AXIS, size: 26, space: 90, values: (_, ticks) => ticks.map(clockTime) },
       { ...AXIS, size: 52, values: (_, ticks) => ticks.map(figure) },
     ],
-    series: [{ label: "At", value: (_, at) => (at == null ? "latest" : clockTime(at)) }, ...labels.map(line)],
+    series: [
+      { label: "At", value: (_, at) => (at == null ? "latest" : clockTime(at)) },
+      ...labels.map(line),
+    ],
   };
 }

@@ -15,7 +15,8 @@ interface Seat {
 }
 
 interface Live {
-  open: (OpenRoom & { metadata: unknown; state: unknown; seats: Seat[]; next: Query | null }) | null;
+  open:
+    (OpenRoom & { metadata: unknown; state: unknown; seats: Seat[]; next: Query | null }) | null;
   run: { phase: string; tick: number; state: unknown } | null;
 }
 
@@ -52,7 +53,8 @@ function clients({ open }: Live, query: Query): Child[] {
 function state({ open, run }: Live, saved: Saved): [source: string, text: string] {
   if (run) return ["Live, from memory.", pretty(run.state)];
   if (saved?.state != null) return ["From its last checkpoint.", pretty(saved.state)];
-  if (open?.state != null) return ["Live, with the fields that clients do not see.", pretty(open.state)];
+  if (open?.state != null)
+    return ["Live, with the fields that clients do not see.", pretty(open.state)];
   return ["This room has no state.", ""];
 }
 
@@ -61,13 +63,25 @@ export const room: View = async (root, query, closed) => {
   const [summary, seats, fault] = [h("dl", { className: "facts" }), h("div"), h("div")];
   const [source, json, gone] = [note(), h("pre", { className: "state", tabIndex: 0 }), note()];
   const left = h("div", {}, card("Room", summary), card("Clients", seats));
-  const columns = h("div", { className: "columns", hidden: true }, left, card("State", source, json));
-  const join = h("a", { href: address("playground", { id }), className: "button" }, "Join in the playground");
+  const columns = h(
+    "div",
+    { className: "columns", hidden: true },
+    left,
+    card("State", source, json),
+  );
+  const join = h(
+    "a",
+    { href: address("playground", { id }), className: "button" },
+    "Join in the playground",
+  );
   const title = h("div", { className: "tools" }, h("h1", { className: "id" }, id), join);
   fill(root, title, gone, fault, columns);
 
   await poll(closed, async () => {
-    const [live, saved] = await Promise.all([read<Live>("process/room", query), read<Saved>("room", { id })]);
+    const [live, saved] = await Promise.all([
+      read<Live>("process/room", query),
+      read<Saved>("room", { id }),
+    ]);
     const exists = Boolean(live.open ?? saved);
     join.hidden = !(live.open || saved?.status === "playing" || saved?.status === "idle");
     refresh(gone, exists ? "" : "There is no room with this id now.");

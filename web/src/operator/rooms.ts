@@ -13,7 +13,12 @@ const KINDS: Record<string, [label: string, meaning: string]> = {
 };
 
 export function openBadges(room: OpenRoom): HTMLElement {
-  const marks = [room.stage, room.durable && "durable", room.locked && "locked", room.private && "private"];
+  const marks = [
+    room.stage,
+    room.durable && "durable",
+    room.locked && "locked",
+    room.private && "private",
+  ];
   return h("span", {}, ...marks.map((mark) => mark && badge(mark)));
 }
 
@@ -29,7 +34,16 @@ function openTable({ rooms }: Page<OpenRoom>): Child {
 }
 
 function savedTable({ rooms }: Page<SavedRoom>): Child {
-  const headings = ["Room", "Type", "Status", "Players", "Clients", "Tick", "Paid up to", "Options"];
+  const headings = [
+    "Room",
+    "Type",
+    "Status",
+    "Players",
+    "Clients",
+    "Tick",
+    "Paid up to",
+    "Options",
+  ];
   const row = (room: SavedRoom) => [
     roomLink(room.id),
     room.type,
@@ -61,11 +75,15 @@ async function search(prefix: string, query: Query): Promise<Child[]> {
 }
 
 async function browse(status: string, query: Query): Promise<Child[]> {
-  const page = await read<Page<OpenRoom & SavedRoom>>(status === "open" ? "process/rooms" : "rooms", query);
+  const page = await read<Page<OpenRoom & SavedRoom>>(
+    status === "open" ? "process/rooms" : "rooms",
+    query,
+  );
   const [label, meaning] = KINDS[status];
   return [
     note(meaning, page.total ? ` ${count(page.total)} in all.` : ""),
-    (status === "open" ? openTable : savedTable)(page) || empty(`No room is ${label.toLowerCase()}.`),
+    (status === "open" ? openTable : savedTable)(page) ||
+      empty(`No room is ${label.toLowerCase()}.`),
     pager("rooms", { status }, query, page.next),
   ];
 }
@@ -77,10 +95,21 @@ export const rooms: View = async (root, query) => {
     const ariaCurrent = !prefix && kind === status ? "page" : null;
     return h("a", { href: address("rooms", { status: kind }), ariaCurrent }, label);
   });
-  const id = h("input", { type: "search", value: prefix, placeholder: "Room id", ariaLabel: "Room id" });
-  const find = () => (location.hash = address("rooms", id.value.trim() ? { prefix: id.value.trim() } : {}));
+  const id = h("input", {
+    type: "search",
+    value: prefix,
+    placeholder: "Room id",
+    ariaLabel: "Room id",
+  });
+  const find = () =>
+    (location.hash = address("rooms", id.value.trim() ? { prefix: id.value.trim() } : {}));
   const again = button("Refresh", () => dispatchEvent(new Event("hashchange")));
-  const tools = h("div", { className: "tools" }, h("nav", {}, ...tabs), form(find, id, submit("Find"), again));
+  const tools = h(
+    "div",
+    { className: "tools" },
+    h("nav", {}, ...tabs),
+    form(find, id, submit("Find"), again),
+  );
   fill(root, h("h1", {}, "Rooms"), tools);
   root.append(h("div", {}, ...(await (prefix ? search(prefix, query) : browse(status, query)))));
 };
@@ -97,8 +126,18 @@ export function faultReport(fault: Fault, open: boolean): Child[] {
 export const setAside: View = async (root, query) => {
   const page = await read<Page<SavedRoom>>("rooms", { ...query, status: "set_aside" });
   const report = (room: SavedRoom) => {
-    const title = h("h2", {}, roomLink(room.id), h("small", {}, `${room.type}, ${ago(room.tickTimeMs)}`));
-    return h("section", { className: "card" }, title, ...(room.fault ? faultReport(room.fault, false) : []));
+    const title = h(
+      "h2",
+      {},
+      roomLink(room.id),
+      h("small", {}, `${room.type}, ${ago(room.tickTimeMs)}`),
+    );
+    return h(
+      "section",
+      { className: "card" },
+      title,
+      ...(room.fault ? faultReport(room.fault, false) : []),
+    );
   };
   fill(
     root,

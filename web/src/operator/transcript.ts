@@ -16,7 +16,11 @@ export class Transcript {
   );
   readonly element = card("Transcript", this.tools, this.lines);
 
-  add(kind: "sent" | "heard" | "reply" | "event" | "error", title: string, payload?: unknown): void {
+  add(
+    kind: "sent" | "heard" | "reply" | "event" | "error",
+    title: string,
+    payload?: unknown,
+  ): void {
     if (kind === "heard" && this.paused.checked) return;
     const time = h("time", {}, new Date().toLocaleTimeString("en-GB"));
     const text = h("span", {}, h("b", {}, title), " ", shorten(oneLine(payload), LONGEST_LINE));

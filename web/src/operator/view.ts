@@ -26,7 +26,8 @@ export function roomLink(id: string): HTMLElement {
 /** Pages are addresses, so the browser's own Back goes to the one before. */
 export function pager(view: string, filter: Query, query: Query, next: Query | null): HTMLElement {
   const isFirst = !query.after && !query.skip;
-  const go = (cursor: Query | null) => () => (location.hash = address(view, { ...filter, ...cursor }));
+  const go = (cursor: Query | null) => () =>
+    (location.hash = address(view, { ...filter, ...cursor }));
   return h(
     "div",
     { className: "pager", hidden: isFirst && !next },

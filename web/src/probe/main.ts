@@ -18,7 +18,11 @@ function element(id: string): HTMLElement {
   return document.getElementById(id)!;
 }
 
-function conclude(verdict: "same" | "different" | "failed", headline: string, detail: string): void {
+function conclude(
+  verdict: "same" | "different" | "failed",
+  headline: string,
+  detail: string,
+): void {
   element("progress").hidden = true;
   element("headline").textContent = headline;
   element("detail").textContent = detail;
@@ -40,7 +44,8 @@ async function run(): Promise<void> {
   element("browser-hash").textContent = ours;
   const fight = `Seed ${seed}, ${ticks.toLocaleString("en")} ticks, played here in ${seconds} s.`;
   if (ours === hash) conclude("same", "The hashes match", fight);
-  else conclude("different", "The hashes differ", `${fight} Please report this, naming your browser.`);
+  else
+    conclude("different", "The hashes differ", `${fight} Please report this, naming your browser.`);
 }
 
 engine.onProgress(({ stage, fraction }) => {
