@@ -23,6 +23,7 @@ cdef class HuntCore:
     cdef Tables tables
     # The first tick that is not quiet. A quiet call reads nothing of the heroes.
     cdef int64_t deadline
+    cdef int64_t played_ticks, passed_ticks
     cdef Room room
 
     def __cinit__(self, dict state not None, catalog):
@@ -82,12 +83,19 @@ cdef class HuntCore:
             events=<PyObject*>events,
             watched=watched,
         )
+        self.passed_ticks += end - room.tick
         while room.tick < end and self.deadline <= end:
             room.tick = max(self.deadline, room.tick + 1)
+            self.played_ticks += 1
             play_tick(&fight)
             self.deadline = next_deadline(room, &fight.catalog.rules)
         room.tick = end
         return events
+
+    def _take_tick_counts(self):
+        counts = self.played_ticks, self.passed_ticks - self.played_ticks
+        self.played_ticks = self.passed_ticks = 0
+        return counts
 
     def snapshot_json(self):
         return to_json(ROOM_LAYOUT, <const char*>&self.room, self.tables.names)

@@ -129,7 +129,11 @@ class Committer:
         run, commit = draft.run, draft.commit
         run.commit_number = commit.number
         self._stats.room_commits += 1
-        self._stats.checkpoints += commit.checkpoint is not None
+        if commit.checkpoint:
+            played, skipped = run.sim._take_tick_counts()
+            self._stats.played_ticks += played
+            self._stats.skipped_ticks += skipped
+            self._stats.checkpoints += 1
         if run.fault_tick is not None and commit.tick > run.fault_tick and not run.phase:
             run.fault_tick = None
         orders = draft.applied.orders if draft.applied else ()

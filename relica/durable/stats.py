@@ -20,6 +20,8 @@ class Histogram:
 class Stats:
     tick_lag: Histogram = field(default_factory=Histogram)
     commit_latency: Histogram = field(default_factory=Histogram)
+    played_ticks: int = 0
+    skipped_ticks: int = 0
     room_commits: int = 0
     checkpoints: int = 0
     failed_transactions: int = 0

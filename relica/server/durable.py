@@ -71,6 +71,8 @@ class _KeeperCollector(Collector):
         ):
             yield GaugeMetricFamily(f"relica_{name}", description, level)
         for name, description, total in (
+            ("played_ticks", "Ticks played, as of each checkpoint.", stats.played_ticks),
+            ("skipped_ticks", "Quiet ticks jumped, likewise.", stats.skipped_ticks),
             ("room_commits", "Commits, one for each room.", stats.room_commits),
             ("checkpoints", "Checkpoints written.", stats.checkpoints),
             ("failed_transactions", "Commits that were retried.", stats.failed_transactions),

@@ -73,6 +73,7 @@ class Simulation:
         self.state = state
         self.catalog = catalog
         self._events: list[Event] = []
+        self._played_ticks = self._skipped_ticks = 0
 
     # What a game overrides.
 
@@ -185,16 +186,26 @@ class Simulation:
         state = self.state
         end = state["tick"] + ticks
         events = self._events = []
+        played = 0
         while state["tick"] < end:
             busy_tick = state["tick"] + max(self.quiet_ticks(), 0) + 1
             if busy_tick > end:
                 state["tick"] = end
             else:
                 state["tick"] = busy_tick
+                played += 1
                 self.on_tick()
+        self._played_ticks += played
+        self._skipped_ticks += max(ticks, 0) - played
         return events
 
     def advance_unwatched(self, ticks: int) -> list[Event]:
         """Like `advance`, but returns only the events whose kind is in `effects`."""
         effects = self.effects
         return [event for event in self.advance(ticks) if event[0] in effects]
+
+    def _take_tick_counts(self) -> tuple[int, int]:
+        """How many ticks `advance` has played and skipped since the last call, for metrics."""
+        counts = self._played_ticks, self._skipped_ticks
+        self._played_ticks = self._skipped_ticks = 0
+        return counts
