@@ -6,7 +6,10 @@ from relica.games.naval.gunnery import PORT, STARBOARD, target_of
 from relica.games.naval.rules import BATTLE_SAIL, CLASSES, FULL_SAIL, FURLED, METRE, SEA_RADIUS
 
 _SEA_ROOM = SEA_RADIUS - 160 * METRE
-_LOOKOUT = 85 * METRE
+_LOOKOUT = 190 * METRE
+_FORESIGHT_TICKS = 90
+_BERTH = 55 * METRE
+_SHEER = 40 * DEGREE
 _LINE_SPACING = 105 * METRE
 _HARD_OVER_AT = 16 * DEGREE
 
@@ -77,15 +80,27 @@ def _follow(ship: Ship, leader: Ship) -> Plan:
 
 def _clear_of_danger(ship: Ship, heading: int, ships: list[Ship]) -> int:
     x, y = ship["x"], ship["y"]
-    for other in ships:
-        if abs(other["x"] - x) < _LOOKOUT and abs(other["y"] - y) < _LOOKOUT and other is not ship:
-            off_the_bow = turn_between(ship["heading"], bearing_to(ship, other))
-            if abs(off_the_bow) < 30 * DEGREE:
-                return ship["heading"] + (-45 if off_the_bow > 0 else 45) * DEGREE
+    near = [s for s in ships if abs(s["x"] - x) < _LOOKOUT and abs(s["y"] - y) < _LOOKOUT]
+    for other in near:
+        if other is not ship and (sheer := _sheer_from(ship, other)):
+            return ship["heading"] + sheer
     if x * x + y * y > _SEA_ROOM * _SEA_ROOM:
         inward = bearing(-x, -y)
         return inward + max(-70 * DEGREE, min(70 * DEGREE, turn_between(inward, heading)))
     return heading
+
+
+def _sheer_from(ship: Ship, other: Ship) -> int:
+    """A turn away from where `other` will pass, if that is soon and too close. Otherwise 0."""
+    dx, dy = other["x"] - ship["x"], other["y"] - ship["y"]
+    own_x, own_y = offset(ship["heading"], ship["speed"] // 1000)
+    her_x, her_y = offset(other["heading"], other["speed"] // 1000)
+    vx, vy = her_x - own_x, her_y - own_y
+    ticks = min(-(dx * vx + dy * vy) // (vx * vx + vy * vy + 1), _FORESIGHT_TICKS)
+    dx, dy = dx + vx * ticks, dy + vy * ticks
+    if ticks <= 0 or dx * dx + dy * dy > _BERTH * _BERTH:
+        return 0
+    return -_SHEER if turn_between(ship["heading"], bearing(dx, dy)) > 0 else _SHEER
 
 
 def _sailable(ship: Ship, heading: int, wind: int) -> int:

@@ -92,7 +92,7 @@ def _berth(station: int, place: int, count: int) -> tuple[int, int]:
     rank, file = divmod(place, _RANK_SHIPS)
     width = min(count - rank * _RANK_SHIPS, _RANK_SHIPS)
     x, y = offset(station, _START_DISTANCE + rank * _SPACING)
-    dx, dy = offset(station + QUARTER, (2 * file + 1 - width) * _SPACING // 2)
+    dx, dy = offset((station + QUARTER) % HALF, (2 * file + 1 - width) * _SPACING // 2)
     return x + dx, y + dy
 
 

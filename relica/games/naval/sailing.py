@@ -12,7 +12,7 @@ _HANDINESS = (700, 1000, 750)
 _LEAST_STEERAGE = 500
 """A ship with no way on still turns at this many thousandths, or she would stay in irons."""
 
-_FOULING_REACH = 45 * METRE
+_FOULING_REACH = 86 * METRE
 _HARDEST_SHOVE = 1800
 
 
@@ -54,15 +54,25 @@ def fend_off(ships: list[Ship]) -> None:
 
 
 def _part(ship: Ship, other: Ship) -> None:
-    touching = (CLASSES[ship["kind"]].length + CLASSES[other["kind"]].length) * 3 // 10
-    overlap = touching - distance(ship, other)
+    """A hull is three discs along her keel."""
+    ours, theirs = CLASSES[ship["kind"]].length, CLASSES[other["kind"]].length
+    if distance(ship, other) > (ours + theirs) * 3 // 5:
+        return
+    gaps = [(x2 - x1, y2 - y1) for x1, y1 in _keel(ship, ours) for x2, y2 in _keel(other, theirs)]
+    dx, dy = min(gaps, key=lambda gap: gap[0] * gap[0] + gap[1] * gap[1])
+    overlap = (ours + theirs) // 5 - exact.isqrt(dx * dx + dy * dy)
     if overlap <= 0:
         return
     dx, dy = offset(bearing_to(ship, other), min(overlap // 2, _HARDEST_SHOVE))
     for fouled, sign in ((ship, -1), (other, 1)):
         fouled["x"] += sign * dx
         fouled["y"] += sign * dy
-        fouled["speed"] = fouled["speed"] * 95 // 100
+        fouled["speed"] = fouled["speed"] * 97 // 100
+
+
+def _keel(ship: Ship, length: int) -> list[tuple[int, int]]:
+    dx, dy = offset(ship["heading"], length * 2 // 5)
+    return [(ship["x"] + dx * end, ship["y"] + dy * end) for end in (-1, 0, 1)]
 
 
 def _approach(value: int, wanted: int, ticks: int) -> int:

@@ -254,7 +254,8 @@ class HostedRoom(Room):
             if kind == "over":
                 self._ending = {"outcome": value}
                 self.set_simulation_interval(None)
-            elif person := self._lobby.holder(value):
+                break
+            if person := self._lobby.holder(value):
                 person.out = True
         self._show_lobby()
 

@@ -1,0 +1,50 @@
+import json
+import subprocess
+
+import pytest
+
+from tests.support.server import RELICA, clean_environment
+
+GAME = "tests.hosted.game:server"
+
+
+@pytest.fixture
+def cost(tmp_path):
+    def run(*arguments):
+        command = [*RELICA, "cost", *arguments, "--seconds", "1"]
+        done = subprocess.run(
+            command, cwd=tmp_path, env=clean_environment(), capture_output=True, text=True
+        )
+        assert not list(tmp_path.iterdir()), "it has a database of its own"
+        return done
+
+    return run
+
+
+def test_a_plain_room_is_filled_and_its_bytes_are_counted_as_framed(cost):
+    found = json.loads(cost("metronome", GAME, "--rooms", "2", "--json").stdout)
+    assert (found["rooms"], found["people_per_room"], found["bytes_per_message"]) == (2, 3, 100)
+    assert 0 < found["bytes_per_person_second"] <= 2200  # A busy machine skips beats.
+    assert found["rooms_per_core"] == pytest.approx(100 / found["core_percent"], rel=0.05, abs=1)
+
+
+@pytest.mark.parametrize(("room_type", "people"), [("naval", 16), ("hunt", 4)])
+def test_a_bundled_room_is_measured_full(cost, room_type, people):
+    found = json.loads(cost(room_type, "--json").stdout)
+    assert (found["rooms"], found["people_per_room"]) == (1, people)
+    assert found["core_percent"] > 0
+    assert "bytes_per_person_second" in found
+
+
+def test_a_hosted_room_needs_no_hook_even_with_outside_tickets(cost):
+    assert cost("members", GAME, "--people", "3").stdout.startswith("1 x members with 3 people")
+
+
+@pytest.mark.parametrize(
+    ("room_type", "cause"),
+    [("bouncer", "1 of 1 people|nobody"), ("shut", "members only"), ("chess", "has bouncer, ")],
+)
+def test_a_room_that_is_not_full_gives_a_cause_and_no_figure(cost, room_type, cause):
+    done = cost(room_type, GAME)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert any(words in done.stderr for words in cause.split("|"))

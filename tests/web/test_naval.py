@@ -1,0 +1,107 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import require_page
+from tests.support.server import ServerProcess
+
+SIZE = (760, 520)
+HAS_TURNED = """([name, start]) => {
+    const hull = document.querySelector(`.fleets [aria-label="${name}"] path`);
+    return Math.abs(((hull.transform.baseVal[0].angle - start + 540) % 360) - 180) > 20;
+}"""
+
+
+@pytest.fixture(autouse=True)
+def built():
+    require_page("naval")
+
+
+def press(place, name):
+    place.get_by_role("button", name=name, exact=True).click()
+
+
+def marker(page, ship):
+    return page.locator(".fleets").get_by_label(ship)
+
+
+def heading(page, ship):
+    return marker(page, ship).locator("path").evaluate("hull => hull.transform.baseVal[0].angle")
+
+
+def build_duel(browser, url):
+    """Petrel against Harrier, two ships of the line."""
+    page = browser.open(url, size=SIZE)
+    for side in ("Blue fleet", "Red fleet"):
+        for name in ("Remove Frigate", "Remove Sloop", "+ Ship of the line"):
+            press(page.get_by_role("region", name=side), name)
+    return page
+
+
+def test_each_steers_their_own_ship_and_a_closed_page_hands_over_and_takes_back(browser, tmp_path):
+    with ServerProcess(tmp_path) as server:
+        host = build_duel(browser, f"{server.url}/naval?fps")
+        press(host, "Host for friends")
+        link = host.get_by_label("Link to this battle").input_value()
+        guest = browser.open(link, size=SIZE, stranger=True)
+        name = guest.get_by_test_id("me").inner_text()
+        assert re.fullmatch(r"Guest \d{4}", name)
+        press(guest.get_by_role("group", name="Harrier"), "Take")
+        expect(host.get_by_role("group", name="Harrier")).to_contain_text(name)
+        expect(host.get_by_role("button", name="Start the battle")).to_be_disabled()
+        press(guest, "Ready")
+        press(host, "Start the battle")
+
+        petrel, harrier = heading(host, "Petrel"), heading(guest, "Harrier")
+        guest.keyboard.down("a")
+        for page in (host, guest):
+            page.wait_for_function(HAS_TURNED, arg=["Harrier", harrier])
+        guest.keyboard.up("a")
+        assert heading(host, "Petrel") == heading(guest, "Petrel") == petrel
+
+        window = guest.context
+        guest.close()
+        host.get_by_label("Turn to starboard").hover()
+        host.mouse.down()
+        host.wait_for_function(HAS_TURNED, arg=["Petrel", petrel])
+        host.mouse.up()
+        expect(marker(host, "Harrier")).to_have_attribute("data-npc", "true")
+
+        guest = window.new_page()
+        guest.goto(link)
+        expect(guest.get_by_role("heading", name="Harrier")).to_be_visible()
+        expect(marker(host, "Harrier")).to_have_attribute("data-npc", "false")
+        press(guest, "Furled")
+        expect(guest.get_by_role("status")).to_have_text("Your sails are furled.")
+        expect(host.locator(".fps")).to_have_text(re.compile(r"\d+ fps, [\d.]+% repeated"))
+
+
+def test_a_named_host_fights_to_a_result_and_a_dead_link_says_so(browser, tmp_path):
+    browser.allow("status of 522")
+    with ServerProcess(tmp_path, "--speed", "400") as server:
+        page = browser.open(f"{server.url}/naval?battle=gone", size=SIZE)
+        expect(page.get_by_role("heading")).to_contain_text("This battle has ended")
+        for name in ("Back to port", "Sign in", "I am new here"):
+            press(page, name)
+        form = {"Name": "<b>Ada</b>", "Email": "ada@example.com", "Password": "weather"}
+        for label, text in form.items():
+            page.get_by_label(label).fill(text)
+        press(page, "Create account")
+        expect(page.get_by_text("Signed in as <b>Ada</b>")).to_be_visible()
+        press(page, "Host for friends")
+        press(page, "Start the battle")
+        expect(page.get_by_role("heading")).to_have_text(re.compile("Victory|Defeat|Battle over"))
+        expect(page.get_by_role("row", name="Petrel")).to_contain_text("<b>Ada</b>")
+
+
+def test_the_same_simulation_plays_alone_with_the_server_gone(browser, tmp_path):
+    with ServerProcess(tmp_path) as server:
+        page = build_duel(browser, f"{server.url}/naval")
+        press(page, "Play alone")
+        start = heading(page, "Petrel")
+        page.wait_for_load_state("networkidle")
+    page.keyboard.down("ArrowRight")
+    page.keyboard.press("q")
+    expect(page.get_by_label("Fire to port")).to_contain_text("Loading")
+    page.wait_for_function(HAS_TURNED, arg=["Petrel", start])

@@ -1,0 +1,34 @@
+import "@fontsource/lilita-one/latin-400.css";
+import "@fontsource/nunito/latin-600.css";
+import "@fontsource/nunito/latin-800.css";
+import "./ui/panels.css";
+import "./ui/hud.css";
+
+import { render } from "preact";
+
+import { serverUrl } from "../engine";
+import { withBackoff } from "../live";
+import { Scene } from "./draw/scene";
+import type { Rules } from "./model";
+import { App, followAddress, session } from "./ui/App";
+import { countPicture } from "./ui/Fps";
+
+async function fetchRules(): Promise<Rules> {
+  const response = await fetch(serverUrl("api/naval"));
+  if (!response.ok) throw new Error(`the rules could not be fetched: ${response.status}`);
+  return response.json();
+}
+
+const rules = await fetchRules().catch(() => withBackoff(fetchRules));
+const scene = new Scene(document.querySelector("canvas")!, rules);
+
+function draw(nowMs: number): void {
+  requestAnimationFrame(draw);
+  scene.draw(session.value, nowMs);
+  countPicture(session.value, nowMs);
+}
+
+followAddress(rules);
+addEventListener("popstate", () => followAddress(rules));
+render(<App rules={rules} />, document.querySelector("#app")!);
+requestAnimationFrame(draw);

@@ -1,0 +1,41 @@
+/** Signing in is what gives a captain a name. Without it, one is a numbered guest. */
+
+import { useSignal } from "@preact/signals";
+import { useEffect, useRef } from "preact/hooks";
+
+import { recallUser, register, sentenceOf, signIn, user } from "../account";
+
+export function Account() {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const [isNew, problem] = [useSignal(false), useSignal("")];
+  useEffect(() => void recallUser().catch((error) => (problem.value = sentenceOf(error))), []);
+  if (user.value?.email) return <p class="account">Signed in as {user.value.name ?? user.value.email}</p>;
+
+  function submit(event: SubmitEvent) {
+    event.preventDefault();
+    const { email, password, name } = Object.fromEntries(new FormData(event.target as HTMLFormElement));
+    const [address, secret] = [String(email), String(password)];
+    const attempt = isNew.value ? register(address, secret, String(name)) : signIn(address, secret);
+    attempt.catch((error) => (problem.value = sentenceOf(error)));
+  }
+
+  return (
+    <div class="account">
+      <button onClick={() => dialog.current!.showModal()}>Sign in</button>
+      <dialog class="panel narrow" ref={dialog}>
+        <form onSubmit={submit}>
+          <h2>{isNew.value ? "New captain" : "Sign in"}</h2>
+          {isNew.value && <input name="name" placeholder="Name" aria-label="Name" maxLength={32} required />}
+          <input name="email" type="email" placeholder="Email" aria-label="Email" required />
+          <input name="password" type="password" placeholder="Password" aria-label="Password" required />
+          <p class="problem" role="alert">{problem}</p>
+          <button class="primary">{isNew.value ? "Create account" : "Go aboard"}</button>
+          <button type="button" onClick={() => (isNew.value = !isNew.value)}>
+            {isNew.value ? "I have an account" : "I am new here"}
+          </button>
+          <button type="button" onClick={() => dialog.current!.close()}>Stay a guest</button>
+        </form>
+      </dialog>
+    </div>
+  );
+}
