@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 import aiohttp
 import pytest
 
+from relica.server.operator import local
 from relica.server.operator.saved import BY_PREFIX, BY_STATUS
 from relica.testing import boot
 from tests.support.mine import miner
@@ -150,6 +151,16 @@ async def test_pages_of_open_rooms_hold_each_room_once_newest_first():
 
         assert await operator.every_id("process/rooms") == ids[::-1]
         assert await operator.every_id("process/rooms", id=ids[3]) == [ids[3]]
+
+
+async def test_open_rooms_past_the_listed_ones_are_found_only_by_id(monkeypatch):
+    monkeypatch.setattr(local, "MOST_LISTED", 50)
+    async with operating() as operator:
+        ids = [(await server.matchmaker.create_room("chat")).room_id for _ in range(51)]
+
+        assert await operator.every_id("process/rooms") == ids[:0:-1]
+        assert await operator.every_id("process/rooms", id=ids[0]) == ids[:1]
+        assert (await operator.get("process/rooms", skip=10_000)).status == 400
 
 
 async def test_a_state_is_shown_without_the_generators_words():

@@ -12,6 +12,9 @@ from relica.rooms.seat import Seat
 from relica.schema import as_dict
 from relica.server.operator.showing import PAGE_ROWS, plain, without_dice
 
+MOST_LISTED = 10_000
+"""A page of a dict steps over all before it, so browsing stops here. An id finds any room."""
+
 
 def room_types(matchmaker: Matchmaker) -> list[dict[str, Any]]:
     return [
@@ -50,8 +53,8 @@ def live_room(matchmaker: Matchmaker, room_id: str, skip: int) -> dict[str, Any]
 
 
 def _paging(skip: int, total: int) -> dict[str, Any]:
-    more = skip + PAGE_ROWS < total
-    return {"total": total, "next": {"skip": skip + PAGE_ROWS} if more else None}
+    listed, end = min(total, MOST_LISTED), skip + PAGE_ROWS
+    return {"total": total, "listed": listed, "next": {"skip": end} if end < listed else None}
 
 
 def _is_durable(room_type: RoomType) -> bool:

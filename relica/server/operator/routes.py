@@ -25,7 +25,7 @@ _FIGURES = web.AppKey("operator_figures", Figures)
 
 class _RoomQuery(msgspec.Struct):
     id: Key = ""
-    skip: Annotated[int, msgspec.Meta(ge=0, le=10**9)] = 0
+    skip: Annotated[int, msgspec.Meta(ge=0, lt=local.MOST_LISTED)] = 0
 
 
 class _FiguresQuery(msgspec.Struct, rename="camel"):

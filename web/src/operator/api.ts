@@ -10,6 +10,7 @@ export interface Page<Room> {
   rooms: Room[];
   next: Query | null;
   total?: number;
+  listed?: number;
 }
 
 export interface OpenRoom {

@@ -61,6 +61,11 @@ function empty(text: string): HTMLElement {
   return h("p", { className: "card empty" }, text);
 }
 
+function extent({ total = 0, listed = total }: Page<unknown>): string {
+  const rest = listed < total ? ` The newest ${count(listed)} are listed; find others by id.` : "";
+  return total ? ` ${count(total)} in all.${rest}` : "";
+}
+
 async function search(prefix: string, query: Query): Promise<Child[]> {
   const [open, saved] = await Promise.all([
     read<Page<OpenRoom>>("process/rooms", { id: prefix }),
@@ -81,7 +86,7 @@ async function browse(status: string, query: Query): Promise<Child[]> {
   );
   const [label, meaning] = KINDS[status];
   return [
-    note(meaning, page.total ? ` ${count(page.total)} in all.` : ""),
+    note(meaning, extent(page)),
     (status === "open" ? openTable : savedTable)(page) ||
       empty(`No room is ${label.toLowerCase()}.`),
     pager("rooms", { status }, query, page.next),
