@@ -49,8 +49,10 @@ build:
 	touch $@
 
 pages-if-possible:
-	@command -v npm >/dev/null && $(MAKE) --no-print-directory --silent $(PAGES) \
-		|| echo "The pages are not built: that takes npm and Node.js 20.19+. All else will work."
+	@if command -v npm >/dev/null; then \
+		$(MAKE) --no-print-directory --silent $(PAGES) \
+		|| echo "The pages failed to build (they need Node.js 20.19+). All else will work."; \
+	else echo "The pages are not built, as npm is missing. All else will work."; fi
 
 $(PAGES): $(WEB_SOURCES) | web/node_modules/.build
 	cd web && npm run --silent build -- --logLevel warn
