@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from itertools import count, cycle
 
 from relica.durable.clock import GameClock, Slicer
-from relica.durable.outbox import BATCH_ROOMS, Outbox, Urgency
+from relica.durable.outbox import Outbox, Urgency
 from relica.durable.run import Phase, Run, Viewer
 from relica.durable.stats import Stats
 from relica.sim import TICKS_PER_SECOND, Event
@@ -17,7 +17,30 @@ STRIDE_TICKS = 200
 """The most that one call plays while a room catches up, unless the ticks are quiet."""
 
 _ROOMS_PER_LOOK_AT_THE_CLOCK = 64
-_MAX_UNPAID_EFFECTS = 2000
+_MAX_EVENTS_A_TURN = 2000
+_MAX_UNPAID_EFFECTS = 40_000
+
+
+class _Unpaid:
+    """Catching up earns faster than the database can pay, so it must wait for the database."""
+
+    def __init__(self) -> None:
+        self._earnings: deque[tuple[Run, int, int]] = deque()
+        self._effects = 0
+
+    def add(self, run: Run, effects: int) -> None:
+        if effects:
+            self._earnings.append((run, run.commit_number, effects))
+            self._effects += effects
+
+    def too_many(self) -> bool:
+        while self._earnings:
+            run, commit_number, effects = self._earnings[0]
+            if run.effects and run.commit_number == commit_number and run.phase is not Phase.GONE:
+                break
+            self._earnings.popleft()
+            self._effects -= effects
+        return self._effects > _MAX_UNPAID_EFFECTS
 
 
 class Scheduler:
@@ -201,26 +224,22 @@ class Scheduler:
         self._stats.tick_lag.observe(max(0, late_seconds) + paused_seconds, rooms)
 
     async def serve_behind(self) -> None:
-        slicer, held_back = Slicer(self._clock), 0
+        slicer, unpaid = Slicer(self._clock), _Unpaid()
         while True:
             queue = self._awaited or self._behind
             if not queue:
+                unpaid = _Unpaid()
                 self._has_behind.clear()
                 await self._has_behind.wait()
                 continue
             run = queue.popleft()
-            if run.phase is not Phase.CATCHING_UP:
-                continue
-            # Catching up earns faster than the database can pay, so it waits for the database.
-            if len(run.effects) < _MAX_UNPAID_EFFECTS:
+            if run.phase is Phase.CATCHING_UP:
+                before = len(run.effects)
                 self._repay(run, slicer)
-                held_back = 0
-            else:
-                held_back += 1
+                unpaid.add(run, len(run.effects) - before)
             if run.phase is Phase.CATCHING_UP:
                 queue.append(run)
-            swamped = self._outbox.backlog > 4 * BATCH_ROOMS and not self._awaited
-            if swamped or held_back > len(queue):
+            while unpaid.too_many():  # noqa: ASYNC110
                 await asyncio.sleep(0.01)
             await slicer.breathe()
 
@@ -233,7 +252,7 @@ class Scheduler:
                 stride = min(owed, STRIDE_TICKS + sim.quiet_ticks())
                 events += advance(stride)
                 owed -= stride
-                if slicer.spent() or len(events) >= _MAX_UNPAID_EFFECTS:
+                if slicer.spent() or len(events) >= _MAX_EVENTS_A_TURN:
                     break
             if effects := run.effects_among(events):
                 self._collect(run, effects)

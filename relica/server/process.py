@@ -1,6 +1,7 @@
 """A server as a whole process: its event loop, signals, logs and open files."""
 
 import asyncio
+import gc
 import logging
 import resource
 import signal
@@ -19,6 +20,7 @@ _OPEN_FILES = (1 << 20, 1 << 16, 10240)  # macOS reports no hard limit, but has 
 def run(server: Server, settings: Settings) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s %(message)s")
     _raise_open_files_limit()
+    _calm_the_garbage_collector()
     uvloop.run(_serve_until_signalled(server, settings))
 
 
@@ -35,6 +37,12 @@ async def _serve_until_signalled(server: Server, settings: Settings) -> None:
     async with running(server, settings) as url:
         print(f"Relica is serving on {url}", flush=True)
         await stopping.wait()
+
+
+def _calm_the_garbage_collector() -> None:
+    """By default each batch of commits starts a collection, and those soon walk every room."""
+    gc.freeze()
+    gc.set_threshold(30_000, 2, 100)
 
 
 def _raise_open_files_limit() -> None:

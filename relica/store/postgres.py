@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import asyncpg
+from msgspec import json
 
 from relica.errors import SetupError
 from relica.store.database import Batch, Database, Row, StoreUnavailable, Transaction
@@ -33,7 +34,12 @@ _BY_INDEX = (
 @lru_cache(maxsize=512)
 def _batch_statement(batch: Batch) -> str:
     columns = batch.typed_columns()
-    arrays = ", ".join(f"${n}::{kind}[]" for n, (_, kind) in enumerate(columns, 1))
+    arrays = ", ".join(
+        f"${n}::bytea[]"
+        if kind == "bytea"
+        else f"ARRAY(SELECT json_array_elements_text(${n}))::{kind}[]"
+        for n, (_, kind) in enumerate(columns, 1)
+    )
     names = ", ".join(name for name, _ in columns)
     return batch.sql.format(batch=f"unnest({arrays}) AS batch({names})")
 
@@ -74,7 +80,14 @@ class _Session(Transaction):
     async def fetch_batch(self, batch: Batch, rows: Sequence[Row]) -> list[Row]:
         if not rows:
             return []
-        return await self.fetch(_batch_statement(batch), *zip(*rows, strict=True))
+        # One JSON text for a column is ten times cheaper to build than an asyncpg array.
+        columns = (
+            values if kind == "bytea" else json.encode(values).decode()
+            for (_, kind), values in zip(
+                batch.typed_columns(), zip(*rows, strict=True), strict=True
+            )
+        )
+        return await self.fetch(_batch_statement(batch), *columns)
 
     async def execute_batch(self, batch: Batch, rows: Sequence[Row]) -> None:
         await self.fetch_batch(batch, rows)
