@@ -47,7 +47,7 @@ def test_the_pace_report_is_the_one_in_the_docs():
 def test_a_full_battle_is_pinned():
     battle = Battle.create("sea", rng.seed(99), mixed_fleets())
     battle.advance(NIGHTFALL_TICK)
-    assert hashlib.sha256(battle.snapshot_json()).hexdigest()[:16] == "6027d4a65a6679fa"
+    assert hashlib.sha256(battle.snapshot_json()).hexdigest()[:16] == "6055e26b2ac8c317"
 
 
 @pytest.mark.parametrize("kind", CLASSES)

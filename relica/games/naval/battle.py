@@ -159,7 +159,7 @@ class Battle(Simulation):
             return
         damage = gunnery.wound(ship, salvo["damage"])
         self.ships[salvo["shooter"]]["damage_dealt"] += damage
-        self.emit("hit", ship["id"], damage, salvo["raking"])
+        self.emit("hit", ship["id"], damage, salvo["raking"], salvo["shooter"])
         if ship["hull"] == 0:
             ship["struck"], ship["sail"], ship["helm"] = True, FURLED, 0
             if ship["id"] == self.state["flagship"]:

@@ -15,9 +15,9 @@ _NAMES = (
 )
 # The first two sides have the wind abeam, so that neither starts with the better of it.
 _STATIONS = (3 * QUARTER, QUARTER, 0, HALF)
-_START_DISTANCE = 420 * METRE
+_START_DISTANCE = 440 * METRE
 _RANK_SHIPS = 4
-_SPACING = 120 * METRE
+_SPACING = 170 * METRE
 
 
 class Ship(TypedDict):

@@ -32,10 +32,18 @@ export class Effects {
   private readonly wakes = new Map<string, Point[]>();
   private wakesAt = 0;
 
-  show([kind, , , ...values]: GameEvent, moment: Moment, now: number): void {
+  /** A player reads only the damage that their own ship deals and takes. A watcher reads it all. */
+  show([kind, , , ...values]: GameEvent, moment: Moment, own: Ship | undefined, now: number): void {
     const ship = moment.ships[Number(values[0])];
     if (kind === "broadside") this.broadside(ship, values[1] as number, moment.ships[values[2] as number], moment, now);
-    if (kind === "hit") this.hit(ship, values[1] as number, values[2] as boolean, now);
+    if (kind === "hit") {
+      const [, damage, raking, shooter] = values as number[];
+      this.splinter(ship, damage, now);
+      if (own && own !== ship && own !== moment.ships[shooter]) return;
+      const text = damage ? `${raking ? "Raked! " : ""}−${damage}` : "Miss";
+      const colour = own === ship ? "#ff9d8f" : "#ffe9a8";
+      this.captions.push({ at: near(ahead(ship, 0, 25), 36), text, colour, bornAt: now });
+    }
     if (kind === "out") this.captions.push({ at: ahead(ship, 180, 45), text: "Struck!", colour: "#fff", bornAt: now });
   }
 
@@ -101,14 +109,12 @@ export class Effects {
     }
   }
 
-  private hit(ship: Ship, damage: number, raking: boolean, now: number): void {
-    const text = damage ? `${raking ? "Raked! " : ""}−${damage}` : "Miss";
-    this.captions.push({ at: near(ahead(ship, 0, 25), 36), text, colour: raking ? "#ffb02e" : "#fff3d6", bornAt: now });
+  private splinter(ship: Ship, damage: number, now: number): void {
     for (let piece = 0; piece < Math.min(damage / 15, 8); piece++) {
       const from = ahead(ship, ship.heading, spread(ship.kind.length * 0.8));
       const bornAt = now + Math.random() * 0.15;
       this.particles.push(
-        { from, to: from, radii: [3, 11], colour: "#ff9433", opacity: 1, bornAt, life: 0.45 },
+        { from, to: from, radii: [2, 8], colour: "#ffa63d", opacity: 1, bornAt, life: 0.45 },
         { from, to: near(from, 70), radii: [2, 1], colour: "#e0b070", opacity: 1, bornAt, life: 0.9 },
       );
     }

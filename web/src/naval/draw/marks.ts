@@ -41,17 +41,17 @@ export function drawWindRing(pen: Pen, ship: Ship, wind: number): void {
   stroke(wind, ship.kind.closestToWind, "#ff8a7acc", 3);
 }
 
-export function drawLabel(pen: Pen, ship: Ship, { x, y }: Point, text: string): void {
-  pen.font = "800 13px Nunito";
+/** A hull bar just under the ship, and under that a name, which may be empty. */
+export function drawLabel(pen: Pen, ship: Ship, at: Point, scale: number, name: string, colour: string): void {
+  const depth = ship.kind.length * (0.36 + 0.3 * Math.abs(Math.cos(radians(ship.heading))));
+  const [y, half] = [at.y + depth * scale + 3, clamp(20 * scale, 13, 22)];
   pen.fillStyle = "#0a2233";
-  pen.fillText(text, x, y + 1, 170);
-  pen.fillStyle = ship.struck ? "#a9bcc7" : "#fff";
-  pen.fillText(text, x, y, 170);
-  if (ship.struck) return;
-  pen.fillStyle = "#0a2233";
-  pen.fillRect(x - 23, y + 5, 46, 6);
+  pen.fillRect(at.x - half - 1, y, 2 * half + 2, 6);
+  pen.fillText(name, at.x, y + 20, 170);
   pen.fillStyle = SIDE_COLOURS[ship.side];
-  pen.fillRect(x - 22, y + 6, 44 * ship.hull, 4);
+  pen.fillRect(at.x - half, y + 1, 2 * half * ship.hull, 4);
+  pen.fillStyle = colour;
+  pen.fillText(name, at.x, y + 19, 170);
 }
 
 export function drawPointer(pen: Pen, ship: Ship, at: Point, width: number, height: number): void {

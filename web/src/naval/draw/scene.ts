@@ -6,7 +6,7 @@ import type { Session } from "../session";
 import { Effects } from "./effects";
 import { drawGunArcs, drawLabel, drawPointer, drawWindRing } from "./marks";
 import { drawSea } from "./sea";
-import { ENLARGEMENT, drawShip } from "./ship";
+import { drawShip } from "./ship";
 
 /** `scale` is pixels to the metre. */
 type Camera = Point & { scale: number };
@@ -14,6 +14,7 @@ type Camera = Point & { scale: number };
 const MAX_PIXELS = 3_000_000;
 const CAMERA_SECONDS = 0.7;
 const INSTRUMENT_MS = 100;
+const NPC_NAMES_FROM_SCALE = 0.85;
 
 export class Scene {
   private readonly pen: CanvasRenderingContext2D;
@@ -39,9 +40,9 @@ export class Scene {
     }
 
     const { moment, events } = played;
-    for (const event of events) this.effects.show(event, moment, seconds);
     if (nowMs - this.publishedAt >= INSTRUMENT_MS) [session.shown.value, this.publishedAt] = [moment, nowMs];
     const own = moment.ships.find(({ slot }) => slot === session.commanded);
+    for (const event of events) this.effects.show(event, moment, own, seconds);
     const camera = this.moveCamera(own ? framing(own, moment) : overview(moment), seconds);
     this.drawWater(camera, moment.wind, seconds);
     this.effects.drawWakes(this.pen, moment.ships, seconds);
@@ -80,13 +81,15 @@ export class Scene {
     const density = this.fit();
     pen.setTransform(density, 0, 0, density, 0, 0);
     pen.textAlign = "center";
-    for (const ship of moment.ships) {
-      const at = toScreen(ship);
+    pen.font = "800 13px Nunito";
+    for (const ship of moment.ships.filter(({ struck }) => !struck)) {
+      const [at, isOwn] = [toScreen(ship), ship.slot === session.commanded];
       if (at.x > 0 && at.x < innerWidth && at.y > 0 && at.y < innerHeight) {
-        const y = at.y + ship.kind.length * ENLARGEMENT * 0.55 * camera.scale + 14;
-        const name = (!ship.npc && session.captainOf(ship.slot)?.name) || ship.name;
-        drawLabel(pen, ship, { x: at.x, y }, ship.slot === moment.flagship ? `★ ${name}` : name);
-      } else if (!ship.struck) {
+        const person = isOwn ? "You" : !ship.npc && session.captainOf(ship.slot)?.name;
+        const name = person || (camera.scale > NPC_NAMES_FROM_SCALE ? ship.name : "");
+        const colour = isOwn ? "#ffd04d" : person ? "#fff" : "#bcd9e8";
+        drawLabel(pen, ship, at, camera.scale, ship.slot === moment.flagship ? `★ ${name}` : name, colour);
+      } else {
         drawPointer(pen, ship, at, innerWidth, innerHeight);
       }
     }
@@ -106,7 +109,7 @@ export class Scene {
 function framing(own: Ship, moment: Moment): Camera {
   const [enemy = own] = enemiesOf(own, moment).sort((a, b) => distance(own, a) - distance(own, b));
   const gap = distance(own, enemy);
-  const span = clamp(gap * 1.2 + 230, 520, 820);
+  const span = clamp(gap * 1.2 + 230, 560, 820);
   const centre = ahead(own, bearing(own, enemy), Math.min(gap * 0.4, span * 0.24));
   return { ...centre, scale: Math.min(innerWidth, innerHeight) / span };
 }

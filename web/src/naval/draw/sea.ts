@@ -15,9 +15,9 @@ export function drawSea(pen: Pen, area: Area, wind: number, seconds: number, rad
   pen.fillStyle = "#176087";
   pen.fillRect(area.left, area.top, area.right - area.left, area.bottom - area.top);
   drawDeeps(pen, area);
-  drawShoals(pen, area, radius + 40);
   pen.lineCap = "round";
   drawWaves(pen, area, seconds);
+  drawShoals(pen, area, radius + 40);
   drawGusts(pen, area, wind, seconds);
 }
 

@@ -6,7 +6,7 @@ type Pen = CanvasRenderingContext2D;
 export type Figure = Pick<Ship, "x" | "y" | "heading" | "kind" | "side" | "sail" | "rigging" | "struck">;
 
 /** Ships are drawn larger than life, so that they read at a distance. */
-export const ENLARGEMENT = 1.2;
+const ENLARGEMENT = 1.2;
 
 const HULL = new Path2D("M0-50C9-41 14-26 14-6C14 14 13 32 10 46Q0 50-10 46C-13 32-14 14-14-6C-14-26-9-41 0-50Z");
 const PLANKS = new Path2D("M-5-32V42M0-40V42M5-32V42");

@@ -11,8 +11,9 @@ let [pictures, sinceMs] = [0, 0];
 export function countPicture(session: Session | undefined, nowMs: number): void {
   pictures++;
   if (!wanted || nowMs - sinceMs < 1000) return;
-  const repeated = 100 * (session?.playout.repeatedShare ?? 0);
-  reading.value = `${Math.round((pictures * 1000) / (nowMs - sinceMs))} fps, ${repeated.toFixed(1)}% repeated`;
+  const rate = `${Math.round((pictures * 1000) / (nowMs - sinceMs))} fps`;
+  const isLive = session?.lobby.value?.phase === "playing";
+  reading.value = isLive ? `${rate}, ${(100 * session.playout.repeatedShare).toFixed(1)}% repeated` : rate;
   [pictures, sinceMs] = [0, nowMs];
 }
 
