@@ -1,0 +1,43 @@
+import { signal } from "@preact/signals";
+import { applyFrame, FleetingFilter, type Frame, type View } from "../live";
+import { TICK_MS } from "./catalog";
+import { journalLines, type Line } from "./journal";
+import { FLEETING, type HuntEvent, readWorld, type World } from "./world";
+
+const JOURNAL_LINES = 60;
+
+export const fleeting = new FleetingFilter(FLEETING);
+
+/** What the page knows of one room, whether it runs on the server or in the worker. */
+export abstract class Feed {
+  readonly world = signal<World | null>(null);
+  readonly journal = signal<Line[]>([]);
+  /** The latest batch, less the fleeting events that nobody would see. */
+  readonly events = signal<readonly HuntEvent[]>([]);
+  #view: View = new Map();
+  #tick = 0;
+  #heardAt = 0;
+
+  abstract close(): void;
+
+  /** For countdowns only: a quiet room sends no frames, so the time since the last one is added. */
+  get tick(): number {
+    return this.#tick + (performance.now() - this.#heardAt) / TICK_MS;
+  }
+
+  protected hearFrame(frame: Frame): void {
+    [this.#tick, this.#heardAt] = [frame[0], performance.now()];
+    const [, , rows, removedIds] = frame;
+    if (!rows.length && !removedIds.length) return;
+    this.#view = applyFrame(this.#view, frame);
+    this.world.value = readWorld(this.#view);
+  }
+
+  protected hearEvents(batch: HuntEvent[]): void {
+    const events = fleeting.keep(batch);
+    if (!events.length || !this.world.value) return;
+    const lines = journalLines(events, this.world.value).reverse();
+    if (lines.length) this.journal.value = [...lines, ...this.journal.value].slice(0, JOURNAL_LINES);
+    this.events.value = events;
+  }
+}

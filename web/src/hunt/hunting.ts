@@ -1,0 +1,134 @@
+// Going into rooms and coming out of them.
+import type { Room } from "@colyseus/sdk";
+import { client, get, type Hero, post } from "./api";
+import type { Feed } from "./feed";
+import { LocalFeed } from "./local-feed";
+import { ServerFeed } from "./server-feed";
+import { attempt, bagVersion, chosenZone, complain, feed, hero, screen, serverFeed, tell, unseenFinds } from "./state";
+
+/** The server commits rewards within 3 s, and its routes show only what is committed. */
+const COMMIT_MS = 3_500;
+
+let nextZone: string | undefined;
+let heroVersion = 0;
+
+export function setFeed(next: Feed | null): void {
+  feed.value?.close();
+  feed.value = next;
+}
+
+export function setHero(next: Hero | null): void {
+  heroVersion++;
+  hero.value = next;
+}
+
+/** An answer that a change has overtaken is thrown away. */
+export async function refreshHero(): Promise<void> {
+  const asked = heroVersion;
+  const fresh = hero.value && (await get<Hero>(`heroes/${hero.value.id}`));
+  if (asked === heroVersion) hero.value = fresh;
+}
+
+export async function changeHero(route: string, body: object): Promise<void> {
+  setHero(await post<Hero>(`heroes/${hero.value!.id}/${route}`, body));
+  bagVersion.value++;
+}
+
+/** Calls `action` once whatever has just been earned is committed, and at most that often. */
+function afterCommit(action: () => void): () => void {
+  let [waiting, again] = [false, false];
+  return function schedule() {
+    if (waiting) return void (again = true);
+    [waiting, again] = [true, false];
+    setTimeout(() => {
+      waiting = false;
+      action();
+      if (again) schedule();
+    }, COMMIT_MS);
+  };
+}
+
+// The stage reports a lost connection, so a failed refresh needs no message of its own.
+const refreshQuietly = () => void (document.hidden || refreshHero().catch(() => {}));
+const refreshHeroSoon = afterCommit(refreshQuietly);
+const refreshBagSoon = afterCommit(() => document.hidden || bagVersion.value++);
+
+function follow(room: Room, heroId?: string): void {
+  const next = new ServerFeed(room, heroId, { refused: complain, ended });
+  next.events.subscribe((events) => {
+    const mine = (wanted: string) => events.filter(([kind, , , id]) => kind === wanted && id === heroId).length;
+    if (mine("reward")) refreshHeroSoon();
+    if (mine("level")) refreshQuietly();
+    if (!mine("drop")) return;
+    unseenFinds.value += mine("drop");
+    refreshBagSoon();
+  });
+  setFeed(next);
+}
+
+function ended({ heroId }: ServerFeed): void {
+  const zone = nextZone;
+  nextZone = undefined;
+  setFeed(null);
+  if (!heroId) return;
+  bagVersion.value++;
+  if (zone) return void enterZone(zone).catch(complain);
+  tell("Back in town, with all your spoils.");
+  refreshHero().catch(complain);
+}
+
+async function takeSeat(join: (heroId: string) => Promise<Room>): Promise<void> {
+  const heroId = hero.value!.id;
+  follow(await join(heroId), heroId);
+  showScreen("play");
+  await refreshHero();
+  chosenZone.value = hero.value?.zone ?? chosenZone.value;
+}
+
+const enterZone = (zone: string) => takeSeat((heroId) => client.joinOrCreate("hunt", { heroId, zone }));
+
+export const enterRoom = (roomId: string) => takeSeat((heroId) => client.joinById(roomId, { heroId }));
+
+/** A hero has one seat, so one that is hunting leaves first. */
+export function huntIn(zone: string): void {
+  const seated = serverFeed.value;
+  if (!seated) return void attempt(() => enterZone(zone));
+  nextZone = zone;
+  seated.send("leave");
+}
+
+export function goToTown(): void {
+  nextZone = undefined;
+  serverFeed.value?.send("leave");
+}
+
+export async function watchFriend(roomId: string): Promise<void> {
+  follow(await client.joinById(roomId));
+  screen.value = "friend";
+}
+
+export function watchLocally(zone: string): void {
+  const local = new LocalFeed(zone);
+  setFeed(local);
+  showScreen("local");
+  local.run().catch((error) => {
+    if (feed.value !== local) return;
+    complain(error);
+    showLanding();
+  });
+}
+
+export function showLanding(): void {
+  setFeed(null);
+  showScreen("landing");
+}
+
+/** Also drops a friend's link from the address, so that a reload stays here. */
+function showScreen(next: typeof screen.value): void {
+  history.replaceState(null, "", location.pathname + location.search);
+  screen.value = next;
+}
+
+export const linkedRoom = () => new URLSearchParams(location.hash.slice(1)).get("room");
+
+export const linkTo = (roomId: string) => new URL(`#room=${encodeURIComponent(roomId)}`, location.href).href;

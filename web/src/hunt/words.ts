@@ -1,0 +1,49 @@
+// How figures, times and errors are put to a player.
+import { type Stats, TICK_MS } from "./catalog";
+
+const STAT_NAMES: Record<string, string> = {
+  health: "Health", attack: "Attack", armor: "Armour", vigor: "Max health", might: "Damage",
+  ward: "Protection", accuracy: "Accuracy", dodge: "Dodge", crit: "Crit chance",
+  ferocity: "Crit damage", riposte: "Riposte", leech: "Life steal", mending: "Healing",
+  affliction: "Affliction", focus: "Skill chance", aggression: "Aggression", cover: "Cover allies",
+  greed: "Gold found", wisdom: "XP gained", luck: "Luck",
+};
+const AMOUNTS = ["health", "attack", "armor"];
+
+export const figure = (value: number) =>
+  value.toLocaleString("en", Math.abs(value) >= 100_000 ? { notation: "compact", maximumSignificantDigits: 3 } : {});
+
+export const counted = (count: number, noun: string) => `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+export const statName = (stat: string) => STAT_NAMES[stat] ?? stat;
+
+/** Rates arrive per 1,000. */
+export const statValue = (stat: string, value: number) => (AMOUNTS.includes(stat) ? figure(value) : `${value / 10}%`);
+
+export const statChange = (stat: string, value: number) => (value < 0 ? "−" : "+") + statValue(stat, Math.abs(value));
+
+export const statsText = (stats: Stats) =>
+  Object.entries(stats).map(([stat, value]) => `${statChange(stat, value)} ${statName(stat)}`).join(", ");
+
+export function duration(ms: number): string {
+  const minutes = Math.floor(ms / 60_000);
+  const hours = Math.floor(minutes / 60);
+  if (hours >= 48) return counted(Math.floor(hours / 24), "day");
+  if (hours) return `${hours} h ${minutes % 60} min`;
+  return minutes ? `${minutes} min` : `${Math.round(ms / 1000)} s`;
+}
+
+export function countdown(ticks: number): string {
+  const seconds = Math.max(0, Math.ceil((ticks * TICK_MS) / 1000));
+  if (seconds >= 3600) return duration(seconds * 1000);
+  return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+}
+
+/** A room's refusals read `reason: sentence`, and a player needs only the sentence. */
+export function explain(error: unknown): string {
+  const { name, code, message } = error as { name?: string; code?: unknown; message?: string };
+  const fromSdk = name === "ServerError" || name === "MatchMakeError";
+  if (!message || (fromSdk && (!code || code === 502))) return "The server cannot be reached. Try again in a moment.";
+  const sentence = message.replace(/^[a-z_]+: /, "").replace(/\.$/, "");
+  return `${sentence.charAt(0).toUpperCase()}${sentence.slice(1)}.`;
+}
