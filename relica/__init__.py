@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from relica.rooms import Client, MatchmakeError, Room, message
     from relica.rooms.durable.room import DurableRoom
     from relica.rooms.hosted.room import HostedRoom
+    from relica.rooms.lockstep.room import LockstepRoom
     from relica.server import Server, Settings
     from relica.store import StoreUnavailable
     from relica.store.players import Item, Player
@@ -19,6 +20,7 @@ __all__ = [
     "Game",
     "HostedRoom",
     "Item",
+    "LockstepRoom",
     "MatchmakeError",
     "Payout",
     "Player",
@@ -37,6 +39,7 @@ _HOMES = {
     "relica.rooms": ("Client", "MatchmakeError", "Room", "message"),
     "relica.rooms.durable.room": ("DurableRoom",),
     "relica.rooms.hosted.room": ("HostedRoom",),
+    "relica.rooms.lockstep.room": ("LockstepRoom",),
     "relica.server": ("Server", "Settings"),
     "relica.store": ("StoreUnavailable",),
     "relica.store.players": ("Item", "Player"),

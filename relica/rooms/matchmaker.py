@@ -24,6 +24,7 @@ from relica.rooms.transport import Context, Transport
 
 if TYPE_CHECKING:
     from relica.rooms.durable.service import DurableRooms
+    from relica.store.recordings import Recordings
 
 Resolver = Callable[[str], Awaitable[object]]
 
@@ -48,6 +49,8 @@ class Matchmaker:
         self.listings = Listings()
         self.types: dict[str, RoomType] = {}
         self.durable: DurableRooms | None = None
+        self.recordings: Recordings | None = None
+        """Internal. Where lockstep rooms store their matches."""
         self.key = ""
         """Internal. The server's signing key."""
         self.speed = 1.0

@@ -20,6 +20,7 @@ from relica.server.server import Server
 from relica.settings import Settings
 from relica.store import open_database
 from relica.store.accounts import signing_key
+from relica.store.recordings import Recordings
 
 
 @asynccontextmanager
@@ -41,6 +42,7 @@ async def running(
         _prepare_matchmaker(server, settings, clock or Clock())
         key = settings.secret or await signing_key(server.db)
         server.matchmaker.key, server.matchmaker.speed = key, settings.speed
+        server.matchmaker.recordings = Recordings(server.db, settings.retention_days)
         game_clock = game_clock or GameClock(settings.speed)
         await stop.enter_async_context(keeping_durable_rooms(server, key, game_clock))
         edge = Edge(settings, server.db, server.matchmaker, key)

@@ -5,6 +5,7 @@ from collections import Counter
 from msgspec import json
 
 from relica.store.database import Batch, Database, Transaction
+from relica.store.recordings import prune_recordings
 
 _PAGE = 200
 
@@ -43,7 +44,7 @@ _FORGET_SPENT_ITEMS = [
 
 async def prune(database: Database, before_ms: int) -> None:
     """Each page is its own transaction, so commits are never held up for long."""
-    for prune_page in (_prune_rooms, _prune_trades):
+    for prune_page in (_prune_rooms, _prune_trades, prune_recordings):
         while True:
             async with database.transaction() as transaction:
                 if await prune_page(transaction, before_ms) < _PAGE:

@@ -125,6 +125,9 @@ CREATE TABLE trades (
 );
 CREATE UNIQUE INDEX trades_by_key ON trades (player_id, key) WHERE key IS NOT NULL;
 CREATE INDEX trades_by_age ON trades (made_ms);
+
+CREATE TABLE recordings (room_id {id} PRIMARY KEY, ended_ms BIGINT NOT NULL, data {bytes} NOT NULL);
+CREATE INDEX recordings_by_end ON recordings (ended_ms);
 """
 
 

@@ -1,9 +1,10 @@
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from relica.cli.servers import Db, ServerName, load_games, with_database
+from relica.cli.servers import Db, ServerName, load_games, load_server, with_database
 from relica.errors import SetupError
 
 if TYPE_CHECKING:
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def replay(
-    room_id: str,
+    room_id: Annotated[str, typer.Argument(metavar="ROOM_ID|FILE")],
     server: ServerName = None,
     db: Db = "relica.db",
     events: Annotated[bool, typer.Option("--events", help="One JSON event a line.")] = False,
@@ -20,7 +21,44 @@ def replay(
         bool, typer.Option("--fault", help="Show why the room was set aside, and raise it again.")
     ] = False,
 ) -> None:
-    """Play a room again from its first snapshot and its journal, up to its last commit."""
+    """Play a durable room again up to its last commit, or verify a lockstep match's recording."""
+    from relica.store.recordings import load_recording
+
+    if "." in room_id or "/" in room_id or Path(room_id).is_file():  # No room's id has either.
+        _verify_match(_read(Path(room_id)), server, events)
+    elif recording := with_database(db, lambda database: load_recording(database, room_id)):
+        _verify_match(recording, server, events)
+    else:
+        _replay_durable(room_id, server, db, events, fault)
+
+
+def _read(file: Path) -> bytes:
+    from relica.rooms.lockstep.verify import MAX_BYTES
+
+    try:
+        with file.open("rb") as stream:
+            return stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise SetupError(f"cannot read {file}: {error.strerror}") from error
+
+
+def _verify_match(data: bytes | str, server: str | None, events: bool) -> None:
+    from msgspec import json
+
+    from relica import LockstepRoom, Room
+    from relica.rooms.lockstep.verify import describe, read_recording, verify
+
+    recording = read_recording(data)
+    room_class, _ = load_server(server).definitions.get(recording.game, (Room, {}))
+    if not issubclass(room_class, LockstepRoom):
+        raise SetupError(f"no lockstep game here is {recording.game!r}; name your MODULE:SERVER")
+    played = verify(recording, room_class.simulation, room_class.catalog)
+    if events:
+        sys.stdout.buffer.write(json.Encoder().encode_lines(played))
+    print(describe(recording), file=sys.stderr if events else sys.stdout)
+
+
+def _replay_durable(room_id: str, server: str | None, db: str, events: bool, fault: bool) -> None:
     from relica.durable.replay import CannotReplay, Diverged, Replay, read_history
     from relica.durable.reproduction import Reproduction
     from relica.durable.rules import Shelf

@@ -1,0 +1,18 @@
+"""Marsaglia's xorshift32, with shifts 13, 17 and 5."""
+
+from typing import Any
+
+_MASK = 0xFFFF_FFFF
+
+
+def xorshift32(word: int) -> int:
+    """The next word. Zero leads only to zero, and nothing else does."""
+    word ^= (word << 13) & _MASK
+    word ^= word >> 17
+    return word ^ ((word << 5) & _MASK)
+
+
+def roll(state: dict[str, Any], sides: int) -> int:
+    """An integer in [0, sides)."""
+    word = state["dice"] = xorshift32(state["dice"])
+    return (word * sides) >> 32

@@ -1,0 +1,122 @@
+import json
+import re
+import subprocess
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.lanes.delay import delayed
+from tests.support.browser import require_page
+from tests.support.server import RELICA, ServerProcess, clean_environment
+
+PHONE = (390, 700)
+SMALL = (640, 400)
+
+# The next command on its way to this page's Python is lost.
+LOSE_A_COMMAND = """() => {
+    const post = Worker.prototype.postMessage;
+    Worker.prototype.postMessage = function (request) {
+        const [tick, commands] = JSON.parse(request.argumentsJson ?? "[]");
+        if (request.target?.endsWith("turn") && commands.length) {
+            window.lostTick = commands.shift()[0];
+            request.argumentsJson = JSON.stringify([tick, commands]);
+            Worker.prototype.postMessage = post;
+        }
+        post.call(this, request);
+    };
+}"""
+# A hit-stop without end: nothing is drawn from now on.
+STOP_DRAWING = "() => { window.requestAnimationFrame = () => 0; }"
+KEEP_NOTICES = """() => {
+    const notice = document.getElementById("notice");
+    window.notices = "";
+    const keep = () => (notices += notice.textContent);
+    new MutationObserver(keep).observe(notice, { childList: true });
+}"""
+
+
+@pytest.fixture(autouse=True)
+def built():
+    require_page("lanes")
+
+
+def keep_pressing(digit):
+    press = f"dispatchEvent(new KeyboardEvent('keydown', {{ code: 'Digit{digit}' }}))"
+    return f"() => {{ setInterval(() => {press}, 150); }}"
+
+
+def replay(directory, *arguments):
+    command = [*RELICA, "replay", *map(str, arguments)]
+    return subprocess.check_output(command, cwd=directory, env=clean_environment(), text=True)
+
+
+def download(page, file):
+    with page.expect_download() as started:
+        page.click("#recording")
+    started.value.save_as(file)
+    return json.loads(file.read_text())
+
+
+def test_two_browsers_end_alike_under_delay_and_a_divergence_is_told_and_repaired(
+    browser, tmp_path
+):
+    with (
+        ServerProcess(tmp_path, "--speed", "15") as server,
+        delayed(server.port, 0.03) as near,
+        delayed(server.port, 0.15) as far,
+    ):
+        # The pages play by themselves, so that a slow test misses nothing of a fast match.
+        ada = browser.open(f"{near}/lanes", size=SMALL)
+        bo = browser.open("data:,", size=PHONE, stranger=True)
+        for script in (KEEP_NOTICES, keep_pressing(3)):
+            ada.evaluate(script)
+        for script in (KEEP_NOTICES, keep_pressing(5), LOSE_A_COMMAND, STOP_DRAWING):
+            bo.add_init_script(f"addEventListener('DOMContentLoaded', {script})")
+        ada.click("#invite")
+        expect(ada.locator("#link")).to_be_visible()
+        bo.goto(ada.input_value("#link").replace(near, far))
+
+        expect(ada.locator("#verdict")).to_have_text("Victory")
+        expect(bo.locator("#verdict")).to_have_text("Defeat")
+        assert ada.text_content("#proof") == bo.text_content("#proof")
+        recording = download(ada, tmp_path / "match.json")
+
+    tick = (bo.evaluate("lostTick") // 20 + 1) * 20
+    assert f"Your game fell out of step at tick {tick}," in bo.evaluate("notices")
+    assert f"Your rival's game fell out of step at tick {tick}," in ada.evaluate("notices")
+    assert ada.text_content("#proof").startswith(f"Tick {recording['ticks']} ")
+    assert [(found["tick"], found["player"]) for found in recording["divergences"]] == [(tick, "1")]
+    assert server.log.count("diverged") == 1
+    assert {command["player"] for command in recording["commands"]} == {"0", "1"}
+    assert replay(tmp_path, "match.json") == replay(tmp_path, recording["room_id"])
+
+
+def test_a_page_reloaded_in_a_quick_match_catches_up_from_the_server(browser, tmp_path):
+    with ServerProcess(tmp_path) as server:
+        page = browser.open(f"{server.url}/lanes", size=SMALL)
+        page.click("#quick")
+        page.click("#add-bot")
+        page.click("#mine")
+        expect(page.locator("#income")).to_have_text("+18/s")
+
+        page.reload()
+        expect(page.locator("#income")).to_have_text("+18/s")
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.click("#resign")
+        expect(page.locator("#reason")).to_have_text("You resigned.")
+        assert download(page, tmp_path / "match.json")["divergences"] == []
+
+
+def test_a_match_alone_needs_no_server_and_its_recording_verifies(browser, tmp_path):
+    with ServerProcess(tmp_path) as server:
+        page = browser.open(f"{server.url}/lanes", size=PHONE)
+        page.click("#alone")
+        page.click("#pike")
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE[0]
+    expect(page.locator("body")).to_have_attribute("data-tick", re.compile(r"^([3-9]\d|\d{3,})$"))
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.click("#resign")
+
+    recording = download(page, tmp_path / "alone.json")
+    assert {command["player"] for command in recording["commands"]} == {"0", "1"}
+    assert '{"reason":"resign","winner":"1"}' in replay(tmp_path, "alone.json")
