@@ -6,8 +6,6 @@ from collections.abc import Callable
 
 from relica.sim import TICKS_PER_SECOND
 
-_SLICE_SECONDS = 0.003
-
 
 class GameClock:
     """One tick count for all rooms, paced by the monotonic clock.
@@ -64,12 +62,13 @@ class GameClock:
 class Slicer:
     """Cuts long work into slices, between which sockets are served."""
 
-    def __init__(self, clock: GameClock) -> None:
+    def __init__(self, clock: GameClock, seconds: float = 0.002) -> None:
+        self._seconds = seconds
         self._stopwatch = clock.stopwatch
         self.restart()
 
     def restart(self) -> None:
-        self._ends = self._stopwatch() + _SLICE_SECONDS
+        self._ends = self._stopwatch() + self._seconds
 
     def spent(self) -> bool:
         return self._stopwatch() >= self._ends

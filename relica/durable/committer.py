@@ -1,5 +1,6 @@
 """Drafts the rooms that are due, writes them in one transaction, and acts on each verdict."""
 
+import asyncio
 from collections.abc import Callable
 
 from relica.durable.clock import GameClock, Slicer
@@ -37,14 +38,16 @@ class Committer:
         self._stats = stats
         self._stamp = stamp
         self._on_fault = on_fault
+        self._drafting = asyncio.Lock()
 
     async def commit_for_ever(self) -> None:
         """Several of these may run at once. A room is in one transaction at a time."""
         slicer = Slicer(self._clock)
         while True:
-            await self._outbox.has_due.wait()
-            slicer.restart()
-            drafts = await self._draft_batch(slicer)
+            async with self._drafting:
+                await self._outbox.has_due.wait()
+                slicer.restart()
+                drafts = await self._draft_batch(slicer)
             if not drafts:
                 continue
             verdicts = await self._writer.write([draft.commit for draft in drafts])

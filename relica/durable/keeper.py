@@ -126,9 +126,9 @@ class Keeper:
         self.tasks.start(self.scheduler.turn_wheel())
         self.tasks.start(self.scheduler.step_watched())
         self.tasks.start(self.scheduler.serve_behind())
-        # With two, one batch is drafted while the database works on the other.
-        self.tasks.start(self._committer.commit_for_ever())
-        self.tasks.start(self._committer.commit_for_ever())
+        # One batch is drafted while the database works on others. SQLite writes one at a time.
+        for _ in range(2 if self.database.exclusive else 4):
+            self.tasks.start(self._committer.commit_for_ever())
         if not self.database.exclusive:
             self.tasks.start(self._ownership.beat_for_ever())
         self._upkeep.start(self._ownership.balance_for_ever())

@@ -35,7 +35,8 @@ class Recovery:
         self._shelf = shelf
         self._clock = clock
         self._checkpoint_ticks = checkpoint_ticks
-        self._slicer = Slicer(clock)
+        # Longer slices than the rooms already playing get, or the last to load would wait long.
+        self._slicer = Slicer(clock, seconds=0.01)
 
     async def restore(self, saved: SavedRoom, checkpoint: Checkpoint | None) -> Run:
         await self._slicer.breathe()
