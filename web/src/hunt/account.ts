@@ -1,8 +1,28 @@
 // Who is playing, with which hero, and what happened while they were away.
 import { type Away, client, codeOf, get, type Hero, loadCatalog, post, type User } from "./api";
 import { catalog } from "./catalog";
-import { enterRoom, linkedRoom, refreshHero, setFeed, setHero, showLanding, watchFriend } from "./hunting";
-import { away, bagVersion, chosenClass, chosenZone, complain, dialog, hero, screen, tell, unseenFinds, user } from "./state";
+import {
+  enterRoom,
+  linkedRoom,
+  refreshHero,
+  setFeed,
+  setHero,
+  showLanding,
+  watchFriend,
+} from "./hunting";
+import {
+  away,
+  bagVersion,
+  chosenClass,
+  chosenZone,
+  complain,
+  dialog,
+  hero,
+  screen,
+  tell,
+  unseenFinds,
+  user,
+} from "./state";
 
 const LAST_HERO = "relica-hunt-hero";
 /** Shorter absences, such as a reload or a glance at another tab, get no summary. */
@@ -112,7 +132,8 @@ async function lookBack(leastMs: number): Promise<void> {
 
 /** If this is lost, the next summary only covers a longer time. */
 export function markSeen(): void {
-  if (hero.value && screen.value === "play") post(`heroes/${hero.value.id}/away/seen`).catch(() => {});
+  if (hero.value && screen.value === "play")
+    post(`heroes/${hero.value.id}/away/seen`).catch(() => {});
 }
 
 export function onVisibilityChange(): void {

@@ -4,8 +4,16 @@ export type Stats = Record<string, number>;
 export type Weapon = "shield" | "axe" | "bow" | "staff" | "mace" | "rapier";
 export type Scenery = "forest" | "swamp" | "desert" | "cave" | "snow" | "volcano" | "void";
 export type Shape =
-  | "blob" | "beast" | "insect" | "plant" | "serpent"
-  | "spirit" | "humanoid" | "golem" | "bird" | "dragon";
+  | "blob"
+  | "beast"
+  | "insect"
+  | "plant"
+  | "serpent"
+  | "spirit"
+  | "humanoid"
+  | "golem"
+  | "bird"
+  | "dragon";
 
 interface Entry {
   id: string;

@@ -37,7 +37,8 @@ export abstract class Feed {
     const events = fleeting.keep(batch);
     if (!events.length || !this.world.value) return;
     const lines = journalLines(events, this.world.value).reverse();
-    if (lines.length) this.journal.value = [...lines, ...this.journal.value].slice(0, JOURNAL_LINES);
+    if (lines.length)
+      this.journal.value = [...lines, ...this.journal.value].slice(0, JOURNAL_LINES);
     this.events.value = events;
   }
 }

@@ -4,7 +4,18 @@ import { client, get, type Hero, post } from "./api";
 import type { Feed } from "./feed";
 import { LocalFeed } from "./local-feed";
 import { ServerFeed } from "./server-feed";
-import { attempt, bagVersion, chosenZone, complain, feed, hero, screen, serverFeed, tell, unseenFinds } from "./state";
+import {
+  attempt,
+  bagVersion,
+  chosenZone,
+  complain,
+  feed,
+  hero,
+  screen,
+  serverFeed,
+  tell,
+  unseenFinds,
+} from "./state";
 
 /** The server commits rewards within 3 s, and its routes show only what is committed. */
 const COMMIT_MS = 3_500;
@@ -56,7 +67,8 @@ const refreshBagSoon = afterCommit(() => document.hidden || bagVersion.value++);
 function follow(room: Room, heroId?: string): void {
   const next = new ServerFeed(room, heroId, { refused: complain, ended });
   next.events.subscribe((events) => {
-    const mine = (wanted: string) => events.filter(([kind, , , id]) => kind === wanted && id === heroId).length;
+    const mine = (wanted: string) =>
+      events.filter(([kind, , , id]) => kind === wanted && id === heroId).length;
     if (mine("reward")) refreshHeroSoon();
     if (mine("level")) refreshQuietly();
     if (!mine("drop")) return;
@@ -85,9 +97,11 @@ async function takeSeat(join: (heroId: string) => Promise<Room>): Promise<void> 
   chosenZone.value = hero.value?.zone ?? chosenZone.value;
 }
 
-const enterZone = (zone: string) => takeSeat((heroId) => client.joinOrCreate("hunt", { heroId, zone }));
+const enterZone = (zone: string) =>
+  takeSeat((heroId) => client.joinOrCreate("hunt", { heroId, zone }));
 
-export const enterRoom = (roomId: string) => takeSeat((heroId) => client.joinById(roomId, { heroId }));
+export const enterRoom = (roomId: string) =>
+  takeSeat((heroId) => client.joinById(roomId, { heroId }));
 
 /** A hero has one seat, so one that is hunting leaves first. */
 export function huntIn(zone: string): void {
@@ -131,4 +145,5 @@ function showScreen(next: typeof screen.value): void {
 
 export const linkedRoom = () => new URLSearchParams(location.hash.slice(1)).get("room");
 
-export const linkTo = (roomId: string) => new URL(`#room=${encodeURIComponent(roomId)}`, location.href).href;
+export const linkTo = (roomId: string) =>
+  new URL(`#room=${encodeURIComponent(roomId)}`, location.href).href;

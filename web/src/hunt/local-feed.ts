@@ -24,7 +24,13 @@ export class LocalFeed extends Feed {
   /** Plays until closed. */
   async run(): Promise<void> {
     const seed = Math.floor(Math.random() * 2 ** 31);
-    let played = await engine.call<Played>(`${MODULE}:open_room`, "served-content", this.zone, seed, Date.now());
+    let played = await engine.call<Played>(
+      `${MODULE}:open_room`,
+      "served-content",
+      this.zone,
+      seed,
+      Date.now(),
+    );
     let [playedAt, owedTicks] = [performance.now(), 0];
     while (this.#open) {
       this.hearEvents(played.events);
@@ -33,7 +39,8 @@ export class LocalFeed extends Feed {
       const elapsedMs = performance.now() - playedAt;
       playedAt += elapsedMs;
       owedTicks += (Math.min(elapsedMs, LONGEST_STEP_MS) * this.speed.value) / TICK_MS;
-      if (this.#open) played = await engine.call<Played>(`${MODULE}:advance`, Math.floor(owedTicks));
+      if (this.#open)
+        played = await engine.call<Played>(`${MODULE}:advance`, Math.floor(owedTicks));
       owedTicks %= 1;
     }
   }

@@ -13,9 +13,19 @@ import { App } from "./ui/App";
 
 const root = document.getElementById("app")!;
 
-render(<p class="waiting" role="status">Opening the portal…</p>, root);
+render(
+  <p class="waiting" role="status">
+    Opening the portal…
+  </p>,
+  root,
+);
 await load().catch(() => {
-  render(<p class="waiting" role="status">The server is not answering. Trying again…</p>, root);
+  render(
+    <p class="waiting" role="status">
+      The server is not answering. Trying again…
+    </p>,
+    root,
+  );
   return withBackoff(load);
 });
 await arrive().catch(complain);

@@ -24,7 +24,11 @@ export class ServerFeed extends Feed {
   #silence = 0;
 
   /** Without a `heroId` it only watches. */
-  constructor(room: Room, readonly heroId: string | undefined, private readonly listener: Listener) {
+  constructor(
+    room: Room,
+    readonly heroId: string | undefined,
+    private readonly listener: Listener,
+  ) {
     super();
     this.roomId = room.roomId;
     this.#attach(room);

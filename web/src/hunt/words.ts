@@ -2,28 +2,51 @@
 import { type Stats, TICK_MS } from "./catalog";
 
 const STAT_NAMES: Record<string, string> = {
-  health: "Health", attack: "Attack", armor: "Armour", vigor: "Max health", might: "Damage",
-  ward: "Protection", accuracy: "Accuracy", dodge: "Dodge", crit: "Crit chance",
-  ferocity: "Crit damage", riposte: "Riposte", leech: "Life steal", mending: "Healing",
-  affliction: "Affliction", focus: "Skill chance", aggression: "Aggression", cover: "Cover allies",
-  greed: "Gold found", wisdom: "XP gained", luck: "Luck",
+  health: "Health",
+  attack: "Attack",
+  armor: "Armour",
+  vigor: "Max health",
+  might: "Damage",
+  ward: "Protection",
+  accuracy: "Accuracy",
+  dodge: "Dodge",
+  crit: "Crit chance",
+  ferocity: "Crit damage",
+  riposte: "Riposte",
+  leech: "Life steal",
+  mending: "Healing",
+  affliction: "Affliction",
+  focus: "Skill chance",
+  aggression: "Aggression",
+  cover: "Cover allies",
+  greed: "Gold found",
+  wisdom: "XP gained",
+  luck: "Luck",
 };
 const AMOUNTS = ["health", "attack", "armor"];
 
 export const figure = (value: number) =>
-  value.toLocaleString("en", Math.abs(value) >= 100_000 ? { notation: "compact", maximumSignificantDigits: 3 } : {});
+  value.toLocaleString(
+    "en",
+    Math.abs(value) >= 100_000 ? { notation: "compact", maximumSignificantDigits: 3 } : {},
+  );
 
-export const counted = (count: number, noun: string) => `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count: number, noun: string) =>
+  `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 export const statName = (stat: string) => STAT_NAMES[stat] ?? stat;
 
 /** Rates arrive per 1,000. */
-export const statValue = (stat: string, value: number) => (AMOUNTS.includes(stat) ? figure(value) : `${value / 10}%`);
+export const statValue = (stat: string, value: number) =>
+  AMOUNTS.includes(stat) ? figure(value) : `${value / 10}%`;
 
-export const statChange = (stat: string, value: number) => (value < 0 ? "−" : "+") + statValue(stat, Math.abs(value));
+export const statChange = (stat: string, value: number) =>
+  (value < 0 ? "−" : "+") + statValue(stat, Math.abs(value));
 
 export const statsText = (stats: Stats) =>
-  Object.entries(stats).map(([stat, value]) => `${statChange(stat, value)} ${statName(stat)}`).join(", ");
+  Object.entries(stats)
+    .map(([stat, value]) => `${statChange(stat, value)} ${statName(stat)}`)
+    .join(", ");
 
 export function duration(ms: number): string {
   const minutes = Math.floor(ms / 60_000);
@@ -43,7 +66,8 @@ export function countdown(ticks: number): string {
 export function explain(error: unknown): string {
   const { name, code, message } = error as { name?: string; code?: unknown; message?: string };
   const fromSdk = name === "ServerError" || name === "MatchMakeError";
-  if (!message || (fromSdk && (!code || code === 502))) return "The server cannot be reached. Try again in a moment.";
+  if (!message || (fromSdk && (!code || code === 502)))
+    return "The server cannot be reached. Try again in a moment.";
   const sentence = message.replace(/^[a-z_]+: /, "").replace(/\.$/, "");
   return `${sentence.charAt(0).toUpperCase()}${sentence.slice(1)}.`;
 }

@@ -7,8 +7,19 @@ export const MONSTER_SEAT = 4;
 const WORLD_ROW = 5;
 
 export const FLEETING = [
-  "swing", "answer", "riposte", "cover", "slam", "strike", "heal",
-  "barrier", "status", "dot", "regen", "potion", "expire",
+  "swing",
+  "answer",
+  "riposte",
+  "cover",
+  "slam",
+  "strike",
+  "heal",
+  "barrier",
+  "status",
+  "dot",
+  "regen",
+  "potion",
+  "expire",
 ];
 
 export type HuntEvent = [kind: string, tick: number, seq: number, ...values: any[]];
@@ -56,10 +67,32 @@ export interface World extends WorldRow {
 }
 
 const HERO_FIELDS = [
-  "hp", "stamina", "barrier", "statuses", "xp", "chests", "status", "untilTick",
-  "health", "level", "auto", "belt", "drunk", "id", "name", "class",
+  "hp",
+  "stamina",
+  "barrier",
+  "statuses",
+  "xp",
+  "chests",
+  "status",
+  "untilTick",
+  "health",
+  "level",
+  "auto",
+  "belt",
+  "drunk",
+  "id",
+  "name",
+  "class",
 ] as const;
-const MONSTER_FIELDS = ["hp", "barrier", "statuses", "health", "kind", "kills", "slamTick"] as const;
+const MONSTER_FIELDS = [
+  "hp",
+  "barrier",
+  "statuses",
+  "health",
+  "kind",
+  "kills",
+  "slamTick",
+] as const;
 const WORLD_FIELDS = ["zone", "weather", "weatherTick", "bossTick"] as const;
 
 export function readWorld(view: View): World {
@@ -73,8 +106,24 @@ export function readWorld(view: View): World {
 
 /** Heroes standing before a quiet portal, for the screens that have no room behind them. */
 export function stillWorld(zone: string, classes: string[], weather = 0): World {
-  const idle = { hp: 1, health: 1, barrier: 0, statuses: 0, stamina: 0, xp: 0, chests: 0, level: 1 };
-  const blank = { untilTick: 0, auto: 0, belt: "", drunk: "", name: "", status: "hunting" } as const;
+  const idle = {
+    hp: 1,
+    health: 1,
+    barrier: 0,
+    statuses: 0,
+    stamina: 0,
+    xp: 0,
+    chests: 0,
+    level: 1,
+  };
+  const blank = {
+    untilTick: 0,
+    auto: 0,
+    belt: "",
+    drunk: "",
+    name: "",
+    status: "hunting",
+  } as const;
   const heroes = classes.map((id, seat) => ({ ...idle, ...blank, seat, id, class: id }));
   return { zone, weather, weatherTick: 0, bossTick: 0, heroes, monster: null };
 }

@@ -8,7 +8,15 @@ afterEach(() => {
 });
 
 describe("frames", () => {
-  const first = applyFrame(new Map(), [1, true, [[0, 0b111, 10, "Ada", null], ["w", 1, 5]], []]);
+  const first = applyFrame(new Map(), [
+    1,
+    true,
+    [
+      [0, 0b111, 10, "Ada", null],
+      ["w", 1, 5],
+    ],
+    [],
+  ]);
 
   test("a row changes only the fields in its mask, and the old view is untouched", () => {
     const next = applyFrame(first, [2, false, [[0, 0b101, 7, true]], []]);

@@ -27,7 +27,10 @@ function stars(pen: Pen, random: Scatter): void {
 }
 
 function sky(pen: Pen, map: GameMap, land: Land, sunny: boolean, random: Scatter): void {
-  pen.flat(WHOLE, pen.fade(0, HORIZON - 30, mix(map.sky, "#3a7ad8", land.night ? 0 : 0.2), land.haze));
+  pen.flat(
+    WHOLE,
+    pen.fade(0, HORIZON - 30, mix(map.sky, "#3a7ad8", land.night ? 0 : 0.2), land.haze),
+  );
   if (land.night) return stars(pen, random);
   if (sunny) {
     pen.glow(290, 104, 190, "#fffbe0");
@@ -41,7 +44,7 @@ function sky(pen: Pen, map: GameMap, land: Land, sunny: boolean, random: Scatter
 
 function ridge(land: Land, height: number, random: Scatter): string {
   let path = `M-60 ${HEIGHT}V${HORIZON - height / 2}`;
-  for (let x = -60; x < WIDTH; ) {
+  for (let x = -60; x < WIDTH;) {
     const [width, peak] = [random(130, 260), HORIZON - height * random(0.75, 1.3)];
     const foot = HORIZON - height * random(0.3, 0.55);
     path += `${land.jagged ? "L" : "Q"}${x + width / 2} ${peak} ${(x += width)} ${foot}`;
@@ -76,7 +79,11 @@ function arch(pen: Pen, map: GameMap): void {
     const turn = side * (6 - Math.floor((n + 1) / 2) + (n % 2)) * 0.43;
     const block = () => {
       pen.part("M-21-15L20-17L18 13L-17 14Z", n % 3 ? stone : lighter(stone, 0.14));
-      pen.line(["M-5-7l10 5l-10 7", "M0-8v13m-6-9l12 4", "M-6 5l6-12l6 12"][n % 3]!, lighter(map.accent), 2.5);
+      pen.line(
+        ["M-5-7l10 5l-10 7", "M0-8v13m-6-9l12 4", "M-6 5l6-12l6 12"][n % 3]!,
+        lighter(map.accent),
+        2.5,
+      );
     };
     const [bx, by] = [x + Math.sin(turn) * (rx + 17), y - Math.cos(turn) * (ry + 15)];
     pen.at(bx, by, n === 12 ? 1.25 : 1.08, block, (turn * 180) / Math.PI);
@@ -118,11 +125,14 @@ export function backdrop(map: GameMap, seed: number, weather?: Weather): Art {
     grove(land.count * 2, HORIZON - 4, 0.42, 0.62);
     ground(pen, map, land, random);
     grove(land.count, HORIZON + 4, 0.72, 0.28);
-    for (const x of [26, WIDTH - 22]) pen.at(x, 410, 1.9, () => land.tall(pen, (c) => darker(c, 0.16), random));
+    for (const x of [26, WIDTH - 22])
+      pen.at(x, 410, 1.9, () => land.tall(pen, (c) => darker(c, 0.16), random));
     weatherLight(pen, weatherId, random);
     arch(pen, map);
     for (let x = 0; x < WIDTH; x += random(40, 130)) {
-      pen.at(x, HEIGHT + 8, random(1.4, 2.3), () => land.small(pen, (c) => darker(c, 0.55), random));
+      pen.at(x, HEIGHT + 8, random(1.4, 2.3), () =>
+        land.small(pen, (c) => darker(c, 0.55), random),
+      );
     }
     pen.flat(WHOLE, pen.fade(470, HEIGHT, "#1a103000", "#1a103055"));
   };

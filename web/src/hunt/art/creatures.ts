@@ -14,7 +14,10 @@ function eye(pen: Pen, x: number, y: number, r: number, white = "#fffbe6"): void
 
 function embers(pen: Pen, x: number, y: number, gap: number, colour: string): void {
   pen.glow(x + gap / 2, y, gap * 1.2, colour, "66");
-  pen.flat(`M${x - 6} ${y - 5}l12 4q-2 7-8 5t-4-9ZM${x + gap + 7} ${y - 5}l-13 4q2 7 9 5t4-9Z`, colour);
+  pen.flat(
+    `M${x - 6} ${y - 5}l12 4q-2 7-8 5t-4-9ZM${x + gap + 7} ${y - 5}l-13 4q2 7 9 5t4-9Z`,
+    colour,
+  );
 }
 
 function fangs(pen: Pen, x: number, y: number, count: number, gap: number): void {
@@ -26,11 +29,15 @@ function spots(pen: Pen, colour: string, ...places: [number, number, number][]):
 }
 
 function legs(pen: Pen, colour: string, height: number, width: number, ...places: number[]): void {
-  for (const x of places) pen.limb(`M${x} ${-height}q6 ${height / 2} 0 ${height - width / 2}h-6`, colour, width);
+  for (const x of places)
+    pen.limb(`M${x} ${-height}q6 ${height / 2} 0 ${height - width / 2}h-6`, colour, width);
 }
 
 export const blob: Creature = (pen, colour) => {
-  pen.part("M-62-2Q-80-4-70-22Q-66-84-14-100Q-2-104 6-120Q18-106 26-96Q68-74 70-22Q84-2 60-2Z", colour);
+  pen.part(
+    "M-62-2Q-80-4-70-22Q-66-84-14-100Q-2-104 6-120Q18-106 26-96Q68-74 70-22Q84-2 60-2Z",
+    colour,
+  );
   spots(pen, lighter(colour, 0.4), [38, -44, 9], [24, -72, 6], [46, -22, 5]);
   pen.line("M-44-68Q-36-84-20-88", "#ffffffaa", 6);
   eye(pen, -42, -50, 10);
@@ -57,9 +64,15 @@ export const wolf: Creature = (pen, colour) => {
   legs(pen, darker(colour), 46, 12, -12, 56);
   pen.part("M-36-88Q-4-102 20-86Q66-90 66-54Q62-32 36-38Q6-32-30-36Z", colour);
   legs(pen, colour, 44, 14, -28, 40);
-  pen.part("M-46-112L-12-112L-18-102L2-94L-8-84L4-70L-12-66L-10-48L-26-52L-36-34L-56-66Z", lighter(colour, 0.3));
+  pen.part(
+    "M-46-112L-12-112L-18-102L2-94L-8-84L4-70L-12-66L-10-48L-26-52L-36-34L-56-66Z",
+    lighter(colour, 0.3),
+  );
   pen.part("M-66-108L-64-136L-46-112ZM-48-110L-30-136L-26-102Z", darker(colour, 0.15));
-  pen.part("M-100-88L-76-98Q-66-118-44-114Q-20-106-26-80Q-34-60-60-62L-90-66L-72-74L-96-76Z", colour);
+  pen.part(
+    "M-100-88L-76-98Q-66-118-44-114Q-20-106-26-80Q-34-60-60-62L-90-66L-72-74L-96-76Z",
+    colour,
+  );
   fangs(pen, -93, -76, 2, 10);
   pen.bit(oval(-98, -86, 4), INK);
   eye(pen, -60, -94, 7, "#ffe066");
@@ -69,11 +82,17 @@ export const wolf: Creature = (pen, colour) => {
 export const boar: Creature = (pen, colour) => {
   pen.limb("M66-58q18-4 14-16t-8 2", colour, 4);
   legs(pen, darker(colour, 0.45), 30, 14, -14, 52);
-  pen.part("M-46-88L-40-114L-26-102L-14-122L-2-104L14-118L20-98L38-106L40-88L58-88L50-66Z", darker(colour, 0.5));
+  pen.part(
+    "M-46-88L-40-114L-26-102L-14-122L-2-104L14-118L20-98L38-106L40-88L58-88L50-66Z",
+    darker(colour, 0.5),
+  );
   pen.part("M-58-80Q-20-112 30-92Q74-80 70-48Q64-18 20-22H-36Q-66-40-58-80Z", colour);
   legs(pen, darker(colour, 0.2), 28, 16, -32, 34);
   pen.line("M10-66l10 8M22-72l10 8M34-66l8 7", darker(colour), 3);
-  pen.part("M-88-58L-66-80Q-46-92-32-84L-14-100Q-8-76-18-68Q-14-34-50-28L-86-30Z", lighter(colour, 0.12));
+  pen.part(
+    "M-88-58L-66-80Q-46-92-32-84L-14-100Q-8-76-18-68Q-14-34-50-28L-86-30Z",
+    lighter(colour, 0.12),
+  );
   pen.ball(-88, -44, 10, 15, mix(colour, "#ff9a9a", 0.6));
   spots(pen, INK, [-92, -45, 2.2], [-85, -45, 2.2]);
   pen.bit("M-54-34Q-80-30-78-70Q-70-48-54-44Z", BONE);
@@ -144,11 +163,27 @@ export const spider: Creature = (pen, colour) => {
 };
 
 export const stump: Creature = (pen, colour) => {
-  pen.limb("M34-76l30-14l6-26M64-90l18-2M-32-70l-32 2l-14-22M-64-68l-14 12", darker(colour, 0.15), 9);
-  pen.part("M-54-2Q-34-18-36-60L-40-116L-24-106L-12-122L4-108L22-120L38-110Q30-40 42-24L60-2L26-6L14 0L-2-10L-20 0L-28-8Z", colour);
+  pen.limb(
+    "M34-76l30-14l6-26M64-90l18-2M-32-70l-32 2l-14-22M-64-68l-14 12",
+    darker(colour, 0.15),
+    9,
+  );
+  pen.part(
+    "M-54-2Q-34-18-36-60L-40-116L-24-106L-12-122L4-108L22-120L38-110Q30-40 42-24L60-2L26-6L14 0L-2-10L-20 0L-28-8Z",
+    colour,
+  );
   pen.line("M22-96q-4 24 2 40M12-40v20M-26-26l-4 10", darker(colour, 0.5), 3);
-  for (const [x, y, r] of [[-24, -120, 20], [26, -122, 22], [0, -134, 22], [70, -120, 11]] as const) pen.ball(x, y, r, r * 0.75, "#69b84a");
-  pen.bit("M-30-86l16 6l-2 10l-13-2ZM10-86l-16 6l2 10l13-2ZM-28-52l8 5l8-6l8 6l10-5l-4 18h-26Z", INK);
+  for (const [x, y, r] of [
+    [-24, -120, 20],
+    [26, -122, 22],
+    [0, -134, 22],
+    [70, -120, 11],
+  ] as const)
+    pen.ball(x, y, r, r * 0.75, "#69b84a");
+  pen.bit(
+    "M-30-86l16 6l-2 10l-13-2ZM10-86l-16 6l2 10l13-2ZM-28-52l8 5l8-6l8 6l10-5l-4 18h-26Z",
+    INK,
+  );
   embers(pen, -22, -75, 23, "#ffe066");
   return [0, -148];
 };
@@ -170,7 +205,16 @@ export const serpent: Creature = (pen, colour) => {
   pen.part("M0-130l20-4l-4 16l20 6l-14 12l14 14l-22 4Z", darker(colour, 0.4));
   pen.limb(body, darker(colour, 0.25), 30);
   pen.at(-2, -3, 1, () => pen.line(body, colour, 21));
-  spots(pen, lighter(colour, 0.5), [2, -92, 5], [-10, -66, 5], [-24, -36, 5], [8, -20, 5], [36, -20, 5], [66, -22, 5]);
+  spots(
+    pen,
+    lighter(colour, 0.5),
+    [2, -92, 5],
+    [-10, -66, 5],
+    [-24, -36, 5],
+    [8, -20, 5],
+    [36, -20, 5],
+    [66, -22, 5],
+  );
   pen.line("M-66-102l-24 6l-8-5m8 5l-6 8", "#e8455a", 3);
   pen.part("M-82-118Q-60-148-30-140Q-10-128-20-108Q-40-88-70-92L-54-106Z", colour);
   fangs(pen, -76, -114, 2, 10);
@@ -180,7 +224,10 @@ export const serpent: Creature = (pen, colour) => {
 
 export const spirit: Creature = (pen, colour) => {
   pen.glow(0, -88, 88, colour, "77");
-  pen.part("M-46-92Q-50-132-14-142Q4-146 14-168Q26-150 24-136Q36-138 44-150Q56-110 44-76Q42-44 68-28Q38-20 26-36Q16-20 0-38Q-14-26-22-46Q-44-58-46-92Z", colour);
+  pen.part(
+    "M-46-92Q-50-132-14-142Q4-146 14-168Q26-150 24-136Q36-138 44-150Q56-110 44-76Q42-44 68-28Q38-20 26-36Q16-20 0-38Q-14-26-22-46Q-44-58-46-92Z",
+    colour,
+  );
   pen.limb("M-36-70q-20 4-30-8M14-68q-12 14-26 8", lighter(colour, 0.2), 9);
   pen.flat(oval(-14, -102, 26, 21), darker(colour, 0.85));
   embers(pen, -26, -102, 22, "#ffffff");
@@ -203,7 +250,10 @@ function biped(dress: (pen: Pen, colour: string) => void): Creature {
 export const raider = biped((pen, colour) => {
   pen.part("M-42-60Q-52-104-88-120Q-86-78-52-54Z", STEEL);
   pen.limb("M-56-52L-38-66", GOLD, 4);
-  pen.part("M-34-98Q-36-134-2-136L34-142Q24-128 28-106Q28-78-4-78Q-30-78-34-98Z", darker(colour, 0.15));
+  pen.part(
+    "M-34-98Q-36-134-2-136L34-142Q24-128 28-106Q28-78-4-78Q-30-78-34-98Z",
+    darker(colour, 0.15),
+  );
   pen.flat(oval(-11, -104, 19, 15), INK);
   embers(pen, -20, -104, 17, "#ffe066");
 });
@@ -236,7 +286,10 @@ export const golem: Creature = (pen, colour) => {
   pen.glow(-4, -70, 26, core);
   pen.bit("M-4-81l9 11l-9 11l-9-11Z", core);
   pen.part("M44-116L72-104L78-60L50-56Z", colour);
-  pen.part("M46-64L80-66L86-30L68-20L44-28ZM-84-62L-50-60L-46-28L-68-20L-88-30Z", lighter(colour, 0.12));
+  pen.part(
+    "M46-64L80-66L86-30L68-20L44-28ZM-84-62L-50-60L-46-28L-68-20L-88-30Z",
+    lighter(colour, 0.12),
+  );
   pen.part("M-42-132L-30-144H0L10-130L6-100H-38Z", lighter(colour, 0.12));
   pen.flat("M-39-128H3V-113H-38Z", INK);
   embers(pen, -28, -120, 19, core);
@@ -249,7 +302,10 @@ export const bird: Creature = (pen, colour) => {
   pen.limb("M-12-48l-6 22l-10 4m10-4l4 8M8-48l-2 22l-10 5m10-5l6 7", GOLD, 3.5);
   pen.ball(-2, -74, 36, 31, colour);
   pen.flat(oval(-16, -66, 16, 18), lighter(colour, 0.5));
-  pen.part("M0-86Q14-150 92-160L80-138L94-132L72-116L82-106L56-98L60-86Q30-70 0-86Z", lighter(colour, 0.12));
+  pen.part(
+    "M0-86Q14-150 92-160L80-138L94-132L72-116L82-106L56-98L60-86Q30-70 0-86Z",
+    lighter(colour, 0.12),
+  );
   pen.line("M26-100L66-132M32-92L58-106", darker(colour), 2.5);
   pen.part("M-56-106Q-50-130-26-126L-8-132L-14-116Q-8-86-34-84Q-54-86-56-106Z", colour);
   pen.bit("M-52-112Q-78-112-78-88Q-66-98-50-94Z", GOLD);
@@ -287,7 +343,10 @@ export const dragon: Creature = (pen, colour) => {
   legs(pen, colour, 32, 17, -8, 36);
   pen.at(6, -70, 0.95, () => webbedWing(pen, mix(colour, "#ffb36b", 0.3)), -10);
   pen.bit("M-42-132L-10-150L-28-120ZM-56-134L-40-158L-42-128Z", BONE);
-  pen.part("M-100-118L-72-126Q-60-142-40-136Q-20-126-28-104Q-40-90-62-92L-90-94L-70-103L-98-104Z", colour);
+  pen.part(
+    "M-100-118L-72-126Q-60-142-40-136Q-20-126-28-104Q-40-90-62-92L-90-94L-70-103L-98-104Z",
+    colour,
+  );
   fangs(pen, -94, -104, 2, 10);
   eye(pen, -56, -119, 7, "#ffe066");
   return [-54, -138];

@@ -76,20 +76,27 @@ const LOOKS: Record<Weapon, Look> = {
     },
     head(pen, colour) {
       pen.bit("M-4-104H28L26-94L18-99L10-93L4-98L-4-86Z", "#c9772f");
-      pen.part("M-4-60Q-34-62-32-96L-46-116Q-24-114-10-119Q26-126 35-96Q18-108 2-102Q-12-86-4-60Z", colour);
+      pen.part(
+        "M-4-60Q-34-62-32-96L-46-116Q-24-114-10-119Q26-126 35-96Q18-108 2-102Q-12-86-4-60Z",
+        colour,
+      );
     },
     weapon(pen) {
-      pen.line("M-12-42V42", BONE, 1.5);
-      pen.limb("M-12-42Q-10-32 0-22Q8 0 0 22Q-10 32-12 42", "#c98a45", 5);
+      pen.line("M-6-32V32", BONE, 1.5);
+      pen.limb("M-6-32Q-3-24 3-17Q10 0 3 17Q-3 24-6 32", "#c98a45", 4.5);
     },
   },
   staff: {
     skin: "#c98a5e",
     robed: true,
     behind: (pen) => pen.part("M-20-104Q-42-76-32-52Q-16-56-4-66Z", "#4a2440"),
-    outfit: (pen) => pen.flat("M-22-5Q-22-16-14-22Q-13-13-7-12Q-5-22 2-26Q3-14 9-12Q12-18 17-20L22-5Z", "#ffd45e"),
+    outfit: (pen) =>
+      pen.flat("M-22-5Q-22-16-14-22Q-13-13-7-12Q-5-22 2-26Q3-14 9-12Q12-18 17-20L22-5Z", "#ffd45e"),
     head(pen, colour) {
-      pen.part("M-24-104Q-16-134-8-146Q-20-146-34-136Q-24-164 4-156Q16-134 26-104Z", darker(colour, 0.12));
+      pen.part(
+        "M-24-104Q-16-134-8-146Q-20-146-34-136Q-24-164 4-156Q16-134 26-104Z",
+        darker(colour, 0.12),
+      );
       pen.line("M-19-112Q2-108 22-112", "#7a2438", 8);
       pen.part("M-44-94Q-30-110 2-108Q34-112 46-98Q2-98-44-94Z", colour);
     },
@@ -152,7 +159,12 @@ function drawBody(pen: Pen, { weapon, colour }: HeroClass, asleep: boolean): voi
   pen.part("M-16-26H-3V-8Q3-6 2-1H-17Z", LEATHER);
   pen.part("M4-26H16V-9Q24-7 23-1H4Z", LEATHER);
   pen.limb(`M12-54L${HAND.x - 3} ${HAND.y - 2}`, darker(colour, 0.2), 9);
-  pen.part(look.robed ? "M-14-66H15Q22-34 25-4H-25Q-22-34-14-66Z" : "M-15-66H16Q22-44 21-20H-21Q-22-44-15-66Z", colour);
+  pen.part(
+    look.robed
+      ? "M-14-66H15Q22-34 25-4H-25Q-22-34-14-66Z"
+      : "M-15-66H16Q22-44 21-20H-21Q-22-44-15-66Z",
+    colour,
+  );
   if (!look.robed) {
     pen.line("M-18-30H18", LEATHER, 6);
     pen.flat("M1-34h8v8h-8Z", GOLD);
@@ -172,7 +184,7 @@ function drawBody(pen: Pen, { weapon, colour }: HeroClass, asleep: boolean): voi
 }
 
 function drawWeapon(pen: Pen, { weapon, colour }: HeroClass): void {
-  pen.at(0, 0, 1, () => LOOKS[weapon].weapon(pen, colour), weapon === "bow" ? 0 : 22);
+  pen.at(0, 0, 1, () => LOOKS[weapon].weapon(pen, colour), weapon === "bow" ? 18 : 22);
   pen.bit(oval(0, 0, 5.5), LOOKS[weapon].skin);
 }
 

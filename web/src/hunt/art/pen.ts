@@ -10,7 +10,9 @@ export const BONE = "#fff4dc";
 export function mix(from: string, to: string, share: number): string {
   const channel = (at: number) => {
     const [a, b] = [from, to].map((colour) => parseInt(colour.slice(at, at + 2), 16));
-    return Math.round(a! + (b! - a!) * share).toString(16).padStart(2, "0");
+    return Math.round(a! + (b! - a!) * share)
+      .toString(16)
+      .padStart(2, "0");
   };
   return `#${channel(1)}${channel(3)}${channel(5)}`;
 }
@@ -45,7 +47,11 @@ export class Pen {
     const { context } = this;
     this.line(data, INK, 5.5);
     context.save();
-    const layers = [[0, 0, lighter(colour)], [1.2, 2.2, darker(colour)], [-4, -7, colour]] as const;
+    const layers = [
+      [0, 0, lighter(colour)],
+      [1.2, 2.2, darker(colour)],
+      [-4, -7, colour],
+    ] as const;
     for (const [x, y, shade] of layers) {
       context.translate(x, y);
       this.flat(data, shade);

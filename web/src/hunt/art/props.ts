@@ -1,5 +1,17 @@
 // Small things, for the scene and as the interface's icons.
-import { type Art, BONE, darker, GOLD, INK, lighter, oval, type Pen, sparkle, STEEL, WOOD } from "./pen";
+import {
+  type Art,
+  BONE,
+  darker,
+  GOLD,
+  INK,
+  lighter,
+  oval,
+  type Pen,
+  sparkle,
+  STEEL,
+  WOOD,
+} from "./pen";
 
 const centred = (key: string, radius: number, draw: Art["draw"]): Art => ({
   key,
@@ -34,7 +46,9 @@ export const spark = (colour: string) =>
     pen.flat(sparkle(0, 0, 11), lighter(colour, 0.3));
   });
 
-export const slash = centred("slash", 60, (pen) => pen.flat("M-38-54Q52-30 36 56Q26-14-38-54Z", "#ffffff"));
+export const slash = centred("slash", 60, (pen) =>
+  pen.flat("M-38-54Q52-30 36 56Q26-14-38-54Z", "#ffffff"),
+);
 
 export const arrow = centred("arrow", 30, (pen) => {
   pen.limb("M-24 0H18", "#e0b070", 2);
@@ -153,4 +167,5 @@ export const scroll = centred("scroll", 28, (pen) => {
   pen.limb("M-19-18H19M-19 18H19", "#c98a45", 5);
 });
 
-export const pip = (colour: string) => centred(`pip/${colour}`, 10, (pen) => pen.bit("M0-7L7 0L0 7L-7 0Z", colour));
+export const pip = (colour: string) =>
+  centred(`pip/${colour}`, 10, (pen) => pen.bit("M0-7L7 0L0 7L-7 0Z", colour));

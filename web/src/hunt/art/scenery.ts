@@ -23,7 +23,12 @@ export interface Land {
 const oak: Thing = (pen, tone, random) => {
   const leaf = mix("#2f8a4a", "#7cbf45", random(0, 1));
   pen.flat("M-16 0Q-6-20-8-90H8Q6-20 18 0Z", tone("#6b4636"));
-  const crowns = [[-34, -92, 32], [34, -96, 34], [0, -128, 42], [0, -88, 34]] as const;
+  const crowns = [
+    [-34, -92, 32],
+    [34, -96, 34],
+    [0, -128, 42],
+    [0, -88, 34],
+  ] as const;
   for (const [x, y, r] of crowns) pen.flat(oval(x, y, r), tone(darker(leaf, 0.25)));
   for (const [x, y, r] of crowns) pen.flat(oval(x - 4, y - 8, r * 0.82), tone(leaf));
   pen.flat(oval(-14, -146, 16, 10) + oval(-44, -106, 10, 7), tone(lighter(leaf, 0.25)));
@@ -59,26 +64,38 @@ const cactus: Thing = (pen, tone, random) => {
   pen.line("M-3-10V-92M-27-42V-64M19-58V-78", tone("#74bd80"), 4);
 };
 
-const rock = (colour: string): Thing => (pen, tone) => {
-  pen.flat("M-15 0L-10-11L2-15L13-8L16 0Z", tone(darker(colour, 0.2)));
-  pen.flat("M-15 0L-10-11L2-15L4-5L-2 0Z", tone(lighter(colour, 0.12)));
-};
+const rock =
+  (colour: string): Thing =>
+  (pen, tone) => {
+    pen.flat("M-15 0L-10-11L2-15L13-8L16 0Z", tone(darker(colour, 0.2)));
+    pen.flat("M-15 0L-10-11L2-15L4-5L-2 0Z", tone(lighter(colour, 0.12)));
+  };
 
-const crystals = (from: string, to: string, size: number): Thing => (pen, tone, random) => {
-  const colour = mix(from, to, random(0, 1));
-  pen.glow(0, -40 * size, 80 * size, tone(colour), "44");
-  for (const [x, scale, lean] of [[-16, 0.6, -24], [18, 0.7, 20], [0, 1, -3]] as const) {
-    const shard = () => {
-      pen.flat("M-11 0L-15-84L0-112L15-84L11 0Z", tone(darker(colour, 0.35)));
-      pen.flat("M-11 0L-15-84L0-112L2-80L0 0Z", tone(colour));
-    };
-    pen.at(x * size, 0, scale * size, shard, lean);
-  }
-};
+const crystals =
+  (from: string, to: string, size: number): Thing =>
+  (pen, tone, random) => {
+    const colour = mix(from, to, random(0, 1));
+    pen.glow(0, -40 * size, 80 * size, tone(colour), "44");
+    for (const [x, scale, lean] of [
+      [-16, 0.6, -24],
+      [18, 0.7, 20],
+      [0, 1, -3],
+    ] as const) {
+      const shard = () => {
+        pen.flat("M-11 0L-15-84L0-112L15-84L11 0Z", tone(darker(colour, 0.35)));
+        pen.flat("M-11 0L-15-84L0-112L2-80L0 0Z", tone(colour));
+      };
+      pen.at(x * size, 0, scale * size, shard, lean);
+    }
+  };
 
 const pine: Thing = (pen, tone) => {
   pen.flat("M-6 0V-30H6V0Z", tone("#5a4040"));
-  for (const [y, scale] of [[-18, 1], [-56, 0.8], [-90, 0.6]] as const) {
+  for (const [y, scale] of [
+    [-18, 1],
+    [-56, 0.8],
+    [-90, 0.6],
+  ] as const) {
     pen.at(0, y, scale, () => {
       pen.flat("M-48 0L0-78L48 0Q0 12-48 0Z", tone("#2f6670"));
       pen.flat("M-34-22L0-78L30-28L16-22L4-32L-10-18L-20-28Z", tone("#f4faff"));
@@ -103,7 +120,12 @@ const ruin: Thing = (pen, tone, random) => {
 
 function pools(colour: string, shine: string): Land["floor"] {
   return (pen, random) => {
-    for (const [x, y, r] of [[110, 372, 120], [520, 352, 90], [880, 500, 130], [60, 520, 110]] as const) {
+    for (const [x, y, r] of [
+      [110, 372, 120],
+      [520, 352, 90],
+      [880, 500, 130],
+      [60, 520, 110],
+    ] as const) {
       pen.flat(oval(x, y, r, r / 7) + oval(x + random(20, 60), y + 9, r * 0.6, r / 9), colour);
       pen.line(`M${x - r / 2} ${y - 3}h${r / 3}m14 7h${r / 4}`, shine, 2.5);
     }
@@ -111,24 +133,50 @@ function pools(colour: string, shine: string): Land["floor"] {
 }
 
 export const LANDS: Record<Scenery, Land> = {
-  forest: { haze: "#f4f6cf", hills: "#4f9a86", trail: "#c9b36e", count: 13, tall: oak, small: flowers },
+  forest: {
+    haze: "#f4f6cf",
+    hills: "#4f9a86",
+    trail: "#c9b36e",
+    count: 13,
+    tall: oak,
+    small: flowers,
+  },
   swamp: {
-    haze: "#dfe6b0", hills: "#4c7468", trail: "#6f6c44", count: 9, tall: willow, small: reeds,
+    haze: "#dfe6b0",
+    hills: "#4c7468",
+    trail: "#6f6c44",
+    count: 9,
+    tall: willow,
+    small: reeds,
     floor: pools("#5f9488", "#b6dcc0"),
   },
   desert: {
-    haze: "#fff3d0", hills: "#e08f5a", trail: "#f2d796", count: 5, tall: cactus, small: rock("#c98f5a"),
+    haze: "#fff3d0",
+    hills: "#e08f5a",
+    trail: "#f2d796",
+    count: 5,
+    tall: cactus,
+    small: rock("#c98f5a"),
     sky(pen) {
       pen.flat("M360 300L480 140L610 300ZM560 300L630 206L710 300Z", "#f2bd84");
       pen.flat("M510 300L480 140L610 300ZM650 300L630 206L710 300Z", "#d99a74");
     },
   },
   cave: {
-    haze: "#3f5a8f", hills: "#221c40", trail: "#5c5280", jagged: true, night: true, count: 6,
-    tall: crystals("#5ad8ff", "#c07aff", 1), small: crystals("#5ad8ff", "#ff8ad8", 0.2),
+    haze: "#3f5a8f",
+    hills: "#221c40",
+    trail: "#5c5280",
+    jagged: true,
+    night: true,
+    count: 6,
+    tall: crystals("#5ad8ff", "#c07aff", 1),
+    small: crystals("#5ad8ff", "#ff8ad8", 0.2),
     sky(pen, random) {
       pen.flat("M0 0H960V330H0Z", pen.fade(0, 330, "#17132b", "#3f5a8f"));
-      for (const [colour, reach] of [["#2b2a52", 230], ["#130f24", 130]] as const) {
+      for (const [colour, reach] of [
+        ["#2b2a52", 230],
+        ["#130f24", 130],
+      ] as const) {
         for (let x = -30; x < 960; x += random(30, 64)) {
           pen.flat(`M${x} 0q26 30 38 ${random(40, reach)}L${x + 62} 20L${x + 90} 0Z`, colour);
         }
@@ -136,14 +184,27 @@ export const LANDS: Record<Scenery, Land> = {
     },
   },
   snow: {
-    haze: "#fdf0ee", hills: "#7fa0d0", trail: "#bcd4ec", jagged: true, count: 12, tall: pine, small: rock("#a8bcd8"),
+    haze: "#fdf0ee",
+    hills: "#7fa0d0",
+    trail: "#bcd4ec",
+    jagged: true,
+    count: 12,
+    tall: pine,
+    small: rock("#a8bcd8"),
     sky(pen) {
       pen.flat("M250 320L470 70L720 320Z", "#9db8e0");
       pen.flat("M392 158L470 70L566 166L516 150L492 184L462 144L430 172Z", "#ffffff");
     },
   },
   volcano: {
-    haze: "#e8622f", hills: "#33182a", trail: "#54393a", jagged: true, night: true, count: 8, tall: spire, small: rock("#4a3440"),
+    haze: "#e8622f",
+    hills: "#33182a",
+    trail: "#54393a",
+    jagged: true,
+    night: true,
+    count: 8,
+    tall: spire,
+    small: rock("#4a3440"),
     sky(pen) {
       pen.glow(470, 120, 190, "#ff8a3a");
       pen.flat("M230 320Q400 220 432 122H508Q550 230 730 320Z", "#42202c");
@@ -152,7 +213,12 @@ export const LANDS: Record<Scenery, Land> = {
     floor: pools("#ff6a2a", "#ffd76a"),
   },
   void: {
-    haze: "#7a44b0", hills: "#241a5a", trail: "#4a3f94", night: true, count: 6, tall: ruin,
+    haze: "#7a44b0",
+    hills: "#241a5a",
+    trail: "#4a3f94",
+    night: true,
+    count: 6,
+    tall: ruin,
     small: (pen, tone) => pen.flat(sparkle(0, -6, 7), tone("#e0aaff")),
     sky(pen) {
       pen.glow(470, 150, 200, "#e08aff", "55");

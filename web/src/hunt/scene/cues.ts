@@ -15,13 +15,29 @@ export interface Cast {
 }
 
 const [MISS, CRIT] = [0, 2];
-const [WHITE, YELLOW, RED, GREEN, BLUE, GREY] = ["#ffffff", "#ffd23f", "#ff7b6b", "#8ff0a0", "#a8dcff", "#d4d0e4"];
-const MISSILES = { bow: props.arrow, staff: props.fireball } as Record<string, typeof props.arrow | undefined>;
+const [WHITE, YELLOW, RED, GREEN, BLUE, GREY] = [
+  "#ffffff",
+  "#ffd23f",
+  "#ff7b6b",
+  "#8ff0a0",
+  "#a8dcff",
+  "#d4d0e4",
+];
+const MISSILES = { bow: props.arrow, staff: props.fireball } as Record<
+  string,
+  typeof props.arrow | undefined
+>;
 const LOOT_FROM = { x: 654, y: 400 };
 
-export function cue([kind, , , a, b, c, d]: HuntEvent, { heroes, monster }: Cast, effects: Effects): void {
+export function cue(
+  [kind, , , a, b, c, d]: HuntEvent,
+  { heroes, monster }: Cast,
+  effects: Effects,
+): void {
   const at = (key: number | string): Fighter | undefined =>
-    key === MONSTER_SEAT ? monster : (heroes.get(key as number) ?? [...heroes.values()].find(({ heroId }) => heroId === key));
+    key === MONSTER_SEAT
+      ? monster
+      : (heroes.get(key as number) ?? [...heroes.values()].find(({ heroId }) => heroId === key));
   const subject = at(a);
   const say = (who: Fighter | undefined, text: string, colour: string, size?: number) =>
     who && effects.say(who.chest, text, colour, size);
@@ -56,24 +72,34 @@ export function cue([kind, , , a, b, c, d]: HuntEvent, { heroes, monster }: Cast
       say(subject, "Riposte", BLUE, 19);
       return blow(monster, b);
     case "answer":
-      monster.lunge(60);
+      monster.lunge(36);
       return blow(subject, b, c);
-    case "cover": return say(subject, "Cover", BLUE, 19);
-    case "slam": return effects.shake();
+    case "cover":
+      return say(subject, "Cover", BLUE, 19);
+    case "slam":
+      return effects.shake();
     case "strike":
       skill(YELLOW);
       return blow(at(b), c);
     case "heal":
       skill(GREEN);
       return c && say(at(b), `+${figure(c)}`, GREEN);
-    case "barrier": return skill(BLUE);
-    case "status": return skill(byIndex(catalog.statuses, c).colour);
-    case "dot": return say(subject, figure(b), lighter(byIndex(catalog.statuses, c).colour, 0.2), 22);
-    case "regen": return b && say(subject, `+${figure(b)}`, GREEN, 20);
-    case "expire": return say(subject, `${byIndex(catalog.potions, b).name} fades`, GREY, 17);
-    case "kill": return effects.burst(props.spark(monster.monster.colour), monster.chest, 8, 110);
-    case "enemy": return b && effects.shake();
-    case "death": return say(subject, "Fallen!", RED, 28);
+    case "barrier":
+      return skill(BLUE);
+    case "status":
+      return skill(byIndex(catalog.statuses, c).colour);
+    case "dot":
+      return say(subject, figure(b), lighter(byIndex(catalog.statuses, c).colour, 0.2), 22);
+    case "regen":
+      return b && say(subject, `+${figure(b)}`, GREEN, 20);
+    case "expire":
+      return say(subject, `${byIndex(catalog.potions, b).name} fades`, GREY, 17);
+    case "kill":
+      return effects.burst(props.spark(monster.monster.colour), monster.chest, 8, 110);
+    case "enemy":
+      return b && effects.shake();
+    case "death":
+      return say(subject, "Fallen!", RED, 28);
   }
   if (subject) cueGain(kind, [b, c, d], subject, effects);
 }
@@ -91,12 +117,18 @@ function cueGain(kind: string, [b, c, d]: any[], { chest }: Fighter, effects: Ef
     case "drop": {
       const rarity = byId(catalog.rarities, c);
       effects.award(props.gear(b, byId(catalog.bands, d).colour), LOOT_FROM, chest, 1.4, 700);
-      return effects.say(chest, `${rarity.name} ${byId(catalog.slots, b).name}`, lighter(rarity.colour, 0.25), 22);
+      return effects.say(
+        chest,
+        `${rarity.name} ${byId(catalog.slots, b).name}`,
+        lighter(rarity.colour, 0.25),
+        22,
+      );
     }
     case "chest":
       effects.award(props.chest, LOOT_FROM, chest, 1.4, 700);
       return effects.say(chest, "A chest!", YELLOW);
-    case "opened": return effects.burst(props.coin, chest, 7, 90);
+    case "opened":
+      return effects.burst(props.coin, chest, 7, 90);
     case "level":
       effects.burst(props.spark(YELLOW), chest, 10, 110);
       return effects.say(chest, `Level ${b}!`, YELLOW, 34);

@@ -30,33 +30,69 @@ export class Effects {
     if (this.alive.size >= MOST_AT_ONCE || height > 3) return;
     if (this.stacks.size > MOST_AT_ONCE) this.stacks.clear();
     this.stacks.set(x, { height, atMs: height ? last!.atMs : now });
-    const words = label(this.scene, text, size, colour).setPosition(x + between(-12, 12), y - 56 - height * LINE_HEIGHT);
-    const pop = { y: { value: words.y - 46, ease: "Cubic.Out" }, scale: { from: 0.5, to: 1, duration: 200, ease: "Back.Out" } };
-    this.play(words, { ...(isCalm() ? {} : pop), alpha: { value: 0, delay: 800, duration: 300 }, duration: 1100 }, 2);
+    const words = label(this.scene, text, size, colour).setPosition(
+      x + between(-12, 12),
+      y - 56 - height * LINE_HEIGHT,
+    );
+    const pop = {
+      y: { value: words.y - 46, ease: "Cubic.Out" },
+      scale: { from: 0.5, to: 1, duration: 200, ease: "Back.Out" },
+    };
+    this.play(
+      words,
+      { ...(isCalm() ? {} : pop), alpha: { value: 0, delay: 800, duration: 300 }, duration: 1100 },
+      2,
+    );
   }
 
   shoot(art: Art, from: Point, to: Point): void {
-    this.move(art, from, { x: to.x, y: to.y, duration: 170 })?.setRotation(Phaser.Math.Angle.BetweenPoints(from, to));
+    this.move(art, from, { x: to.x, y: to.y, duration: 170 })?.setRotation(
+      Phaser.Math.Angle.BetweenPoints(from, to),
+    );
   }
 
   flash(art: Art, at: Point, scale: number): void {
-    this.move(art, at, { scale: { from: scale * 0.7, to: scale }, alpha: 0, duration: 300, ease: "Quad.In" });
+    this.move(art, at, {
+      scale: { from: scale * 0.7, to: scale },
+      alpha: 0,
+      duration: 300,
+      ease: "Quad.In",
+    });
   }
 
   burst(art: Art, at: Point, count: number, reach = 70): void {
     for (let n = 0; n < count; n++) {
       const [turn, far] = [((n + between(0, 1)) / count) * 2 * Math.PI, reach * between(0.6, 1.2)];
       const to = { x: at.x + Math.cos(turn) * far, y: at.y + Math.sin(turn) * far };
-      this.move(art, at, { ...to, scale: { from: 1.3, to: 0.2, ease: "Quad.In" }, duration: 560, ease: "Cubic.Out" });
+      this.move(art, at, {
+        ...to,
+        scale: { from: 1.3, to: 0.2, ease: "Quad.In" },
+        duration: 560,
+        ease: "Cubic.Out",
+      });
     }
   }
 
   /** Loot leaps up, hangs for a moment and flies to its owner. */
   award(art: Art, from: Point, to: Point, scale: number, hangMs: number): void {
     const [x, y] = [from.x + between(-90, 20), from.y - between(40, 110)];
-    const thing = this.move(art, from, { x, y, scale: { from: 0.3, to: scale }, duration: 320, ease: "Back.Out", onComplete: () => {
-      this.play(thing!, { x: to.x, y: to.y, scale: 0.5, delay: hangMs, duration: 380, ease: "Quad.In" });
-    } });
+    const thing = this.move(art, from, {
+      x,
+      y,
+      scale: { from: 0.3, to: scale },
+      duration: 320,
+      ease: "Back.Out",
+      onComplete: () => {
+        this.play(thing!, {
+          x: to.x,
+          y: to.y,
+          scale: 0.5,
+          delay: hangMs,
+          duration: 380,
+          ease: "Quad.In",
+        });
+      },
+    });
   }
 
   shake(): void {

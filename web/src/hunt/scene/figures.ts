@@ -9,8 +9,18 @@ import { byId, byIndex, catalog, type HeroClass, type Monster } from "../catalog
 import { type FighterRow, type HeroRow, type MonsterRow, statusesOf } from "../world";
 import { type Image, isCalm, label, restamp, stamp } from "./stamps";
 
-const POSTS = [[438, 452], [338, 494], [318, 414], [214, 462]];
-const CAMP_POSTS = [[356, 470], [262, 484], [410, 430], [196, 446]];
+const POSTS = [
+  [456, 452],
+  [364, 494],
+  [280, 420],
+  [186, 480],
+];
+const CAMP_POSTS = [
+  [250, 480],
+  [170, 488],
+  [420, 470],
+  [392, 404],
+];
 const BAR_WIDTH = 58;
 
 abstract class Figure extends Phaser.GameObjects.Container {
@@ -22,14 +32,26 @@ abstract class Figure extends Phaser.GameObjects.Container {
   private readonly pips: Phaser.GameObjects.Container;
   private statuses = 0;
 
-  constructor(scene: Phaser.Scene, art: Art, readonly tall: number, private readonly facing: 1 | -1) {
+  constructor(
+    scene: Phaser.Scene,
+    art: Art,
+    readonly tall: number,
+    private readonly facing: 1 | -1,
+  ) {
     super(scene);
     this.picture = stamp(scene, art);
     this.flash = stamp(scene, silhouette(art, "#ffffff")).setAlpha(0);
     this.pose = scene.add.container(0, 0, [this.picture, this.flash]);
-    this.bubble = stamp(scene, props.bubble, 0, -tall / 2).setScale(tall / 140).setVisible(false);
+    this.bubble = stamp(scene, props.bubble, 0, -tall / 2)
+      .setScale(tall / 140)
+      .setVisible(false);
     this.pips = scene.add.container(0, -tall - 12);
-    this.add([stamp(scene, props.shadow).setScale(tall / (facing > 0 ? 150 : 85)), this.pose, this.bubble, this.pips]);
+    this.add([
+      stamp(scene, props.shadow).setScale(tall / (facing > 0 ? 150 : 85)),
+      this.pose,
+      this.bubble,
+      this.pips,
+    ]);
     scene.add.existing(this);
   }
 
@@ -46,12 +68,18 @@ abstract class Figure extends Phaser.GameObjects.Container {
 
   lunge(reach: number): void {
     if (isCalm() || this.scene.tweens.isTweening(this.pose)) return;
-    this.scene.tweens.add({ targets: this.pose, x: reach * this.facing, duration: 140, ease: "Quad.Out", yoyo: true });
+    this.scene.tweens.add({
+      targets: this.pose,
+      x: reach * this.facing,
+      duration: 140,
+      ease: "Quad.Out",
+      yoyo: true,
+    });
   }
 
   flinch(): void {
     if (isCalm() || this.scene.tweens.isTweening(this.flash)) return;
-    this.scene.tweens.add({ targets: this.flash, alpha: { from: 0.75, to: 0 }, duration: 220 });
+    this.scene.tweens.add({ targets: this.flash, alpha: { from: 0.5, to: 0 }, duration: 160 });
     this.lunge(-10);
   }
 
@@ -65,7 +93,9 @@ abstract class Figure extends Phaser.GameObjects.Container {
     if (row.statuses === this.statuses) return;
     this.statuses = row.statuses;
     const borne = statusesOf(row);
-    const pips = borne.map(({ colour }, n) => stamp(this.scene, props.pip(colour), (n - (borne.length - 1) / 2) * 19));
+    const pips = borne.map(({ colour }, n) =>
+      stamp(this.scene, props.pip(colour), (n - (borne.length - 1) / 2) * 19),
+    );
     this.pips.removeAll(true).add(pips);
   }
 }
@@ -88,7 +118,11 @@ export class HeroFigure extends Figure {
     this.fill = scene.add.rectangle(-BAR_WIDTH / 2, 0, BAR_WIDTH, 5, 0x6fe07a).setOrigin(0, 0.5);
     const name = label(scene, row.name, 15, isMine ? "#ffd76a" : "#ffffff").setY(16);
     name.setScale(Math.min(1, 130 / name.width));
-    this.bar = scene.add.container(0, 12, [scene.add.rectangle(0, 0, BAR_WIDTH + 5, 10, 0x241a33), this.fill, name]);
+    this.bar = scene.add.container(0, 12, [
+      scene.add.rectangle(0, 0, BAR_WIDTH + 5, 10, 0x241a33),
+      this.fill,
+      name,
+    ]);
     this.snore = label(scene, "z Z z", 20, "#dcecff").setAngle(-14);
     this.add([this.bar.setVisible(row.name !== ""), this.snore]);
   }
@@ -97,14 +131,19 @@ export class HeroFigure extends Figure {
 
   show(row: HeroRow): void {
     this.showAuras(row);
-    this.fill.setScale(row.hp / row.health, 1).setFillStyle(row.hp * 3 < row.health ? 0xff5a5a : 0x6fe07a);
+    this.fill
+      .setScale(row.hp / row.health, 1)
+      .setFillStyle(row.hp * 3 < row.health ? 0xff5a5a : 0x6fe07a);
     if (row.status === this.status) return;
     this.status = row.status;
     const [awake, fallen] = [row.status === "hunting", row.status === "resting"];
     const [x, y] = (row.status === "camped" ? CAMP_POSTS : POSTS)[row.seat];
     this.setPosition(x, y).setDepth(y);
     restamp(this.picture, heroBody(this.heroClass, !awake));
-    this.picture.setAngle(fallen ? -86 : 0).setPosition(fallen ? 56 : 0, fallen ? -20 : 0).setAlpha(fallen ? 0.8 : 1);
+    this.picture
+      .setAngle(fallen ? -86 : 0)
+      .setPosition(fallen ? 56 : 0, fallen ? -20 : 0)
+      .setAlpha(fallen ? 0.8 : 1);
     this.weapon.setVisible(awake);
     this.snore.setVisible(!awake).setPosition(fallen ? 0 : 44, fallen ? -74 : -132);
   }
@@ -113,7 +152,13 @@ export class HeroFigure extends Figure {
     this.lunge(reach);
     if (isCalm() || this.scene.tweens.isTweening(this.weapon)) return;
     const angle = this.heroClass.weapon === "bow" ? -12 : 70;
-    this.scene.tweens.add({ targets: this.weapon, angle, duration: 140, ease: "Back.In", yoyo: true });
+    this.scene.tweens.add({
+      targets: this.weapon,
+      angle,
+      duration: 140,
+      ease: "Back.In",
+      yoyo: true,
+    });
   }
 }
 
@@ -123,10 +168,10 @@ export class MonsterFigure extends Figure {
 
   constructor(scene: Phaser.Scene, row: MonsterRow) {
     const monster = byIndex(catalog.monsters, row.kind);
-    const scale = Math.min(1.85, 0.25 + monster.size / 1100);
+    const scale = Math.min(1.7, 0.25 + monster.size / 1100);
     super(scene, monsterArt(monster, row.slamTick > 0, scale), 135 * scale, -1);
     [this.kills, this.monster] = [row.kills, monster];
-    this.setPosition(654, 470).setDepth(440);
+    this.setPosition(610 + 48 * scale, 470).setDepth(440);
   }
 
   skillName = (index: number) => this.monster.skills[index]?.name ?? "";
@@ -137,8 +182,19 @@ export class MonsterFigure extends Figure {
 
   emerge(): void {
     const { x, y } = this;
-    this.setPosition(PORTAL.x, PORTAL.y + 60).setScale(0.2).setAlpha(0);
-    this.scene.tweens.add({ targets: this, x, y, scale: 1, alpha: 1, delay: 160, duration: 380, ease: "Back.Out" });
+    this.setPosition(PORTAL.x, PORTAL.y + 60)
+      .setScale(0.2)
+      .setAlpha(0);
+    this.scene.tweens.add({
+      targets: this,
+      x,
+      y,
+      scale: 1,
+      alpha: 1,
+      delay: 160,
+      duration: 380,
+      ease: "Back.Out",
+    });
   }
 
   fall(): void {

@@ -33,11 +33,22 @@ export class HuntScene extends Phaser.Scene {
   create(): void {
     this.cameras.main.setZoom(RESOLUTION).centerOn(WIDTH / 2, HEIGHT / 2);
     this.swirl = stamp(this, props.swirl(OMEN_COLOUR));
-    this.add.container(PORTAL.x, PORTAL.y, [this.swirl]).setScale(PORTAL.rx / PORTAL.ry, 1).setDepth(1);
-    this.flame = stamp(this, props.flame, 92, 52);
-    this.camp = this.add.container(214, 376, [stamp(this, props.tent), stamp(this, props.logs, 92, 54), this.flame]);
+    this.add
+      .container(PORTAL.x, PORTAL.y, [this.swirl])
+      .setScale(PORTAL.rx / PORTAL.ry, 1)
+      .setDepth(1);
+    this.flame = stamp(this, props.flame, 112, 92);
+    this.camp = this.add.container(214, 376, [
+      stamp(this, props.tent),
+      stamp(this, props.logs, 112, 94),
+      this.flame,
+    ]);
     this.camp.setDepth(380).setVisible(false);
-    this.time.addEvent({ delay: LIGHTNING_EVERY_MS, loop: true, callback: () => this.strikeLightning() });
+    this.time.addEvent({
+      delay: LIGHTNING_EVERY_MS,
+      loop: true,
+      callback: () => this.strikeLightning(),
+    });
     this.game.events.on(Phaser.Core.Events.HIDDEN, () => this.effects.clear());
     this.onReady(this);
   }
@@ -77,7 +88,10 @@ export class HuntScene extends Phaser.Scene {
     const zone = byId(catalog.zones, world.zone);
     const map = byId(catalog.maps, zone.map);
     const weather = byIndex(catalog.weather, world.weather);
-    restamp(this.swirl, props.swirl(world.bossTick || world.monster?.slamTick ? OMEN_COLOUR : map.accent));
+    restamp(
+      this.swirl,
+      props.swirl(world.bossTick || world.monster?.slamTick ? OMEN_COLOUR : map.accent),
+    );
     const art = backdrop(map, zone.index, weather);
     const oldKey = this.land?.texture.key;
     if (art.key === oldKey) return;
@@ -113,7 +127,8 @@ export class HuntScene extends Phaser.Scene {
   }
 
   private strikeLightning(): void {
-    if (this.weather === "storm") this.effects.flash(props.lightning, { x: Phaser.Math.Between(140, 600), y: 150 }, 1);
+    if (this.weather === "storm")
+      this.effects.flash(props.lightning, { x: Phaser.Math.Between(140, 600), y: 150 }, 1);
   }
 }
 

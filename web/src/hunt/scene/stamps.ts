@@ -4,7 +4,10 @@ import { WIDTH } from "../art/backdrop";
 import { type Art, bake, INK } from "../art/pen";
 
 /** Canvas pixels for each unit of the scene. */
-export const RESOLUTION = Math.min(2, Math.max(1, Math.round((2 * innerWidth * devicePixelRatio) / WIDTH) / 2));
+export const RESOLUTION = Math.min(
+  2,
+  Math.max(1, Math.round((2 * innerWidth * devicePixelRatio) / WIDTH) / 2),
+);
 
 const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 export const isCalm = () => reducedMotion.matches;
@@ -32,5 +35,7 @@ export function stamp(scene: Phaser.Scene, art: Art, x = 0, y = 0): Image {
 export function label(scene: Phaser.Scene, text: string, size: number, color: string) {
   const fontSize = size * (innerWidth < 600 ? 1.35 : 1);
   const face = { fontFamily: '"Lilita One", sans-serif', fontSize, color, resolution: RESOLUTION };
-  return scene.add.text(0, 0, text, { ...face, stroke: INK, strokeThickness: fontSize / 5 }).setOrigin(0.5);
+  return scene.add
+    .text(0, 0, text, { ...face, stroke: INK, strokeThickness: fontSize / 5 })
+    .setOrigin(0.5);
 }

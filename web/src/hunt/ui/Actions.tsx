@@ -16,22 +16,48 @@ export function Actions() {
   const held = catalog.potions.filter(({ index }) => belt.has(index) || drunk.has(index));
   return (
     <fieldset class="actions card" aria-label="Actions" disabled={seated.trouble.value !== null}>
-      {row.status === "camped" && <button class="primary" onClick={() => seated.send("rejoin")}>Rejoin the fight</button>}
+      {row.status === "camped" && (
+        <button class="primary" onClick={() => seated.send("rejoin")}>
+          Rejoin the fight
+        </button>
+      )}
       {held.map((potion) => (
-        <Drink key={potion.id} seated={seated} potion={potion} count={belt.get(potion.index) ?? 0} untilTick={drunk.get(potion.index)} />
+        <Drink
+          key={potion.id}
+          seated={seated}
+          potion={potion}
+          count={belt.get(potion.index) ?? 0}
+          untilTick={drunk.get(potion.index)}
+        />
       ))}
-      <button class={row.chests ? "tool ready" : "tool"} disabled={!row.chests} onClick={() => seated.send("chest", { all: true })}>
+      <button
+        class={row.chests ? "tool ready" : "tool"}
+        disabled={!row.chests}
+        onClick={() => seated.send("chest", { all: true })}
+      >
         <Picture art={props.chest} width={34} />
         {row.chests ? `Open ${counted(row.chests, "chest")}` : "No chests"}
       </button>
       <StandingOrder seated={seated} row={row} />
-      {seated.world.value?.heroes.length === SEATS.length && <button onClick={() => (dialog.value = "invite")}>Share</button>}
+      {seated.world.value?.heroes.length === SEATS.length && (
+        <button onClick={() => (dialog.value = "invite")}>Share</button>
+      )}
       <button onClick={goToTown}>Leave</button>
     </fieldset>
   );
 }
 
-function Drink({ seated, potion, count, untilTick }: { seated: ServerFeed; potion: Potion; count: number; untilTick?: number }) {
+function Drink({
+  seated,
+  potion,
+  count,
+  untilTick,
+}: {
+  seated: ServerFeed;
+  potion: Potion;
+  count: number;
+  untilTick?: number;
+}) {
   return (
     <button
       class="tool"
@@ -40,16 +66,26 @@ function Drink({ seated, potion, count, untilTick }: { seated: ServerFeed; potio
       onClick={() => seated.send("potion", { potion: potion.id })}
     >
       <Picture art={props.flask(potion.colour)} width={34} />
-      <span>Drink ×{count}<small>{untilTick ? countdown(ticksUntil(untilTick)) : potion.name}</small></span>
+      <span>
+        Drink ×{count}
+        <small>{untilTick ? countdown(ticksUntil(untilTick)) : potion.name}</small>
+      </span>
     </button>
   );
 }
 
 function StandingOrder({ seated, row }: { seated: ServerFeed; row: HeroRow }) {
   return (
-    <button class="switch quiet" role="switch" aria-checked={row.auto > 0} onClick={() => seated.send("rejoin", { auto: !row.auto })}>
+    <button
+      class="switch quiet"
+      role="switch"
+      aria-checked={row.auto > 0}
+      onClick={() => seated.send("rejoin", { auto: !row.auto })}
+    >
       <i />
-      <span>Hunt all night<small>Break camp once rested</small></span>
+      <span>
+        Hunt all night<small>Break camp once rested</small>
+      </span>
     </button>
   );
 }
@@ -63,7 +99,9 @@ function Town() {
         <h2>{unlocked ? "The portal is ready" : `${zone.name} opens at level ${zone.level}`}</h2>
         <p>Your hero fights alone or with others, and keeps at it after you close this tab.</p>
       </div>
-      <button class="primary big" disabled={!unlocked} onClick={() => huntIn(zone.id)}>Start the hunt</button>
+      <button class="primary big" disabled={!unlocked} onClick={() => huntIn(zone.id)}>
+        Start the hunt
+      </button>
     </div>
   );
 }

@@ -9,13 +9,25 @@ import { Picture } from "./parts";
 
 export const zonesOf = (map: GameMap) => catalog.zones.filter((zone) => zone.map === map.id);
 
-export function MapBanner({ map, open, locked, onClick }: { map: GameMap; open: boolean; locked?: boolean; onClick(): void }) {
+export function MapBanner({
+  map,
+  open,
+  locked,
+  onClick,
+}: {
+  map: GameMap;
+  open: boolean;
+  locked?: boolean;
+  onClick(): void;
+}) {
   const zones = zonesOf(map);
   return (
     <button class="banner" aria-pressed={open} onClick={onClick}>
       <Picture art={backdrop(map, zones[0].index)} width={340} />
       <b>{map.name}</b>
-      <small>{locked && <Picture art={padlock} width={18} />}Level {zones[0].level}–{zones.at(-1)!.level}</small>
+      <small>
+        {locked && <Picture art={padlock} width={18} />}Level {zones[0].level}–{zones.at(-1)!.level}
+      </small>
     </button>
   );
 }
@@ -32,9 +44,18 @@ export function Atlas() {
         const best = zones.findLast(isUnlocked);
         return (
           <li key={map.id}>
-            <MapBanner map={map} open={map.id === openMap} locked={!best} onClick={() => (chosenZone.value = (best ?? zones[0]).id)} />
+            <MapBanner
+              map={map}
+              open={map.id === openMap}
+              locked={!best}
+              onClick={() => (chosenZone.value = (best ?? zones[0]).id)}
+            />
             {map.id === openMap && (
-              <ul class="zones">{zones.map((zone) => <ZoneRow key={zone.id} zone={zone} unlocked={isUnlocked(zone)} />)}</ul>
+              <ul class="zones">
+                {zones.map((zone) => (
+                  <ZoneRow key={zone.id} zone={zone} unlocked={isUnlocked(zone)} />
+                ))}
+              </ul>
             )}
           </li>
         );
@@ -50,18 +71,33 @@ function ZoneRow({ zone, unlocked }: { zone: Zone; unlocked: boolean }) {
     <li class={chosen ? "zone chosen" : "zone"} data-locked={!unlocked}>
       <button class="quiet" aria-expanded={chosen} onClick={() => (chosenZone.value = zone.id)}>
         <b>{zone.name}</b>
-        <small>{!unlocked && <Picture art={padlock} width={16} />}{here ? "You are here" : `Level ${zone.level}`}</small>
+        <small>
+          {!unlocked && <Picture art={padlock} width={16} />}
+          {here ? "You are here" : `Level ${zone.level}`}
+        </small>
       </button>
       {chosen && (
         <div class="zone-detail">
           <ul class="dwellers">
             {[...new Set([...zone.monsters, zone.boss])].map((id) => {
               const monster = byId(catalog.monsters, id);
-              return <li key={id}><Picture art={monsterArt(monster, id === zone.boss)} width={68} />{monster.name}</li>;
+              return (
+                <li key={id}>
+                  <Picture art={monsterArt(monster, id === zone.boss)} width={68} />
+                  {monster.name}
+                </li>
+              );
             })}
           </ul>
-          <p>About {figure(zone.gold)} gold and {figure(zone.xp)} XP a kill. {byId(catalog.bands, zone.band).name} gear drops here.</p>
-          {unlocked && !here && <button class="primary" onClick={() => huntIn(zone.id)}>{feed.value ? "Travel here" : "Hunt here"}</button>}
+          <p>
+            About {figure(zone.gold)} gold and {figure(zone.xp)} XP a kill.{" "}
+            {byId(catalog.bands, zone.band).name} gear drops here.
+          </p>
+          {unlocked && !here && (
+            <button class="primary" onClick={() => huntIn(zone.id)}>
+              {feed.value ? "Travel here" : "Hunt here"}
+            </button>
+          )}
         </div>
       )}
     </li>

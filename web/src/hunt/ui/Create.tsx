@@ -7,12 +7,28 @@ import { explain } from "../words";
 import { Picture, submitting } from "./parts";
 import { Skills } from "./Talents";
 
-const NAMES = ["Wren", "Tamsin", "Corvin", "Odile", "Bram", "Isaude", "Fenn", "Halvard", "Mirel", "Quill"];
+const NAMES = [
+  "Wren",
+  "Tamsin",
+  "Corvin",
+  "Odile",
+  "Bram",
+  "Isaude",
+  "Fenn",
+  "Halvard",
+  "Mirel",
+  "Quill",
+];
 
 export function Create() {
   const [suggestion] = useState(() => NAMES[Math.floor(Math.random() * NAMES.length)]);
   const [error, setError] = useState("");
-  const create = submitting(({ name }) => attempt(() => createHero(name.trim() || suggestion), (cause) => setError(explain(cause))));
+  const create = submitting(({ name }) =>
+    attempt(
+      () => createHero(name.trim() || suggestion),
+      (cause) => setError(explain(cause)),
+    ),
+  );
   return (
     <form class="panel card" onSubmit={create}>
       <div class="panel-body stack">
@@ -20,15 +36,27 @@ export function Create() {
         <div class="classes" role="radiogroup" aria-label="Class">
           {catalog.classes.map((heroClass) => (
             <label key={heroClass.id} style={{ "--tone": heroClass.colour }}>
-              <input type="radio" name="class" checked={heroClass.id === chosenClass.value} onChange={() => (chosenClass.value = heroClass.id)} />
+              <input
+                type="radio"
+                name="class"
+                checked={heroClass.id === chosenClass.value}
+                onChange={() => (chosenClass.value = heroClass.id)}
+              />
               <Picture art={heroFigure(heroClass)} width={104} />
               {heroClass.name}
             </label>
           ))}
         </div>
         <p class="blurb">{byId(catalog.classes, chosenClass.value).blurb}</p>
-        <label class="field">Name<input name="name" placeholder={suggestion} autocomplete="off" /></label>
-        {error && <p class="error" role="alert">{error}</p>}
+        <label class="field">
+          Name
+          <input name="name" placeholder={suggestion} autocomplete="off" />
+        </label>
+        {error && (
+          <p class="error" role="alert">
+            {error}
+          </p>
+        )}
         <button class="primary big">Create hero</button>
       </div>
     </form>

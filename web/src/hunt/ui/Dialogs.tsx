@@ -15,7 +15,8 @@ const close = () => (dialog.value = null);
 export function Dialogs() {
   if (away.value) return <WhileAway summary={away.value} />;
   if (dialog.value === "heroes") return <Heroes />;
-  if (dialog.value === "invite") return serverFeed.value && <Invite link={linkTo(serverFeed.value.roomId)} />;
+  if (dialog.value === "invite")
+    return serverFeed.value && <Invite link={linkTo(serverFeed.value.roomId)} />;
   return dialog.value && <Credentials key={dialog.value} isNew={dialog.value === "register"} />;
 }
 
@@ -23,17 +24,50 @@ function Credentials({ isNew }: { isNew: boolean }) {
   const [error, setError] = useState("");
   const title = isNew ? "Register" : "Sign in";
   const send = submitting(({ email, password }) =>
-    attempt(() => (isNew ? register : signIn)(email, password), (cause) => setError(explain(cause))));
+    attempt(
+      () => (isNew ? register : signIn)(email, password),
+      (cause) => setError(explain(cause)),
+    ),
+  );
   return (
     <Modal title={title} onClose={close}>
       <form class="stack" onSubmit={send}>
-        {isNew && <p class="hint">An account keeps your heroes safe, and lets you play them anywhere.</p>}
-        {!isNew && hero.value && <p class="error">Your guest heroes will be left behind. Register to keep them.</p>}
-        <label class="field">Email<input name="email" inputMode="email" autocomplete="email" autocapitalize="none" required /></label>
-        <label class="field">Password<input name="password" type="password" autocomplete={isNew ? "new-password" : "current-password"} required /></label>
-        {error && <p class="error" role="alert">{error}</p>}
+        {isNew && (
+          <p class="hint">An account keeps your heroes safe, and lets you play them anywhere.</p>
+        )}
+        {!isNew && hero.value && (
+          <p class="error">Your guest heroes will be left behind. Register to keep them.</p>
+        )}
+        <label class="field">
+          Email
+          <input
+            name="email"
+            inputMode="email"
+            autocomplete="email"
+            autocapitalize="none"
+            required
+          />
+        </label>
+        <label class="field">
+          Password
+          <input
+            name="password"
+            type="password"
+            autocomplete={isNew ? "new-password" : "current-password"}
+            required
+          />
+        </label>
+        {error && (
+          <p class="error" role="alert">
+            {error}
+          </p>
+        )}
         <button class="primary big">{title}</button>
-        <button type="button" class="quiet" onClick={() => (dialog.value = isNew ? "signIn" : "register")}>
+        <button
+          type="button"
+          class="quiet"
+          onClick={() => (dialog.value = isNew ? "signIn" : "register")}
+        >
           {isNew ? "I have an account" : "I need an account"}
         </button>
       </form>
@@ -48,21 +82,41 @@ function Heroes() {
   return (
     <Modal title="Your heroes" onClose={close}>
       <div class="stack">
-        {error && <p class="error" role="alert">{error}</p>}
+        {error && (
+          <p class="error" role="alert">
+            {error}
+          </p>
+        )}
         {heroes.map((each) => {
           const heroClass = byId(catalog.classes, each.class);
           return (
-            <button key={each.id} class="entry" style={{ "--tone": heroClass.colour }} aria-pressed={each.id === hero.value?.id} onClick={() => attempt(() => playAs(each))}>
+            <button
+              key={each.id}
+              class="entry"
+              style={{ "--tone": heroClass.colour }}
+              aria-pressed={each.id === hero.value?.id}
+              onClick={() => attempt(() => playAs(each))}
+            >
               <Picture class="face" art={heroFace(heroClass)} width={40} />
-              <div><bdi>{each.name}</bdi><small>Level {each.level} {heroClass.name}, {each.status === "town" ? "in town" : each.status}</small></div>
+              <div>
+                <bdi>{each.name}</bdi>
+                <small>
+                  Level {each.level} {heroClass.name},{" "}
+                  {each.status === "town" ? "in town" : each.status}
+                </small>
+              </div>
             </button>
           );
         })}
-        <button class="primary" onClick={startCreating}>New hero</button>
+        <button class="primary" onClick={startCreating}>
+          New hero
+        </button>
         {user.value?.anonymous ? (
           <button onClick={() => (dialog.value = "register")}>Register to keep them</button>
         ) : (
-          <button class="quiet" onClick={() => attempt(signOut)}>Sign out of {user.value?.email}</button>
+          <button class="quiet" onClick={() => attempt(signOut)}>
+            Sign out of {user.value?.email}
+          </button>
         )}
       </div>
     </Modal>
@@ -75,9 +129,18 @@ function Invite({ link }: { link: string }) {
   return (
     <Modal title="Invite a friend" onClose={close}>
       <div class="stack">
-        <p class="hint">Anyone with this link can watch your hunt, or join it while a seat is free.</p>
-        <label class="field">Link<input readOnly value={link} onFocus={(event) => event.currentTarget.select()} /></label>
-        {isSecureContext && <button class="primary big" onClick={copy}>{copied ? "Copied" : "Copy link"}</button>}
+        <p class="hint">
+          Anyone with this link can watch your hunt, or join it while a seat is free.
+        </p>
+        <label class="field">
+          Link
+          <input readOnly value={link} onFocus={(event) => event.currentTarget.select()} />
+        </label>
+        {isSecureContext && (
+          <button class="primary big" onClick={copy}>
+            {copied ? "Copied" : "Copy link"}
+          </button>
+        )}
       </div>
     </Modal>
   );
@@ -89,20 +152,40 @@ function WhileAway({ summary }: { summary: Away }) {
     away.value = null;
     markSeen();
   };
-  const gains = [[props.coin, gold, "gold"], [props.spark("#b98cff"), xp, "XP"], [props.star, levels, "levels"], [props.chest, items, "items"]] as const;
+  const gains = [
+    [props.coin, gold, "gold"],
+    [props.spark("#b98cff"), xp, "XP"],
+    [props.star, levels, "levels"],
+    [props.chest, items, "items"],
+  ] as const;
   return (
     <Modal title="While you were away" onClose={dismiss}>
       <form method="dialog" class="stack">
         <p class="hint">
-          You were gone for {duration(awayMs)}. <bdi>{hero.value?.name}</bdi> kept hunting{deaths > 0 && `, and fell ${counted(deaths, "time")}`}.
-          {myRow.value?.status === "camped" && !myRow.value.auto && " Your hero is now in camp, waiting for your word."}
+          You were gone for {duration(awayMs)}. <bdi>{hero.value?.name}</bdi> kept hunting
+          {deaths > 0 && `, and fell ${counted(deaths, "time")}`}.
+          {myRow.value?.status === "camped" &&
+            !myRow.value.auto &&
+            " Your hero is now in camp, waiting for your word."}
         </p>
         <ul class="gains">
-          {gains.map(([art, amount, name]) => <li key={name}><Picture art={art} width={36} /><b>+{figure(amount)}</b> {name}</li>)}
+          {gains.map(([art, amount, name]) => (
+            <li key={name}>
+              <Picture art={art} width={36} />
+              <b>+{figure(amount)}</b> {name}
+            </li>
+          ))}
         </ul>
         {best.length > 0 && <h3>Best finds</h3>}
         <ul class="finds">
-          {best.map((item) => <li key={item.id} style={toneOf(item)}><span class="tile"><ItemIcon item={item} /></span>{item.name}</li>)}
+          {best.map((item) => (
+            <li key={item.id} style={toneOf(item)}>
+              <span class="tile">
+                <ItemIcon item={item} />
+              </span>
+              {item.name}
+            </li>
+          ))}
         </ul>
         <button class="primary big">Carry on</button>
       </form>

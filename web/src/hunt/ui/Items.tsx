@@ -15,7 +15,9 @@ export function ItemIcon({ item }: { item: Item }) {
 export async function sell(items: Item[]): Promise<void> {
   await changeHero("sell", { itemIds: items.map(({ id }) => id) });
   const total = items.reduce((sum, { price }) => sum + price, 0);
-  tell(`Sold ${items.length === 1 ? items[0].name : `${items.length} items`} for ${figure(total)} gold.`);
+  tell(
+    `Sold ${items.length === 1 ? items[0].name : `${items.length} items`} for ${figure(total)} gold.`,
+  );
 }
 
 /** An item's figures beside those of what is worn in its slot. Both sets are the server's. */
@@ -29,8 +31,11 @@ export function ItemCard({ item }: { item: Item }) {
     <section class="item-card" style={toneOf(item)} aria-label="Chosen item">
       <h3>{item.name}</h3>
       <p>
-        {byId(catalog.rarities, item.rarity).name} {item.slot ? byId(catalog.slots, item.slot).name.toLowerCase() : "keepsake"}
-        {item.class === heroClass ? ", stronger for your class" : `, made for a ${byId(catalog.classes, item.class).name}`}
+        {byId(catalog.rarities, item.rarity).name}{" "}
+        {item.slot ? byId(catalog.slots, item.slot).name.toLowerCase() : "keepsake"}
+        {item.class === heroClass
+          ? ", stronger for your class"
+          : `, made for a ${byId(catalog.classes, item.class).name}`}
       </p>
       <table>
         {!isWorn && <caption>Compared with {rival?.name ?? "an empty slot"}</caption>}
@@ -41,7 +46,11 @@ export function ItemCard({ item }: { item: Item }) {
               <tr key={stat}>
                 <th scope="row">{statName(stat)}</th>
                 <td>{stat in item.stats ? statChange(stat, item.stats[stat]) : "–"}</td>
-                {!isWorn && <td class={change < 0 ? "worse" : "better"}>{change !== 0 && `${change < 0 ? "▼" : "▲"} ${statChange(stat, change)}`}</td>}
+                {!isWorn && (
+                  <td class={change < 0 ? "worse" : "better"}>
+                    {change !== 0 && `${change < 0 ? "▼" : "▲"} ${statChange(stat, change)}`}
+                  </td>
+                )}
               </tr>
             );
           })}
@@ -49,11 +58,19 @@ export function ItemCard({ item }: { item: Item }) {
       </table>
       <div class="row">
         {item.slot && (
-          <button class={isWorn ? "" : "primary"} disabled={!isWorn && item.level > level} onClick={wear}>
+          <button
+            class={isWorn ? "" : "primary"}
+            disabled={!isWorn && item.level > level}
+            onClick={wear}
+          >
             {isWorn ? "Take off" : item.level > level ? `Needs level ${item.level}` : "Equip"}
           </button>
         )}
-        {!isWorn && <button onClick={() => attempt(() => sell([item]))}>Sell for <Gold amount={item.price} /></button>}
+        {!isWorn && (
+          <button onClick={() => attempt(() => sell([item]))}>
+            Sell for <Gold amount={item.price} />
+          </button>
+        )}
       </div>
     </section>
   );

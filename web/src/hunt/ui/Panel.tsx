@@ -9,10 +9,15 @@ import { freePoints, Talents } from "./Talents";
 
 export function Journal() {
   const lines = feed.value?.journal.value ?? [];
-  if (!lines.length) return <p class="hint">Kills, finds and falls are written here as they happen.</p>;
+  if (!lines.length)
+    return <p class="hint">Kills, finds and falls are written here as they happen.</p>;
   return (
     <ol class="journal" aria-label="Journal">
-      {lines.map(({ seq, text, colour }) => <li key={seq} style={{ "--tone": colour }}>{text}</li>)}
+      {lines.map(({ seq, text, colour }) => (
+        <li key={seq} style={{ "--tone": colour }}>
+          {text}
+        </li>
+      ))}
     </ol>
   );
 }
@@ -42,7 +47,14 @@ export function Panel() {
         {TABS.map((tab, n) => {
           const badge = tab.badge?.() ?? 0;
           return (
-            <button key={tab.name} class="quiet" role="tab" aria-selected={n === current} tabIndex={n === current ? 0 : -1} onClick={() => setCurrent(n)}>
+            <button
+              key={tab.name}
+              class="quiet"
+              role="tab"
+              aria-selected={n === current}
+              tabIndex={n === current ? 0 : -1}
+              onClick={() => setCurrent(n)}
+            >
               <Picture art={tab.art} width={30} />
               {tab.name}
               {badge > 0 && <b class="badge">{badge > 99 ? "99+" : badge}</b>}

@@ -11,10 +11,14 @@ export function Party() {
   if (!heroes) return null;
   return (
     <ul class="party" aria-label="Party">
-      {heroes.map((row) => <Member key={row.id} row={row} />)}
+      {heroes.map((row) => (
+        <Member key={row.id} row={row} />
+      ))}
       {myRow.value && heroes.length < SEATS.length && (
         <li class="vacancy" style={{ "--seats": SEATS.length - heroes.length }}>
-          <button class="quiet" onClick={() => (dialog.value = "invite")}>+ Invite a friend</button>
+          <button class="quiet" onClick={() => (dialog.value = "invite")}>
+            + Invite a friend
+          </button>
         </li>
       )}
     </ul>
@@ -24,14 +28,22 @@ export function Party() {
 function Member({ row }: { row: HeroRow }) {
   const heroClass = byId(catalog.classes, row.class);
   return (
-    <li class={`member card ${row.status}`} data-mine={row.id === myRow.value?.id} style={{ "--tone": heroClass.colour }}>
+    <li
+      class={`member card ${row.status}`}
+      data-mine={row.id === myRow.value?.id}
+      style={{ "--tone": heroClass.colour }}
+    >
       <Picture class="face" art={heroFace(heroClass)} width={40} />
       <div class="who">
         <bdi>{row.name}</bdi>
-        <small>Lv {row.level} {heroClass.name}</small>
+        <small>
+          Lv {row.level} {heroClass.name}
+        </small>
       </div>
       <Bar kind="health" name="Health" value={row.hp} most={row.health} barrier={row.barrier}>
-        {row.status === "resting" ? `Fallen, back in ${countdown(ticksUntil(row.untilTick))}` : `${figure(row.hp)} / ${figure(row.health)}`}
+        {row.status === "resting"
+          ? `Fallen, back in ${countdown(ticksUntil(row.untilTick))}`
+          : `${figure(row.hp)} / ${figure(row.health)}`}
       </Bar>
       <Stamina row={row} />
       <Statuses row={row} />
@@ -43,7 +55,11 @@ function Member({ row }: { row: HeroRow }) {
 function Stamina({ row }: { row: HeroRow }) {
   const { load_swings: load, camp_ticks_per_swing: pace } = catalog.rules;
   if (row.status !== "camped") {
-    return <Bar kind="stamina" name="Stamina" value={row.stamina} most={load}>{figure(row.stamina)} swings left</Bar>;
+    return (
+      <Bar kind="stamina" name="Stamina" value={row.stamina} most={load}>
+        {figure(row.stamina)} swings left
+      </Bar>
+    );
   }
   const left = Math.round(ticksUntil(row.untilTick));
   return (

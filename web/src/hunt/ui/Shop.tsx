@@ -20,10 +20,15 @@ export function Shop() {
         <li key={potion.id} class="entry">
           <Picture art={flask(potion.colour)} width={44} />
           <div>
-            <b>{potion.name} {held(potion) > 0 && <span class="count">×{held(potion)}</span>}</b>
+            <b>
+              {potion.name} {held(potion) > 0 && <span class="count">×{held(potion)}</span>}
+            </b>
             <small>{potionText(potion)}</small>
           </div>
-          <button aria-label={`Buy ${potion.name} for ${potion.price} gold`} onClick={() => attempt(() => changeHero("potions", { potion: potion.id }))}>
+          <button
+            aria-label={`Buy ${potion.name} for ${potion.price} gold`}
+            onClick={() => attempt(() => changeHero("potions", { potion: potion.id }))}
+          >
             Buy <Gold amount={potion.price} />
           </button>
         </li>

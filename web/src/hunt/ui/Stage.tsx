@@ -2,7 +2,16 @@ import { computed, effect, untracked } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
 import { byId, byIndex, catalog } from "../catalog";
 import type { HuntScene } from "../scene/scene";
-import { chosenClass, chosenZone, complain, feed, hero, screen, serverFeed, ticksUntil } from "../state";
+import {
+  chosenClass,
+  chosenZone,
+  complain,
+  feed,
+  hero,
+  screen,
+  serverFeed,
+  ticksUntil,
+} from "../state";
 import { countdown, figure, statsText } from "../words";
 import { type FighterRow, type MonsterRow, statusesOf, stillWorld, type World } from "../world";
 import { Bar } from "./parts";
@@ -42,7 +51,11 @@ export function Stage() {
   }, []);
   return (
     <div class="stage">
-      <canvas ref={canvas} role="img" aria-label="The portal, with the heroes and the monster before it" />
+      <canvas
+        ref={canvas}
+        role="img"
+        aria-label="The portal, with the heroes and the monster before it"
+      />
       <Overlay />
     </div>
   );
@@ -60,7 +73,9 @@ function Overlay() {
         {world.monster ? <Forecast world={world} /> : <p>{byId(catalog.maps, zone.map).name}</p>}
       </div>
       {world.monster && <Foe row={world.monster} />}
-      {world.bossTick > 0 && <Omen name={byId(catalog.monsters, zone.boss).name} tick={world.bossTick} />}
+      {world.bossTick > 0 && (
+        <Omen name={byId(catalog.monsters, zone.boss).name} tick={world.bossTick} />
+      )}
       {trouble && (
         <div class="trouble" role="alert">
           <h2>{TROUBLE[trouble]}</h2>
@@ -75,7 +90,10 @@ function Forecast({ world }: { world: World }) {
   const { name, colour, heroes, monsters } = byIndex(catalog.weather, world.weather);
   return (
     <>
-      <p><b class="dot" style={{ background: colour }} />{name}</p>
+      <p>
+        <b class="dot" style={{ background: colour }} />
+        {name}
+      </p>
       {statsText(heroes) && <small>Heroes: {statsText(heroes)}</small>}
       {statsText(monsters) && <small>Monsters: {statsText(monsters)}</small>}
     </>
@@ -86,8 +104,18 @@ function Foe({ row }: { row: MonsterRow }) {
   const { name } = byIndex(catalog.monsters, row.kind);
   return (
     <div class={row.slamTick ? "foe-plate boss" : "foe-plate"}>
-      <h3>{row.slamTick > 0 && <em>Mini-boss</em>}{name}</h3>
-      <Bar key={row.kills} kind="foe" name={`${name}'s health`} value={row.hp} most={row.health} barrier={row.barrier}>
+      <h3>
+        {row.slamTick > 0 && <em>Mini-boss</em>}
+        {name}
+      </h3>
+      <Bar
+        key={row.kills}
+        kind="foe"
+        name={`${name}'s health`}
+        value={row.hp}
+        most={row.health}
+        barrier={row.barrier}
+      >
         {figure(row.hp)} / {figure(row.health)}
       </Bar>
       <Statuses row={row} />
@@ -107,7 +135,11 @@ function Omen({ name, tick }: { name: string; tick: number }) {
 export function Statuses({ row }: { row: FighterRow }) {
   return (
     <ul class="statuses">
-      {statusesOf(row).map(({ id, name, colour }) => <li key={id} style={{ "--tone": colour }}>{name}</li>)}
+      {statusesOf(row).map(({ id, name, colour }) => (
+        <li key={id} style={{ "--tone": colour }}>
+          {name}
+        </li>
+      ))}
     </ul>
   );
 }

@@ -19,7 +19,9 @@ export function Talents() {
     <div class="stack">
       <div class="row spread">
         <h3>{free ? `${counted(free, "point")} to spend` : "Level up to earn points"}</h3>
-        <button disabled={free === talentPoints} onClick={() => learn({})}>Reset</button>
+        <button disabled={free === talentPoints} onClick={() => learn({})}>
+          Reset
+        </button>
       </div>
       <ul class="stack">
         {heroClass.talents.map(({ id, name, ranks, stats, level: needed }) => {
@@ -30,19 +32,33 @@ export function Talents() {
                 <b>{name}</b>
                 <small>{statsText(stats)} a rank</small>
                 <span class="ranks" role="img" aria-label={`Rank ${rank} of ${ranks}`}>
-                  {Array.from({ length: ranks }, (_, n) => <i key={n} data-on={n < rank} />)}
+                  {Array.from({ length: ranks }, (_, n) => (
+                    <i key={n} data-on={n < rank} />
+                  ))}
                 </span>
               </div>
               {level < needed ? (
-                <small class="lock"><Picture art={padlock} width={16} />Level {needed}</small>
+                <small class="lock">
+                  <Picture art={padlock} width={16} />
+                  Level {needed}
+                </small>
               ) : (
-                <button class="primary" aria-label={`Learn ${name}`} disabled={free < 1 || rank >= ranks} onClick={() => learn({ ...talents, [id]: rank + 1 })}>+</button>
+                <button
+                  class="primary"
+                  aria-label={`Learn ${name}`}
+                  disabled={free < 1 || rank >= ranks}
+                  onClick={() => learn({ ...talents, [id]: rank + 1 })}
+                >
+                  +
+                </button>
               )}
             </li>
           );
         })}
       </ul>
-      <h3>Skills <small>used by themselves</small></h3>
+      <h3>
+        Skills <small>used by themselves</small>
+      </h3>
       <Skills heroClass={heroClass} level={level} />
     </div>
   );
@@ -52,7 +68,10 @@ export function Skills({ heroClass, level }: { heroClass: HeroClass; level: numb
   return (
     <ul class="skills" style={{ "--tone": heroClass.colour }}>
       {heroClass.skills.map((skill) => (
-        <li key={skill.name} data-locked={skill.level > level}>{skill.name}{skill.level > level && <small> Lv {skill.level}</small>}</li>
+        <li key={skill.name} data-locked={skill.level > level}>
+          {skill.name}
+          {skill.level > level && <small> Lv {skill.level}</small>}
+        </li>
       ))}
     </ul>
   );

@@ -22,8 +22,17 @@ export function FriendPanel() {
       <div class="panel-body stack" tabIndex={0}>
         <h2>{watched ? "You are watching a hunt" : "This hunt has ended"}</h2>
         {watched ? <JoinOffer watched={watched} /> : <p>Its heroes have gone back to town.</p>}
-        {(hero.value || !watched) && <button onClick={() => attempt(resume)}>{hero.value ? "Back to my hero" : "Back to the start"}</button>}
-        {watched && <><h3>Journal</h3><Journal /></>}
+        {(hero.value || !watched) && (
+          <button onClick={() => attempt(resume)}>
+            {hero.value ? "Back to my hero" : "Back to the start"}
+          </button>
+        )}
+        {watched && (
+          <>
+            <h3>Journal</h3>
+            <Journal />
+          </>
+        )}
       </div>
     </aside>
   );
@@ -35,13 +44,32 @@ function JoinOffer({ watched }: { watched: ServerFeed }) {
   const zone = byId(catalog.zones, world.zone);
   const free = SEATS.length - world.heroes.length;
   if (!free) return <p>Every seat is taken, but you can watch for as long as you like.</p>;
-  if (zone.level > (mine?.level ?? 1)) return <p>It takes a hero of level {zone.level} to join in {zone.name}.</p>;
-  if (mine?.roomId) return <p><bdi>{mine.name}</bdi> is in another hunt. Leave that one, then open this link again.</p>;
+  if (zone.level > (mine?.level ?? 1))
+    return (
+      <p>
+        It takes a hero of level {zone.level} to join in {zone.name}.
+      </p>
+    );
+  if (mine?.roomId)
+    return (
+      <p>
+        <bdi>{mine.name}</bdi> is in another hunt. Leave that one, then open this link again.
+      </p>
+    );
   return (
     <>
       <p>This portal has {counted(free, "free seat")}, and every companion raises the rewards.</p>
-      <button class="primary big" onClick={() => (mine ? attempt(() => enterRoom(watched.roomId)) : startCreating())}>
-        {mine ? <span>Join as <bdi>{mine.name}</bdi></span> : "Build a hero and join"}
+      <button
+        class="primary big"
+        onClick={() => (mine ? attempt(() => enterRoom(watched.roomId)) : startCreating())}
+      >
+        {mine ? (
+          <span>
+            Join as <bdi>{mine.name}</bdi>
+          </span>
+        ) : (
+          "Build a hero and join"
+        )}
       </button>
     </>
   );
@@ -54,10 +82,17 @@ export function LocalPanel() {
     <aside class="panel card">
       <div class="panel-body stack" tabIndex={0}>
         <h2>A hunt in your browser</h2>
-        <p class="hint">This is a real room. The server's own Python engine is playing it here, in this tab.</p>
+        <p class="hint">
+          This is a real room. The server's own Python engine is playing it here, in this tab.
+        </p>
         <div class="map-grid">
           {playableMaps().map((map) => (
-            <MapBanner key={map.id} map={map} open={map.id === openMap} onClick={() => watchLocally(zonesOf(map).at(-1)!.id)} />
+            <MapBanner
+              key={map.id}
+              map={map}
+              open={map.id === openMap}
+              onClick={() => watchLocally(zonesOf(map).at(-1)!.id)}
+            />
           ))}
         </div>
         <h3>Journal</h3>
@@ -83,9 +118,15 @@ export function LocalControls() {
     <div class="actions card spread">
       <div class="row" role="group" aria-label="Speed">
         Speed
-        {SPEEDS.map((n) => <button key={n} aria-pressed={speed.value === n} onClick={() => (speed.value = n)}>×{n}</button>)}
+        {SPEEDS.map((n) => (
+          <button key={n} aria-pressed={speed.value === n} onClick={() => (speed.value = n)}>
+            ×{n}
+          </button>
+        ))}
       </div>
-      <button class="primary" onClick={() => (hero.value ? attempt(resume) : startCreating())}>Play it yourself</button>
+      <button class="primary" onClick={() => (hero.value ? attempt(resume) : startCreating())}>
+        Play it yourself
+      </button>
     </div>
   );
 }

@@ -7,10 +7,26 @@ import { figure } from "../words";
 const baked = new Map<string, string>();
 
 /** A drawing as a decorative image, `width` CSS pixels across. */
-export function Picture({ art, width, class: className }: { art: Art; width: number; class?: string }) {
+export function Picture({
+  art,
+  width,
+  class: className,
+}: {
+  art: Art;
+  width: number;
+  class?: string;
+}) {
   const [scale, key] = [width / art.box[2], `${art.key}@${width}`];
   if (!baked.has(key)) baked.set(key, bake(art, scale * (width > 200 ? 1.5 : 2)).toDataURL());
-  return <img class={className} src={baked.get(key)} width={width} height={Math.round(art.box[3] * scale)} alt="" />;
+  return (
+    <img
+      class={className}
+      src={baked.get(key)}
+      width={width}
+      height={Math.round(art.box[3] * scale)}
+      alt=""
+    />
+  );
 }
 
 export function Gold({ amount }: { amount: number }) {
@@ -33,9 +49,18 @@ interface BarProps {
 }
 
 export function Bar({ kind, name, value, most, barrier = 0, children }: BarProps) {
-  const share = (amount: number) => ({ transform: `scaleX(${Math.min(1, Math.max(0, amount / most))})` });
+  const share = (amount: number) => ({
+    transform: `scaleX(${Math.min(1, Math.max(0, amount / most))})`,
+  });
   return (
-    <div class={`bar ${kind}`} role="meter" aria-label={name} aria-valuenow={value} aria-valuemin={0} aria-valuemax={most}>
+    <div
+      class={`bar ${kind}`}
+      role="meter"
+      aria-label={name}
+      aria-valuenow={value}
+      aria-valuemin={0}
+      aria-valuemax={most}
+    >
       <i style={share(value)} />
       {barrier > 0 && <i class="barrier" style={share(barrier)} />}
       {children && <span>{children}</span>}
@@ -44,14 +69,24 @@ export function Bar({ kind, name, value, most, barrier = 0, children }: BarProps
 }
 
 /** The browser's own modal dialog, which holds the focus and closes on Escape. */
-export function Modal({ title, onClose, children }: { title: string; onClose(): void; children: ComponentChildren }) {
+export function Modal({
+  title,
+  onClose,
+  children,
+}: {
+  title: string;
+  onClose(): void;
+  children: ComponentChildren;
+}) {
   const element = useRef<HTMLDialogElement>(null);
   useEffect(() => element.current!.showModal(), []);
   return (
     <dialog ref={element} class="card" aria-labelledby="dialog-title" onClose={onClose}>
       <h2 id="dialog-title">{title}</h2>
       {children}
-      <button class="close quiet" aria-label="Close" onClick={() => element.current!.close()}>×</button>
+      <button class="close quiet" aria-label="Close" onClick={() => element.current!.close()}>
+        ×
+      </button>
     </dialog>
   );
 }
@@ -59,5 +94,10 @@ export function Modal({ title, onClose, children }: { title: string; onClose(): 
 /** An `onSubmit` handler that is given the form's fields. */
 export const submitting = (handle: (fields: Record<string, string>) => void) => (event: Event) => {
   event.preventDefault();
-  handle(Object.fromEntries(new FormData(event.currentTarget as HTMLFormElement)) as Record<string, string>);
+  handle(
+    Object.fromEntries(new FormData(event.currentTarget as HTMLFormElement)) as Record<
+      string,
+      string
+    >,
+  );
 };

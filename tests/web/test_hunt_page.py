@@ -1,0 +1,204 @@
+"""The hunt's page in a real Chromium, against a real server."""
+
+import re
+import signal
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import require_page
+from tests.support.server import ServerProcess
+
+PHONE = (360, 740)
+HOSTILE_NAME = "<img src=x onerror=a()>"
+# Phaser letters each number with fillText, so counting the calls counts the effects.
+COUNT_LETTERING = """() => {
+    const { prototype } = CanvasRenderingContext2D, { fillText } = prototype;
+    window.lettered = [];
+    prototype.fillText = function (...given) {
+        window.lettered.push(given[0]);
+        document.body.dataset.lettered = "yes";
+        return fillText.apply(this, given);
+    };
+}"""
+TAKE_LETTERING = "() => (delete document.body.dataset.lettered, window.lettered.splice(0))"
+DRAW_A_WHILE = "async () => { for (let n = 20; n--; ) await new Promise(requestAnimationFrame) }"
+AWAIT_ABSENCE = """async ms => {
+    const headers = { Authorization: `Bearer ${localStorage["colyseus-auth-token"]}` };
+    const url = `heroes/${localStorage["relica-hunt-hero"]}/away`;
+    while ((await (await fetch(url, { headers })).json()).awayMs < ms) {
+        await new Promise((done) => setTimeout(done, 200));
+    }
+}"""
+
+
+@pytest.fixture
+def server(tmp_path):
+    require_page("index")
+    with ServerProcess(tmp_path, "--speed", "20") as process:
+        yield process
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name)
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+
+
+def create_hero(page, name):
+    page.get_by_label("Name").fill(name)
+    button(page, "Create hero").click()
+
+
+def start_hunting(browser, server, name="Ada"):
+    page = browser.open(server.url, size=PHONE)
+    button(page, "Play now").click()
+    create_hero(page, name)
+    button(page, "Start the hunt").click()
+    expect(button(page, "Leave")).to_be_visible()
+    return page
+
+
+def swings_left(page):
+    return int(page.get_by_role("meter", name="Stamina").first.get_attribute("aria-valuenow"))
+
+
+def await_swings(page, count):
+    wanted = swings_left(page) - count
+    spent = "[aria-label=Stamina][aria-valuenow='{}']"
+    fewer = ",".join(spent.format(left) for left in range(max(wanted - 400, 0), wanted + 1))
+    expect(page.locator(fewer).first).to_be_attached()
+
+
+def test_a_new_player_plays_on_a_phone_and_comes_back_to_their_spoils(browser, server):
+    browser.allow("status of 409|favicon.ico")
+    page = start_hunting(browser, server)
+    open_tab(page, "Shop")
+    button(page, "Buy Magpie Cordial").click()
+    expect(page.get_by_text(re.compile("That takes .* gold"))).to_be_visible()
+    button(page, "Drink Healing Draught, 3 left").click()
+    expect(button(page, "Drink Healing Draught, 2 left")).to_be_visible()
+    page.get_by_role("switch").click()
+    expect(page.get_by_role("switch")).to_be_checked()
+    page.close()
+
+    elsewhere = browser.open(f"{server.url}/api/catalog")
+    elsewhere.evaluate(AWAIT_ABSENCE, 5000)
+    page = browser.open(server.url, size=PHONE)
+    expect(page.get_by_role("dialog")).to_contain_text(re.compile(r"were away.*\+[1-9]\d* XP"))
+    button(page, "Carry on").click()
+
+    open_tab(page, "Talents")
+    button(page, "Learn Heavy Hand").click()
+    expect(page.get_by_role("img", name="Rank 1 of")).to_be_visible()
+    open_tab(page, "Gear")
+    bag = page.get_by_role("group", name="Bag")
+    bag.get_by_role("button", name=re.compile("Worn ")).first.click()
+    button(page, "Equip").click()
+    button(page, "Take off").click()
+    button(page, "Sell for").click()
+    expect(page.get_by_text(re.compile("^Sold "))).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE[0]
+    button(page, "Leave").click()
+    expect(button(page, "Start the hunt")).to_be_visible()
+
+
+def test_a_camped_hero_rejoins_and_opens_its_chests(browser, tmp_path):
+    require_page("index")
+    with ServerProcess(tmp_path, "--speed", "1000") as fast:
+        page = start_hunting(browser, fast)
+        open_tab(page, "Journal")
+        chests = button(page, re.compile(r"Open \d+ chest"))
+        while True:  # A load now and then ends with no chest.
+            expect(page.get_by_text("Fully rested")).to_be_visible()
+            if chests.count():
+                break
+            button(page, "Rejoin the fight").click()
+            expect(page.get_by_text("Fully rested")).to_be_hidden()
+        chests.click()
+        expect(page.get_by_text("Ada opens a chest").first).to_be_visible()
+        button(page, "Rejoin the fight").click()
+        expect(page.get_by_text("Fully rested")).to_be_hidden()
+        page.close()
+
+
+def test_a_hidden_tab_keeps_up_and_returns_with_no_burst_of_effects(browser, server):
+    page = start_hunting(browser, server)
+    page.evaluate(COUNT_LETTERING)
+    drawing = page.locator("body[data-lettered]")
+    expect(drawing).to_be_attached()
+    open_tab(page, "Journal")
+    journal = page.get_by_role("tabpanel", name="Journal")
+    with browser.hidden(page):
+        page.evaluate(TAKE_LETTERING)
+        written = journal.text_content()
+        await_swings(page, 25)
+        assert journal.text_content() != written
+        server.process.send_signal(signal.SIGSTOP)  # Whatever is drawn now was saved up.
+        assert page.evaluate(TAKE_LETTERING) == []
+    page.evaluate(DRAW_A_WHILE)
+    assert page.evaluate(TAKE_LETTERING) == []
+    server.process.send_signal(signal.SIGCONT)
+    expect(drawing).to_be_attached()
+
+
+def test_an_open_page_rejoins_after_the_server_restarts(browser, server):
+    browser.allow("ERR_CONNECTION|ERR_EMPTY_RESPONSE|status of 503")
+    page = start_hunting(browser, server)
+    server.stop()
+    expect(page.get_by_role("alert")).to_contain_text("The server is restarting")
+    server.start()
+    expect(page.get_by_role("alert")).to_be_hidden()
+    await_swings(page, 2)
+
+
+def test_a_friend_watches_by_link_and_joins_and_a_hostile_name_stays_text(browser, server):
+    page = start_hunting(browser, server, HOSTILE_NAME)
+    button(page, "Invite a friend").click()
+    friend = browser.open(page.get_by_label("Link").input_value(), size=PHONE, stranger=True)
+    expect(friend.get_by_role("list", name="Party")).to_contain_text(HOSTILE_NAME)
+    button(friend, "Build a hero and join").click()
+    create_hero(friend, "Bo")
+    expect(page.locator(".party")).to_contain_text("Bo")
+    for viewer in (page, friend):
+        expect(viewer.locator("img[src=x]")).to_have_count(0)
+
+
+def press_with_keyboard(page, control):
+    expect(control).to_be_visible()
+    for _ in range(60):
+        page.keyboard.press("Tab")
+        if control.evaluate("element => element === document.activeElement"):
+            expect(control).to_have_css("outline-style", "solid")
+            return page.keyboard.press("Enter")
+    pytest.fail(f"Tab never reaches {control}")
+
+
+def test_a_guest_plays_and_registers_by_keyboard_alone(browser, server):
+    page = browser.open(server.url, size=(700, 700))
+    for name in ("Play now", "Create hero", "Start the hunt", "Register"):
+        press_with_keyboard(page, button(page, name))
+    expect(page.get_by_label("Email")).to_be_focused()
+    page.keyboard.type("ada@example.com")
+    page.keyboard.press("Tab")
+    page.keyboard.type("long enough\n")
+    expect(page.get_by_text("Registered.")).to_be_visible()
+    press_with_keyboard(page, page.get_by_role("tab", name="Map"))
+    page.keyboard.press("ArrowRight")
+    expect(page.get_by_role("tabpanel", name="Gear")).to_be_visible()
+    press_with_keyboard(page, button(page, "Leave"))
+    expect(button(page, "Start the hunt")).to_be_visible()
+
+
+def test_the_local_hunt_loads_python_when_asked_and_then_needs_no_server(browser, server):
+    page = browser.open(server.url, size=PHONE)
+    expect(button(page, "Watch a hunt")).to_be_visible()
+    assert page.workers == []
+    button(page, "Watch a hunt").click()
+    expect(page.get_by_role("list", name="Party")).to_contain_text("Brannoc")
+    browser.allow("ERR_CONNECTION")
+    server.kill()
+    button(page, "×20").click()  # noqa: RUF001
+    expect(page.get_by_text("slain").nth(1)).to_be_visible()
