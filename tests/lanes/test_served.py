@@ -1,5 +1,6 @@
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -45,3 +46,8 @@ def test_relica_cost_measures_a_match_being_played(tmp_path):
     command = [*RELICA, "cost", "lanes", "--seconds", "1", "--rooms", "1", "--json"]
     output = subprocess.check_output(command, cwd=tmp_path, env=clean_environment())
     assert json.loads(output)["bytes_per_person_second"] > 0
+
+
+def test_a_file_of_the_first_version_still_verifies():
+    recording = read_recording(Path(__file__).with_name("version1.json").read_bytes())
+    assert verify(recording, Siege, None)[-1][3] == {"winner": "1", "reason": "castle"}

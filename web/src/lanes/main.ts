@@ -123,6 +123,7 @@ function beginOnline(join: () => Promise<Room>): Promise<void> {
     history.replaceState(null, "", `?match=${online.roomId}`);
     element<HTMLInputElement>("link").value = location.href;
     element("add-bot").onclick = online.addBot;
+    element("cancel").onclick = () => online.cancel().then(leave);
     page.screen = "waiting";
     return online;
   });

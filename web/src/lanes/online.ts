@@ -19,6 +19,7 @@ interface Sync {
 export interface OnlineMatch extends Match {
   roomId: string;
   addBot(): void;
+  cancel(): Promise<unknown>;
 }
 
 const client = new Client(serverEndpoint());
@@ -54,7 +55,7 @@ export function playOnline(room: Room, audience: Audience): OnlineMatch {
     const whose = player === you ? "Your" : "Your rival's";
     audience.notice(`${whose} game fell out of step at tick ${tick}, and has been put right.`);
   });
-  on("away", (players: string[]) => audience.notice(players.length ? "Your rival has lost connection…" : ""));
+  on("away", (players: string[]) => over || audience.notice(players.length ? "Your rival has lost connection…" : ""));
   on("over", async ({ outcome }: Pick<Ending, "outcome">) => {
     over = true;
     const [tick, checksum] = await call<Report>("report");
@@ -75,5 +76,9 @@ export function playOnline(room: Room, audience: Audience): OnlineMatch {
     roomId: room.roomId,
     order: ([name, payload]) => room.send(name, payload),
     addBot: () => room.send("add_bots"),
+    cancel() {
+      over = true;
+      return room.connection.isOpen ? room.leave() : Promise.resolve();
+    },
   };
 }
