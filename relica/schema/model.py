@@ -1,8 +1,7 @@
 """The base class of state."""
 
-import dataclasses
 import sys
-from typing import Any, ClassVar, dataclass_transform
+from typing import Any, ClassVar
 
 from relica._core.schema.nodes import Layout, Node
 from relica.schema.layout import Body, Declaration, field_annotations, mark_loops
@@ -49,7 +48,7 @@ class SchemaType(type):
         return layout
 
 
-@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(dataclasses.field,))
+# Not a `dataclass_transform`: type checkers would then require each field that has no default.
 class Schema(Node, metaclass=SchemaType):
     """Subclass this and annotate the fields. Clients hear of every change made to them.
 

@@ -289,14 +289,13 @@ class Player(Schema):
     gold: Annotated[uint8, Private()] = 0
 
 class World(Schema):
-    players: dict[str, Player] = {}
+    players: dict[str, Player]
+    log: list[str] = []
 
 world = World()
 world.players["a"] = player = Player(name="a", x=1.5)
 player.gold += 1
 StateView().add(player)
-Player(name=1)  # type: ignore[arg-type]
-Player(name="a", y=1)  # type: ignore[call-arg]
 Player("a")  # type: ignore
 player.gold = 1.5  # type: ignore[assignment]
 player.glod = 1  # type: ignore[attr-defined]
