@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self
 
+from relica.sim.declaring import check_declaration
 from relica.sim.migration import Migrator, SnapshotError, State, migrate
 
 TICK_MS = 50
@@ -69,6 +70,10 @@ class Simulation:
     effects: ClassVar[Collection[str]] = ()
     """The kinds of event that pay something. An unwatched room drops all others."""
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        check_declaration(cls)
+
     def __init__(self, state: State, catalog: Any) -> None:
         self.state = state
         self.catalog = catalog
@@ -87,7 +92,8 @@ class Simulation:
 
     def on_command(self, command: Command) -> None:
         """Apply an input at the current tick, or raise `Refused`."""
-        raise Refused("unknown_command", f"there is no command {command.name!r}")
+        if command.name not in ("join", "leave"):
+            raise Refused("unknown_command", f"there is no command {command.name!r}")
 
     def on_tick(self) -> None:
         """Play `self.tick`."""
