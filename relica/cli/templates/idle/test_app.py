@@ -1,8 +1,7 @@
 import pytest
 from app import PICK_PRICE, Mine, server
 
-from relica.testing import ServerError, boot
-from relica.testing.determinism import assert_deterministic
+from relica.testing import ServerError, assert_deterministic, boot
 
 
 def test_the_mine_is_deterministic():
