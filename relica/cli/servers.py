@@ -40,7 +40,7 @@ def load_server(spec: str | None, content: Path | None = None) -> "Server":
 
 
 def load_games(spec: str | None) -> list["GameSpec"]:
-    from relica.rooms.durable.service import game_specs
+    from relica.rooms.durable.specs import game_specs
 
     return game_specs(load_server(spec).matchmaker)
 

@@ -94,6 +94,7 @@ def _settle(run: Run, effects: Sequence[Event], payout: Payout) -> None:
 
 def _commit_of(run: Run, payout: Payout, stamp: Stamp) -> RoomCommit:
     room_id, sim = run.id, run.sim
+    payees = {player for player, _ in payout._credits} | {item[1] for item in payout._items}
     return RoomCommit(
         room_id,
         run.epoch,
@@ -108,6 +109,7 @@ def _commit_of(run: Run, payout: Payout, stamp: Stamp) -> RoomCommit:
             (item_id, player, room_id, effect[2], stamp.wall_ms(run, effect[1]), data)
             for item_id, player, effect, data in payout._items
         ],
+        outsiders=tuple(payees.difference(run.players)),
         statements=payout._statements,
         released=payout._released,
     )

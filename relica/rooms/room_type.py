@@ -2,6 +2,7 @@
 
 import inspect
 import itertools
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -86,6 +87,10 @@ def _check(
             f"every {room_class.__name__} would share the state in its class body; "
             f"assign self.state in on_create"
         )
+    for name_in_class in dir(room_class):
+        meant = re.sub(r"(?<=[a-z])[A-Z]", lambda found: f"_{found[0].lower()}", name_in_class)
+        if meant != name_in_class and hasattr(room_class, meant):
+            raise SetupError(f"{room_class.__name__}.{name_in_class} is spelt {meant} in Relica")
     if isinstance(filter_by, str):
         raise SetupError(f"filter_by takes a list of names, as in filter_by=[{filter_by!r}]")
     if not isinstance(sort_by, Mapping) or any(way not in _DESCENDING for way in sort_by.values()):

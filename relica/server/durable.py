@@ -16,7 +16,8 @@ from relica.durable.clock import GameClock
 from relica.durable.keeper import Keeper
 from relica.durable.options import KeeperOptions, Surroundings
 from relica.durable.stats import BUCKET_SECONDS, Histogram
-from relica.rooms.durable.service import DurableRooms, game_specs
+from relica.rooms.durable.service import DurableRooms
+from relica.rooms.durable.specs import game_specs
 from relica.server.server import Server
 
 

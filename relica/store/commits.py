@@ -36,6 +36,10 @@ _room_columns = attrgetter(
 _POSITIONS = Batch(
     "room text", "SELECT id, epoch, commit_number FROM {batch} JOIN rooms ON id = batch.room"
 )
+_UNKNOWN_PLAYERS = Batch(
+    "player text",
+    "SELECT player FROM {batch} WHERE NOT EXISTS (SELECT 1 FROM players WHERE id = batch.player)",
+)
 _CHECKPOINT = Batch(
     "room text, engine_version bigint, catalog_hash text, players text, state bytea",
     """INSERT INTO checkpoints SELECT * FROM {batch} WHERE true
@@ -105,6 +109,9 @@ async def _compare_and_set(transaction: Transaction, commits: Sequence[RoomCommi
 
 
 async def _pay(transaction: Transaction, commits: Sequence[RoomCommit], now_ms: int) -> None:
+    outsiders = [(player,) for commit in commits for player in commit.outsiders]
+    for (player,) in await transaction.fetch_batch(_UNKNOWN_PLAYERS, outsiders):
+        raise LookupError(f"settle pays {player!r}, which is not the id of any player")
     await _write_history(transaction, commits)
     await add_to_ledger(transaction, [credit for c in commits for credit in c.credits])
     await transaction.execute_batch(_GIVE_ITEMS, [item for c in commits for item in c.items])

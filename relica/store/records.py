@@ -1,6 +1,6 @@
 """What goes into a commit and what comes back out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from enum import Enum, StrEnum, auto
 from typing import Any
 
@@ -68,6 +68,7 @@ class RoomCommit(Struct, gc=False):
     founding: tuple[str, str] | None = None  # The game and the options, as JSON, of a new room.
     credits: Sequence[tuple[str, str, str, int]] = ()  # room, player, name, amount
     items: Sequence[tuple[str, str, str, int, int, str]] = ()  # id, player, room, seq, time, JSON
+    outsiders: Collection[str] = ()  # Paid without a seat, so they must be shown to exist.
     statements: Sequence[tuple[str, tuple[Any, ...]]] = ()
     changes: Sequence[PlayerChange] = ()
     released: Sequence[str] = ()

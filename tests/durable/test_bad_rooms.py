@@ -15,7 +15,7 @@ BAD_TICK = 200
 
 
 class Cursed(Mine):
-    effects = (*Mine.effects, "bad_settle", "bad_sql", "left")
+    effects = (*Mine.effects, "bad_settle", "bad_sql", "stranger", "left")
     hiccups = 0
 
     def on_create(self, options):
@@ -34,7 +34,7 @@ class Cursed(Mine):
         super().dig(miner)
         if self.tick == BAD_TICK:
             self._fail("tick")
-            if self.state["curse"] in ("bad_settle", "bad_sql"):
+            if self.state["curse"] in ("bad_settle", "bad_sql", "stranger"):
                 self.emit(self.state["curse"])
             if self.state["curse"] == "hiccup" and Cursed.hiccups:
                 Cursed.hiccups -= 1
@@ -54,6 +54,8 @@ class CursedRoom(MineRoom):
             payout.credit("anyone", "ore", -1)
         elif effect[0] == "bad_sql":
             payout.execute("INSERT INTO gem_log VALUES (NULL, NULL)")
+        elif effect[0] == "stranger":
+            payout.credit("anyone", "ore", 1)
         elif effect[0] == "left":
             payout.give(effect[3], "what it carried")
         else:
@@ -68,7 +70,12 @@ async def cursed(db_location):
 
 @pytest.mark.parametrize(
     ("curse", "error"),
-    [("tick", "ZeroDivisionError: tick"), ("bad_settle", "0 or more"), ("bad_sql", "null")],
+    [
+        ("tick", "ZeroDivisionError: tick"),
+        ("bad_settle", "0 or more"),
+        ("bad_sql", "null"),
+        ("stranger", "not the id of any player"),
+    ],
 )
 async def test_a_room_that_keeps_failing_is_set_aside_alone(cursed, db_location, curse, error):
     others = await asyncio.gather(*(miner(cursed, shaft=n) for n in range(5)))
@@ -91,7 +98,7 @@ async def test_a_room_that_keeps_failing_is_set_aside_alone(cursed, db_location,
     history = await read_history(keeper.database, room.room_id)
     reproduction = await Reproduction.of(*history, keeper.shelf)
     assert error.lower() in reproduction.error.lower()
-    if curse != "bad_sql":
+    if curse in ("tick", "bad_settle"):
         with pytest.raises((ZeroDivisionError, ValueError)):
             reproduction.play()
 

@@ -1,7 +1,7 @@
 """Running an audit from a test."""
 
 from relica.durable.audit import Audit
-from relica.rooms.durable.service import game_specs
+from relica.rooms.durable.specs import game_specs
 from relica.store import inspect_database
 
 

@@ -1,6 +1,7 @@
 """The class that a durable game subclasses."""
 
 from collections.abc import Awaitable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, final
 
 import msgspec
@@ -138,7 +139,8 @@ class DurableRoom(Room):
         async def plan(player: Player) -> Trade:
             if player.room_id != self.room_id:
                 raise Refused("not_seated", "your player has no seat in this room")
-            return await resolved(self.plan_command(game, player, command))
+            trade = await resolved(self.plan_command(game, player, command))
+            return trade if trade.command else replace(trade, command=command)
 
         with as_refusal():
             await game.trade(client.auth, plan)

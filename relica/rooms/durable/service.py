@@ -6,60 +6,20 @@ from typing import Any
 from relica.durable.game import Game, Trade, Where, resolved
 from relica.durable.keeper import Keeper
 from relica.durable.options import is_id
-from relica.durable.rules import GameSpec
-from relica.durable.run import JOIN
-from relica.errors import SetupError
 from relica.rooms.durable.refusals import as_matchmaking
 from relica.rooms.durable.room import DurableRoom
+from relica.rooms.durable.specs import durable_classes
 from relica.rooms.durable.tokens import ReconnectionTokens
 from relica.rooms.matchmaker import Matchmaker
 from relica.rooms.reservation import JoinRequest, Reservation
 from relica.sim import Refused
 from relica.store.players import Player
 
-_FINAL_HOOKS = ("on_create", "on_auth", "on_dispose")
-
-
-def _durable_classes(matchmaker: Matchmaker) -> dict[str, type[DurableRoom]]:
-    return {
-        name: room_type.room_class
-        for name, room_type in matchmaker.types.items()
-        if issubclass(room_type.room_class, DurableRoom)
-    }
-
-
-def game_specs(matchmaker: Matchmaker) -> list[GameSpec]:
-    return [_spec(name, room_class) for name, room_class in _durable_classes(matchmaker).items()]
-
-
-def _spec(name: str, room: type[DurableRoom]) -> GameSpec:
-    if not hasattr(room, "simulation"):
-        raise SetupError(f"{room.__name__} must name its game, as in `simulation = Mine`")
-    if JOIN in room.commands:
-        raise SetupError(f"{room.__name__}.commands cannot have `join`, which plan_join sends")
-    if isinstance(room.migrations, str):
-        raise SetupError(f"{room.__name__}.migrations must be a list of steps, not one string")
-    for hook in _FINAL_HOOKS:
-        if getattr(room, hook) is not getattr(DurableRoom, hook):
-            raise SetupError(
-                f"{room.__name__} cannot override {hook}: a durable room outlives its instances, "
-                "so use the simulation's on_create, or choose_player"
-            )
-    return GameSpec(
-        name,
-        room.simulation,
-        room.settle,
-        room.is_urgent,
-        room.max_players,
-        room.catalog,
-        room.migrations,
-    )
-
 
 class DurableRooms:
     def __init__(self, matchmaker: Matchmaker, keeper: Keeper, key: str) -> None:
         self._matchmaker = matchmaker
-        self._classes = _durable_classes(matchmaker)
+        self._classes = durable_classes(matchmaker)
         self.keeper = keeper
         self.tokens = ReconnectionTokens(key)
         self.games = {name: Game(keeper, name) for name in self._classes}

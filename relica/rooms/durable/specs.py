@@ -1,0 +1,65 @@
+"""Reads a `DurableRoom` class, and refuses the mistakes that would silently pay nothing."""
+
+import inspect
+from collections.abc import Iterator
+
+from relica.durable.rules import GameSpec
+from relica.durable.run import JOIN
+from relica.errors import SetupError
+from relica.rooms.durable.room import DurableRoom
+from relica.rooms.matchmaker import Matchmaker
+
+_FINAL_HOOKS = ("on_create", "on_auth", "on_dispose")
+_PLAIN_HOOKS = ("settle", "is_urgent")
+_CLASS_HOOKS = (*_PLAIN_HOOKS, "choose_player", "room_options", "plan_join", "plan_command")
+
+
+def durable_classes(matchmaker: Matchmaker) -> dict[str, type[DurableRoom]]:
+    return {
+        name: room_type.room_class
+        for name, room_type in matchmaker.types.items()
+        if issubclass(room_type.room_class, DurableRoom)
+    }
+
+
+def game_specs(matchmaker: Matchmaker) -> list[GameSpec]:
+    return [_spec(name, room) for name, room in durable_classes(matchmaker).items()]
+
+
+def _spec(name: str, room: type[DurableRoom]) -> GameSpec:
+    for mistake in _mistakes(room):
+        raise SetupError(f"{room.__name__} {mistake}")
+    return GameSpec(
+        name,
+        room.simulation,
+        room.settle,
+        room.is_urgent,
+        room.max_players,
+        room.catalog,
+        room.migrations,
+    )
+
+
+def _mistakes(room: type[DurableRoom]) -> Iterator[str]:
+    def overrides(name: str) -> bool:
+        return inspect.getattr_static(room, name) is not inspect.getattr_static(DurableRoom, name)
+
+    if not hasattr(room, "simulation"):
+        yield "must name its game, as in `simulation = Mine`"
+    if JOIN in room.commands:
+        yield "cannot have `join` among its commands: plan_join sends it"
+    if isinstance(room.migrations, str):
+        yield "needs a list of steps as its migrations, not one string"
+    for hook in filter(overrides, _FINAL_HOOKS):
+        yield f"cannot override {hook}: use the simulation's on_create, or choose_player"
+    for hook in _CLASS_HOOKS:
+        if inspect.isfunction(inspect.getattr_static(room, hook)):
+            yield f"needs @classmethod on {hook}, which runs when nobody is watching"
+    for hook in _PLAIN_HOOKS:
+        if inspect.iscoroutinefunction(getattr(room, hook)):
+            yield f"cannot have an async {hook}, which runs inside a commit"
+    effects = room.simulation.effects
+    if overrides("settle") and not effects:
+        yield f"would settle nothing: name the paying events in {room.simulation.__name__}.effects"
+    if effects and not overrides("settle"):
+        yield "has no `settle`, so its simulation's effects would pay nothing"
