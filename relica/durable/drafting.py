@@ -157,6 +157,9 @@ def _apply_orders(run: Run, applied: Applied, payout: Payout) -> bool:
             # The room gets what a replay will get: the journal's text, read back.
             as_json = json.encode(command)
             events = run.sim.apply(Command(*json.decode(as_json)))
+            # Tried apart first, so that one player's command cannot get the room set aside.
+            effects = run.effects_among(events)
+            settle_all(run.rules.game.settle, effects, Payout(run.id, run.rules.catalog))
             before = run.sim.snapshot_json()
         except Exception as error:
             run.sim = run.rules.restore(before)
@@ -168,7 +171,7 @@ def _apply_orders(run: Run, applied: Applied, payout: Payout) -> bool:
             run.players = (*run.players, command.player)
         elif command.name == LEAVE:
             payout.release(command.player)
-        _settle(run, run.effects_among(events), payout)
+        _settle(run, effects, payout)
     return bool(applied.orders)
 
 

@@ -5,6 +5,7 @@ import hashlib
 import inspect
 import sys
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
@@ -202,14 +203,21 @@ class Game:
 
     async def _with_player(self, player_id: str, attempt: Callable[[Player], Awaitable[T]]) -> T:
         # The revision is what makes this safe. The lock only spares requests from retrying.
-        async with self._turns.setdefault(player_id, asyncio.Lock()):
+        busy = Refused("busy", "another trade of this player is under way; try again")
+        turn = self._turns.setdefault(player_id, asyncio.Lock())
+        try:
+            async with asyncio.timeout(self._keeper.options.patience_seconds):
+                await turn.acquire()
+        except TimeoutError:
+            raise busy from None
+        try:
             for _ in range(_ATTEMPTS):
                 self._keeper.require_database()
-                try:
+                with suppress(Conflict):
                     return await attempt(await self.player(player_id))
-                except Conflict:
-                    continue
-        raise Refused("busy", "the player is being changed by other requests; try again")
+            raise busy
+        finally:
+            turn.release()
 
     async def _checked(
         self, player: Player, trade: Trade, key: str | None, takes_seat: bool = False

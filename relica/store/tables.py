@@ -94,7 +94,7 @@ CREATE TABLE ledger (
     source {id} NOT NULL,
     player_id {id} NOT NULL,
     name {id} NOT NULL,
-    amount BIGINT NOT NULL,
+    amount BIGINT NOT NULL CONSTRAINT amount_under_2_to_the_60 CHECK ((abs(amount) >> 60) = 0),
     opening BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (source, player_id, name)
 ) {hot};

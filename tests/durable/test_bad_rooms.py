@@ -27,6 +27,8 @@ class Cursed(Mine):
         super().on_command(command)
         if command.name == "nap":
             raise StopIteration
+        if command.name == "pick":
+            self.emit("bad_settle")
         if command.name == "leave":
             self.emit("left", command.player)
 
@@ -121,8 +123,11 @@ async def test_a_command_that_raises_fails_alone_and_leaves_no_trace(cursed, db_
     _, room = await miner(cursed)
     with pytest.raises(ServerError, match="handling 'nap' failed"):
         await room.request("nap")
-    await cursed.advance(3)
-    assert len(heard(room, "dig")) == 3 and not heard(room, "did")
+    await cursed.advance(10)
+    with pytest.raises(ServerError, match="handling 'pick' failed"):
+        await room.request("pick")
+    await cursed.advance(1)
+    assert len(heard(room, "dig")) == 11 and not heard(room, "did")
     assert "StopIteration" in caplog.text
     await assert_clean_audit(cursed.server, db_location)
 

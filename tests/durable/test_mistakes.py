@@ -6,7 +6,7 @@ from relica import DurableRoom, Trade
 from relica.errors import SetupError
 from relica.rooms.durable.specs import game_specs
 from relica.sim import Simulation
-from relica.testing import boot
+from relica.testing import ServerError, boot
 from tests.support.mine import Mine, MineRoom, heard, mine_server, miner
 
 
@@ -57,3 +57,15 @@ async def test_a_plan_that_names_only_a_price_still_sends_its_command():
         client, room = await miner(booted)
         await room.request("pick")
         assert heard(room, "did") and (await client.get("/me"))["ore"] == 1
+
+
+async def test_a_plan_that_trades_is_refused_instead_of_waiting_on_itself():
+    class Nested(MineRoom):
+        @classmethod
+        async def plan_command(cls, game, player, command):
+            await game.trade(player.id, lambda _: Trade())
+
+    async with boot(mine_server(Nested), frozen=True, db_timeout_seconds=2) as booted:
+        _, room = await miner(booted)
+        with pytest.raises(ServerError, match="busy"):
+            await room.request("pick")

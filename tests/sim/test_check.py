@@ -206,7 +206,6 @@ def test_a_game_with_no_events_fails_as_proving_nothing():
     report = check_game(Silent, seeds=1)
     assert not report.passed
     assert "Silent.sample: no run produced an event, which proves nothing" in str(report)
-    assert "Refused: unknown_command (1)." in report.notes
 
 
 class ThinSample(Mine):

@@ -178,3 +178,9 @@ async def test_racing_creations_keep_to_an_accounts_limit_and_bring_their_balanc
     assert (await asyncio.gather(*creations)).count(True) == 2
     made = await players.read_players_of(database, "game", "new")
     assert [player.balances for player in made] == [{"gold": 5}] * 2
+
+
+async def test_a_balance_that_would_overflow_fails_instead_of_going_wrong(database):
+    await commit(database, replace(founding("r"), credits=[("r", "ann", "gold", 2**60 - 1)]))
+    with pytest.raises(Exception, match="amount_under_2_to_the_60"):
+        await commit(database, paying("r", 2))
