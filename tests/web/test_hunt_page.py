@@ -34,6 +34,7 @@ AWAIT_ABSENCE = """async ms => {
 
 @pytest.fixture
 def server(tmp_path):
+    """Tests name it before `browser`, so that no page outlives it."""
     require_page("index")
     with ServerProcess(tmp_path, "--speed", "20") as process:
         yield process
@@ -72,7 +73,7 @@ def await_swings(page, count):
     expect(page.locator(fewer).first).to_be_attached()
 
 
-def test_a_new_player_plays_on_a_phone_and_comes_back_to_their_spoils(browser, server):
+def test_a_new_player_plays_on_a_phone_and_comes_back_to_their_spoils(server, browser):
     browser.allow("status of 409|favicon.ico")
     page = start_hunting(browser, server)
     open_tab(page, "Shop")
@@ -105,6 +106,13 @@ def test_a_new_player_plays_on_a_phone_and_comes_back_to_their_spoils(browser, s
     expect(button(page, "Start the hunt")).to_be_visible()
 
 
+def rejoin(page):
+    journal = page.get_by_role("tabpanel", name="Journal")
+    written = journal.text_content()
+    button(page, "Rejoin the fight").click()
+    expect(journal).not_to_have_text(written)
+
+
 def test_a_camped_hero_rejoins_and_opens_its_chests(browser, tmp_path):
     require_page("index")
     with ServerProcess(tmp_path, "--speed", "1000") as fast:
@@ -115,16 +123,14 @@ def test_a_camped_hero_rejoins_and_opens_its_chests(browser, tmp_path):
             expect(page.get_by_text("Fully rested")).to_be_visible()
             if chests.count():
                 break
-            button(page, "Rejoin the fight").click()
-            expect(page.get_by_text("Fully rested")).to_be_hidden()
+            rejoin(page)
         chests.click()
         expect(page.get_by_text("Ada opens a chest").first).to_be_visible()
-        button(page, "Rejoin the fight").click()
-        expect(page.get_by_text("Fully rested")).to_be_hidden()
+        rejoin(page)
         page.close()
 
 
-def test_a_hidden_tab_keeps_up_and_returns_with_no_burst_of_effects(browser, server):
+def test_a_hidden_tab_keeps_up_and_returns_with_no_burst_of_effects(server, browser):
     page = start_hunting(browser, server)
     page.evaluate(COUNT_LETTERING)
     drawing = page.locator("body[data-lettered]")
@@ -144,7 +150,7 @@ def test_a_hidden_tab_keeps_up_and_returns_with_no_burst_of_effects(browser, ser
     expect(drawing).to_be_attached()
 
 
-def test_an_open_page_rejoins_after_the_server_restarts(browser, server):
+def test_an_open_page_rejoins_after_the_server_restarts(server, browser):
     browser.allow("ERR_CONNECTION|ERR_EMPTY_RESPONSE|status of 503")
     page = start_hunting(browser, server)
     server.stop()
@@ -154,7 +160,7 @@ def test_an_open_page_rejoins_after_the_server_restarts(browser, server):
     await_swings(page, 2)
 
 
-def test_a_friend_watches_by_link_and_joins_and_a_hostile_name_stays_text(browser, server):
+def test_a_friend_watches_by_link_and_joins_and_a_hostile_name_stays_text(server, browser):
     page = start_hunting(browser, server, HOSTILE_NAME)
     button(page, "Invite a friend").click()
     friend = browser.open(page.get_by_label("Link").input_value(), size=PHONE, stranger=True)
@@ -176,7 +182,7 @@ def press_with_keyboard(page, control):
     pytest.fail(f"Tab never reaches {control}")
 
 
-def test_a_guest_plays_and_registers_by_keyboard_alone(browser, server):
+def test_a_guest_plays_and_registers_by_keyboard_alone(server, browser):
     page = browser.open(server.url, size=(700, 700))
     for name in ("Play now", "Create hero", "Start the hunt", "Register"):
         press_with_keyboard(page, button(page, name))
@@ -192,7 +198,7 @@ def test_a_guest_plays_and_registers_by_keyboard_alone(browser, server):
     expect(button(page, "Start the hunt")).to_be_visible()
 
 
-def test_the_local_hunt_loads_python_when_asked_and_then_needs_no_server(browser, server):
+def test_the_local_hunt_loads_python_when_asked_and_then_needs_no_server(server, browser):
     page = browser.open(server.url, size=PHONE)
     expect(button(page, "Watch a hunt")).to_be_visible()
     assert page.workers == []

@@ -40,7 +40,7 @@ export function cue(
       : (heroes.get(key as number) ?? [...heroes.values()].find(({ heroId }) => heroId === key));
   const subject = at(a);
   const say = (who: Fighter | undefined, text: string, colour: string, size?: number) =>
-    who && effects.say(who.chest, text, colour, size);
+    who && effects.say(who.overhead, text, colour, size);
 
   const blow = (target: Fighter | undefined, damage: number, outcome = 1) => {
     if (!target) return;
@@ -104,16 +104,21 @@ export function cue(
   if (subject) cueGain(kind, [b, c, d], subject, effects);
 }
 
-function cueGain(kind: string, [b, c, d]: any[], { chest }: Fighter, effects: Effects): void {
+function cueGain(
+  kind: string,
+  [b, c, d]: any[],
+  { chest, overhead }: Fighter,
+  effects: Effects,
+): void {
   switch (kind) {
     case "potion": {
       const { colour, name } = byIndex(catalog.potions, b);
       effects.burst(props.spark(colour), chest, 6);
-      return effects.say(chest, c ? `+${figure(c)}` : name, c ? GREEN : lighter(colour));
+      return effects.say(overhead, c ? `+${figure(c)}` : name, c ? GREEN : lighter(colour));
     }
     case "reward":
       effects.award(props.coin, LOOT_FROM, chest, 1, 60);
-      return effects.say(chest, `+${figure(b)} gold`, YELLOW, 17);
+      return effects.say(overhead, `+${figure(b)} gold`, YELLOW, 17);
     case "drop": {
       const rarity = byId(catalog.rarities, c);
       effects.award(props.gear(b, byId(catalog.bands, d).colour), LOOT_FROM, chest, 1.4, 700);
@@ -126,11 +131,11 @@ function cueGain(kind: string, [b, c, d]: any[], { chest }: Fighter, effects: Ef
     }
     case "chest":
       effects.award(props.chest, LOOT_FROM, chest, 1.4, 700);
-      return effects.say(chest, "A chest!", YELLOW);
+      return effects.say(overhead, "A chest!", YELLOW);
     case "opened":
       return effects.burst(props.coin, chest, 7, 90);
     case "level":
       effects.burst(props.spark(YELLOW), chest, 10, 110);
-      return effects.say(chest, `Level ${b}!`, YELLOW, 34);
+      return effects.say(overhead, `Level ${b}!`, YELLOW, 34);
   }
 }

@@ -7,7 +7,7 @@ export type Point = { x: number; y: number };
 type Passing = Image | Phaser.GameObjects.Text;
 type Motion = Omit<Phaser.Types.Tweens.TweenBuilderConfig, "targets">;
 
-const MOST_AT_ONCE = 48;
+const MOST_AT_ONCE = 40;
 const DEPTH = 1000;
 const LINE_HEIGHT = 30;
 const between = Phaser.Math.FloatBetween;
@@ -32,7 +32,7 @@ export class Effects {
     this.stacks.set(x, { height, atMs: height ? last!.atMs : now });
     const words = label(this.scene, text, size, colour).setPosition(
       x + between(-12, 12),
-      y - 56 - height * LINE_HEIGHT,
+      y - height * LINE_HEIGHT,
     );
     const pop = {
       y: { value: words.y - 46, ease: "Cubic.Out" },

@@ -59,6 +59,11 @@ abstract class Figure extends Phaser.GameObjects.Container {
     return { x: this.x, y: this.y - this.tall * 0.48 };
   }
 
+  /** Where words begin, clear of the face. */
+  get overhead() {
+    return { x: this.x, y: this.y - this.tall - 6 };
+  }
+
   abstract skillName(index: number): string;
 
   breathe(timeMs: number): void {
