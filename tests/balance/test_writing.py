@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,13 @@ def test_no_generated_file_was_edited_by_hand():
 
     edited = [file.name for file in generated if not is_as_generated(file)]
     assert not edited, "edit criteria.toml or the content, then run `relica simulate --write`"
+
+
+def test_the_bundled_balance_is_the_fit_of_the_bundled_content(tmp_path):
+    content = shutil.copytree(BUNDLED_CONTENT, tmp_path / "content")
+
+    changed = write_balance(content, design_of(content))
+    assert not changed, "the fit is stale: run `relica simulate --write`"
 
 
 @pytest.mark.parametrize("checkout", [b"", b"\xef\xbb\xbf"], ids=["crlf", "crlf and bom"])
