@@ -1,0 +1,1 @@
+"""Headless players that load a real server, and the meters that say what it cost."""

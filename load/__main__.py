@@ -1,0 +1,81 @@
+"""`python -m load SCENARIO`. docs/load.md is its manual."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Option
+
+from load.command import complete, print_json, rounded
+from load.plan import Plan
+from load.scenarios import run
+
+Scenario = Literal["walk-away", "watch", "act", "churn", "reconnect", "join", "restart"]
+GameName = Literal["hunt", "reference", "mine"]
+Fill = Literal["protocol", "seed"]
+
+_DB_HELP = "A SQLite file, a postgresql:// URL, or `postgresql` for a cluster of the run's own."
+
+
+def main(
+    scenario: Scenario,
+    rooms: Annotated[int, Option(min=1, help="Rooms that play throughout.")] = Plan.rooms,
+    seconds: Annotated[float, Option(min=0.1, help="The measured window.")] = Plan.seconds,
+    warm_up: Annotated[float, Option(min=0, help="Seconds before the window.")] = Plan.warm_up,
+    game: Annotated[GameName, Option(help="The last two are pure Python.")] = "hunt",
+    fill: Annotated[Fill | None, Option(help="Default: seed past 100 hunts.")] = None,
+    watchers: Annotated[int | None, Option(min=1, help="Default: rooms times crowd.")] = None,
+    crowd: Annotated[int, Option(min=1, help="Watchers in each watched room.")] = Plan.crowd,
+    rate: Annotated[float, Option(min=0.1, help="act, churn: how many a second.")] = Plan.rate,
+    joins: Annotated[int, Option(min=1, help="join: how many newcomers.")] = Plan.joins,
+    graceful: Annotated[bool, Option("--graceful", help="restart: SIGTERM, not kill.")] = False,
+    db: Annotated[str | None, Option(help=_DB_HELP)] = None,
+    keep: Annotated[Path | None, Option(help="A folder that keeps the database and log.")] = None,
+    url: Annotated[str | None, Option(help="A running server of yours to load.")] = None,
+    workers: Annotated[int | None, Option(min=1, help="Passed to `relica serve`.")] = None,
+    setting: Annotated[list[str] | None, Option("--set", help="A server's NAME=VALUE.")] = None,
+    audit: Annotated[bool, Option("--audit", help="End with `relica audit`.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Load a real server with bots. Exits 1 if the figures cannot be trusted."""
+    settings = _settings(setting or []) | ({"workers": str(workers)} if workers else {})
+    if url and (db or keep or settings or audit or scenario == "restart"):
+        raise typer.BadParameter("--url rules out restart, --db, --keep, --workers, --set, --audit")
+    plan = Plan(
+        rooms=rooms,
+        seconds=seconds,
+        warm_up=warm_up,
+        game=game,
+        fill=fill,
+        watchers=watchers,
+        crowd=crowd,
+        rate=rate,
+        joins=joins,
+        graceful=graceful,
+        audit=audit,
+        db=db,
+        keep=keep,
+        url=url if not url or "://" in url else f"http://{url}",
+        settings=settings,
+    )
+    figures = complete(run(scenario, plan))
+    if as_json:
+        print_json(figures)
+    else:
+        for name, value in rounded(figures).items():
+            if value not in (None, [], {}):
+                print(f"{name:<28}{value}")
+    if figures["problems"]:
+        sys.exit("error: " + "; ".join(figures["problems"]))
+
+
+def _settings(pairs: list[str]) -> dict[str, str]:
+    if any("=" not in pair for pair in pairs):
+        raise typer.BadParameter("--set takes NAME=VALUE, as in --set checkpoint_seconds=60")
+    parts = (pair.partition("=") for pair in pairs)
+    return {name.replace("-", "_"): value for name, _, value in parts}
+
+
+if __name__ == "__main__":
+    typer.run(main)

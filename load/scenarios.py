@@ -1,0 +1,253 @@
+"""What the bots do once the rooms are playing."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+
+import aiohttp
+
+from load.bot import PATIENCE_SECONDS, Bot
+from load.measuring import measure
+from load.meter import Window
+from load.picture import Mismatch
+from load.plan import Figures, LoadFailed, Plan
+from load.progress import Progress
+from load.stage import Stage, is_seeded, staged
+from load.swarm import Person, each, steadily
+
+_PINGS_PER_SECOND = 20
+_MOST_VERIFIED = 500
+_STORM_AT_ONCE = 1000
+
+
+async def _warm_up(stage: Stage) -> None:
+    stage.progress.begin("warming up")
+    await asyncio.sleep(stage.plan.warm_up)
+
+
+async def _gather_watchers(stage: Stage) -> list[tuple[Person, Bot]]:
+    """In each watched room, one of its players and then spectators."""
+    plan = stage.plan
+    wanted = plan.watchers or plan.rooms * plan.crowd
+    if wanted > plan.rooms * plan.crowd:
+        raise LoadFailed(
+            f"{wanted} watchers do not fit {plan.rooms} rooms with --crowd {plan.crowd}"
+        )
+    hosts = await stage.signed_in(stage.hosts[: -(-wanted // plan.crowd)])
+    people = [*hosts, *(Person(hosts[n % len(hosts)].room_id) for n in range(wanted - len(hosts)))]
+    bots = await stage.progress.each("connecting", people, stage.swarm.join)
+    await _warm_up(stage)
+    return list(zip(people, bots, strict=True))
+
+
+async def _verify(stage: Stage, watchers: list[tuple[Person, Bot]]) -> int:
+    """Compare what frames have built with the keyframe that a newcomer to the room gets."""
+
+    async def verify(watcher: tuple[Person, Bot]) -> None:
+        person, bot = watcher
+        bot.picture.remember()
+        newcomer = await stage.swarm.join(Person(person.room_id))
+        stage.swarm.drop(newcomer)
+        await bot.ping()
+        try:
+            bot.picture.confirm(newcomer.picture)
+        except Mismatch as mismatch:
+            stage.swarm.tally.faults[str(mismatch)] += 1
+
+    sample = watchers[:: -(-len(watchers) // _MOST_VERIFIED)]
+    return len(await stage.progress.each("verifying frames", sample, verify))
+
+
+async def _measure_watchers(
+    stage: Stage,
+    watchers: list[tuple[Person, Bot]],
+    rate: float,
+    work: Callable[[int], Awaitable[None]],
+) -> Figures:
+    tally, rates = stage.swarm.tally, {}
+
+    def received() -> tuple[int, int, float]:
+        return tally.messages, sum(bot.bytes_received for _, bot in watchers), time.perf_counter()
+
+    async def activity() -> None:
+        before = received()
+        await steadily(rate, stage.plan.seconds, work)
+        messages, size, seconds = (now - then for now, then in zip(received(), before, strict=True))
+        rates["messages_per_second"] = messages / seconds
+        rates["bytes_per_watcher_second"] = size / seconds / len(watchers)
+
+    figures = {"watchers": len(watchers), **await measure(stage, activity), **rates}
+    if rates["messages_per_second"]:
+        figures["cpu_us_per_message"] = 1e4 * figures["cpu_percent"] / rates["messages_per_second"]
+    return figures | {"watchers_verified": await _verify(stage, watchers)}
+
+
+async def walk_away(stage: Stage) -> Figures:
+    await _warm_up(stage)
+    return await measure(stage, partial(asyncio.sleep, stage.plan.seconds))
+
+
+async def watch(stage: Stage) -> Figures:
+    watchers = await _gather_watchers(stage)
+
+    async def ping(number: int) -> None:
+        started = time.perf_counter()
+        await watchers[number % len(watchers)][1].ping()
+        stage.swarm.tally.took("ping", started)
+
+    return await _measure_watchers(stage, watchers, _PINGS_PER_SECOND, ping)
+
+
+async def act(stage: Stage) -> Figures:
+    watchers, tally, actions = await _gather_watchers(stage), stage.swarm.tally, stage.game.actions
+    players = [bot for person, bot in watchers if person.token]
+    counts = {"actions_applied": 0, "actions_refused": 0}
+
+    async def send(number: int) -> None:
+        turn, player = divmod(number, len(players))
+        started = time.perf_counter()
+        applied = await players[player].request(*actions[(turn + player) % len(actions)])
+        tally.took("action" if applied else "refusal", started)
+        counts["actions_applied" if applied else "actions_refused"] += 1
+
+    return await _measure_watchers(stage, watchers, stage.plan.rate, send) | counts
+
+
+async def churn(stage: Stage) -> Figures:
+    plan, swarm = stage.plan, stage.swarm
+    rounds = round(plan.rate * plan.seconds)
+    players = await stage.signed_in(stage.hosts[:rounds])
+    turns = [asyncio.Lock() for _ in players]
+
+    async def leave_and_join(number: int) -> None:
+        player, started = players[number % len(players)], time.perf_counter()
+        async with turns[number % len(players)]:
+            bot = await swarm.join(player)
+            if not await bot.request("leave"):
+                raise LoadFailed("a seated player was not allowed to leave")
+            swarm.drop(bot)
+            swarm.drop(await swarm.join(player, "joinOrCreate", stage.game.room_type))
+        swarm.tally.took("round", started)
+
+    await _warm_up(stage)
+    activity = partial(steadily, plan.rate, plan.seconds, leave_and_join)
+    return {"rounds": rounds, **await measure(stage, activity)}
+
+
+async def reconnect(stage: Stage) -> Figures:
+    swarm, watchers, storms = stage.swarm, await _gather_watchers(stage), []
+
+    async def come_back(since: float, watcher: tuple[Person, Bot]) -> tuple[Person, Bot]:
+        bot = await swarm.reconnect(watcher[1])
+        swarm.tally.took("reconnect", since)
+        return watcher[0], bot
+
+    async def storm_after_storm() -> None:
+        ends = time.perf_counter() + stage.plan.seconds
+        while (started := time.perf_counter()) < ends:
+            for _, bot in watchers:
+                bot.drop()
+            watchers[:] = await each(watchers, partial(come_back, started), _STORM_AT_ONCE)
+            storms.append(time.perf_counter() - started)
+            await asyncio.sleep(min(max(storms[-1], 1), ends - time.perf_counter()))
+
+    figures = {"watchers": len(watchers), **await measure(stage, storm_after_storm)}
+    figures |= {"storms": len(storms), "slowest_storm_seconds": max(storms)}
+    return figures | {"watchers_verified": await _verify(stage, watchers)}
+
+
+async def join(stage: Stage) -> Figures:
+    plan, swarm, game = stage.plan, stage.swarm, stage.game
+    people = await stage.progress.each(
+        "signing up", range(plan.joins), lambda _: game.sign_up(swarm)
+    )
+    stage.newcomers += people
+    await _warm_up(stage)
+    stage.progress.begin("measuring the rooms alone")
+    before = await stage.meter.read()
+    await asyncio.sleep(plan.seconds)
+    alone = Window(before, await stage.meter.read())
+
+    async def join_and_go(person: Person) -> None:
+        swarm.drop(await swarm.join(person, "joinOrCreate", game.room_type))
+
+    figures = await measure(stage, partial(each, people, join_and_go))
+    extra_share = figures["cpu_percent"] / 100 - alone.cpu_seconds / alone.seconds
+    return figures | {
+        "joins": plan.joins,
+        "joins_per_second": plan.joins / figures["seconds"],
+        "cpu_us_per_join": 1e6 * extra_share * figures["seconds"] / plan.joins,
+    }
+
+
+async def _keep_knocking(stage: Stage, person: Person) -> float:
+    async with asyncio.timeout(PATIENCE_SECONDS):
+        while True:
+            with suppress(LoadFailed, OSError, aiohttp.ClientError):
+                stage.swarm.drop(await stage.swarm.join(person))
+                return time.perf_counter()
+            await asyncio.sleep(0.05)
+
+
+async def restart(stage: Stage) -> Figures:
+    plan, server = stage.plan, stage.meter.server
+    assert server, "the command line refuses to restart someone else's server"
+    (waiter,) = await stage.signed_in(stage.hosts[-1:])
+    await _warm_up(stage)
+    stage.progress.begin("restarting")
+    signalled = time.perf_counter()
+    if plan.graceful:
+        await server.stop()
+    server.kill()
+    started = time.perf_counter()
+    async with asyncio.TaskGroup() as group:
+        served = group.create_task(_keep_knocking(stage, waiter))
+        await server.start()
+        listening = time.perf_counter()
+        await stage.until_all_play()
+        playing = time.perf_counter()
+    return {
+        "stop_seconds": started - signalled,
+        "listening_seconds": listening - started,
+        "waiting_client_seconds": served.result() - started,
+        "all_playing_seconds": playing - started,
+        **await walk_away(stage),
+    }
+
+
+SCENARIOS = {
+    scenario.__name__.replace("_", "-"): scenario
+    for scenario in (walk_away, watch, act, churn, reconnect, join, restart)
+}
+
+
+async def run(scenario: str, plan: Plan) -> Figures:
+    """The figures can be trusted only if their `problems` is empty."""
+    progress = Progress()
+    try:
+        async with staged(plan, progress) as stage:
+            figures = _describe(scenario, stage) | await SCENARIOS[scenario](stage)
+            stage.swarm.drop(*stage.swarm.bots)
+            if server := stage.meter.server:
+                progress.begin("stopping the server")
+                await server.stop()
+            if plan.audit:
+                figures["audit"] = await stage.audit()
+            faults = [f"{fault} ({n} times)" for fault, n in stage.swarm.tally.faults.items()]
+            return figures | {"problems": stage.problems + faults}
+    finally:
+        progress.finish()
+
+
+def _describe(scenario: str, stage: Stage) -> Figures:
+    plan, books = stage.plan, stage.meter.books
+    return {
+        "scenario": scenario,
+        "game": plan.game,
+        "database": books and books.dialect,
+        "fill": "seed" if is_seeded(plan) else "protocol",
+        "settings": dict(plan.settings),
+        "rooms": plan.rooms,
+    }
