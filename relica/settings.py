@@ -39,6 +39,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     retention_days: Annotated[float, _amount("How long finished runs are kept.")] = 30
 
     secret: Annotated[str, _text("The key that signs tokens.")] = ""
+    second_secret: Annotated[str, _text("A key that is accepted, but signs nothing.")] = ""
     token_days: Annotated[float, _positive("How long an email sign-in lasts.")] = 30
     metrics_token: Annotated[str, _text("The bearer token that opens /metrics.")] = ""
     operator_password: Annotated[str, _text("The password that opens /operator.")] = ""
@@ -84,7 +85,7 @@ class Setting(NamedTuple):
     @property
     def flag(self) -> str | None:
         """Secrets have none, as any user of a machine can read a command line."""
-        secret = self.name in ("secret", "metrics_token", "operator_password")
+        secret = self.name in ("secret", "second_secret", "metrics_token", "operator_password")
         return None if secret else f"--{self.name.replace('_', '-')}"
 
 

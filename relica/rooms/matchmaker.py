@@ -53,6 +53,8 @@ class Matchmaker:
         """Internal. Where lockstep rooms store their matches."""
         self.key = ""
         """Internal. The server's signing key."""
+        self.accepted_keys: tuple[str, ...] = ()
+        """Internal. That key and, during a rotation, the other one."""
         self.speed = 1.0
         """Internal. How many times faster than the clock game time runs."""
         self.resolvers: list[Resolver] = []

@@ -85,7 +85,8 @@ async def userdata(request: web.Request) -> web.Response:
     account = await accounts.account_by_id(request.app[EDGE].db, account_id(request))
     if account is None:
         raise Refused("unauthorized", "the account of this token does not exist here")
-    return json_response({"user": _user(account)})
+    token = request.app[EDGE].tokens.replacement(bearer_token(request))
+    return json_response({"user": _user(account), **({"token": token} if token else {})})
 
 
 def _email(typed: str) -> str:

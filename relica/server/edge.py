@@ -18,7 +18,7 @@ class Edge:
         self.db = db
         self.matchmaker = matchmaker
         self.proxies = Proxies(settings.trusted_proxies)
-        self.tokens = Tokens(key, settings.token_days)
+        self.tokens = Tokens(key, settings.token_days, settings.second_secret)
         self.passwords = Passwords()
         self.traffic = Traffic()
         self.sockets = Sockets(settings, self.traffic)

@@ -42,6 +42,7 @@ async def running(
         _prepare_matchmaker(server, settings, clock or Clock())
         key = settings.secret or await signing_key(server.db)
         server.matchmaker.key, server.matchmaker.speed = key, settings.speed
+        server.matchmaker.accepted_keys = tuple(filter(None, (key, settings.second_secret)))
         server.matchmaker.recordings = Recordings(server.db, settings.retention_days)
         game_clock = game_clock or GameClock(settings.speed)
         await stop.enter_async_context(keeping_durable_rooms(server, key, game_clock))

@@ -1,6 +1,7 @@
 """Signed tokens that name an account. Checking one needs no database."""
 
 import time
+from contextlib import suppress
 from typing import Any
 
 import jwt
@@ -11,8 +12,9 @@ _ALGORITHM = "HS256"
 
 
 class Tokens:
-    def __init__(self, key: str, days: float) -> None:
+    def __init__(self, key: str, days: float, second_key: str = "") -> None:
         self._key = key.encode()
+        self._second_key = second_key.encode()
         self._seconds = round(days * 86400)
 
     def issue(self, account: Account) -> str:
@@ -23,9 +25,16 @@ class Tokens:
         return jwt.encode(claims, self._key, _ALGORITHM)
 
     def account_id(self, token: str | None) -> str | None:
-        if not token or not token.isascii():
-            return None
-        try:
-            return jwt.decode(token, self._key, [_ALGORITHM]).get("sub")
-        except jwt.InvalidTokenError:
-            return None
+        return (_claims(token, self._key) or _claims(token, self._second_key)).get("sub")
+
+    def replacement(self, token: str | None) -> str | None:
+        """For a token under the second key: the same claims, expiry included, under the first."""
+        claims = _claims(token, self._second_key)
+        return jwt.encode(claims, self._key, _ALGORITHM) if claims else None
+
+
+def _claims(token: str | None, key: bytes) -> dict[str, Any]:
+    if key and token and token.isascii():
+        with suppress(jwt.InvalidTokenError):
+            return jwt.decode(token, key, [_ALGORITHM])
+    return {}

@@ -21,7 +21,7 @@ class DurableRooms:
         self._matchmaker = matchmaker
         self._classes = durable_classes(matchmaker)
         self.keeper = keeper
-        self.tokens = ReconnectionTokens(key)
+        self.tokens = ReconnectionTokens(key, matchmaker.accepted_keys)
         self.games = {name: Game(keeper, name) for name in self._classes}
 
     async def resolve(self, room_id: str) -> None:

@@ -151,7 +151,7 @@ class HostedRoom(Room):
 
     def _identify(self, ticket: Any) -> Person:
         key = self.matchmaker.key
-        claims = read_ticket(key, self.room_id, ticket)
+        claims = read_ticket(self.matchmaker.accepted_keys, self.room_id, ticket)
         if self.outside_tickets_only and claims.iss == ISSUER:
             raise Refused("bad_ticket", "this room takes tickets only from its own site")
         may_host = claims.host or claims.sub == self._creator

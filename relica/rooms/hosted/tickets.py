@@ -3,6 +3,7 @@
 import hmac
 import time
 import unicodedata
+from collections.abc import Sequence
 from typing import Annotated
 
 import jwt
@@ -38,10 +39,10 @@ def issue_ticket(
     return jwt.encode({**claims, "name": name}, key.encode(), _ALGORITHM)
 
 
-def read_ticket(key: str, room_id: str, ticket: object) -> Claims:
+def read_ticket(keys: Sequence[str], room_id: str, ticket: object) -> Claims:
     if not (isinstance(ticket, str) and ticket.isascii() and len(ticket) <= _MAX_CHARACTERS):
         raise Refused("bad_ticket", f"a ticket is a JWT of at most {_MAX_CHARACTERS} characters")
-    claims = _verified(key, ticket.strip())
+    claims = _verified(keys, ticket.strip())
     if claims.room != room_id:
         raise Refused("wrong_room", "the ticket is for another room")
     if claims.exp > time.time() + LONGEST_LIFETIME_SECONDS:
@@ -66,16 +67,18 @@ def _is_harmless(letter: str) -> bool:
     return letter in joiners or unicodedata.category(letter) not in ("Cc", "Cf", "Cs")
 
 
-def _verified(key: str, ticket: str) -> Claims:
+def _verified(keys: Sequence[str], ticket: str) -> Claims:
     try:
         # `iat` is not checked, since another site's clock may run a little ahead of ours.
         payload = jwt.decode(
-            ticket, key.encode(), [_ALGORITHM], {"verify_iat": False}, audience=_AUDIENCE
+            ticket, keys[0].encode(), [_ALGORITHM], {"verify_iat": False}, audience=_AUDIENCE
         )
         return msgspec.convert(payload, Claims)
     except jwt.ExpiredSignatureError:
         raise Refused("expired_ticket", "the ticket has expired; ask for another") from None
     except jwt.InvalidSignatureError:
+        if keys[1:]:
+            return _verified(keys[1:], ticket)
         raise Refused("bad_ticket", "the ticket was altered, or signed with another key") from None
     except (jwt.InvalidTokenError, msgspec.ValidationError) as error:
         raise Refused("bad_ticket", f"this is not a ticket: {error}") from None

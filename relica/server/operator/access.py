@@ -3,6 +3,8 @@
 import hashlib
 import hmac
 import time
+from collections.abc import Sequence
+from contextlib import suppress
 
 import jwt
 import msgspec
@@ -23,17 +25,19 @@ class _Login(msgspec.Struct):
     password: str
 
 
+def _derive(key: str, password: str) -> bytes:
+    text = f"operator:{password.strip()}".encode(errors="surrogateescape")
+    return hmac.digest(key.encode(), text, hashlib.sha256)
+
+
 class Access:
-    def __init__(self, password: str, signing_key: str) -> None:
-        self._signing_key = signing_key.encode()
+    def __init__(self, password: str, signing_key: str, accepted_keys: Sequence[str]) -> None:
+        self._signing_key = signing_key
         # Every process derives the same key, a player's token fails it, and a new password ends
         # every session.
-        self._key = self._derive(password)
+        self._key = _derive(signing_key, password)
+        self._accepted = [_derive(key, password) for key in accepted_keys]
         self._attempts = PerMinute(_ATTEMPTS_PER_MINUTE, "passwords")
-
-    def _derive(self, password: str) -> bytes:
-        text = f"operator:{password.strip()}".encode(errors="surrogateescape")
-        return hmac.digest(self._signing_key, text, hashlib.sha256)
 
     async def log_in(self, request: web.Request) -> web.Response:
         # Another site cannot send this type without a preflight, so it cannot spend attempts.
@@ -41,7 +45,7 @@ class Access:
             raise Refused("invalid", "send the password as application/json")
         self._attempts.spend(request.config_dict[EDGE].proxies.client_ip(request))
         login = await read_json(request, _Login)
-        if not hmac.compare_digest(self._derive(login.password), self._key):
+        if not hmac.compare_digest(_derive(self._signing_key, login.password), self._key):
             raise Refused("wrong_password", "that is not the password")
         claims = {"exp": int(time.time()) + _TOKEN_SECONDS}
         return json_response({"token": jwt.encode(claims, self._key, _ALGORITHM)})
@@ -49,13 +53,18 @@ class Access:
     def guard(self, handler: Handler) -> Handler:
         async def guarded(request: web.Request) -> web.StreamResponse:
             token = (bearer_token(request) or "").encode(errors="replace")
-            try:
-                jwt.decode(token, self._key, [_ALGORITHM])
-            except jwt.InvalidTokenError:
-                raise Refused("unauthorized", "sign in as the operator") from None
+            if not self._accepts(token):
+                raise Refused("unauthorized", "sign in as the operator")
             return await handler(request)
 
         return guarded
+
+    def _accepts(self, token: bytes) -> bool:
+        for key in self._accepted:
+            with suppress(jwt.InvalidTokenError):
+                jwt.decode(token, key, [_ALGORITHM])
+                return True
+        return False
 
 
 async def keep_private(request: web.Request, response: web.StreamResponse) -> None:

@@ -37,7 +37,7 @@ def serving_operator(app: web.Application, server: Server, signing_key: str) -> 
     if not server.settings.operator_password.strip():
         yield
         return
-    access = Access(server.settings.operator_password, signing_key)
+    access = Access(server.settings.operator_password, signing_key, server.matchmaker.accepted_keys)
     routes = web.RouteTableDef()
     add_page(routes, "operator")
     add_assets(routes, "/operator")
