@@ -241,6 +241,13 @@ async def run(scenario: str, plan: Plan) -> Figures:
         progress.finish()
 
 
+async def trusted(scenario: str, plan: Plan) -> Figures:
+    figures = await run(scenario, plan)
+    if figures["problems"]:
+        raise LoadFailed("; ".join(figures["problems"]))
+    return figures
+
+
 def _describe(scenario: str, stage: Stage) -> Figures:
     plan, books = stage.plan, stage.meter.books
     return {

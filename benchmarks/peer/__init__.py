@@ -1,0 +1,1 @@
+"""Relica beside Colyseus, in one run, under the same bots."""

@@ -1,0 +1,65 @@
+// Colyseus's side of the comparison. plain.py is Relica's, with the same rooms and variables.
+import { createRequire } from "node:module";
+import { parseArgs } from "node:util";
+
+const require = createRequire(new URL("../../tests/sdk/package.json", import.meta.url));
+const { Room, Server, matchMaker } = require("@colyseus/core");
+const { WebSocketTransport } = require("@colyseus/ws-transport");
+
+const { PEER_ROOM_TYPE, PEER_ROOMS, PEER_PAYLOAD } = process.env;
+const payload = JSON.parse(PEER_PAYLOAD);
+const TICK_MS = 50;
+const TALK_MS = 100;
+
+// With no patch rate, Colyseus starts a 60 Hz timer of its own unless a timestep was set first.
+function onlyTimer(room, callback, ms) {
+  room.setTimestep(() => {}, TICK_MS);
+  room.patchRate = null;
+  room.setTimestep(callback, ms);
+}
+
+class Plain extends Room {
+  autoDispose = false;
+  maxClients = 4;
+  onCreate() {
+    onlyTimer(this, undefined);
+  }
+}
+
+class Talking extends Room {
+  onCreate() {
+    onlyTimer(this, () => this.broadcast("talk", payload), TALK_MS);
+  }
+}
+
+const ticking = [];
+
+class Ticking extends Plain {
+  ticks = 0;
+  onCreate() {
+    ticking.push(this);
+    onlyTimer(this, PEER_ROOM_TYPE === "own_timer" ? () => this.tick() : undefined, TICK_MS);
+  }
+  tick() {
+    this.ticks++;
+  }
+}
+
+const server = new Server({
+  greet: false,
+  transport: new WebSocketTransport({ perMessageDeflate: false, pingInterval: 3000 }),
+  express: (app) =>
+    app.post("/ticks", (_, reply) => reply.json(ticking.reduce((n, room) => n + room.ticks, 0))),
+});
+server.define("plain", Plain);
+server.define("talking", Talking);
+server.define("own_timer", Ticking);
+server.define("shared_timer", Ticking);
+
+const { port } = parseArgs({ options: { port: { type: "string" } } }).values;
+await server.listen(Number(port), "127.0.0.1");
+for (let n = 0; n < Number(PEER_ROOMS); n++) await matchMaker.createRoom(PEER_ROOM_TYPE, {});
+if (PEER_ROOM_TYPE === "shared_timer") {
+  setInterval(() => ticking.forEach((room) => room.tick()), TICK_MS);
+}
+console.log(`Colyseus is serving on http://127.0.0.1:${server.transport.server.address().port}`);

@@ -1,0 +1,108 @@
+"""Each measurement, on a fresh server process of either side."""
+
+import asyncio
+import json
+import sys
+import tempfile
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from load.plan import Figures, LoadFailed
+from load.processes import ServerProcess, relica_environment, usage_of
+from load.swarm import Person, Swarm, each, swarming
+
+RELICA = (sys.executable, "-m", "relica", "serve", "benchmarks.peer.plain:server")
+COLYSEUS = ("node", str(Path(__file__).with_name("colyseus.mjs")))
+Side = tuple[str, ...]
+
+_PAYLOAD = {"tick": 123456, "from": "a player's name", "at": [1024, 768], "text": "x" * 34}
+_TICKS_PER_SECOND = 20
+_TALKS_PER_SECOND = 10
+
+
+class Pace(NamedTuple):
+    warm_up: float
+    seconds: float
+
+
+class Stopwatch:
+    def __init__(self, server: ServerProcess) -> None:
+        self._pid = server.pid
+        self._cpu_seconds = usage_of(server.pid).cpu_seconds
+        self._seconds = time.perf_counter()
+
+    def read(self) -> tuple[float, float]:
+        """Microseconds of the server's CPU, and seconds of wall time."""
+        cpu_seconds = usage_of(self._pid).cpu_seconds - self._cpu_seconds
+        return 1e6 * cpu_seconds, time.perf_counter() - self._seconds
+
+
+@asynccontextmanager
+async def _serving(
+    side: Side, room_type: str, rooms: int
+) -> AsyncIterator[tuple[ServerProcess, Swarm]]:
+    with tempfile.TemporaryDirectory(prefix="relica-peer-") as folder:
+        environment = relica_environment({"db": Path(folder, "peer.db")}) | {
+            "NODE_ENV": "production",
+            "PEER_ROOM_TYPE": room_type,
+            "PEER_ROOMS": str(rooms),
+            "PEER_PAYLOAD": json.dumps(_PAYLOAD),
+        }
+        async with (
+            ServerProcess(side, environment, Path(folder, "server.log")) as server,
+            swarming(server.url) as swarm,
+        ):
+            yield server, swarm
+            if swarm.tally.faults:
+                raise LoadFailed("; ".join(swarm.tally.faults))
+
+
+async def empty_colyseus_rooms(timer: str, rooms: int, pace: Pace) -> Figures:
+    """Cost is for each 20 ticks that really ran, so a timer that runs late gains nothing."""
+    async with _serving(COLYSEUS, timer, rooms) as (server, swarm):
+        await asyncio.sleep(pace.warm_up)
+        earlier, stopwatch = await swarm.post("ticks", {}), Stopwatch(server)
+        await asyncio.sleep(pace.seconds)
+        cpu_us, _ = stopwatch.read()
+        room_seconds = (await swarm.post("ticks", {}) - earlier) / _TICKS_PER_SECOND
+        return {
+            "cpu_us_per_room_second": cpu_us / room_seconds,
+            "rss_kb_per_room": usage_of(server.pid).rss_bytes / 1024 / rooms,
+        }
+
+
+async def messages(side: Side, watchers: int, crowd: int, pace: Pace) -> Figures:
+    async with _serving(side, "talking", 0) as (server, swarm):
+
+        async def fill_room(_: int) -> None:
+            host = Person()
+            await swarm.join(host, "create", "talking", keyframe=False)
+            for _ in range(crowd - 1):
+                await swarm.join(Person(host.room_id), keyframe=False)
+
+        await each(range(watchers // crowd), fill_room)
+        await asyncio.sleep(pace.warm_up)
+        earlier, stopwatch = swarm.tally.messages, Stopwatch(server)
+        await asyncio.sleep(pace.seconds)
+        cpu_us, seconds = stopwatch.read()
+        delivered = swarm.tally.messages - earlier
+    if delivered < 0.5 * watchers * _TALKS_PER_SECOND * seconds:
+        raise LoadFailed(f"only {delivered} messages arrived in {seconds:.1f} s")
+    return {"cpu_us_per_message": cpu_us / delivered}
+
+
+async def joins(side: Side, rooms: int, count: int) -> Figures:
+    """Each client leaves once it has its seat. As many go first, to warm Node's compiler."""
+    async with _serving(side, "plain", rooms) as (server, swarm):
+
+        async def join_and_go(_: int) -> None:
+            swarm.drop(await swarm.join(Person(), "joinOrCreate", "plain", keyframe=False))
+
+        await each(range(count), join_and_go)
+        stopwatch = Stopwatch(server)
+        await each(range(count), join_and_go)
+        cpu_us, seconds = stopwatch.read()
+    return {"cpu_us_per_join": cpu_us / count, "joins_per_second": count / seconds}
