@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ClassVar, final
 
-import msgspec
-
 from relica.protocol.codes import CloseCode, ErrorCode
 from relica.rooms.client import Client, Clients
+from relica.rooms.commands import checked, checked_payload
 from relica.rooms.crowd import Crowd
 from relica.rooms.errors import MatchmakeError
 from relica.rooms.hosted.door import Door, turn_away
@@ -64,7 +63,7 @@ class HostedRoom(Room):
     async def gather(cls, crowd: Crowd, setup: Any) -> list[Any]:
         """For `rehearse`: host `setup`, fill its slots and start. Returns each person's room."""
         rooms: list[Any] = []
-        for slot in list(cls.slots(_checked(setup, cls.setup)))[: crowd.size]:
+        for slot in list(cls.slots(checked(setup, cls.setup, "setup")))[: crowd.size]:
             person = await crowd.person()
             if rooms:
                 room = await person.join_by_id(rooms[0].room_id)
@@ -109,7 +108,7 @@ class HostedRoom(Room):
         gate = Handler(HostedRoom._take_ticket, Route(WILDCARD, False), is_method=True)
         self._door = Door(self.clock, gate)
         try:
-            self._setup = _checked(options, self.setup)
+            self._setup = checked(options, self.setup, "setup")
             self._slots = self.slots(self._setup)
             self._match = Match(self._new_simulation(), self.matchmaker.speed)
         except Refused as refusal:
@@ -228,14 +227,12 @@ class HostedRoom(Room):
     @message(WILDCARD)
     def _command(self, client: Client, name: str | int, payload: Any) -> None:
         person = self._door.person(client)
-        if name not in self.commands:
-            raise Refused("unknown_command", f"the commands are {', '.join(self.commands)}")
+        payload = checked_payload(self.commands, name, payload)
         if self._phase != "playing":
             raise Refused("not_playing", "the game has not started, or is over")
         if person.slot is None or person.out:
             raise Refused("watching", "a watcher has nothing to command")
-        checked = _checked(payload, self.commands[str(name)])
-        self._match.apply(Command(str(name), person.slot, checked))
+        self._match.apply(Command(str(name), person.slot, payload))
 
     def _play(self, elapsed_ms: float) -> None:
         try:
@@ -258,11 +255,3 @@ class HostedRoom(Room):
             if person := self._lobby.holder(value):
                 person.out = True
         self._show_lobby()
-
-
-def _checked(value: Any, shape: Any) -> Any:
-    """`value` as plain data, with the defaults of `shape` filled in."""
-    try:
-        return msgspec.to_builtins(msgspec.convert(value, shape))
-    except msgspec.ValidationError as error:
-        raise Refused("invalid", str(error)) from None

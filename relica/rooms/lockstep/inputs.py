@@ -3,8 +3,6 @@
 import json
 from typing import Any
 
-import msgspec
-
 from relica.sim import TICKS_PER_SECOND, Refused
 from relica.sim.exact import MAX_SAFE_INT
 from relica.sim.lockstep import canonical
@@ -12,14 +10,14 @@ from relica.sim.lockstep import canonical
 MAX_PAYLOAD_BYTES = 512
 
 
-def checked(value: Any, shape: Any) -> Any:
+def portable(value: Any) -> Any:
     """`value` as small, plain data that comes through JavaScript unchanged."""
     try:
-        text = canonical(msgspec.to_builtins(msgspec.convert(value, shape)))
+        text = canonical(value)
         if len(text) > MAX_PAYLOAD_BYTES:
             raise Refused("too_large", f"a payload is at most {MAX_PAYLOAD_BYTES} bytes of JSON")
         return json.loads(text, parse_int=_whole, parse_float=_whole, parse_constant=_whole)
-    except (msgspec.ValidationError, TypeError, ValueError) as error:
+    except (TypeError, ValueError) as error:
         raise Refused("invalid", str(error)) from None
 
 

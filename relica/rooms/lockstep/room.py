@@ -10,9 +10,10 @@ from msgspec import Meta, Struct
 
 from relica.protocol.codes import CloseCode
 from relica.rooms.client import Client
+from relica.rooms.commands import checked, checked_payload
 from relica.rooms.errors import MatchmakeError
 from relica.rooms.hooks import log
-from relica.rooms.lockstep.inputs import Allowance, checked
+from relica.rooms.lockstep.inputs import Allowance, portable
 from relica.rooms.lockstep.referee import Referee
 from relica.rooms.messages import WILDCARD, message
 from relica.rooms.room import Room
@@ -90,11 +91,11 @@ class LockstepRoom(Room):
         self._ending: dict[str, Any] | None = None
         self._unsaved: str | None = None
         self._saving = asyncio.Lock()
-        self.room_id = self.room_id.lstrip("-")  # `relica replay` would take it for a flag.
         self.max_clients = self.players
         self.private = options.get("private") is True
+        given = {name: value for name, value in options.items() if name != "private"}
         try:
-            setup = checked({k: v for k, v in options.items() if k != "private"}, self.setup)
+            setup = portable(checked(given, self.setup, "setup"))
             seed = secrets.randbits(32)
             self._match = Match(self.simulation, self.room_id, seed, setup, self.catalog)
         except Refused as refusal:
@@ -194,11 +195,10 @@ class LockstepRoom(Room):
 
     def _order(self, command: Command) -> None:
         """The one way in, for people and bots alike."""
-        if command.name not in self.commands:
-            raise Refused("unknown_command", f"the commands are {', '.join(self.commands)}")
+        payload = portable(checked_payload(self.commands, command.name, command.payload))
         allowance = self._allowances[command.player]
         allowance.check(self._match.simulation.tick)
-        self._apply(command._replace(payload=checked(command.payload, self.commands[command.name])))
+        self._apply(command._replace(payload=payload))
         allowance.spend()
 
     def _apply(self, command: Command) -> None:
