@@ -1,4 +1,5 @@
 import hashlib
+import re
 from pathlib import Path
 
 import pytest
@@ -40,14 +41,20 @@ def test_the_battle_passes_relica_check():
     assert_deterministic(Battle, seeds=1)
 
 
-def test_the_pace_report_is_the_one_in_the_docs():
-    assert pace.report() in (Path(__file__).parents[2] / "docs/naval.md").read_text()
+def test_the_pace_report_is_the_one_in_the_docs_and_every_class_beats_another():
+    report = pace.report()
+    scores = re.findall(r"\| (\w+) v (?!\1)(\w+) \| (\d+) to (\d+)", report)
+    winners = {one for one, _, wins, _ in scores if int(wins) >= 7}
+    winners |= {other for _, other, _, losses in scores if int(losses) >= 7}
+
+    assert report in (Path(__file__).parents[2] / "docs/naval.md").read_text()
+    assert winners == set(CLASSES)
 
 
 def test_a_full_battle_is_pinned():
     battle = Battle.create("sea", rng.seed(99), mixed_fleets())
     battle.advance(NIGHTFALL_TICK)
-    assert hashlib.sha256(battle.snapshot_json()).hexdigest()[:16] == "6055e26b2ac8c317"
+    assert hashlib.sha256(battle.snapshot_json()).hexdigest()[:16] == "f73e0e45ea0ca70f"
 
 
 @pytest.mark.parametrize("kind", CLASSES)

@@ -13,6 +13,8 @@ _SHOT_SPEED = 16 * METRE
 _POINT_BLANK_PERMILLE, _LONG_SHOT_PERMILLE = 920, 300
 _RAKING_ARC = 25 * DEGREE
 _RAKING_PERCENT = 160
+_FAIR_MATCH = 14 * METRE
+_OVERSHOT_PERMILLE_A_METRE = 25
 
 
 class Salvo(TypedDict):
@@ -44,7 +46,8 @@ def target_of(ship: Ship, battery: int, enemies: list[Ship]) -> Ship | None:
 def aim(ship: Ship, target: Ship, tick: int, dice: list[int]) -> Salvo:
     kind, gap = CLASSES[ship["kind"]], distance(ship, target)
     falloff = (_POINT_BLANK_PERMILLE - _LONG_SHOT_PERMILLE) * gap // kind.gun_range
-    hits = len([1 for _ in range(kind.guns) if rng.chance(dice, _POINT_BLANK_PERMILLE - falloff)])
+    chance = (_POINT_BLANK_PERMILLE - falloff) * (1000 - _overshot(ship, target)) // 1000
+    hits = len([1 for _ in range(kind.guns) if rng.chance(dice, chance)])
     off_her_keel = abs(turn_between(target["heading"], bearing_to(ship, target)))
     raking = min(off_her_keel, HALF - off_her_keel) <= _RAKING_ARC
     return {
@@ -54,6 +57,12 @@ def aim(ship: Ship, target: Ship, tick: int, dice: list[int]) -> Salvo:
         "damage": hits * kind.shot_weight * (_RAKING_PERCENT if raking else 100) // 100,
         "raking": raking,
     }
+
+
+def _overshot(ship: Ship, target: Ship) -> int:
+    """Thousandths of a tall ship's shot that pass over a much smaller one."""
+    shorter_by = CLASSES[ship["kind"]].length - CLASSES[target["kind"]].length
+    return max(0, shorter_by - _FAIR_MATCH) * _OVERSHOT_PERMILLE_A_METRE // METRE
 
 
 def wound(ship: Ship, damage: int) -> int:

@@ -43,21 +43,21 @@ class ShipClass(NamedTuple):
 CLASSES = {
     "sloop": ShipClass(
         title="Sloop",
-        summary="Quick, nimble and frail. Points highest into the wind.",
+        summary="Quick, and so low that a ship of the line fires over her.",
         length=38 * METRE,
-        hull=400,
+        hull=460,
         top_speed=1150,
         turn_rate=1300,
         inertia=14,
         closest_to_wind=38 * DEGREE,
         guns=6,
-        shot_weight=11,
+        shot_weight=13,
         gun_range=260 * METRE,
         reload_ticks=4 * SECOND,
     ),
     "brig": ShipClass(
         title="Brig",
-        summary="Short, heavy guns. Deadly if she gets close.",
+        summary="Short, heavy guns. Deadly to a sloop, or to any ship close by.",
         length=46 * METRE,
         hull=560,
         top_speed=1000,
@@ -71,7 +71,7 @@ CLASSES = {
     ),
     "frigate": ShipClass(
         title="Frigate",
-        summary="Fast, with the longest reach.",
+        summary="The longest reach. Picks off brigs and sloops.",
         length=58 * METRE,
         hull=660,
         top_speed=1050,
@@ -85,7 +85,7 @@ CLASSES = {
     ),
     "liner": ShipClass(
         title="Ship of the line",
-        summary="A slow fortress. Guard her stern.",
+        summary="A slow fortress that crushes frigates. Guard her from small ships.",
         length=72 * METRE,
         hull=1000,
         top_speed=780,
