@@ -1,18 +1,45 @@
-"""Mistakes in a game's class that would otherwise pass in silence."""
+"""Mistakes in a game's class that would otherwise pass in silence, or fail far from their cause."""
 
 import inspect
+from collections.abc import Iterator
 
-_HOOKS = ("load_catalog", "on_create", "on_command", "on_tick", "quiet_ticks", "view", "sample")
+_HOOKS = {
+    "__init__": ("self", "state", "catalog"),
+    "load_catalog": ("cls", "data"),
+    "on_create": ("self", "options"),
+    "on_command": ("self", "command"),
+    "on_tick": ("self",),
+    "quiet_ticks": ("self",),
+    "view": ("self",),
+    "sample": ("cls", "seed"),
+}
 _BY_BARE_LETTERS = {name.replace("_", ""): name for name in (*_HOOKS, "engine_version")}
+_COUNTERS = ("tick", "seq", "now_ms")
 
 
 def check_declaration(game: type) -> None:
     for name, value in vars(game).items():
-        where = f"{game.__name__}.{name}"
-        meant = _BY_BARE_LETTERS.get(name.lower(), name)
-        if meant != name and name[0].islower():
-            raise TypeError(f"{where} would never be used; name it {meant}")
-        if name in _HOOKS and inspect.iscoroutinefunction(getattr(game, name)):
-            raise TypeError(f"{where} cannot be async: a simulation waits for nothing")
-        if name == "effects" and isinstance(value, str):
-            raise TypeError(f"{where} must be a tuple of kinds, as in ({value!r},)")
+        for mistake in _mistakes(game, name, value):
+            raise TypeError(f"{game.__name__}.{name} {mistake}")
+
+
+def _mistakes(game: type, name: str, value: object) -> Iterator[str]:
+    meant = _BY_BARE_LETTERS.get(name.lower(), name)
+    if meant != name and meant[0] != "_" and name[0].islower():
+        yield f"would never be used; name it {meant}"
+    if name in _HOOKS and inspect.iscoroutinefunction(getattr(game, name)):
+        yield "cannot be async: a simulation waits for nothing"
+    if name in _HOOKS and inspect.isfunction(value):
+        parameters = _HOOKS[name]
+        if parameters[0] == "cls":
+            yield "needs @classmethod"
+        try:
+            inspect.signature(value, follow_wrapped=False).bind(*parameters)
+        except TypeError:
+            yield f"must take ({', '.join(parameters)})"
+    if name in _COUNTERS and not inspect.isdatadescriptor(value):
+        yield f"would hide self.{name}, which Relica keeps; a tick's rules go in on_tick"
+    if name == "effects" and isinstance(value, str):
+        yield f"must be a tuple of kinds, as in ({value!r},)"
+    if name == "state":
+        yield "would never be used; add your keys to self.state in on_create"

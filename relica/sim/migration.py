@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 State = dict[str, Any]
-Migrator = Callable[[State], None]
+Migrator = Callable[[State], object]
 
 
 class SnapshotError(ValueError):
-    """A snapshot cannot be restored by this code. The message says why."""
+    """A state cannot be saved, or a snapshot restored by this code. The message says why."""
 
 
 class NewerSnapshot(SnapshotError):
@@ -31,5 +31,9 @@ def migrate(state: State, game: str, version: int, migrators: Mapping[int, Migra
                 f"{game} has no migrator from version {older} to {older + 1}; "
                 f"add one as migrators[{older}]"
             )
-        migrators[older](state)
+        result = migrators[older](state)
+        # A lambda that edits in place may return a part of the state by accident.
+        if isinstance(result, dict) and result is not state and "rng" in result:
+            state.clear()
+            state.update(result)
         state["version"] = older + 1

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 from relica.sim.declaring import check_declaration
 from relica.sim.migration import Migrator, SnapshotError, State, migrate
+from relica.sim.plain import ENCODING_ERRORS, find_unencodable
 
 TICK_MS = 50
 TICKS_PER_SECOND = 1000 // TICK_MS
@@ -19,6 +20,8 @@ Event = tuple[Any, ...]
 
 View = dict[Any, tuple[Any, ...]]
 """What watchers see: a row of integers or strings for each integer or string id."""
+
+_to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
 class Command(NamedTuple):
@@ -62,7 +65,7 @@ class Simulation:
     """The shape of the state. Raise it together with a new entry in `migrators`."""
 
     migrators: ClassVar[Mapping[int, Migrator]] = {}
-    """`migrators[n]` edits a state of version n into version n + 1."""
+    """`migrators[n]` edits a state of version n into version n + 1, or returns the new state."""
 
     engine_version: ClassVar[int] = 1
     """Raise it whenever the same state and commands would play out differently."""
@@ -144,16 +147,20 @@ class Simulation:
         catalog: Any = None,
         start_time_ms: int = 0,
     ) -> Self:
-        state = {
+        kept = {
             "version": cls.version,
             "room_id": room_id,
             "start_time_ms": start_time_ms,
             "tick": 0,
-            "seq": 0,
-            "rng": list(rng),
         }
-        simulation = cls(state, catalog)
+        simulation = cls({**kept, "seq": 0, "rng": list(rng)}, catalog)
         simulation.on_create(options)
+        for key, value in kept.items():
+            if simulation.state.get(key) != value:
+                raise ValueError(
+                    f"{cls.__name__}.on_create changed state[{key!r}], which is Relica's; "
+                    "add keys of your own, as with self.state.update(...)"
+                )
         simulation._events.clear()
         return simulation
 
@@ -174,7 +181,11 @@ class Simulation:
         return state
 
     def snapshot_json(self) -> bytes:
-        return json.dumps(self.state, separators=(",", ":"), allow_nan=False).encode()
+        try:
+            return _to_json(self.state).encode()
+        except ENCODING_ERRORS:
+            cause = find_unencodable("state", self.state, _to_json)
+            raise SnapshotError(f"{type(self).__name__} cannot be saved: {cause}") from None
 
     def apply(self, command: Command) -> list[Event]:
         self._events = []
@@ -194,7 +205,13 @@ class Simulation:
         events = self._events = []
         played = 0
         while state["tick"] < end:
-            busy_tick = state["tick"] + max(self.quiet_ticks(), 0) + 1
+            quiet = self.quiet_ticks()
+            if not isinstance(quiet, int):
+                raise TypeError(
+                    f"{type(self).__name__}.quiet_ticks must return an int or FOREVER, "
+                    f"not {quiet!r}"
+                )
+            busy_tick = state["tick"] + max(quiet, 0) + 1
             if busy_tick > end:
                 state["tick"] = end
             else:

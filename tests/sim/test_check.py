@@ -104,6 +104,16 @@ class Crashes(Mine):
         return self.state["pick"]
 
 
+class SetInEvent(Mine):
+    def dig(self):
+        self.emit("found", {"gems": {"ruby"}})
+
+
+class QuietFraction(Mine):
+    def quiet_ticks(self):
+        return 0.0
+
+
 SAVEABLE = "the sample plays, and its state is fit to save"
 FRESH, WATCHED = "two fresh runs are equal", "watched equals unwatched"
 RESTORED, SKIPPING = "restored equals continuous", "skipping equals stepping"
@@ -117,6 +127,8 @@ def fault_in(game):
 @pytest.mark.parametrize(
     ("game", "promise", "message"),
     [
+        (SetInEvent, SAVEABLE, "tick 13: events[0][3].gems is of type set"),
+        (QuietFraction, SKIPPING, "tick 0: quiet_ticks() must return an int or FOREVER, not 0.0"),
         (GlobalSerial, FRESH, "tick 40: state.miners.bo.badge is * in the second run"),
         (EditsCatalog, FRESH, "tick 13: events[0][3] is * in the second run"),
         (ViewRollsDice, WATCHED, "tick 17: state.rng[0] is * when watched, but * when not"),

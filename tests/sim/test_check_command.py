@@ -22,6 +22,12 @@ def test_a_sound_game_exits_0(project):
     assert "ok    restored equals continuous" in result.stdout
 
 
+def test_a_room_stands_for_its_simulation(project):
+    room = "from relica import DurableRoom\nclass Pit(DurableRoom):\n    simulation = Mine\n"
+    project({"mine.py": MINE + room})
+    assert relica_check("mine:Pit", "--seeds", "1").returncode == 0
+
+
 def test_a_game_that_reads_the_clock_exits_1_with_its_line_and_tick(project):
     project({"mine.py": "import time\n" + MINE.replace('"swing"', '"swing", time.time_ns()')})
     result = relica_check("mine:Mine")

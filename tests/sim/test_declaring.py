@@ -15,6 +15,11 @@ async def waits(self):
         ({"on_tick": waits}, "Game.on_tick cannot be async"),
         ({"load_catalog": classmethod(waits)}, "Game.load_catalog cannot be async"),
         ({"effects": "ore"}, "Game.effects must be a tuple"),
+        ({"on_tick": lambda self, dt: None}, r"Game.on_tick must take \(self\)"),
+        ({"__init__": lambda self: None}, r"must take \(self, state, catalog\)"),
+        ({"sample": lambda self, seed: None}, "Game.sample needs @classmethod"),
+        ({"tick": lambda self: None}, "would hide self.tick, .* go in on_tick"),
+        ({"state": {"gold": 0}}, "add your keys to self.state in on_create"),
     ],
 )
 def test_a_mistake_that_would_be_silent_is_refused_as_the_class_is_defined(body, complaint):

@@ -186,7 +186,11 @@ def test_ordinary_code_raises_no_alarm(project, top, body):
     assert findings_in(project, top, body)[0] == []
 
 
-@pytest.mark.parametrize("name", [each.name for each in pkgutil.iter_modules(relica.sim.__path__)])
+SIM_MODULES = {module.name for module in pkgutil.iter_modules(relica.sim.__path__)}
+
+
+# `declaring` inspects a class as it is defined, and takes no part in play.
+@pytest.mark.parametrize("name", sorted(SIM_MODULES - {"declaring"}))
 def test_relica_sim_is_pure(name):
     assert check_module_purity(f"relica.sim.{name}") == []
 

@@ -156,7 +156,7 @@ GAMES = {
             from relica.sim import Simulation
             from . import rules as r, skills
             class Game(Simulation):
-                def on_tick(self, name):
+                def on_command(self, name):
                     getattr(skills, name)(r.damage())
         """,
         "game/rules.py": """

@@ -123,3 +123,58 @@ def test_relica_sim_imports_with_no_installed_package_or_extension(pytestconfig)
     code = "import sys, relica.sim; print([name for name in sys.modules if 'relica._' in name])"
     command = [sys.executable, "-S", "-c", code]
     assert subprocess.check_output(command, cwd=pytestconfig.rootpath, text=True) == "[]\n"
+
+
+def looped():
+    outer = {"inner": []}
+    outer["inner"].append(outer)
+    return outer
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        ({"fine": 0.5, "seen": [1, {2}]}, "state.bag.seen[1] is of type set"),
+        ({"a b": float("nan")}, "state.bag['a b'] is nan"),
+        ({(1, 2): "wall"}, "state.bag has the key (1, 2)"),
+        (looped(), "state.bag.inner[0] leads back to state.bag"),
+    ],
+)
+def test_a_state_that_cannot_be_saved_names_the_key(value, cause):
+    mine = working_mine()
+    mine.state["bag"] = value
+    with pytest.raises(SnapshotError) as raised:
+        mine.snapshot_json()
+    assert f"Mine cannot be saved: {cause}" in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    "on_create",
+    [
+        lambda self, _: setattr(self, "state", {"gold": 0}),
+        lambda self, _: self.state.update(version="1.0"),
+    ],
+)
+def test_a_new_game_cannot_overwrite_relicas_keys(on_create):
+    with pytest.raises(ValueError, match=r"Game.on_create changed state\['version'\]"):
+        type("Game", (Simulation,), {"on_create": on_create}).create("room", rng.seed(1))
+
+
+def test_a_fraction_of_quiet_ticks_cannot_reach_the_tick():
+    game = type("Game", (Simulation,), {"quiet_ticks": lambda self: 10 / 4})
+    with pytest.raises(TypeError, match=r"quiet_ticks must return an int or FOREVER, not 2\.5"):
+        game.create("room", rng.seed(1)).advance(10)
+
+
+@pytest.mark.parametrize(
+    "migrator",
+    [
+        lambda state: state.update(shop={}),
+        lambda state: state.setdefault("shop", {}),
+        lambda state: {**state, "shop": {}},
+    ],
+)
+def test_a_migrator_edits_the_state_or_returns_a_new_one(migrator):
+    saved = working_mine().snapshot()
+    game = type("Game", (Mine,), {"version": 2, "migrators": {1: migrator}})
+    assert game.restore(saved).state == {**saved, "version": 2, "shop": {}}

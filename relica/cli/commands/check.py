@@ -9,7 +9,10 @@ from relica.sim import Simulation
 
 def check(
     simulation: Annotated[
-        str, typer.Argument(metavar="MODULE:SIMULATION", help="The class, such as game:Mine.")
+        str,
+        typer.Argument(
+            metavar="MODULE:SIMULATION", help="The class or its room, such as game:Mine."
+        ),
     ],
     seeds: Annotated[
         int, typer.Option(min=1, envvar="RELICA_SEEDS", help="How many samples to play.")
@@ -18,7 +21,8 @@ def check(
     """Check that a simulation is deterministic. Exits 1 if it is not."""
     from relica.testing.determinism.checklist import check_game
 
-    game = load_object(simulation)
+    named = load_object(simulation)
+    game = getattr(named, "simulation", named)  # A room class stands for the game that it names.
     if not (isinstance(game, type) and issubclass(game, Simulation)):
         raise SetupError(f"{simulation} is not a subclass of relica.sim.Simulation")
     report = check_game(game, seeds)

@@ -15,7 +15,9 @@ _SHARED_FILES = {
 
 def new(
     directory: Path,
-    template: Annotated[str, typer.Option(help="chat, idle or lobby.")] = "chat",
+    template: Annotated[
+        str, typer.Option(envvar="RELICA_TEMPLATE", help="chat, idle or lobby.")
+    ] = "chat",
 ) -> None:
     """Write a working project, with a test, into a new or empty folder."""
     known = sorted(path.parent.name for path in TEMPLATES.glob("*/app.py"))

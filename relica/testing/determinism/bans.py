@@ -18,8 +18,8 @@ SHARED = "is shared by all rooms and lost in a restart; keep what changes in sel
 WHOLE_MODULE = "is passed around whole, which hides what is used; write module.name"
 
 _ALLOWED_MODULES = (
-    "abc bisect collections collections.abc copy dataclasses enum functools hashlib heapq "
-    "itertools json math operator string struct typing"
+    "abc bisect collections collections.abc contextlib copy dataclasses enum functools hashlib "
+    "heapq itertools json math operator string struct typing"
 )
 _EXACT_MATH = (
     "ceil comb copysign e fabs factorial floor fmod gcd inf isfinite isinf isnan isqrt lcm "

@@ -85,7 +85,10 @@ def audit_quiet_ticks(script: Script) -> None:
     view = _view(run, run.simulation)
     while not run.finished:
         with run.blame():
-            promise = run.tick + run.simulation.quiet_ticks()
+            quiet = run.simulation.quiet_ticks()
+        if not isinstance(quiet, int):
+            raise run.fault(f"quiet_ticks() must return an int or FOREVER, not {quiet!r}")
+        promise = run.tick + quiet
         if promise > quiet_until:
             quiet_until, promised_at = promise, run.tick
         before, view_before = run.moment, view

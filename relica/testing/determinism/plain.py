@@ -1,9 +1,10 @@
-"""Looks inside JSON data, and names places in it as in `state.heroes[2].hp`."""
+"""Looks inside JSON data for differences, and for what a snapshot would change."""
 
 import reprlib
 from typing import Any
 
 from relica.sim.exact import MAX_SAFE_INT
+from relica.sim.plain import child_path
 
 
 class _Missing:
@@ -19,7 +20,7 @@ def first_difference(path: str, actual: Any, expected: Any) -> tuple[str, str, s
     if isinstance(actual, dict) and isinstance(expected, dict):
         for key in expected | actual:
             values = actual.get(key, _MISSING), expected.get(key, _MISSING)
-            if difference := first_difference(_child(path, key), *values):
+            if difference := first_difference(child_path(path, key), *values):
                 return difference
         # Loops follow the order of keys, so it is part of the state.
         for key, expected_key in zip(actual, expected, strict=True):
@@ -48,7 +49,9 @@ def first_unsaveable(path: str, value: Any, seen: dict[int, str]) -> str | None:
     for key, item in value.items() if is_dict else enumerate(value):
         if is_dict and type(key) is not str:
             return f"{path} has the key {key!r}, but JSON keys are strings; use str(key)"
-        if not _is_plain_scalar(item) and (why := first_unsaveable(_child(path, key), item, seen)):
+        if not _is_plain_scalar(item) and (
+            why := first_unsaveable(child_path(path, key), item, seen)
+        ):
             return why
     return None
 
@@ -68,7 +71,3 @@ def _scalar_problem(value: Any) -> str:
         f"is of type {type(value).__name__}, which a snapshot does not keep; "
         "use a dict, list, str, int, bool or None"
     )
-
-
-def _child(path: str, key: Any) -> str:
-    return f"{path}.{key}" if isinstance(key, str) and key.isidentifier() else f"{path}[{key!r}]"

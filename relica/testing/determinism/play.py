@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from relica.sim import Command, Event, Refused, Simulation, rng
+from relica.sim.plain import ENCODING_ERRORS, find_unencodable
 from relica.testing.determinism.findings import Finding, place
 from relica.testing.determinism.plain import first_unsaveable
 
@@ -128,7 +129,10 @@ class Run:
         if self._inspect_state and (why := first_unsaveable("state", self.simulation.state, {})):
             raise self.fault(why)
         # As they would be sent now: an event may hold a list that the game edits later.
-        sent = json.loads(json.dumps(events)) if events else []
+        try:
+            sent = json.loads(json.dumps(events)) if events else []
+        except ENCODING_ERRORS:
+            raise self.fault(find_unencodable("events", events, json.dumps)) from None
         return Moment(refusal, sent, self.simulation.snapshot_json())
 
 
