@@ -1,5 +1,7 @@
 """`python -m load SCENARIO`. docs/load.md is its manual."""
 
+import math
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,8 +12,10 @@ from typer import Option
 from load.command import complete, print_json, rounded
 from load.plan import Plan
 from load.scenarios import run
+from relica.errors import SetupError
+from relica.settings import Settings, resolve
 
-Scenario = Literal["walk-away", "watch", "act", "churn", "reconnect", "join", "restart"]
+Scenario = Literal["walk-away", "watch", "act", "churn", "reconnect", "join", "restart", "seed"]
 GameName = Literal["hunt", "reference", "mine"]
 Fill = Literal["protocol", "seed"]
 
@@ -40,14 +44,22 @@ def main(
 ) -> None:
     """Load a real server with bots. Exits 1 if the figures cannot be trusted."""
     settings = _settings(setting or []) | ({"workers": str(workers)} if workers else {})
-    if url and (db or keep or settings or audit or scenario == "restart"):
-        raise typer.BadParameter("--url rules out restart, --db, --keep, --workers, --set, --audit")
+    if url and (db or keep or settings or audit or scenario in ("restart", "seed")):
+        raise typer.BadParameter(
+            "--url rules out restart, seed, --db, --keep, --workers, --set and --audit"
+        )
+    if not all(map(math.isfinite, (seconds, warm_up, rate))):
+        raise typer.BadParameter("--seconds, --warm-up and --rate must be finite")
+    if watchers and watchers > rooms * crowd:
+        raise typer.BadParameter(f"{watchers} watchers do not fit {rooms} rooms of --crowd {crowd}")
+    if scenario == "seed" and not keep and db in (None, "postgresql"):
+        raise typer.BadParameter("seed needs a database that lasts: give --keep, or --db")
     plan = Plan(
         rooms=rooms,
         seconds=seconds,
         warm_up=warm_up,
         game=game,
-        fill=fill,
+        fill="seed" if scenario == "seed" else fill,
         watchers=watchers,
         crowd=crowd,
         rate=rate,
@@ -56,7 +68,7 @@ def main(
         audit=audit,
         db=db,
         keep=keep,
-        url=url if not url or "://" in url else f"http://{url}",
+        url=url and _http_url(url),
         settings=settings,
     )
     figures = complete(run(scenario, plan))
@@ -70,11 +82,23 @@ def main(
         sys.exit("error: " + "; ".join(figures["problems"]))
 
 
+def _http_url(address: str) -> str:
+    """The SDKs take ws:// addresses, so those are what people have at hand."""
+    return re.sub("^ws", "http", address) if "://" in address else f"http://{address}"
+
+
 def _settings(pairs: list[str]) -> dict[str, str]:
     if any("=" not in pair for pair in pairs):
         raise typer.BadParameter("--set takes NAME=VALUE, as in --set checkpoint_seconds=60")
     parts = (pair.partition("=") for pair in pairs)
-    return {name.replace("-", "_"): value for name, _, value in parts}
+    settings = {name.replace("-", "_"): value for name, _, value in parts}
+    if ours := settings.keys() & {"db", "host", "port"}:
+        raise typer.BadParameter(f"--set cannot change {min(ours)}; the run chooses it")
+    try:
+        resolve(Settings(), settings, {})
+    except SetupError as error:
+        raise typer.BadParameter(f"--set: {error}") from None
+    return settings
 
 
 if __name__ == "__main__":

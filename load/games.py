@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from msgspec import UNSET
 
+from load.plan import MOST_ROOMS_BY_PROTOCOL, LoadFailed, Plan
 from load.swarm import Person, Swarm
 from relica.games.hunt.constants import SEATS
 
@@ -21,21 +22,28 @@ class Game:
     def is_hunt(self) -> bool:
         return self.room_type == "hunt"
 
+    def options(self, player: str) -> dict[str, object]:
+        return {"heroId": player} if self.is_hunt else {}
+
     async def sign_up(self, swarm: Swarm) -> Person:
         person = Person(token=(await swarm.post("auth/anonymous", {}))["token"])
         if self.is_hunt:
             hero = await swarm.post("api/heroes", {"name": "Load bot"}, person.token)
-            person.options["heroId"] = hero["id"]
+            person.options = self.options(hero["id"])
         return person
 
-    async def start_room(self, swarm: Swarm) -> list[Person]:
-        """A full room, which everyone has walked away from."""
+    async def start_room(self, swarm: Swarm, newcomers: list[Person]) -> Person:
+        """A player of a full room, which everyone has walked away from."""
         party = [await self.sign_up(swarm) for _ in range(self.seats)]
-        swarm.drop(await swarm.join(party[0], "create", self.room_type))
-        for friend in party[1:]:
-            friend.room_id = party[0].room_id
-            swarm.drop(await swarm.join(friend))
-        return party
+        newcomers += party
+        for person in party:
+            person.room_id = party[0].room_id
+            how = ("joinById", "") if person.room_id else ("create", self.room_type)
+            bot = await swarm.join(person, *how)
+            if self.is_hunt:  # Or a hero would camp for good after one load of stamina.
+                await bot.request(*_ORDER)
+            swarm.drop(bot)
+        return party[0]
 
 
 # The standing order is always accepted; the others are refused once there is nothing to use.
@@ -47,3 +55,10 @@ GAMES = {
     "reference": Game("hunt", ("load.reference_hunt:server",), SEATS, _HUNT_ACTIONS),
     "mine": Game("mine", ("relica.cli.templates.idle.app:server",), 1, [("buy_pick", UNSET)]),
 }
+
+
+def is_seeded(plan: Plan) -> bool:
+    can_seed = GAMES[plan.game].is_hunt and not plan.url
+    if plan.fill == "seed" and not can_seed:
+        raise LoadFailed("only hunts can be seeded, and only for a server that this run starts")
+    return plan.fill == "seed" if plan.fill else can_seed and plan.rooms > MOST_ROOMS_BY_PROTOCOL

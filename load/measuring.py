@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 
 from load.books import now_ms
 from load.meter import Window, percentiles
-from load.plan import Figures
+from load.plan import Figures, Plan
 from load.stage import Stage
 
 _PROBE_SECONDS = 0.02
@@ -44,7 +44,7 @@ async def measure(stage: Stage, activity: Callable[[], Awaitable[object]]) -> Fi
     figures |= await _count_rooms(stage, window, gold_before)
     for label, seconds in tally.seconds.items():
         figures |= percentiles(label, seconds)
-    stage.problems += doubts(stage.plan.rooms, figures)
+    stage.problems += doubts(stage.plan, figures)
     return figures
 
 
@@ -85,13 +85,15 @@ async def _count_rooms(stage: Stage, window: Window, gold_before: dict[str, int]
     }
 
 
-def doubts(rooms: int, figures: Figures) -> list[str]:
-    found = []
+def doubts(plan: Plan, figures: Figures) -> list[str]:
+    rooms, found = plan.rooms, []
     if figures["rooms_playing"] < rooms:
         found.append(f"only {figures['rooms_playing']} of {rooms} rooms were playing and saved")
     if figures["rooms_faulted"]:
         found.append(f"{figures['rooms_faulted']} rooms raised, and were reloaded or set aside")
-    due = rooms * min(figures["seconds"] / _SECONDS_TO_BE_PAID, _LEAST_SHARE_PAID) - _LUCK_ROOMS
+    # What was earned at the end of the window has not been committed yet.
+    earning_seconds = (figures["seconds"] - plan.setting("reward_seconds")) * plan.setting("speed")
+    due = rooms * min(earning_seconds / _SECONDS_TO_BE_PAID, _LEAST_SHARE_PAID) - _LUCK_ROOMS
     if figures.get("rooms_paid", rooms) < due:
         found.append(f"only {figures['rooms_paid']} of {rooms} rooms paid a reward")
     overworked = figures["bot_cpu_percent"] > _MOST_BOT_CPU_PERCENT

@@ -15,7 +15,7 @@ from load.swarm import Swarm
 
 
 class Metrics:
-    """One scrape. Samples that differ only in labels other than `le` are added up."""
+    """One scrape. Samples that differ only in labels other than `le`, as in `worker`, add up."""
 
     def __init__(self, text: str) -> None:
         self._values: dict[str, float] = {}
@@ -23,13 +23,14 @@ class Metrics:
         for family in text_string_to_metric_families(text):
             for name, labels, value, *_ in family.samples:
                 if "le" in labels:
-                    self.buckets.setdefault(family.name, Counter())[float(labels["le"])] += int(
-                        value
-                    )
+                    counts = self.buckets.setdefault(family.name, Counter())
+                    counts[float(labels["le"])] += int(value)
                 else:
                     self._values[name] = self._values.get(name, 0) + value
 
     def __getitem__(self, name: str) -> float:
+        if name not in self._values:
+            raise LoadFailed(f"/metrics has no {name}; does the server host a durable game?")
         return self._values[name]
 
 
@@ -125,9 +126,8 @@ class Window:
             written = after.wal_bytes - before.wal_bytes
             figures["wal_mb_per_second"] = written / 2**20 / seconds
             figures["wal_bytes_per_room_second"] = written / seconds / rooms
-        figures["bot_cpu_percent"] = (
-            100 * (after.bot_cpu_seconds - before.bot_cpu_seconds) / seconds
-        )
+        bot_cpu_seconds = after.bot_cpu_seconds - before.bot_cpu_seconds
+        figures["bot_cpu_percent"] = 100 * bot_cpu_seconds / seconds
         return figures
 
 

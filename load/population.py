@@ -3,9 +3,11 @@
 from functools import cache
 from random import Random
 
-from relica.games.hunt import Catalog, build_item, unlocked_zones
+from relica.games.hunt import Catalog
 from relica.games.hunt.carry import RESTED
 from relica.games.hunt.constants import SEATS, Row
+from relica.games.hunt.heroes import unlocked_zones
+from relica.games.hunt.items import build_item
 from relica.games.hunt.samples import sample_hero
 
 _COMMONEST_LEVEL = 15

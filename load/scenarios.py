@@ -9,12 +9,13 @@ from functools import partial
 import aiohttp
 
 from load.bot import PATIENCE_SECONDS, Bot
+from load.games import is_seeded
 from load.measuring import measure
 from load.meter import Window
 from load.picture import Mismatch
 from load.plan import Figures, LoadFailed, Plan
 from load.progress import Progress
-from load.stage import Stage, is_seeded, staged
+from load.stage import Stage, seed_only, staged
 from load.swarm import Person, each, steadily
 
 _PINGS_PER_SECOND = 20
@@ -31,10 +32,6 @@ async def _gather_watchers(stage: Stage) -> list[tuple[Person, Bot]]:
     """In each watched room, one of its players and then spectators."""
     plan = stage.plan
     wanted = plan.watchers or plan.rooms * plan.crowd
-    if wanted > plan.rooms * plan.crowd:
-        raise LoadFailed(
-            f"{wanted} watchers do not fit {plan.rooms} rooms with --crowd {plan.crowd}"
-        )
     hosts = await stage.signed_in(stage.hosts[: -(-wanted // plan.crowd)])
     people = [*hosts, *(Person(hosts[n % len(hosts)].room_id) for n in range(wanted - len(hosts)))]
     bots = await stage.progress.each("connecting", people, stage.swarm.join)
@@ -174,6 +171,8 @@ async def join(stage: Stage) -> Figures:
         swarm.drop(await swarm.join(person, "joinOrCreate", game.room_type))
 
     figures = await measure(stage, partial(each, people, join_and_go))
+    if not plan.url:  # There, everyone is sent home at the end.
+        await stage.send_home(people)
     extra_share = figures["cpu_percent"] / 100 - alone.cpu_seconds / alone.seconds
     return figures | {
         "joins": plan.joins,
@@ -206,7 +205,7 @@ async def restart(stage: Stage) -> Figures:
         served = group.create_task(_keep_knocking(stage, waiter))
         await server.start()
         listening = time.perf_counter()
-        await stage.until_all_play()
+        await stage.until_playing(len(stage.hosts))
         playing = time.perf_counter()
     return {
         "stop_seconds": started - signalled,
@@ -225,10 +224,12 @@ SCENARIOS = {
 
 async def run(scenario: str, plan: Plan) -> Figures:
     """The figures can be trusted only if their `problems` is empty."""
-    progress = Progress()
+    progress, fill = Progress(), "seed" if is_seeded(plan) else "protocol"
     try:
+        if scenario == "seed":
+            return {"rooms": await seed_only(plan, progress), "problems": []}
         async with staged(plan, progress) as stage:
-            figures = _describe(scenario, stage) | await SCENARIOS[scenario](stage)
+            figures = _describe(scenario, fill, stage) | await SCENARIOS[scenario](stage)
             stage.swarm.drop(*stage.swarm.bots)
             if server := stage.meter.server:
                 progress.begin("stopping the server")
@@ -248,13 +249,13 @@ async def trusted(scenario: str, plan: Plan) -> Figures:
     return figures
 
 
-def _describe(scenario: str, stage: Stage) -> Figures:
+def _describe(scenario: str, fill: str, stage: Stage) -> Figures:
     plan, books = stage.plan, stage.meter.books
     return {
         "scenario": scenario,
         "game": plan.game,
         "database": books and books.dialect,
-        "fill": "seed" if is_seeded(plan) else "protocol",
+        "fill": fill,
         "settings": dict(plan.settings),
         "rooms": plan.rooms,
     }

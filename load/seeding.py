@@ -1,6 +1,7 @@
 """Hunts written straight into a database, by the code that drafts and commits real joins."""
 
 import asyncio
+import gc
 import multiprocessing
 import os
 import signal
@@ -130,19 +131,25 @@ async def _write(database: Database, drafted: _Drafted, now_ms: int) -> None:
         raise LoadFailed("the database turned a seeded room down")
 
 
+def _start_drafter() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which ends the pool.
+    gc.set_threshold(1_000_000)  # Drafting makes no cycles, and collecting took a sixth of it.
+
+
 def _drafters(batches: int, cores: int) -> Executor:
     if batches == 1:
         return ThreadPoolExecutor(1)
-    context = multiprocessing.get_context("spawn")
-    return ProcessPoolExecutor(cores, context, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    return ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), _start_drafter)
 
 
-async def seed(database: Database, rooms: int, now_ms: int, advance: Callable[[int], None]) -> None:
-    """Fill an empty database with hunts that a server left at `now_ms`. Always the same ones."""
+async def seed(
+    database: Database, rooms: range, now_ms: int, advance: Callable[[int], None]
+) -> None:
+    """Add hunts that a server left at `now_ms`. A number always gives the same hunt."""
     game = _rules().game
     await migrate_game(database, game.name, game.migrations)
     await Shelf(database, [game]).save()
-    batches = [range(rooms)[n : n + _BATCH_ROOMS] for n in range(0, rooms, _BATCH_ROOMS)]
+    batches = [rooms[n : n + _BATCH_ROOMS] for n in range(0, len(rooms), _BATCH_ROOMS)]
     cores = min(os.cpu_count() or 1, 4)
     with _drafters(len(batches), cores) as pool:
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from load.books import Books, prepare
 from load.games import GAMES, Game
 from load.meter import Meter
-from load.plan import MOST_ROOMS_BY_PROTOCOL, LoadFailed, Plan
+from load.plan import LoadFailed, Plan
 from load.postgres import own_cluster
 from load.processes import ROOT, ServerProcess, relica_environment
 from load.progress import Progress
@@ -44,20 +44,33 @@ class Stage:
             await self.meter.books.sign_in(people)
         return people
 
-    async def until_all_play(self) -> None:
+    async def until_playing(self, rooms: int) -> None:
         self.progress.begin("waiting for every room to play")
         most, deadline = -1.0, 0.0
         while True:
             metrics = await self.meter.scrape()
             playing = metrics["relica_durable_rooms"] - metrics["relica_catching_up_rooms"]
-            if not (metrics["relica_recovering"] or metrics["relica_catching_up_rooms"]):
+            busy = metrics["relica_recovering"] or metrics["relica_catching_up_rooms"]
+            if playing >= rooms and not busy:
                 return
             if playing > most:
                 most, deadline = playing, time.monotonic() + _STUCK_SECONDS
             elif time.monotonic() > deadline:
                 raise LoadFailed(f"the server is stuck at {most:,.0f} rooms playing")
-            self.progress.tell(f"{playing:,.0f} of {self.plan.rooms:,}")
+            self.progress.tell(f"{playing:,.0f} of {rooms:,}")
             await asyncio.sleep(0.1)
+
+    async def send_home(self, people: list[Person]) -> None:
+        """So that their rooms do not play on, in a kept database or on someone else's server."""
+
+        async def leave(person: Person) -> None:
+            bot = await self.swarm.join(person, "joinOrCreate", self.game.room_type)
+            await bot.request("leave")
+            self.swarm.drop(bot)
+
+        self.swarm.drop(*self.swarm.bots)
+        if people:
+            await self.progress.each("sending players home", people, leave)
 
     async def audit(self) -> str:
         self.progress.begin("auditing")
@@ -76,30 +89,24 @@ class Stage:
         return "".join(lines[-1:])
 
 
-def is_seeded(plan: Plan) -> bool:
-    can_seed = GAMES[plan.game].is_hunt and not plan.url
-    if plan.fill == "seed" and not can_seed:
-        raise LoadFailed("only hunts can be seeded, and only for a server that this run starts")
-    return plan.fill == "seed" if plan.fill else can_seed and plan.rooms > MOST_ROOMS_BY_PROTOCOL
-
-
 @asynccontextmanager
 async def staged(plan: Plan, progress: Progress) -> AsyncIterator[Stage]:
-    seeded = is_seeded(plan)
     async with AsyncExitStack() as stack:
         if plan.url:
             swarm = await stack.enter_async_context(swarming(plan.url))
             meter = Meter(swarm, os.environ.get("RELICA_METRICS_TOKEN", ""))
             stage = Stage(plan, GAMES[plan.game], swarm, meter, progress)
-            stack.push_async_callback(_send_home, stage)
+            await stage.until_playing(0)
+            stack.push_async_callback(stage.send_home, stage.newcomers)
         else:
-            stage = await _own_stage(stack, plan, progress, seeded)
-        await stage.until_all_play()
-        if seeded and stage.meter.books:
-            stage.hosts = await stage.meter.books.one_player_a_room()
-        else:
-            await _start_rooms(stage)
+            stage = await _own_stage(stack, plan, progress)
+        await _start_missing_rooms(stage)
         yield stage
+
+
+async def seed_only(plan: Plan, progress: Progress) -> int:
+    async with AsyncExitStack() as stack:
+        return await prepare(_location(stack, plan.db, _folder(stack, plan)), plan, progress)
 
 
 def _folder(stack: AsyncExitStack, plan: Plan) -> Path:
@@ -115,11 +122,11 @@ def _location(stack: AsyncExitStack, db: str | None, folder: Path) -> str:
     return db if db and "://" in db else str(Path(db or folder / "load.db").expanduser().resolve())
 
 
-async def _own_stage(stack: AsyncExitStack, plan: Plan, progress: Progress, seeded: bool) -> Stage:
+async def _own_stage(stack: AsyncExitStack, plan: Plan, progress: Progress) -> Stage:
     game, folder, token = GAMES[plan.game], _folder(stack, plan), secrets.token_urlsafe()
-    progress.begin("preparing the database", plan.rooms)
+    progress.begin("preparing the database")
     location = _location(stack, plan.db, folder)
-    await prepare(location, plan.rooms if seeded else 0, progress.advance)
+    saved_rooms = await prepare(location, plan, progress)
 
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in plan.settings.items()]
     environment = relica_environment({"db": location, "metrics_token": token})
@@ -132,25 +139,15 @@ async def _own_stage(stack: AsyncExitStack, plan: Plan, progress: Progress, seed
     books = Books(database)
     swarm = await stack.enter_async_context(swarming(server.url, plan.setting("speed")))
     meter = Meter(swarm, token, server, books, await books.postmaster_pid())
-    return Stage(plan, game, swarm, meter, progress, location)
+    stage = Stage(plan, game, swarm, meter, progress, location)
+    await stage.until_playing(saved_rooms)
+    stage.hosts = await books.one_player_a_room(game)
+    return stage
 
 
-async def _start_rooms(stage: Stage) -> None:
+async def _start_missing_rooms(stage: Stage) -> None:
     async def start_room(_: int) -> Person:
-        party = await stage.game.start_room(stage.swarm)
-        stage.newcomers += party
-        return party[0]
+        return await stage.game.start_room(stage.swarm, stage.newcomers)
 
-    stage.hosts = await stage.progress.each("starting rooms", range(stage.plan.rooms), start_room)
-
-
-async def _send_home(stage: Stage) -> None:
-    """Someone else's server is not left with our rooms playing."""
-
-    async def leave(person: Person) -> None:
-        bot = await stage.swarm.join(person, "joinOrCreate", stage.game.room_type)
-        await bot.request("leave")
-        stage.swarm.drop(bot)
-
-    stage.swarm.drop(*stage.swarm.bots)
-    await stage.progress.each("sending players home", stage.newcomers, leave)
+    if missing := range(len(stage.hosts), stage.plan.rooms):
+        stage.hosts += await stage.progress.each("starting rooms", missing, start_room)

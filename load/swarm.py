@@ -27,6 +27,8 @@ class Person:
     room_id: str = ""
     token: str = ""
     options: dict[str, Any] = field(default_factory=dict)
+    player: str = ""
+    """Known of those who were found in the database."""
 
 
 class Swarm:

@@ -10,6 +10,7 @@ const { PEER_ROOM_TYPE, PEER_ROOMS, PEER_PAYLOAD } = process.env;
 const payload = JSON.parse(PEER_PAYLOAD);
 const TICK_MS = 50;
 const TALK_MS = 100;
+const SERVER_TIMERS = 5;
 
 // With no patch rate, Colyseus starts a 60 Hz timer of its own unless a timestep was set first.
 function onlyTimer(room, callback, ms) {
@@ -45,11 +46,16 @@ class Ticking extends Plain {
   }
 }
 
+const ticks = () => ticking.reduce((sum, room) => sum + room.ticks, 0);
+const timers = () => process.getActiveResourcesInfo().filter((kind) => kind === "Timeout").length;
+
 const server = new Server({
   greet: false,
   transport: new WebSocketTransport({ perMessageDeflate: false, pingInterval: 3000 }),
-  express: (app) =>
-    app.post("/ticks", (_, reply) => reply.json(ticking.reduce((n, room) => n + room.ticks, 0))),
+  // Only where it is needed, so that no join pays for passing through Express.
+  express: PEER_ROOM_TYPE.endsWith("_timer")
+    ? (app) => app.post("/ticks", (_, reply) => reply.json(ticks()))
+    : undefined,
 });
 server.define("plain", Plain);
 server.define("talking", Talking);
@@ -61,5 +67,11 @@ await server.listen(Number(port), "127.0.0.1");
 for (let n = 0; n < Number(PEER_ROOMS); n++) await matchMaker.createRoom(PEER_ROOM_TYPE, {});
 if (PEER_ROOM_TYPE === "shared_timer") {
   setInterval(() => ticking.forEach((room) => room.tick()), TICK_MS);
+}
+// A second timer in each room would be charged to Colyseus unfairly.
+const wanted = PEER_ROOM_TYPE === "own_timer" ? Number(PEER_ROOMS) : 0;
+if (timers() > wanted + SERVER_TIMERS) {
+  console.error(`${timers()} timers are running, but the rooms should have ${wanted}`);
+  process.exit(1);
 }
 console.log(`Colyseus is serving on http://127.0.0.1:${server.transport.server.address().port}`);

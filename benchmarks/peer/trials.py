@@ -16,7 +16,10 @@ from load.swarm import Person, Swarm, each, swarming
 
 RELICA = (sys.executable, "-m", "relica", "serve", "benchmarks.peer.plain:server")
 COLYSEUS = ("node", str(Path(__file__).with_name("colyseus.mjs")))
-Side = tuple[str, ...]
+Program = tuple[str, ...]
+
+SETTINGS = {"deflate_from_bytes": "0", "heartbeat_seconds": "3"}
+"""Relica's, to match the transport in colyseus.mjs."""
 
 _PAYLOAD = {"tick": 123456, "from": "a player's name", "at": [1024, 768], "text": "x" * 34}
 _TICKS_PER_SECOND = 20
@@ -42,17 +45,17 @@ class Stopwatch:
 
 @asynccontextmanager
 async def _serving(
-    side: Side, room_type: str, rooms: int
+    program: Program, room_type: str, rooms: int
 ) -> AsyncIterator[tuple[ServerProcess, Swarm]]:
     with tempfile.TemporaryDirectory(prefix="relica-peer-") as folder:
-        environment = relica_environment({"db": Path(folder, "peer.db")}) | {
+        environment = relica_environment({**SETTINGS, "db": Path(folder, "peer.db")}) | {
             "NODE_ENV": "production",
             "PEER_ROOM_TYPE": room_type,
             "PEER_ROOMS": str(rooms),
             "PEER_PAYLOAD": json.dumps(_PAYLOAD),
         }
         async with (
-            ServerProcess(side, environment, Path(folder, "server.log")) as server,
+            ServerProcess(program, environment, Path(folder, "server.log")) as server,
             swarming(server.url) as swarm,
         ):
             yield server, swarm
@@ -60,10 +63,11 @@ async def _serving(
                 raise LoadFailed("; ".join(swarm.tally.faults))
 
 
-async def empty_colyseus_rooms(timer: str, rooms: int, pace: Pace) -> Figures:
+async def ticking(program: Program, timer: str, rooms: int, pace: Pace) -> Figures:
     """Cost is for each 20 ticks that really ran, so a timer that runs late gains nothing."""
-    async with _serving(COLYSEUS, timer, rooms) as (server, swarm):
+    async with _serving(program, timer, rooms) as (server, swarm):
         await asyncio.sleep(pace.warm_up)
+        await swarm.post("ticks", {})  # The first request is dear, and is not a room's cost.
         earlier, stopwatch = await swarm.post("ticks", {}), Stopwatch(server)
         await asyncio.sleep(pace.seconds)
         cpu_us, _ = stopwatch.read()
@@ -74,8 +78,8 @@ async def empty_colyseus_rooms(timer: str, rooms: int, pace: Pace) -> Figures:
         }
 
 
-async def messages(side: Side, watchers: int, crowd: int, pace: Pace) -> Figures:
-    async with _serving(side, "talking", 0) as (server, swarm):
+async def messages(program: Program, watchers: int, crowd: int, pace: Pace) -> Figures:
+    async with _serving(program, "talking", 0) as (server, swarm):
 
         async def fill_room(_: int) -> None:
             host = Person()
@@ -94,9 +98,9 @@ async def messages(side: Side, watchers: int, crowd: int, pace: Pace) -> Figures
     return {"cpu_us_per_message": cpu_us / delivered}
 
 
-async def joins(side: Side, rooms: int, count: int) -> Figures:
+async def joins(program: Program, rooms: int, count: int) -> Figures:
     """Each client leaves once it has its seat. As many go first, to warm Node's compiler."""
-    async with _serving(side, "plain", rooms) as (server, swarm):
+    async with _serving(program, "plain", rooms) as (server, swarm):
 
         async def join_and_go(_: int) -> None:
             swarm.drop(await swarm.join(Person(), "joinOrCreate", "plain", keyframe=False))
