@@ -1,7 +1,9 @@
 """Reads a class body into a layout. It happens at first use, so annotations may look ahead."""
 
+import ast
 import dataclasses
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from functools import partial
@@ -15,6 +17,9 @@ from relica.schema.fields import empty_value, make_field
 # An operation and a field's index share one byte, and the last value is taken.
 MAX_FIELDS = 63
 _MISSING = dataclasses.MISSING
+_EMPTY_MAKERS: dict[str, Callable[[], object]] = {
+    make.__name__: make for make in (bool, bytes, deque, dict, float, int, list, set, str)
+}
 
 
 class Body(NamedTuple):
@@ -25,7 +30,7 @@ class Body(NamedTuple):
     frame: FrameType
 
 
-def field_annotations(namespace: dict[str, Any]) -> dict[str, Any]:
+def all_annotations(namespace: dict[str, Any]) -> dict[str, Any]:
     annotations: dict[str, Any] = namespace.get("__annotations__", {})
     if sys.version_info >= (3, 14):
         import annotationlib
@@ -34,9 +39,13 @@ def field_annotations(namespace: dict[str, Any]) -> dict[str, Any]:
             annotations = annotationlib.call_annotate_function(
                 annotate, annotationlib.Format.FORWARDREF
             )
+    return annotations
+
+
+def field_annotations(namespace: dict[str, Any]) -> dict[str, Any]:
     return {
         name: annotation
-        for name, annotation in annotations.items()
+        for name, annotation in all_annotations(namespace).items()
         if "ClassVar" not in str(annotation).partition("[")[0]
     }
 
@@ -50,9 +59,15 @@ class Declaration:
         self.defaults: dict[str, object] = dict(parent.defaults) if parent else {}
 
     def read(self, cls: type, body: Body) -> None:
+        if "__dataclass_fields__" in vars(cls):
+            raise TypeError(f"{cls.__name__} is a Schema, which takes the place of @dataclass")
         for name, annotation in body.annotations.items():
-            hint = Any if name.startswith("_") else _evaluate(cls, name, annotation, body.frame)
-            self._add_field(cls, name, hint)
+            if not name.startswith("_"):
+                self._add_field(cls, name, _evaluate(cls, name, annotation, body.frame))
+                continue
+            self._add_field(cls, name, Any)
+            if empty := _EMPTY_MAKERS.get(_outer_name(annotation)):
+                self.defaults.setdefault(name, dataclasses.field(default_factory=empty))
         self.defaults |= body.defaults
 
     def _add_field(self, cls: type, name: str, hint: Any) -> None:
@@ -90,6 +105,15 @@ class Declaration:
             elif not (field.container and default in ([], {})):
                 factories[name] = partial(deepcopy, default)
         return Layout(list(self.fields.values()), constants, factories)
+
+
+def _outer_name(annotation: Any) -> str:
+    """`list` for `list[T]`. Nothing is evaluated, as T may be imported for type checkers alone."""
+    if not isinstance(annotation, str):
+        return getattr(annotation, "__name__", "")
+    tree = ast.parse(annotation, mode="eval").body
+    outer = tree.value if isinstance(tree, ast.Subscript) else tree
+    return getattr(outer, "id", getattr(outer, "attr", ""))
 
 
 def _new_child(cls: type, label: str) -> object:

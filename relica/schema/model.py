@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from relica._core.schema.nodes import Layout, Node
 from relica.schema.layout import Body, Declaration, field_annotations, mark_loops
+from relica.schema.mistakes import mistakes_in_body
 
 
 class SchemaType(type):
@@ -26,6 +27,8 @@ class SchemaType(type):
         inherited = parents[0].__field_names__ if parents else frozenset()
         annotations, namespace = field_annotations(namespace), dict(namespace)
         names = inherited.union(annotations)
+        for mistake in mistakes_in_body(bases, namespace, names):
+            raise TypeError(f"{name}.{mistake}")
         defaults = {field: namespace.pop(field) for field in names.intersection(namespace)}
         namespace["__slots__"] = [field for field in annotations if field not in inherited]
         namespace["__body__"] = Body(annotations, defaults, sys._getframe(1))

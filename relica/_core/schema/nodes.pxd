@@ -4,6 +4,10 @@ from libc.stdint cimport uint64_t
 from relica._core.schema.kinds cimport Kind
 
 
+cdef extern from *:
+    void prefetch "__builtin_prefetch" (const void* address) noexcept
+
+
 cdef class Watcher:
     cdef Watcher next
     cdef object watched

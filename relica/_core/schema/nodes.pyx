@@ -9,6 +9,9 @@ from relica._core.schema.kinds cimport Kind, same
 
 from types import MemberDescriptorType
 
+cdef enum:
+    CACHE_LINE = 64
+
 
 cdef extern from "structmember.h":
     ctypedef struct PyMemberDef:
@@ -90,8 +93,10 @@ cdef class Node:
             if field.name not in given:
                 field.store(self, make())
 
-    def __init__(self, /, **given):
+    def __init__(self, /, *unnamed, **given):
         cdef Field field
+        if unnamed:
+            raise TypeError(f"{type(self).__name__}() takes its fields by keyword")
         for name, value in given.items():
             field = self.layout.by_name.get(name)
             if field is None:
@@ -129,6 +134,8 @@ cdef class Field:
         if self.index < 0:
             write_slot(node, self, value)
             return 0
+        prefetch(<void*>node.watcher)
+        prefetch(<char*><void*>node.watcher + CACHE_LINE)
         checked = None if value is None and self.optional else self.kind.check(value, node)
         if same(read_slot(node, self), checked):
             return 0

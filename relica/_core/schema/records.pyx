@@ -2,6 +2,8 @@
 """How an object, a list and a dict each take notes, and turn them into changes to a mirror."""
 
 cimport cython
+from cpython.object cimport PyObject
+from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.stdint cimport uint64_t
 
 from relica._core.schema.containers cimport StateList
@@ -16,7 +18,7 @@ from relica._core.schema.mirrors cimport (
     map_mirror,
     object_mirror,
 )
-from relica._core.schema.nodes cimport Field, Layout, Node, read_slot
+from relica._core.schema.nodes cimport Field, Layout, Node, prefetch, read_slot
 
 from bisect import bisect_left
 
@@ -35,13 +37,22 @@ cdef int count_place(Record item, Record collection, object key, int step) excep
 
 @cython.final
 cdef class ObjectRecord(Record):
+    """In a large state a commit mostly waits for memory, so a note fetches the mirror ahead."""
+
     cdef uint64_t noted_bits
+    cdef void* mirror_list
+    cdef PyObject** mirror_items
 
     cdef int note_field(self, Py_ssize_t index) except -1:
         self.noted_bits |= <uint64_t>1 << index
         if self.next is not None:
             self.next.note_field(index)
-        return 0 if self.queued else self.wake()
+        if self.queued:
+            return 0
+        prefetch(<void*>self.shared)
+        prefetch(self.mirror_list)
+        prefetch(self.mirror_items + index)
+        return self.wake()
 
     cdef int note_all(self) except -1:
         self.noted_bits = ~(<uint64_t>0)
@@ -242,12 +253,14 @@ cdef Record collection_record(Journal journal, Field field, object collection):
 
 cdef class StateJournal(Journal):
     cdef Record new_record(self, Node node):
-        cdef Record record = ObjectRecord.__new__(ObjectRecord)
+        cdef ObjectRecord record = ObjectRecord.__new__(ObjectRecord)
         record.cls, record.type_id = self.types[type(node)]
         cdef Layout layout = node.layout
         if record.cls is not type(node):
             layout = record.cls.__layout__
         record.shared = object_mirror(layout.fields, ~layout.private_bits)
+        values = (<ObjectMirror>record.shared).values
+        record.mirror_list, record.mirror_items = <void*>values, PySequence_Fast_ITEMS(values)
         if layout.private_bits:
             record.guarded = object_mirror(layout.fields, layout.private_bits)
         self.enrol(record, node)
