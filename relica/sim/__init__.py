@@ -1,7 +1,7 @@
 """What a deterministic simulation is made of. Pure Python, so it also runs under Pyodide."""
 
 from relica.sim import delta, exact, rng
-from relica.sim.migration import SnapshotError
+from relica.sim.migration import Migrator, SnapshotError
 from relica.sim.simulation import (
     FOREVER,
     TICK_MS,
@@ -21,6 +21,7 @@ __all__ = [
     "TICK_MS",
     "Command",
     "Event",
+    "Migrator",
     "Refused",
     "Sample",
     "Simulation",
