@@ -41,5 +41,5 @@ def _mistakes(game: type, name: str, value: object) -> Iterator[str]:
         yield f"would hide self.{name}, which Relica keeps; a tick's rules go in on_tick"
     if name == "effects" and isinstance(value, str):
         yield f"must be a tuple of kinds, as in ({value!r},)"
-    if name == "state":
+    if name == "state" and not inspect.isdatadescriptor(value):
         yield "would never be used; add your keys to self.state in on_create"
