@@ -1,15 +1,17 @@
 """A real server on a free port, with a clock that the test moves."""
 
 import asyncio
+import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
 
 from relica.durable.clock import GameClock
 from relica.rooms.clock import ManualClock
 from relica.server import Server
 from relica.server.lifecycle import running
-from relica.settings import BULK, resolve
+from relica.settings import BULK, Settings, resolve
 from relica.testing.client import GameClient, open_session
 
 _FLOW_SECONDS = 0.005
@@ -18,8 +20,10 @@ _FOR_TESTS = {
     "host": "127.0.0.1",
     "port": 0,
     "db": ":memory:",
+    "drain_seconds": 0,
     "heartbeat_seconds": 0,  # A breakpoint should not disconnect anyone.
 }
+_stopped_at_ms: dict[str, int] = {}
 
 
 class BootedServer:
@@ -38,6 +42,8 @@ class BootedServer:
 
     async def advance(self, seconds: float) -> None:
         """Deliver what was sent, let `seconds` pass at once, and deliver what that sent."""
+        if not 0 <= seconds < math.inf:
+            raise ValueError(f"advance takes a finite number of seconds, 0 or more, not {seconds}")
         await self._deliver()
         await self._turn(seconds)
         if durable := self.server.matchmaker.durable:
@@ -63,6 +69,18 @@ class BootedServer:
 
 
 @asynccontextmanager
+async def _game_clock(settings: Settings, frozen: bool) -> AsyncIterator[GameClock]:
+    """Saved rooms would stand still until the clock was back where `advance` had left it."""
+    clock = GameClock.frozen(settings.speed) if frozen else GameClock(settings.speed)
+    clock.skip(max(0, _stopped_at_ms.get(settings.db, 0) - clock.wall_ms()) / 1000)
+    try:
+        yield clock
+    finally:
+        if settings.db != _FOR_TESTS["db"]:
+            _stopped_at_ms[settings.db] = clock.wall_ms()
+
+
+@asynccontextmanager
 async def boot(
     server: Server, *, frozen: bool = False, **settings: object
 ) -> AsyncIterator[BootedServer]:
@@ -70,14 +88,18 @@ async def boot(
 
     With `frozen`, rooms' time passes only in `advance`, and so do state patches.
     """
+    if not isinstance(server, Server):
+        raise TypeError(f"boot takes the Server on which your rooms are defined, not {server!r}")
+    if isinstance(db := settings.get("db"), Path):
+        settings["db"] = str(db)
     clock = ManualClock()
     chosen = resolve(server.settings, _FOR_TESTS | settings, {})
-    game_clock = GameClock.frozen(chosen.speed) if frozen else None
     async with (
+        _game_clock(chosen, frozen) as game_clock,
         AsyncExitStack() as after_stopping,
-        running(server, chosen, clock, game_clock) as url,
+        running(server, chosen, clock, game_clock) as service,
     ):
-        booted = BootedServer(server, url, clock)
+        booted = BootedServer(server, service.url, clock)
         after_stopping.push_async_callback(booted._close)
 
         def let_time_flow() -> None:

@@ -114,7 +114,10 @@ class JoinedRoom:
     async def wait_for_state(
         self, condition: Callable[[Any], object], seconds: float = WAIT_SECONDS
     ) -> Any:
-        await self._until(lambda: condition(self.state), "the state to change", seconds)
+        try:
+            await self._until(lambda: condition(self.state), "the state to change", seconds)
+        except TimeoutError as error:
+            raise TimeoutError(f"{error}; state: {self.state!r:.500}") from None
         return self.state
 
     async def wait_closed(self, seconds: float = WAIT_SECONDS) -> int | None:

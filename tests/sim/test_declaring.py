@@ -30,3 +30,9 @@ def test_a_mistake_that_would_be_silent_is_refused_as_the_class_is_defined(body,
 def test_a_game_keeps_its_own_names():
     game = type("Game", (Simulation,), {"VIEW": 3, "on_hit": lambda self: None})
     assert game.create("room", [1, 2, 3, 4]).VIEW == 3
+
+
+def test_an_engine_may_keep_the_state_and_tick_behind_properties():
+    body = {"state": property(lambda self: {"tick": 4}), "tick": property(lambda self: 4)}
+    game = type("Game", (Simulation,), body)
+    assert game.__new__(game).tick == 4
