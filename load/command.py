@@ -58,4 +58,4 @@ def rounded(value: Any) -> Any:
 
 
 def print_json(value: object) -> None:
-    print(json.encode(rounded(value)).decode())
+    print(json.encode(rounded(value)).decode(), flush=True)
