@@ -110,10 +110,17 @@ def test_changing_rooms_does_not_cut_a_rest_short(hunt, engine):
     assert (status["status"], status["until_tick"]) == ("resting", 800)
 
 
-def test_changing_gear_heals_nothing(hunt):
+@pytest.mark.parametrize("dresses_in_town", [False, True])
+def test_changing_gear_heals_nothing(hunt, engine, dresses_in_town):
+    hp = hunt.hero_status("ann")["health"] * 6 // 10
+    hunt = edited(hunt, lambda state: state["heroes"][0].update(hp=hp))
     before = hunt.hero_status("ann")
     hunt.apply(Command("loadout", "ann", {"talents": {}, "gear": []}))
-    bare = hunt.hero_status("ann")
-    hunt.apply(Command("loadout", "ann", {"talents": HERO["talents"], "gear": HERO["gear"]}))
-    assert bare["health"] < before["health"]
-    assert hunt.hero_status("ann") == before | {"hp": bare["health"]}
+    assert hunt.hero_status("ann")["health"] < before["health"] * 0.9
+    if dresses_in_town:
+        hunt = move(hunt, engine)
+    else:
+        hunt.apply(Command("loadout", "ann", {"talents": HERO["talents"], "gear": HERO["gear"]}))
+    after = hunt.hero_status("ann")
+    assert after["health"] == before["health"]
+    assert hp * 0.99 < after["hp"] <= hp

@@ -8,8 +8,9 @@ from itertools import cycle
 
 import pytest
 
-from relica.games.hunt import bundled_catalog, hunt_engine, probe, restore_hunt, sample_hunt
+from relica.games.hunt import hunt_engine, probe, restore_hunt, sample_hunt
 from relica.games.hunt.clocks import deadlines
+from relica.games.hunt.content_files import bundled_catalog
 from relica.games.hunt.samples import busy_commands, fight_hash, sample_hero
 from relica.sim import Command, rng
 from tests.support.hunts import (
@@ -28,9 +29,9 @@ TICKS = 12_000
 
 # These use the frozen content, so only a change of rules moves them. Raise `engine_version` then.
 PINNED = {
-    1: "d0d572f517222709d8659ab2f90671c3f7233c57cd94a48a6f3ace3d61a93c23",
-    2: "8f1d8518f48c7ca5bcb88429434efda9deaa7235eacc3214285776ad6fd516ea",
-    99: "8799751513d964802367e7f59295653a7caebf068fc08a0af691d00396dc29a9",
+    1: "5ccb52e145272d33b67ddc322964182b62f9baca6fa832b7ea1530f5a08e8ca9",
+    2: "30a928efe5b83bc6ae97fff66a054009dbe24d2077d41dd99b948249d1ebdd1d",
+    99: "019da91a1011216a1f872f89bbc6ffc9235883e1a03c9a3d0d77cdbd207c9afa",
 }
 
 

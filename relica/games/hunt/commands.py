@@ -174,8 +174,11 @@ def _loadout(fight: Fight, hero: Row, payload: Row) -> None:
     catalog = fight.catalog
     talents, gear = payload["talents"], payload["gear"]
     hero["bonus"] = loadout_bonus(catalog, hero["kind"], hero["level"], talents, gear)
+    old_health = hero["health"]
     grow(catalog, hero)
-    hero["hp"] = hero["health"] if hero["status"] == "camped" else min(hero["hp"], hero["health"])
+    # Wounds keep their share, as they do in town. If not, undressing before leaving would heal.
+    if hero["hp"]:
+        hero["hp"] = max(hero["hp"] * hero["health"] // old_health, 1)
 
 
 def _restock(fight: Fight, hero: Row, payload: Row) -> None:
