@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 
-from relica.games.hunt import Catalog, ContentError, bundled_catalog, read_content
+from relica.games.hunt import Catalog, ContentError, read_content
 from relica.games.hunt.constants import AMOUNTS, MAX_RATE, MAX_SHARE, RATES
-from relica.games.hunt.content_files import BUNDLED_CONTENT
+from relica.games.hunt.content_files import BUNDLED_CONTENT, bundled_catalog
 from relica.games.hunt.samples import fight_hash
 from relica.sim import rng
 from tests.support.hunts import frozen_catalog, frozen_content, leaves, put
@@ -52,7 +52,7 @@ def test_files_saved_on_windows_read_the_same(directory):
         ("monsters", '"#7ccf5a"', '"green"', r"monsters\['moss_slime'\]\.colour: expected a col"),
         ("effects", "aggression", "health", r"statuses\['stun'\]\.stats\.health: expected one of"),
         ("items", '"Cap", slot = "helm"', '"Cap", slot = "hat"', r"bases\['cap'\]\.slot: 'hat'"),
-        ("balance", "boar_run", "bore_run", r"zone_strength\.bore_run: 'bore_run' is not among"),
+        ("balance", "boar_run", "bore_run", r"zone_strength\.bore_run: .*simulate --write"),
     ],
 )
 def test_a_mistake_is_refused_naming_the_file_and_key(directory, file, old, new, message):

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from relica.games.hunt import Catalog, Hunt, restore_hunt
+from relica.games.hunt import Catalog, restore_hunt
 from relica.games.hunt.constants import MAX_AMOUNT, MAX_RATE, MAX_TICK, MAX_TIME_MS, MAX_XP
+from relica.games.hunt.reference import Hunt
 from relica.sim import Command, SnapshotError
 from tests.support.hunts import (
     ENGINES,
@@ -129,3 +130,23 @@ def test_a_save_opens_under_reordered_and_rebalanced_content(engine):
     assert after["monster"] == before["monster"]
     for old, new in zip(before["heroes"], after["heroes"], strict=True):
         assert new == old | {"attack": 2 * old["attack"]}
+
+
+def test_a_save_outlives_its_monster_weather_and_statuses(engine):
+    before = golden(2)
+    before["monster"]["kind"], before["weather"] = "dodo", "hail"
+    kept = {"status": "burn", "left": 2, "amount": 5}
+    before["heroes"][0]["statuses"] = [kept | {"status": "hiccups"}, kept]
+    hunt = restore(before, engine)
+    after, zone = hunt.snapshot(), frozen_catalog().zones[before["zone"]]
+    assert after["monster"]["kind"] in (*zone["monsters"], zone["boss"])
+    assert after["monster"] == before["monster"] | {"kind": after["monster"]["kind"]}
+    assert after["heroes"] == [before["heroes"][0] | {"statuses": [kept]}, *before["heroes"][1:]]
+    assert "weather" in kinds(hunt.step())
+
+
+def test_a_save_never_opens_without_a_potion_that_is_on_a_belt(engine):
+    snapshot = golden(2)
+    snapshot["heroes"][0]["belt"] = [{"potion": "elixir", "count": 2}]
+    with pytest.raises(SnapshotError, match="'elixir' is not among the potions"):
+        restore(snapshot, engine)

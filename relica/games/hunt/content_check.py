@@ -45,7 +45,8 @@ def _check_files(data: Row, tables: Tables) -> Row:
         try:
             content[file] = shape(data[file], tables)
         except Mismatch as mismatch:
-            raise ContentError(f"{file}.toml: {mismatch}") from None
+            advice = "; `relica simulate --write` makes this file again" * (file == "balance")
+            raise ContentError(f"{file}.toml: {mismatch}{advice}") from None
     return content
 
 

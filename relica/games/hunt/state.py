@@ -110,7 +110,7 @@ def check_state(state: Row, catalog: Catalog) -> Row:
     if state.get("weather") is None:  # A migrator has no catalog to pick one from.
         state = {**state, "weather": next(iter(catalog.weather))}
     try:
-        state = dict(_STATE(state, catalog.tables))
+        state = _fitted(state, catalog)
     except Mismatch as mismatch:
         raise SnapshotError(f"this hunt snapshot is not valid: {mismatch}") from None
     seats = [hero["seat"] for hero in state["heroes"]]
@@ -125,6 +125,27 @@ def check_state(state: Row, catalog: Catalog) -> Row:
     for fighter in (state["monster"], *state["heroes"]):
         fighter["hp"] = min(fighter["hp"], fighter["health"])
     return state
+
+
+def _fitted(state: Row, catalog: Catalog) -> Row:
+    try:
+        return dict(_STATE(state, catalog.tables))
+    except Mismatch:
+        state = _STATE(state, None)
+    if state["zone"] in catalog.zones:
+        _replace_removed_scenery(state, catalog)
+    return dict(_STATE(state, catalog.tables))
+
+
+def _replace_removed_scenery(state: Row, catalog: Catalog) -> None:
+    """No hero owns a monster, the weather or a status, so a save can outlive their removal."""
+    zone, monster = catalog.zones[state["zone"]], state["monster"]
+    if monster["kind"] not in catalog.monsters:
+        monster["kind"] = zone["boss"] if monster["slam_tick"] else zone["monsters"][0]
+    if state["weather"] not in catalog.weather:
+        state.update(weather=zone["weather"][0], weather_tick=0)
+    for fighter in (monster, *state["heroes"]):
+        fighter["statuses"] = [s for s in fighter["statuses"] if s["status"] in catalog.statuses]
 
 
 def add_full_rules(state: Row) -> None:
