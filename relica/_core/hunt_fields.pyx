@@ -144,7 +144,7 @@ cdef bytes to_json(Field field, const char* source, Names names):
 
 
 cdef char* write(
-    Field field, const char* parent, Names names, char* out, const char* limit
+    Field field, const char* parent, Names names, char* out, char* limit
 ) except NULL:
     """Append the field's value at `out`, and return the new end."""
     cdef const char* source = parent + field.offset
@@ -174,7 +174,7 @@ cdef char* write(
 
 
 cdef char* write_record(
-    Field field, const char* source, Names names, char* out, const char* limit
+    Field field, const char* source, Names names, char* out, char* limit
 ) except NULL:
     cdef Field child
     cdef Py_ssize_t index
@@ -187,7 +187,7 @@ cdef char* write_record(
 
 
 cdef char* write_list(
-    Field field, const char* parent, Names names, char* out, const char* limit
+    Field field, const char* parent, Names names, char* out, char* limit
 ) except NULL:
     cdef Field entry = field.children[0]
     cdef Py_ssize_t index, count = field.capacity
