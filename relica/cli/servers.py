@@ -17,7 +17,14 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-Db = Annotated[str, typer.Option(envvar="RELICA_DB", help="A SQLite file or a postgresql:// URL.")]
+Db = Annotated[
+    str | None,
+    typer.Option(
+        envvar="RELICA_DB",
+        help="A SQLite file or a postgresql:// URL.",
+        show_default="as for serve",
+    ),
+]
 ServerName = Annotated[
     str | None,
     typer.Argument(metavar="[MODULE:SERVER]", help="Your Server. Default: the bundled games."),
@@ -40,17 +47,23 @@ def load_server(spec: str | None, content: Path | None = None) -> "Server":
 
 
 def load_games(spec: str | None) -> list["GameSpec"]:
+    return games_of(load_server(spec))
+
+
+def games_of(server: "Server") -> list["GameSpec"]:
     from relica.rooms.durable.specs import game_specs
 
-    return game_specs(load_server(spec).matchmaker)
+    return game_specs(server.matchmaker)
 
 
-def with_database(location: str, work: "Callable[[Database], Awaitable[T]]") -> T:
-    """Run `work` on an existing database, which a live server may be using too."""
+def with_database(
+    server: "Server", location: str | None, work: "Callable[[Database], Awaitable[T]]"
+) -> T:
+    """Run `work` on an existing database, by default the server's own, which may be in use."""
     from relica.store import StoreUnavailable, inspect_database
 
     async def run() -> T:
-        database = await inspect_database(location)
+        database = await inspect_database(server.settings.db if location is None else location)
         try:
             return await work(database)
         except StoreUnavailable as error:

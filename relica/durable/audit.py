@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 
-from msgspec import json
+from msgspec import DecodeError, json
 
 from relica.durable.payout import Payout, settle_all
-from relica.durable.replay import CannotReplay, Replay
+from relica.durable.replay import CannotReplay, DamagedJournal, Replay
 from relica.durable.rules import GameSpec, Shelf
 from relica.store import Database
 from relica.store.evidence import (
@@ -18,6 +18,10 @@ from relica.store.evidence import (
     player_evidence,
     room_evidence,
 )
+from relica.store.records import EntryKind
+
+_Amounts = dict[tuple[str, str], int]
+"""By player and balance."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,8 @@ class Audit:
 
     async def findings(self) -> AsyncIterator[Finding]:
         async for room in room_evidence(self._database):
+            for text in _compare_seats(room):
+                yield Finding(f"room {room.room.id}: {text}")
             for finding in await self._check_room(room):
                 yield finding
         async for player in player_evidence(self._database):
@@ -58,7 +64,8 @@ class Audit:
             replay = await Replay.of(room, evidence.journal, self._shelf)
         except CannotReplay as reason:
             self.rooms_skipped += 1
-            return [Finding(f"room {room.id} cannot be replayed: {reason}", is_difference=False)]
+            text = f"room {room.id} cannot be replayed: {reason}"
+            return [Finding(text, is_difference=isinstance(reason, DamagedJournal))]
         payout = Payout(room.id, None)
         try:
             for effects in replay.play(effects_only=True):
@@ -68,27 +75,39 @@ class Audit:
             return [Finding(f"room {room.id}: {type(error).__name__}: {error}")]
         self.rooms_replayed += 1
         self.ticks_replayed += room.tick - replay.start_tick
+        # Only a change of engine leaves anything of a room to be taken on trust.
+        restarted = sum(entry.kind == EntryKind.START for entry in evidence.journal) > 1
         differences = [
-            *_compare_earnings(evidence, payout),
-            *_compare_items(evidence, payout, replay.start_seq),
+            *_compare_earnings(evidence.earnings, evidence.openings if restarted else {}, payout),
+            *_compare_items(evidence, payout, replay.start_seq if restarted else 0),
         ]
         findings = [Finding(f"room {room.id}: {text}") for text in differences]
-        if replay.start_tick:
+        if restarted:
             text = f"room {room.id} cannot be replayed before tick {replay.start_tick}"
             findings.append(Finding(f"{text}: another engine played it", is_difference=False))
         return findings
 
 
-def _compare_earnings(evidence: RoomEvidence, payout: Payout) -> list[str]:
+def _compare_seats(evidence: RoomEvidence) -> list[str]:
+    seated, playing = evidence.seated, evidence.playing
+    if playing is None:
+        return []
+    return [
+        *(f"player {player} plays in it without a seat" for player in sorted(playing - seated)),
+        *(f"player {player} has a seat but is not in it" for player in sorted(seated - playing)),
+    ]
+
+
+def _compare_earnings(earnings: _Amounts, trusted: _Amounts, payout: Payout) -> list[str]:
     return [
         f"player {player} holds {held} {name} from it, but a replay pays {owed}"
-        for player, name in sorted(evidence.earnings.keys() | payout._credits.keys())
-        if (held := evidence.earnings.get((player, name), 0))
+        for player, name in sorted(earnings.keys() | payout._credits.keys())
+        if (held := earnings.get((player, name), 0) - trusted.get((player, name), 0))
         != (owed := payout._credits.get((player, name), 0))
     ]
 
 
-def _compare_items(evidence: RoomEvidence, payout: Payout, start_seq: int) -> list[str]:
+def _compare_items(evidence: RoomEvidence, payout: Payout, trusted_seq: int) -> list[str]:
     differences = []
     stored = {item.id: item for item in evidence.items}
     for item_id, player, _, data in payout._items:
@@ -102,7 +121,7 @@ def _compare_items(evidence: RoomEvidence, payout: Payout, start_seq: int) -> li
     differences += [
         f"player {item.player_id} has item {item.id}, which a replay never gives"
         for item in stored.values()
-        if not 0 < item.seq <= start_seq
+        if not 0 < item.seq <= trusted_seq
     ]
     return differences
 
@@ -111,8 +130,11 @@ def _check_trades(player: PlayerEvidence) -> list[str]:
     traded: Counter[str] = Counter()
     spent_in: dict[str, int] = {}
     for revision, balances, items in player.trades:
-        traded.update(json.decode(balances))
-        spent_in.update(dict.fromkeys(json.decode(items), revision))
+        try:
+            traded.update(json.decode(balances, type=dict[str, int]))
+            spent_in.update(dict.fromkeys(json.decode(items, type=list[str]), revision))
+        except DecodeError as error:
+            return [f"the record of trade {revision} is damaged: {error}"]
     differences = [
         f"trades account for {traded[name]} {name}, but the ledger has {held}"
         for name in sorted(traded.keys() | player.traded.keys())

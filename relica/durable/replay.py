@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec import DecodeError
+
 from relica.durable.packing import DamagedData, unpack
 from relica.durable.rules import Rules, Shelf, UnusableCatalog
 from relica.sim import Command, Event, Refused, SnapshotError
@@ -16,6 +18,10 @@ class CannotReplay(Exception):
     """Says why, in words that follow "cannot be replayed:"."""
 
 
+class DamagedJournal(CannotReplay):
+    """No change of code explains it, so an audit counts it as a difference."""
+
+
 class Diverged(Exception):
     """The replay went another way than the room did."""
 
@@ -23,7 +29,10 @@ class Diverged(Exception):
 async def read_history(database: Database, room_id: str) -> tuple[SavedRoom, list[JournalEntry]]:
     async with database.snapshot() as reads:
         room = await read_room(reads, room_id)
-        journal = (await read_journals(reads, [room_id]))[room_id]
+        try:
+            journal = (await read_journals(reads, [room_id]))[room_id]
+        except DecodeError as error:
+            raise DamagedJournal(f"its journal is damaged: {error}") from error
     if room is None:
         raise CannotReplay("there is no such room, or it has been pruned")
     return room, journal
@@ -52,7 +61,7 @@ class Replay:
         require_game(room, shelf)
         starts = [index for index, entry in enumerate(journal) if entry.kind == EntryKind.START]
         if not starts:
-            raise CannotReplay("its journal has no first snapshot")
+            raise DamagedJournal("its journal is damaged, or has no first snapshot")
         start, *entries = journal = journal[starts[-1] :]
         saved, ours = start.detail["engine_version"], shelf.current[room.game].game.simulation
         if saved != ours.engine_version:
@@ -65,7 +74,9 @@ class Replay:
         ]
         try:
             return cls(room, journal, {each: await shelf.rules(room.game, each) for each in hashes})
-        except (UnusableCatalog, SnapshotError, DamagedData) as error:
+        except DamagedData as error:
+            raise DamagedJournal(f"its first snapshot is damaged: {error}") from error
+        except (UnusableCatalog, SnapshotError) as error:
             raise CannotReplay(str(error)) from error
 
     def play(self, *, effects_only: bool) -> Iterator[list[Event]]:

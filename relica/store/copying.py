@@ -1,6 +1,7 @@
 """Moves everything from a SQLite file to PostgreSQL."""
 
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 
 from relica.errors import SetupError
 from relica.store.database import Database, StoreUnavailable, Transaction
@@ -20,6 +21,8 @@ async def copy_database(
     await source.claim()  # A server still playing on the file would pay what the copy lacks.
     target = await open_database(url, timeout_seconds=600)
     try:
+        async with target.snapshot() as reads:
+            already_there = set(await reads.table_names())
         for database in (source, target):
             for game, steps in migrations.items():
                 await migrate_game(database, game, steps)
@@ -29,6 +32,10 @@ async def copy_database(
                 raise SetupError(
                     f"no game here makes the table {min(missing)}; name your MODULE:SERVER"
                 )
+            # Rows that a migration has just put in are in the source too, perhaps changed since.
+            for table in reversed(tables):
+                if table.lower() not in already_there:
+                    await writes.execute(f"DELETE FROM {_quoted(table)}")
             copied = {table: await _copy_table(reads, writes, table) for table in tables}
             await writes.execute("UPDATE processes SET gone = 1")
         return copied
@@ -36,20 +43,26 @@ async def copy_database(
         await target.close()
 
 
+def _quoted(name: str) -> str:
+    """A name such as `user` needs quotes. PostgreSQL has made the others small, as here."""
+    return '"' + name.lower().replace('"', '""') + '"'
+
+
 async def _copy_table(reads: Transaction, writes: Transaction, table: str) -> int:
-    if await writes.fetch(f"SELECT 1 FROM {table} LIMIT 1"):
+    into = _quoted(table)
+    if await writes.fetch(f"SELECT 1 FROM {into} LIMIT 1"):
         raise SetupError(f"the target's table {table} is not empty; copy into a new database")
     columns = await reads.fetch("SELECT name, pk, type FROM pragma_table_info($1)", table)
-    names = [name for name, _, _ in columns]
-    key = [name for name, place, _ in sorted(columns, key=lambda column: column[1]) if place]
+    names = [_quoted(name) for name, _, _ in columns]
+    key = [_quoted(name) for name, place, _ in sorted(columns, key=itemgetter(1)) if place]
     order = ", ".join(key) or "rowid"
     # SQLite keeps a BOOLEAN as 0 or 1.
     values = [
         f"${n}::int::bool" if kind.upper().startswith("BOOL") else f"${n}"
         for n, (_, _, kind) in enumerate(columns, 1)
     ]
-    insert = f"INSERT INTO {table} ({', '.join(names)}) VALUES ({', '.join(values)})"
-    select = f"SELECT {', '.join(names)}, {order} FROM {table} {{}} ORDER BY {order} LIMIT {_PAGE}"
+    insert = f"INSERT INTO {into} ({', '.join(names)}) VALUES ({', '.join(values)})"
+    select = f"SELECT {', '.join(names)}, {order} FROM {into} {{}} ORDER BY {order} LIMIT {_PAGE}"
     after = f"WHERE ({order}) > ({', '.join(f'${n + 1}' for n in range(len(key) or 1))})"
 
     copied, rows = 0, await reads.fetch(select.format(""))

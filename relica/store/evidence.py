@@ -1,10 +1,11 @@
 """What an audit reads, a page at a time."""
 
 from collections.abc import AsyncIterator
+from contextlib import suppress
 
-from msgspec import Struct
+from msgspec import DecodeError, Struct, json
 
-from relica.store.database import Batch, Database
+from relica.store.database import Batch, Database, Transaction
 from relica.store.records import OUTSIDE_ROOMS, JournalEntry, SavedRoom
 from relica.store.rooms import ROOM_COLUMNS, read_journals
 
@@ -12,7 +13,13 @@ _PAGE = 200
 
 _EARNINGS = Batch(
     "room text",
-    "SELECT source, player_id, name, amount - opening FROM {batch} JOIN ledger ON source = room",
+    "SELECT source, player_id, name, amount, opening FROM {batch} JOIN ledger ON source = room",
+)
+_SEATED = Batch("room text", "SELECT room_id, id FROM {batch} JOIN players ON room_id = room")
+_PLAYING = Batch(
+    "room text",
+    """SELECT room_id, players FROM {batch}
+    JOIN rooms ON id = room JOIN checkpoints ON room_id = room WHERE ended_ms IS NULL""",
 )
 _ROOM_ITEMS = Batch(
     "room text", "SELECT source, id, player_id, seq, data FROM {batch} JOIN items ON source = room"
@@ -43,7 +50,10 @@ class RoomEvidence(Struct):
     room: SavedRoom
     journal: list[JournalEntry]
     earnings: dict[tuple[str, str], int] = {}
+    openings: dict[tuple[str, str], int] = {}  # The part of each that an earlier engine paid.
     items: list[StoredItem] = []
+    seated: set[str] = set()
+    playing: set[str] | None = None  # By its checkpoint, if it is running and that is readable.
 
 
 class PlayerEvidence(Struct):
@@ -60,11 +70,17 @@ async def room_evidence(database: Database) -> AsyncIterator[RoomEvidence]:
         async with database.snapshot() as reads:
             sql = f"SELECT {ROOM_COLUMNS} FROM rooms WHERE id > $1 ORDER BY id LIMIT $2"
             rooms = [SavedRoom(*row) for row in await reads.fetch(sql, last, _PAGE)]
-            journals = await read_journals(reads, [room.id for room in rooms])
-            page = {room.id: RoomEvidence(room, journals[room.id]) for room in rooms}
+            journals = await _readable_journals(reads, [room.id for room in rooms])
+            page = {room.id: RoomEvidence(room, journals.get(room.id, [])) for room in rooms}
             ids = [(room_id,) for room_id in page]
-            for source, player, name, amount in await reads.fetch_batch(_EARNINGS, ids):
+            for source, player, name, amount, opening in await reads.fetch_batch(_EARNINGS, ids):
                 page[source].earnings[player, name] = amount
+                page[source].openings[player, name] = opening
+            for room_id, player in await reads.fetch_batch(_SEATED, ids):
+                page[room_id].seated.add(player)
+            for room_id, players in await reads.fetch_batch(_PLAYING, ids):
+                with suppress(DecodeError):
+                    page[room_id].playing = json.decode(players, type=set[str])
             for source, *item in await reads.fetch_batch(_ROOM_ITEMS, ids):
                 page[source].items.append(StoredItem(*item))
         if not page:
@@ -72,6 +88,17 @@ async def room_evidence(database: Database) -> AsyncIterator[RoomEvidence]:
         for evidence in page.values():
             yield evidence
         last = rooms[-1].id
+
+
+async def _readable_journals(reads: Transaction, ids: list[str]) -> dict[str, list[JournalEntry]]:
+    """A damaged journal is left out, so that it does not stop the audit of the other rooms."""
+    with suppress(DecodeError):
+        return await read_journals(reads, ids)
+    journals: dict[str, list[JournalEntry]] = {}
+    for room_id in ids:
+        with suppress(DecodeError):
+            journals |= await read_journals(reads, [room_id])
+    return journals
 
 
 async def player_evidence(database: Database) -> AsyncIterator[PlayerEvidence]:
@@ -118,6 +145,6 @@ async def find_strays(database: Database) -> list[str]:
 async def count_pruned(database: Database) -> tuple[int, int]:
     ((balances, items),) = await database.fetch(
         """SELECT (SELECT count(*) FROM ledger WHERE source = '' AND opening <> 0),
-            (SELECT count(*) FROM items WHERE source = '')"""
+            (SELECT count(*) FROM items WHERE source = '' OR spent_in = 0)"""
     )
     return balances, items

@@ -6,10 +6,16 @@ import subprocess
 
 import pytest
 
+from relica import Server
+from relica.cli.servers import with_database
+from relica.errors import SetupError
+from relica.settings import Settings
+from relica.store import Database, inspect_database
+from relica.store.copying import copy_database
 from relica.store.retention import prune
 from relica.testing import boot
 from tests.support.auditing import assert_clean_audit, audit
-from tests.support.mine import mine_server, miner
+from tests.support.mine import MineRoom, mine_server, miner
 from tests.support.server import RELICA, clean_environment
 from tests.support.waiting import eventually
 
@@ -49,7 +55,18 @@ async def earn_and_spend(booted):
             f" FROM items WHERE id = {LAST_GEM}",
             "item copy, which a replay never gives",
         ),
+        (
+            "INSERT INTO items SELECT 'gift', player_id, source, 1, found_ms, data, spent_in"
+            f" FROM items WHERE id = {LAST_GEM}",
+            "item gift, which a replay never gives",
+        ),
+        ("UPDATE ledger SET amount = amount + 9, opening = 9", "ore from it, but a replay"),
         ("DELETE FROM journal WHERE detail LIKE '%pick%'", "Diverged"),
+        ("DELETE FROM journal", "no first snapshot"),
+        ("UPDATE journal SET detail = '{'", "journal is damaged"),
+        ("UPDATE journal SET state = NULL", "first snapshot is damaged"),
+        ("UPDATE trades SET balances = 'free'", "is damaged"),
+        ("UPDATE players SET room_id = NULL", "plays in it without a seat"),
     ],
 )
 async def test_an_audit_names_what_was_tampered_with(mine, db_location, tampering, finding):
@@ -64,7 +81,11 @@ async def test_the_audit_command_exits_1_only_on_a_difference(mine, db_location)
     client, _ = await earn_and_spend(mine)
     clean = await relica("audit", MINE, "--db", db_location)
     assert clean.returncode == 0, clean.stderr
-    assert "1 rooms replayed (2400 ticks)" in clean.stdout and "no differences" in clean.stdout
+    assert "1 room replayed (2400 ticks)" in clean.stdout and "no differences" in clean.stdout
+
+    without_the_game = await relica("audit", "--db", db_location)
+    assert without_the_game.returncode == 2
+    assert "name its MODULE:SERVER" in without_the_game.stdout
 
     await mine.server.db.execute("UPDATE ledger SET amount = amount + 7 WHERE source <> ''")
     dirty = await relica("audit", MINE, "--db", db_location)
@@ -146,6 +167,31 @@ async def test_one_command_moves_a_game_in_mid_play_to_postgresql(tmp_path, post
         await booted.advance(10)
         assert (await client.get("/me"))["ore"] > before["ore"]
         await assert_clean_audit(booted.server, url)
+
+
+class SeededRoom(MineRoom):
+    migrations = (
+        *MineRoom.migrations,
+        """CREATE TABLE Seasons ("order" BIGINT PRIMARY KEY, "user" TEXT);
+        INSERT INTO Seasons VALUES (1, 'nobody')""",
+    )
+
+
+async def test_a_copy_takes_tables_that_a_migration_filled(tmp_path, postgres):
+    file, url = str(tmp_path / "relica.db"), postgres.new_database()
+    async with boot(mine_server(SeededRoom), db=file) as booted:
+        await booted.server.db.execute("""UPDATE seasons SET "user" = 'Ada'""")
+    source = await inspect_database(file)
+    await copy_database(source, url, {"mine": SeededRoom.migrations})
+    await source.close()
+    async with boot(mine_server(SeededRoom), db=url) as booted:
+        assert list(map(tuple, await booted.server.db.fetch("TABLE seasons"))) == [(1, "Ada")]
+
+
+def test_the_commands_open_the_database_that_the_server_names(tmp_path):
+    served = Server(Settings(db=str(tmp_path / "game.db")))
+    with pytest.raises(SetupError, match=r"no database at .*game\.db"):
+        with_database(served, None, Database.close)
 
 
 async def test_a_backup_of_a_live_server_plays_on_and_pays_the_same(mine, db_location, request):

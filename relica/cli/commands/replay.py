@@ -4,32 +4,41 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from relica.cli.servers import Db, ServerName, load_games, load_server, with_database
+from relica.cli.servers import Db, ServerName, games_of, load_server, with_database
 from relica.errors import SetupError
 
 if TYPE_CHECKING:
     from relica.durable.replay import Replay
+    from relica.server import Server
     from relica.store import Database
 
 
 def replay(
     room_id: Annotated[str, typer.Argument(metavar="ROOM_ID|FILE")],
     server: ServerName = None,
-    db: Db = "relica.db",
-    events: Annotated[bool, typer.Option("--events", help="One JSON event a line.")] = False,
+    db: Db = None,
+    events: Annotated[
+        bool, typer.Option("--events", envvar="RELICA_EVENTS", help="One JSON event a line.")
+    ] = False,
     fault: Annotated[
-        bool, typer.Option("--fault", help="Show why the room was set aside, and raise it again.")
+        bool,
+        typer.Option(
+            "--fault",
+            envvar="RELICA_FAULT",
+            help="Show why the room was set aside, and raise it again.",
+        ),
     ] = False,
 ) -> None:
     """Play a durable room again up to its last commit, or verify a lockstep match's recording."""
     from relica.store.recordings import load_recording
 
+    served = load_server(server)
     if "." in room_id or "/" in room_id or Path(room_id).is_file():  # No room's id has either.
-        _verify_match(_read(Path(room_id)), server, events)
-    elif recording := with_database(db, lambda database: load_recording(database, room_id)):
-        _verify_match(recording, server, events)
+        _verify_match(_read(Path(room_id)), served, events)
+    elif recording := with_database(served, db, lambda database: load_recording(database, room_id)):
+        _verify_match(recording, served, events)
     else:
-        _replay_durable(room_id, server, db, events, fault)
+        _replay_durable(room_id, served, db, events, fault)
 
 
 def _read(file: Path) -> bytes:
@@ -42,14 +51,14 @@ def _read(file: Path) -> bytes:
         raise SetupError(f"cannot read {file}: {error.strerror}") from error
 
 
-def _verify_match(data: bytes | str, server: str | None, events: bool) -> None:
+def _verify_match(data: bytes | str, server: "Server", events: bool) -> None:
     from msgspec import json
 
     from relica import LockstepRoom, Room
     from relica.rooms.lockstep.verify import describe, read_recording, verify
 
     recording = read_recording(data)
-    room_class, _ = load_server(server).definitions.get(recording.game, (Room, {}))
+    room_class, _ = server.definitions.get(recording.game, (Room, {}))
     if not issubclass(room_class, LockstepRoom):
         raise SetupError(f"no lockstep game here is {recording.game!r}; name your MODULE:SERVER")
     played = verify(recording, room_class.simulation, room_class.catalog)
@@ -58,16 +67,16 @@ def _verify_match(data: bytes | str, server: str | None, events: bool) -> None:
     print(describe(recording), file=sys.stderr if events else sys.stdout)
 
 
-def _replay_durable(room_id: str, server: str | None, db: str, events: bool, fault: bool) -> None:
+def _replay_durable(
+    room_id: str, server: "Server", db: str | None, events: bool, fault: bool
+) -> None:
     from relica.durable.replay import CannotReplay, Diverged, Replay, read_history
     from relica.durable.reproduction import Reproduction
     from relica.durable.rules import Shelf
 
-    games = load_games(server)
-
     async def play(database: "Database") -> None:
         room, journal = await read_history(database, room_id)
-        shelf = Shelf(database, games)
+        shelf = Shelf(database, games_of(server))
         if fault:
             reproduction = await Reproduction.of(room, journal, shelf)
             print(f"Set aside at tick {reproduction.tick} for:\n{reproduction.error}", flush=True)
@@ -77,7 +86,7 @@ def _replay_durable(room_id: str, server: str | None, db: str, events: bool, fau
             _print(await Replay.of(room, journal, shelf), events)
 
     try:
-        with_database(db, play)
+        with_database(server, db, play)
     except (CannotReplay, Diverged) as error:
         raise SetupError(f"room {room_id} cannot be replayed: {error}") from error
 

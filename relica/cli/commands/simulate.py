@@ -6,13 +6,22 @@ import typer
 
 def simulate(
     quick: Annotated[
-        bool, typer.Option("--quick", help="Judge every criterion on fewer fights.")
+        bool,
+        typer.Option(
+            "--quick", envvar="RELICA_QUICK", help="Judge every criterion on fewer fights."
+        ),
     ] = False,
     write: Annotated[
-        bool, typer.Option("--write", help="First fit the constants, and save balance.toml.")
+        bool,
+        typer.Option(
+            "--write", envvar="RELICA_WRITE", help="First fit the constants, and save balance.toml."
+        ),
     ] = False,
     report: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write a page of plots.", dir_okay=False)
+        Path | None,
+        typer.Option(
+            metavar="FILE", envvar="RELICA_REPORT", help="Write a page of plots.", dir_okay=False
+        ),
     ] = None,
     content: Annotated[
         Path | None,
