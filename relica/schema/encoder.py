@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from relica._core.schema.audience import Audience, publish
+from relica._core.schema.audience import Audience, audiences_of, publish
 from relica._core.schema.records import StateJournal
 from relica.schema.model import Schema
 from relica.schema.reflection import type_table
@@ -49,7 +49,7 @@ class StateEncoder:
 
         Every view must have had a `full_state`. One that is left out is forgotten until its next.
         """
-        listening = {view: self._audiences[view] for view in views}
+        listening = audiences_of(self._audiences, views)
         if len(listening) < len(self._audiences):
             self._keep_only(listening)
         return publish(self._journal, listening)

@@ -46,6 +46,8 @@ cdef class Audience:
         if len(self.held) < self.journal.settled_size:
             edits = [edit for edit in edits if edit.ref in self.held]
         elif self.journal.merged is not None and not self.regranted:
+            if not self.journal.guarded_changes:
+                return finish(<Script>self.journal.merged.source)
             edits = [self.journal.merged]
         if self.journal.guarded_changes or self.regranted:
             edits = edits + self.guarded_edits()
@@ -197,7 +199,7 @@ cdef int refresh_object(
     for field in whole.fields:
         if field.shown_by:
             value = whole.values[field.index] if field.shown_by & grant else None
-            mirror.put(script, field.index, value)
+            script.assign(mirror.slots(), field, value)
     return 0
 
 
@@ -213,6 +215,10 @@ cdef bytes finish(Script out):
     # Decoders start at the root, so there is no need to select it.
     cdef Py_ssize_t start = 2 if out.data[1] == 0 else 0
     return out.data[start:out.size]
+
+
+def audiences_of(dict audiences not None, keys):
+    return {key: audiences[key] for key in keys}
 
 
 def publish(Journal journal not None, dict audiences not None):

@@ -1,9 +1,10 @@
 cimport cython
+from cpython.object cimport PyObject
 from libc.stdint cimport uint8_t, uint64_t
 
 from relica._core.schema.buffer cimport Buffer
 from relica._core.schema.kinds cimport Kind
-from relica._core.schema.nodes cimport Watcher
+from relica._core.schema.nodes cimport Field, Watcher
 
 
 cdef class Ref(Watcher):
@@ -32,6 +33,7 @@ cdef class Script(Buffer):
     cdef int operation_at(self, uint8_t code, Py_ssize_t index) except -1
     cdef int value(self, Kind kind, object value) except -1
     cdef int lose(self, object value) except -1
+    cdef int assign(self, PyObject** slots, Field field, object value) except -1
 
 
 cdef class Mirror:
@@ -45,7 +47,7 @@ cdef class ObjectMirror(Mirror):
     cdef uint64_t covered_bits
     cdef list values
 
-    cdef int put(self, Script script, Py_ssize_t index, object value) except -1
+    cdef PyObject** slots(self) noexcept
 
 
 cdef class ListMirror(Mirror):

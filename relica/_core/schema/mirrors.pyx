@@ -5,7 +5,9 @@ Only operations that the three decoder generations read alike are used.
 """
 
 cimport cython
-from cpython.object cimport Py_TPFLAGS_HAVE_GC, Py_TYPE
+from cpython.object cimport Py_TPFLAGS_HAVE_GC, Py_TYPE, PyObject
+from cpython.ref cimport Py_DECREF, Py_INCREF
+from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.stdint cimport uint8_t, uint64_t
 
 from relica._core.schema.buffer cimport Buffer, append_fixed
@@ -84,6 +86,20 @@ cdef class Script(Buffer):
             self.lost.append(value)
         return 0
 
+    cdef int assign(self, PyObject** slots, Field field, object value) except -1:
+        """Changes one field of an `ObjectMirror`."""
+        old = <object>slots[field.index]
+        if same(old, value):
+            return 0
+        Py_INCREF(value)
+        slots[field.index] = <PyObject*>value
+        Py_DECREF(old)
+        self.lose(old)
+        if value is None:
+            return self.operation(DELETE | field.index)
+        self.operation((DELETE_AND_ADD if is_ref(old) else ADD) | field.index)
+        return self.value(field.kind, value)
+
 
 cdef inline bint is_ref(object value) noexcept:
     # Floats and the rest are ruled out by their flags, which is cheaper than walking their bases.
@@ -128,18 +144,9 @@ cdef class ObjectMirror(Mirror):
                 script.operation(DELETE | field.index)
         return 0
 
-    @cython.boundscheck(False)
-    @cython.wraparound(False)
-    cdef int put(self, Script script, Py_ssize_t index, object value) except -1:
-        old = self.values[index]
-        if same(old, value):
-            return 0
-        self.values[index] = value
-        script.lose(old)
-        if value is None:
-            return script.operation(DELETE | index)
-        script.operation((DELETE_AND_ADD if is_ref(old) else ADD) | index)
-        return script.value((<Field>self.fields[index]).kind, value)
+    cdef PyObject** slots(self) noexcept:
+        """For `Script.assign`. They last as long as the mirror, whose list keeps its size."""
+        return PySequence_Fast_ITEMS(self.values)
 
 
 cdef class ListMirror(Mirror):

@@ -136,6 +136,7 @@ cdef class Field:
             return 0
         prefetch(<void*>node.watcher)
         prefetch(<char*><void*>node.watcher + CACHE_LINE)
+        prefetch(<char*><void*>node.watcher + 2 * CACHE_LINE)
         checked = None if value is None and self.optional else self.kind.check(value, node)
         if same(read_slot(node, self), checked):
             return 0

@@ -3,7 +3,6 @@
 
 cimport cython
 from cpython.object cimport PyObject
-from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.stdint cimport uint64_t
 
 from relica._core.schema.containers cimport StateList
@@ -37,11 +36,14 @@ cdef int count_place(Record item, Record collection, object key, int step) excep
 
 @cython.final
 cdef class ObjectRecord(Record):
-    """In a large state a commit mostly waits for memory, so a note fetches the mirror ahead."""
+    """In a large state a commit mostly waits for memory, so this leads straight to the slots.
+
+    `fields` and `shared_slots` are those of the shared mirror.
+    """
 
     cdef uint64_t noted_bits
-    cdef void* mirror_list
-    cdef PyObject** mirror_items
+    cdef PyObject** shared_slots
+    cdef tuple fields
 
     cdef int note_field(self, Py_ssize_t index) except -1:
         self.noted_bits |= <uint64_t>1 << index
@@ -49,42 +51,39 @@ cdef class ObjectRecord(Record):
             self.next.note_field(index)
         if self.queued:
             return 0
-        prefetch(<void*>self.shared)
-        prefetch(self.mirror_list)
-        prefetch(self.mirror_items + index)
+        prefetch(self.shared_slots + index)
         return self.wake()
 
     cdef int note_all(self) except -1:
         self.noted_bits = ~(<uint64_t>0)
         return 0
 
-    cdef ObjectMirror mirror_of(self, Field field):
-        return <ObjectMirror>(self.guarded if field.shown_by else self.shared)
+    cdef PyObject** slots_of(self, Field field) noexcept:
+        return (<ObjectMirror>self.guarded).slots() if field.shown_by else self.shared_slots
 
     cdef int retarget(self, object watched) except -1:
         cdef Field field
-        for field in (<ObjectMirror>self.shared).fields:
+        for field in self.fields:
             if field.container is not None:
                 collection = read_slot(<Node>watched, field)
-                (<Record>self.mirror_of(field).values[field.index]).retarget(collection)
+                (<Record>self.slots_of(field)[field.index]).retarget(collection)
         return Record.retarget(self, watched)
 
     cdef object commit(self, Script shared, Script guarded):
         cdef Field field
-        cdef ObjectMirror mirror
-        cdef tuple fields = (<ObjectMirror>self.shared).fields
+        cdef PyObject** slots
         cdef Py_ssize_t index
-        for index in range(len(fields)):
+        for index in range(len(self.fields)):
             if not self.noted_bits >> index & 1:
                 continue
-            field = <Field>fields[index]
-            mirror = self.mirror_of(field)
+            field = <Field>self.fields[index]
+            slots = self.slots_of(field)
             value = read_slot(<Node>self.watched, field)
             if field.container is not None:
-                value = mirror.values[index] or collection_record(self.journal, field, value)
+                value = <object>slots[index] or collection_record(self.journal, field, value)
             elif field.kind.cls is not None and value is not None:
                 value = self.journal.record_for(value)
-            mirror.put(guarded if field.shown_by else shared, index, value)
+            (guarded if field.shown_by else shared).assign(slots, field, value)
         self.noted_bits = 0
 
 
@@ -259,8 +258,7 @@ cdef class StateJournal(Journal):
         if record.cls is not type(node):
             layout = record.cls.__layout__
         record.shared = object_mirror(layout.fields, ~layout.private_bits)
-        values = (<ObjectMirror>record.shared).values
-        record.mirror_list, record.mirror_items = <void*>values, PySequence_Fast_ITEMS(values)
+        record.fields, record.shared_slots = layout.fields, (<ObjectMirror>record.shared).slots()
         if layout.private_bits:
             record.guarded = object_mirror(layout.fields, layout.private_bits)
         self.enrol(record, node)
