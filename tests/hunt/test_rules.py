@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from relica.games.hunt import Catalog, bundled_catalog, sample_hunt, views
+from relica.games.hunt import Catalog, sample_hunt, views
 from relica.games.hunt.carry import RESTED
+from relica.games.hunt.content_files import bundled_catalog
 from relica.games.hunt.samples import sample_hero
 from relica.sim import FOREVER, Command
 from tests.support.hunts import (

@@ -2,8 +2,9 @@
 
 import asyncio
 
-from relica.games.hunt import Catalog, build_item, read_content
+from relica.games.hunt import Catalog, read_content
 from relica.games.hunt.compiled import CompiledHunt
+from relica.games.hunt.items import build_item
 from relica.games.hunt.server.room import hunt_room
 from relica.sim import event_id
 from tests.support.hunting import DEADLY, edited_content, new_hero, refusal, serving

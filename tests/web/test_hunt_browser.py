@@ -5,8 +5,7 @@ import json
 import pytest
 
 from relica.games.hunt import browser as local_room
-from relica.games.hunt import bundled_catalog
-from relica.games.hunt.content_files import BUNDLED_CONTENT
+from relica.games.hunt.content_files import BUNDLED_CONTENT, bundled_catalog
 from relica.games.hunt.views import HERO_FIELDS
 from relica.sim.delta import DeltaDecoder
 

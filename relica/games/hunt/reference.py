@@ -12,8 +12,7 @@ from relica.games.hunt.heroes import checked
 from relica.games.hunt.shapes import record, reference
 from relica.games.hunt.state import VERSION, add_full_rules, check_state
 from relica.games.hunt.views import hero_summary, view_rows
-from relica.sim import FOREVER, Command, Sample, Simulation, View
-from relica.sim.migration import Migrator
+from relica.sim import FOREVER, Command, Migrator, Sample, Simulation, View
 
 _OPTIONS = record({"zone": reference("zones")}, zone=None)
 

@@ -3,8 +3,9 @@
 import heapq
 
 from relica import Game, Item, Player
-from relica.games.hunt import Catalog, level_for_xp
+from relica.games.hunt import Catalog
 from relica.games.hunt.constants import Row
+from relica.games.hunt.heroes import level_for_xp
 from relica.games.hunt.server.holdings import (
     DEATHS,
     XP,

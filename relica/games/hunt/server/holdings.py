@@ -3,7 +3,8 @@
 import msgspec
 
 from relica import Player
-from relica.games.hunt import Catalog, level_for_xp
+from relica.games.hunt import Catalog
+from relica.games.hunt.heroes import level_for_xp
 
 GOLD = "gold"
 XP = "xp"

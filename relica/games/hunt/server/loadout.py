@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from relica import Item
-from relica.games.hunt import Catalog, check_gear, check_talents, describe_item
+from relica.games.hunt import Catalog
 from relica.games.hunt.constants import MAX_LEVEL, Row
+from relica.games.hunt.heroes import check_gear, check_talents
+from relica.games.hunt.items import describe_item
 from relica.games.hunt.server.holdings import Profile
 from relica.sim import Refused
 

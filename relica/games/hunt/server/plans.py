@@ -3,8 +3,9 @@
 from msgspec.structs import replace
 
 from relica import Game, Item, Player, Trade
-from relica.games.hunt import Catalog, check_gear, check_talents
+from relica.games.hunt import Catalog
 from relica.games.hunt.constants import MAX_POTIONS
+from relica.games.hunt.heroes import check_gear, check_talents
 from relica.games.hunt.server.holdings import (
     GOLD,
     GOLD_FROM_SALES,

@@ -7,8 +7,11 @@ import msgspec
 from msgspec import json
 
 from relica import DurableRoom, Game, Payout, Player, Trade
-from relica.games.hunt import Catalog, Hunt, build_item, hunt_engine, unlocked_zones
+from relica.games.hunt import Catalog, hunt_engine
 from relica.games.hunt.constants import MAX_POTIONS, SEATS, Row
+from relica.games.hunt.heroes import unlocked_zones
+from relica.games.hunt.items import build_item
+from relica.games.hunt.reference import Hunt
 from relica.games.hunt.server.holdings import (
     DEATHS,
     GOLD,
