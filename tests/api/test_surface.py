@@ -57,3 +57,20 @@ def test_type_checkers_see_the_same_objects_as_programs_do():
 def test_a_simulations_imports_load_no_server():
     program = "import sys; from relica import Refused; sys.exit('aiohttp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+def test_the_manuals_and_the_templates_games_import_only_public_names():
+    files = [
+        ROOT / "README.md",
+        *ROOT.glob("docs/*.md"),
+        *ROOT.glob("relica/cli/templates/*/app.py"),
+    ]
+    imports = [
+        (file.name, module, name)
+        for file in files
+        for module, names in re.findall(r"from (relica[\w.]*) import ([\w, ]+)", file.read_text())
+        for name in re.findall(r"\w+", names)
+        if not module.startswith("relica.games.")
+    ]
+    assert imports
+    assert [each for each in imports if each[2] not in PUBLIC.get(each[1], ())] == []
