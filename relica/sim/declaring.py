@@ -39,6 +39,8 @@ def _mistakes(game: type, name: str, value: object) -> Iterator[str]:
             yield f"must take ({', '.join(parameters)})"
     if name in _COUNTERS and not inspect.isdatadescriptor(value):
         yield f"would hide self.{name}, which Relica keeps; a tick's rules go in on_tick"
+    if name == "step" and "advance" not in vars(game):
+        yield "would be passed over by advance(); a tick's rules go in on_tick"
     if name == "effects" and isinstance(value, str):
         yield f"must be a tuple of kinds, as in ({value!r},)"
     if name == "state" and not inspect.isdatadescriptor(value):

@@ -19,6 +19,7 @@ async def waits(self):
         ({"__init__": lambda self: None}, r"must take \(self, state, catalog\)"),
         ({"sample": lambda self, seed: None}, "Game.sample needs @classmethod"),
         ({"tick": lambda self: None}, "would hide self.tick, .* go in on_tick"),
+        ({"step": lambda self: None}, "Game.step would be passed over"),
         ({"state": {"gold": 0}}, "add your keys to self.state in on_create"),
     ],
 )
