@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# The tests start many servers, and each would compile every library again.
+unexport PYTHONDONTWRITEBYTECODE
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --no-compile --disable-pip-version-check
 CYTHON_SOURCES := $(shell find relica -name '*.pyx' -o -name '*.pxd')

@@ -32,6 +32,14 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     db_timeout_seconds: Annotated[float, _positive("How long PostgreSQL may take to answer.")] = 10
     lease_seconds: Annotated[float, _positive("How long a silent process keeps its rooms.")] = 10
 
+    workers: Annotated[int, Meta(ge=1, le=256, description="Processes, one for each core.")] = 1
+    drain_seconds: Annotated[float, _amount("How long plain rooms get at SIGTERM.")] | None = None
+    public_address: Annotated[str, _text("Where clients reach this machine directly.")] = ""
+    peer_host: Annotated[str, _text("This machine's address, for the other machines.")] = ""
+    peer_port: Annotated[
+        int, Meta(ge=0, le=65280, description="The first worker's port, for the other machines.")
+    ] = 0
+
     speed: Annotated[float, _positive("Run game time this many times faster.")] = 1
     reward_seconds: Annotated[float, _positive("How often rewards are committed.")] = 3
     checkpoint_seconds: Annotated[float, _positive("How often a durable room is saved.")] = 30
@@ -90,8 +98,9 @@ class Setting(NamedTuple):
 
 
 def _describe(field: msgspec.structs.FieldInfo) -> Setting:
-    kind, meta = get_args(field.type)
-    return Setting(field.name, kind, field.default, meta.description)
+    optional = field.default is None
+    kind, meta = get_args(get_args(field.type)[0] if optional else field.type)
+    return Setting(field.name, kind, "" if optional else field.default, meta.description)
 
 
 TABLE = tuple(map(_describe, msgspec.structs.fields(Settings)))

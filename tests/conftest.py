@@ -6,12 +6,25 @@ from tests.support.postgres import Cluster
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+_shared = {}
+
 
 @pytest.fixture(scope="session")
 def postgres():
     """Shared, so a test that stops PostgreSQL must start a `Cluster` of its own."""
     with Cluster(fsync="off") as cluster:
+        _shared["cluster"] = cluster
         yield cluster
+
+
+@pytest.fixture(autouse=True)
+def _drop_databases():
+    """At once, since files that have not reached the disk yet are far quicker to delete."""
+    cluster = _shared.get("cluster")
+    kept = len(cluster.databases) if cluster else 0
+    yield
+    while (cluster := _shared.get("cluster")) and len(cluster.databases) > kept:
+        cluster.drop_newest()
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

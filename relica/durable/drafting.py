@@ -129,6 +129,7 @@ def _switch_catalog(run: Run) -> None:
         run.sim = rules.restore(run.sim.snapshot_json())
     except Exception as error:
         logger.warning("room %s keeps its old catalog: %r", run.id, error)
+        run.outdated = True
         return
     run.rules = rules
     run.notes = [*run.notes, JournalEntry(run.sim.tick, EntryKind.CATALOG, rules.catalog_hash)]

@@ -14,6 +14,7 @@ from msgspec import json
 
 from relica.durable.keeper import Keeper
 from relica.durable.options import is_id, spell_id
+from relica.durable.reach import Reach
 from relica.durable.run import JOIN, Conflict, Run
 from relica.sim import Command, Refused, Simulation
 from relica.store import players, trades
@@ -38,6 +39,12 @@ class Trade:
     profile: Any = None
     """A new profile, or None to keep it."""
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.command, Command | None):
+            raise TypeError(f"a trade's command is a Command or None, not {self.command!r}")
+        if isinstance(self.spend_items, str):
+            raise TypeError("spend_items is a list of ids, not one id")
+
 
 Where = str | Callable[[Player], Awaitable[Mapping[str, Any]]]
 """A room's id, or the options of a room to find or make."""
@@ -49,6 +56,16 @@ async def resolved(value: T | Awaitable[T]) -> T:
     return await value if inspect.isawaitable(value) else value
 
 
+async def planned(result: Trade | Awaitable[Trade]) -> Trade:
+    if not isinstance(trade := await resolved(result), Trade):
+        raise TypeError(f"a plan must return a Trade, not {trade!r}")
+    return trade
+
+
+def options_text(options: Mapping[str, Any]) -> str:
+    return json.encode(options, order="sorted").decode()
+
+
 class Game:
     """Reads give what is committed. Writes are safe against any concurrent request or crash."""
 
@@ -56,6 +73,7 @@ class Game:
         self.name = name
         self._keeper = keeper
         self._database = keeper.database
+        self._reach = Reach(keeper, name)
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     @property
@@ -124,18 +142,20 @@ class Game:
 
     async def simulation(self, room_id: str) -> Simulation:
         """The room at this tick. Read it before the next `await`, and never change it."""
-        return (await self._open(room_id)).sim
+        return await self._reach.simulation(room_id)
 
     async def trade(self, player_id: str, plan: Plan, *, key: str | None = None) -> None:
         """Carry out `plan(player)`, calling it again if the player changed meanwhile.
 
         A second trade with the same `key` does nothing, so a client can safely repeat a request.
         """
+        if not callable(plan):
+            raise TypeError("trade takes a function, as in `lambda player: Trade(...)`")
 
         async def attempt(player: Player) -> None:
             if key and await trades.was_traded(self._database, player.id, key):
                 return
-            trade = await resolved(plan(player))
+            trade = await planned(plan(player))
             change = await self._checked(player, trade, key)
             if trade.command and player.room_id:
                 await self._command(player, player.room_id, trade.command, change)
@@ -148,7 +168,7 @@ class Game:
         self, player: Player, room_id: str, command: Command, change: PlayerChange | None
     ) -> None:
         try:
-            await self._keeper.submit(await self._for_orders(room_id), command, change)
+            await self._reach.submit(room_id, command, change)
         except Refused:
             if (await self.player(player.id)).revision != player.revision:
                 raise Conflict from None  # The seat was given up meanwhile.
@@ -172,10 +192,10 @@ class Game:
                     raise Refused("already_seated", "this player has a seat in another room")
                 return player.room_id
             if isinstance(where, str):
-                run = await self._for_orders(where)
+                run = await self._reach.for_orders(where)
                 options = run.options
             else:
-                run, options = None, json.encode(await where(player), order="sorted").decode()
+                run, options = None, options_text(await where(player))
             trade = await plan(player, json.decode(options))
             change = await self._checked(player, trade, None, takes_seat=True)
             run = run or self._place(method, sys.intern(options))
@@ -189,17 +209,6 @@ class Game:
         if run is None and method == "join":
             raise Refused("no_open_room", "no room with these options has a free seat")
         return run or self._keeper.found(self.name, options)
-
-    async def _open(self, room_id: str) -> Run:
-        run = await self._keeper.open(room_id)
-        if run.rules.game.name != self.name:
-            raise Refused("no_such_room", "there is no such room")
-        return run
-
-    async def _for_orders(self, room_id: str) -> Run:
-        run = self._keeper.roster.runs.get(room_id)
-        usable = run and run.takes_orders and run.rules.game.name == self.name
-        return run if run and usable else await self._open(room_id)
 
     async def _with_player(self, player_id: str, attempt: Callable[[Player], Awaitable[T]]) -> T:
         # The revision is what makes this safe. The lock only spares requests from retrying.

@@ -18,7 +18,7 @@ from relica.durable.quarantine import Quarantine
 from relica.durable.recovery import Recovery
 from relica.durable.roster import Roster
 from relica.durable.rules import GameSpec, Shelf
-from relica.durable.run import Conflict, Ending, Order, Phase, Run
+from relica.durable.run import CommandFailed, Conflict, Ending, Order, Phase, Run
 from relica.durable.scheduler import Scheduler
 from relica.durable.stats import Stats
 from relica.durable.tasks import Tasks
@@ -161,6 +161,13 @@ class Keeper:
             for run in list(self.roster.runs.values()):
                 self.roster.evict(run, Ending.MOVED)
 
+    def surrender(self) -> None:
+        """The others have taken the rooms over, while this process cannot see the database."""
+        self.membership.failing = True
+        self._loader.suspect_strays()
+        for run in list(self.roster.runs.values()):
+            self.roster.evict(run, Ending.MOVED)
+
     async def stop(self) -> None:
         await self.drain()
         await self.tasks.cancel()
@@ -231,9 +238,14 @@ class Keeper:
             raise Refused("full", "the server has no space for another room")
         rules, room_id = self.shelf.current[game], self.surroundings.new_id()
         words = [self.surroundings.random_bits(32) for _ in range(4)]
-        sim = rules.game.simulation.create(
-            room_id, words, json.decode(options), rules.catalog, self.clock.wall_ms()
-        )
+        try:
+            sim = rules.game.simulation.create(
+                room_id, words, json.decode(options), rules.catalog, self.clock.wall_ms()
+            )
+        except Refused:
+            raise
+        except Exception as error:
+            raise CommandFailed.by(error) from error
         run = Run(room_id, options, rules, sim)
         run.origin = self.scheduler.now()
         run.notes = [start_entry(run)]

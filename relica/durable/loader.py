@@ -179,6 +179,9 @@ class Loader:
         self._scheduler.catch_up(run)
         return run
 
+    def suspect_strays(self) -> None:
+        self._may_own_strays = True
+
     async def load_strays(self) -> None:
         if not self._may_own_strays:
             return

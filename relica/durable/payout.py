@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import json
 
 from relica.sim import Event, event_id
+from relica.sim.plain import find_unencodable
 
 
 class Payout:
@@ -39,7 +40,11 @@ class Payout:
         if self._items and self._items[-1][2] is self._effect:
             index = int(self._items[-1][0].rpartition("#")[2]) + 1
         item_id = f"{event_id(self.room_id, self._effect)}#{index}"
-        self._items.append((item_id, player, self._effect, json.encode(item).decode()))
+        try:
+            data = json.encode(item).decode()
+        except TypeError as error:
+            raise TypeError(find_unencodable("item", item, json.encode)) from error
+        self._items.append((item_id, player, self._effect, data))
 
     def execute(self, sql: str, *params: Any) -> None:
         """Write to the game's own tables. Placeholders are `$1`, `$2`, … on both databases."""

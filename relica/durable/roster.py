@@ -1,6 +1,7 @@
 """The rooms that this process has in memory."""
 
 from collections import OrderedDict
+from collections.abc import Callable
 
 from relica.durable.run import Conflict, Ending, Phase, Run
 from relica.durable.scheduler import Scheduler
@@ -11,6 +12,7 @@ class Roster:
         self._scheduler = scheduler
         self._vacancies: dict[tuple[str, str], OrderedDict[Run, None]] = {}
         self.runs: dict[str, Run] = {}
+        self.on_vacancy_change: Callable[[tuple[str, str]], None] = lambda kind: None
 
     def add(self, run: Run) -> None:
         if older := self.runs.get(run.id):
@@ -31,22 +33,34 @@ class Roster:
             viewer.end(ending)
 
     def offer_seats(self, run: Run) -> None:
-        if run.takes_orders and run.free_seats > 0:
-            key = (run.rules.game.name, run.options)
-            self._vacancies.setdefault(key, OrderedDict())[run] = None
+        if not _is_open(run):
+            self._withdraw(run)
+            return
+        key = (run.rules.game.name, run.options)
+        self._vacancies.setdefault(key, OrderedDict())[run] = None
+        self.on_vacancy_change(key)
+
+    def vacant_kinds(self) -> list[tuple[str, str]]:
+        return list(self._vacancies)
 
     def vacancy(self, game: str, options: str) -> Run | None:
         """The room that has had a free seat the longest."""
         while vacant := self._vacancies.get((game, options)):
             run = next(iter(vacant))
-            if run.takes_orders and run.free_seats > 0:
+            if _is_open(run):
                 return run
             self._withdraw(run)
         return None
 
     def _withdraw(self, run: Run) -> None:
         key = (run.rules.game.name, run.options)
-        if vacant := self._vacancies.get(key):
-            vacant.pop(run, None)
+        if (vacant := self._vacancies.get(key)) and run in vacant:
+            del vacant[run]
             if not vacant:
                 del self._vacancies[key]
+            self.on_vacancy_change(key)
+
+
+def _is_open(run: Run) -> bool:
+    # A room that could not leave an old catalog would refuse what newcomers bring, so it empties.
+    return run.takes_orders and run.free_seats > 0 and not run.outdated

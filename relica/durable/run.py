@@ -83,6 +83,7 @@ class Run:
         "options",
         "orders",
         "origin",
+        "outdated",
         "phase",
         "players",
         "ready",
@@ -103,6 +104,7 @@ class Run:
         self.ready: asyncio.Event | None = None
         self.viewer: Viewer | None = None
         self.fault_tick: int | None = None
+        self.outdated = False
 
         self.origin = 0  # The game clock's reading at the room's tick 0.
         self.busy_at = 0  # While watched, its reading at the next tick that is not quiet.

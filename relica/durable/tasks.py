@@ -25,7 +25,7 @@ class Tasks:
         del self._running[task]
         if not task.cancelled() and (error := task.exception()):
             self.failure = error
-            logger.critical("a task that keeps durable rooms has failed", exc_info=error)
+            logger.critical("a background task has failed", exc_info=error)
 
     async def cancel(self) -> None:
         running = list(self._running)

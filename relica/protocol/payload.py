@@ -8,6 +8,7 @@ import msgspec
 
 from relica.protocol.codes import ProtocolError
 from relica.protocol.records import MAX_SAFE_INTEGER, decode_with_records
+from relica.sim.plain import find_unencodable
 
 DEFAULT_MAX_NESTING = 32
 
@@ -38,7 +39,10 @@ def encode_payload(value: object) -> bytes:
     """`UNSET` is no payload. Integers up to 2^53 reach JavaScript as numbers, not as BigInt."""
     if value is msgspec.UNSET:
         return b""
-    data = _encode(value)
+    try:
+        data = _encode(value)
+    except TypeError as error:
+        raise TypeError(find_unencodable("payload", value, _encode)) from error
     return _widen_to_floats(data) if _SAFE_WIDE_INTEGER.search(data) else data
 
 

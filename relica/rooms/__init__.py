@@ -7,6 +7,7 @@ from relica.rooms.limits import RoomLimits
 from relica.rooms.lobby import LobbyRoom
 from relica.rooms.matchmaker import Matchmaker
 from relica.rooms.messages import message
+from relica.rooms.presence import Presence
 from relica.rooms.queue import QueueRoom
 from relica.rooms.relay import RelayRoom
 from relica.rooms.reservation import Reservation
@@ -21,6 +22,7 @@ __all__ = [
     "LobbyRoom",
     "MatchmakeError",
     "Matchmaker",
+    "Presence",
     "QueueRoom",
     "ReconnectionExpired",
     "RelayRoom",

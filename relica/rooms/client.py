@@ -43,6 +43,8 @@ class Client:
 
     @view.setter
     def view(self, view: StateView | None) -> None:
+        if not isinstance(view, StateView | None):
+            raise TypeError(f"client.view must be a StateView() or None, not {view!r}")
         self._view = view
         if sync := self._seat.host.sync:
             sync.change_view(self)

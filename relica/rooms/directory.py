@@ -14,6 +14,7 @@ class Directory:
     def __init__(self) -> None:
         self.hosts: dict[str, Host] = {}
         self.seat_count = 0
+        self.draining = False
         self.shutting_down = False
         self._transitions: dict[str, Future] = {}
         self._tasks: set[Future] = set()
@@ -29,13 +30,13 @@ class Directory:
         host = self.hosts.get(room_id)
         return host if host is not None and host.stage is Stage.OPEN else None
 
-    def check_running(self) -> None:
-        if self.shutting_down:
+    def check_running(self, for_newcomer: bool = False) -> None:
+        if self.shutting_down or (for_newcomer and self.draining):
             raise MatchmakeError(ErrorCode.UNAVAILABLE, "the server is shutting down")
 
     def enrol(self, host: Host) -> None:
         """Hold a new room's id, and its place under `max_rooms`, until it has been opened."""
-        self.check_running()
+        self.check_running(for_newcomer=not host.type.places_itself)
         if len(self.hosts) >= host.limits.max_rooms:
             raise MatchmakeError(ErrorCode.UNAVAILABLE, "the server has no space for another room")
         self.hosts[host.room_id] = host
@@ -45,7 +46,8 @@ class Directory:
         try:
             await host.create(options)
             self.check_running()
-            if self.hosts.get(host.room_id, host) is not host:
+            elsewhere = host.room_id in host.matchmaker.listings.remote
+            if elsewhere or self.hosts.get(host.room_id, host) is not host:
                 raise MatchmakeError(ErrorCode.UNHANDLED, f"room id {host.room_id!r} is taken")
         except MatchmakeError:
             host.room_id = first_id
@@ -65,6 +67,14 @@ class Directory:
         if room_id not in self._transitions:
             self._transitions[room_id] = asyncio.get_running_loop().create_future()
         await asyncio.wait([self._transitions[room_id]])
+
+    def plain_rooms(self) -> list[Host]:
+        return [host for host in self.hosts.values() if not host.type.places_itself]
+
+    def tell_of_drain(self) -> None:
+        for host in self.plain_rooms():
+            if host.stage is Stage.OPEN:
+                self.spawn(host.hooks.tell("on_drain"))
 
     async def shut_down(self) -> None:
         self.shutting_down = True

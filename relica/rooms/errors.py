@@ -1,5 +1,8 @@
 from typing import Any, Self
 
+from relica.protocol.codes import ErrorCode
+from relica.sim import Refused
+
 
 class MatchmakeError(Exception):
     """A join that is refused. Raise it from a hook to choose the code that the client sees."""
@@ -7,11 +10,20 @@ class MatchmakeError(Exception):
     def __init__(self, code: int, message: str) -> None:
         super().__init__(message)
         self.code = int(code)
+        self.reason = "unavailable" if code == ErrorCode.UNAVAILABLE else "matchmaking"
+
+    def because(self, reason: str) -> Self:
+        """Set the word that the reply gives programs."""
+        self.reason = reason
+        return self
 
     @classmethod
     def wrap(cls, error: Exception, code: int) -> Self:
         """What a client is told of `error`: its text, under `code` unless it has chosen one."""
-        return error if isinstance(error, cls) else cls(code, str(error) or type(error).__name__)
+        if isinstance(error, cls):
+            return error
+        wrapped = cls(code, str(error) or type(error).__name__)
+        return wrapped.because(error.reason) if isinstance(error, Refused) else wrapped
 
     @property
     def status(self) -> int:
@@ -20,6 +32,15 @@ class MatchmakeError(Exception):
 
     def reply(self) -> dict[str, Any]:
         return {"code": self.code, "error": str(self)}
+
+
+class NotHere(MatchmakeError):
+    """Another process has the room. A client sees this only if that process cannot be reached."""
+
+    def __init__(self, address: str) -> None:
+        text = "unavailable: another server process has this room; try again in a moment"
+        super().__init__(ErrorCode.UNAVAILABLE, text)
+        self.address = address
 
 
 class ReconnectionExpired(Exception):

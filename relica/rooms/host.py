@@ -17,6 +17,7 @@ from relica.rooms.connection import Connection
 from relica.rooms.errors import MatchmakeError
 from relica.rooms.hooks import Future, Hooks
 from relica.rooms.messages import WILDCARD, Handler, Route
+from relica.rooms.presence import Presence
 from relica.rooms.reservation import Reservation, Ticket
 from relica.rooms.seat import Phase, Seat
 from relica.rooms.sync import StateSync
@@ -33,7 +34,8 @@ _ROOM_ID = re.compile(r"[A-Za-z0-9_-]+")
 
 
 def new_id() -> str:
-    return secrets.token_urlsafe(9)
+    """It never starts with `-`, which a command line would take for a flag."""
+    return secrets.token_urlsafe(9).replace("-", "_")
 
 
 class Stage(enum.Enum):
@@ -51,7 +53,7 @@ class Host:
         self.type = room_type
         self.room_id = room_id
         self.stage = Stage.CREATING
-        self.serial = next(room_type.serials)
+        self.serial = room_type.next_serial()
         self.created_at = time.time()
         self.locked = False
         self.created_with: dict[str, Any] | None = None
@@ -63,6 +65,7 @@ class Host:
         self._tokens: dict[str, Seat] = {}
         self._started_at = self.clock.time()
         self._timers: RoomClock | None = None
+        self._presence: Presence | None = None
         self._grace: Alarm | None = None
         # Set before __init__, so that a room's own __init__ need not call ours.
         self.room: Room = room_type.room_class.__new__(room_type.room_class)
@@ -120,6 +123,8 @@ class Host:
     async def dispose(self) -> None:
         if self._timers:
             self._timers._stop()
+        if self._presence:
+            self._presence._close()
         await self.hooks.tell("on_dispose")
         if self.sync:
             self.sync.close()
@@ -258,6 +263,14 @@ class Host:
         if self.stage is Stage.DISPOSING:
             self._timers._stop()
         return self._timers
+
+    @property
+    def presence(self) -> Presence:
+        if self._presence is None:
+            self._presence = Presence(self.matchmaker.topics, self)
+        if self.stage is Stage.DISPOSING:
+            self._presence._close()
+        return self._presence
 
     def set_state(self, state: object) -> None:
         if not isinstance(state, Schema):

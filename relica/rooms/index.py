@@ -3,19 +3,29 @@
 import heapq
 import itertools
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, NamedTuple
-
-from relica.rooms.host import Host
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 Filter = tuple[tuple[str, ...], tuple[Hashable, ...]]
 """The fields that a client named, and the values it gave them."""
+
+
+class Indexed(Protocol):
+    serial: int
+
+    @property
+    def is_joinable(self) -> bool: ...
+
+    def field(self, name: str) -> Any: ...
+
+
+R = TypeVar("R", bound=Indexed)
 
 
 class _Entry(NamedTuple):
     rank: tuple[Any, ...]
     serial: int
     values: tuple[Hashable, ...]
-    host: Host
+    room: Any
 
 
 class _Bucket:
@@ -28,38 +38,39 @@ class _Bucket:
         self.live = 0
 
 
-class _Table:
+class _Table(Generic[R]):
     """The joinable rooms by their values for one combination of fields."""
 
     def __init__(self, fields: tuple[str, ...]) -> None:
         self.fields = fields
-        self.entries: dict[Host, _Entry] = {}
+        self.entries: dict[R, _Entry] = {}
         self._buckets: dict[tuple[Hashable, ...], _Bucket] = {}
         self._serials = itertools.count()
 
-    def best(self, values: tuple[Hashable, ...]) -> Host | None:
+    def best(self, values: tuple[Hashable, ...]) -> R | None:
         bucket = self._buckets.get(values)
         if bucket is None:
             return None
         while not self._is_current(bucket.heap[0]):
             heapq.heappop(bucket.heap)
-        return bucket.heap[0].host
+        room: R = bucket.heap[0].room
+        return room
 
-    def put(self, host: Host, rank: tuple[Any, ...]) -> None:
-        values = tuple(comparable(host.field(name)) for name in self.fields)
-        old = self.entries.get(host)
+    def put(self, room: R, rank: tuple[Any, ...]) -> None:
+        values = tuple(comparable(room.field(name)) for name in self.fields)
+        old = self.entries.get(room)
         if old is not None and old.rank == rank and old.values == values:
             return
-        self.remove(host)
+        self.remove(room)
         if values not in self._buckets:
             self._buckets[values] = _Bucket()
         bucket = self._buckets[values]
-        self.entries[host] = entry = _Entry(rank, next(self._serials), values, host)
+        self.entries[room] = entry = _Entry(rank, next(self._serials), values, room)
         heapq.heappush(bucket.heap, entry)
         bucket.live += 1
 
-    def remove(self, host: Host) -> None:
-        entry = self.entries.pop(host, None)
+    def remove(self, room: R) -> None:
+        entry = self.entries.pop(room, None)
         if entry is None:
             return
         bucket = self._buckets[entry.values]
@@ -71,10 +82,10 @@ class _Table:
             heapq.heapify(bucket.heap)
 
     def _is_current(self, entry: _Entry) -> bool:
-        return self.entries.get(entry.host) is entry
+        return self.entries.get(entry.room) is entry
 
 
-class RoomIndex:
+class RoomIndex(Generic[R]):
     """A field that a client leaves out matches any room, so each combination has its own table.
 
     The table of all fields always exists. Another is built when a client first needs it.
@@ -83,30 +94,40 @@ class RoomIndex:
     def __init__(self, filter_by: Sequence[str], descending: Mapping[str, bool]) -> None:
         self._filter_by = tuple(filter_by)
         self._descending = descending
-        self._tables = {self._filter_by: _Table(self._filter_by)}
+        self._tables = {self._filter_by: _Table[R](self._filter_by)}
+
+    def empty_copy(self) -> "RoomIndex[Any]":
+        return RoomIndex(self._filter_by, self._descending)
 
     def filter_of(self, options: Mapping[str, Any]) -> Filter:
         fields = tuple(name for name in self._filter_by if name in options)
         return fields, tuple(comparable(options[name]) for name in fields)
 
-    def best(self, wanted: Filter) -> Host | None:
+    def best(self, wanted: Filter) -> R | None:
         fields, values = wanted
         if fields not in self._tables:
             table = self._tables[fields] = _Table(fields)
             for entry in self._tables[self._filter_by].entries.values():
-                table.put(entry.host, entry.rank)
+                table.put(entry.room, entry.rank)
         return self._tables[fields].best(values)
 
-    def update(self, host: Host) -> None:
-        if not host.is_joinable:
-            for table in self._tables.values():
-                table.remove(host)
+    def update(self, room: R) -> None:
+        if not room.is_joinable:
+            self.remove(room)
             return
+        rank = self.rank(room)
+        for table in self._tables.values():
+            table.put(room, rank)
+
+    def remove(self, room: R) -> None:
+        for table in self._tables.values():
+            table.remove(room)
+
+    def rank(self, room: R) -> tuple[Any, ...]:
         rank: list[Any] = []
         for name, descending in self._descending.items():
-            rank += _sort_key(host.field(name), descending)
-        for table in self._tables.values():
-            table.put(host, (*rank, host.serial))
+            rank += _sort_key(room.field(name), descending)
+        return *rank, room.serial
 
 
 def comparable(value: Any) -> Hashable:

@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from relica.protocol.codes import CloseCode
 from relica.protocol.frames import data_frame
 from relica.protocol.payload import encode_payload
 from relica.rooms.client import Client
@@ -35,8 +36,8 @@ class LobbyRoom(Room):
         self._filters: dict[Client, LobbyFilter] = {}
         self._rooms: dict[str, Listing] = {}
         self.matchmaker.listings.listeners[self._host] = self._update
-        for host in self.matchmaker.directory.hosts.values():
-            self._host.hooks.fire("listing", self._update, host.room_id, public_listing(host))
+        for room_id, room in self.matchmaker.everywhere().items():
+            self._host.hooks.fire("listing", self._update, room_id, public_listing(room))
 
     def on_join(self, client: Client, options: Any) -> Any:
         self._set_filter(client, read_options(options.get("filter") or {}, LobbyFilter))
@@ -46,6 +47,9 @@ class LobbyRoom(Room):
 
     def on_leave(self, client: Client, code: int) -> Any:
         self._filters.pop(client, None)
+
+    def on_drain(self) -> Any:
+        self.disconnect(CloseCode.SERVER_SHUTDOWN)  # It has nothing to finish.
 
     def on_dispose(self) -> Any:
         self.matchmaker.listings.listeners.pop(self._host, None)

@@ -10,12 +10,13 @@ from relica.protocol.codes import ErrorCode
 from relica.rooms.clock import Clock
 from relica.rooms.connection import Connection
 from relica.rooms.directory import Directory
-from relica.rooms.errors import MatchmakeError
+from relica.rooms.errors import MatchmakeError, NotHere
 from relica.rooms.hooks import DELIBERATE, Future, log, within
 from relica.rooms.host import Host, Stage, new_id
 from relica.rooms.index import comparable
 from relica.rooms.limits import RoomLimits
-from relica.rooms.listings import Listings
+from relica.rooms.listings import Listing, Listings, RemoteRoom, full_listing
+from relica.rooms.presence import Topics
 from relica.rooms.reservation import LEGACY_SUFFIX, JoinRequest, Reservation, Ticket
 from relica.rooms.room import Room
 from relica.rooms.room_type import RoomType, SortOrder
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from relica.store.recordings import Recordings
 
 Resolver = Callable[[str], Awaitable[object]]
+Router = Callable[[str, str, Any, Context], Awaitable[dict[str, Any]]]
 
 # A join that finds others' new rooms failed or taken this often makes its own.
 _MAX_SHARED_CREATIONS = 3
@@ -47,6 +49,9 @@ class Matchmaker:
         self.clock = clock or Clock()
         self.directory = Directory()
         self.listings = Listings()
+        self.topics = Topics()
+        self.router: Router = self._matchmake_here
+        """Internal. Answers a matchmaking request from whichever process should."""
         self.types: dict[str, RoomType] = {}
         self.durable: DurableRooms | None = None
         self.recordings: Recordings | None = None
@@ -92,10 +97,11 @@ class Matchmaker:
     async def matchmake(
         self, method: str, target: str, options: Any = None, context: Context | None = None
     ) -> Reservation:
-        """Reserve a seat as a client's request would. Raises only `MatchmakeError`."""
+        """Internal. Reserve a seat in this process. Raises only `MatchmakeError`."""
         self.directory.check_running()
-        options, context = self._check_options(options), context or Context()
+        options, context = self.checked_options(options), context or Context()
         if method in ("joinOrCreate", "create", "join"):
+            self.directory.check_running(for_newcomer=True)
             return await self._place(JoinRequest(method, target, options, context))
         if method == "joinById":
             return await self._join_by_id(target, options, context)
@@ -113,6 +119,7 @@ class Matchmaker:
         process_id: str = "",
         reconnection_token: str | None = None,
         skip_handshake: bool = False,
+        raise_if_elsewhere: bool = False,
     ) -> Connection:
         """Seat a socket without waiting for its hooks. A refusal goes through the transport."""
         connection = Connection(
@@ -127,6 +134,8 @@ class Matchmaker:
             host = await self._resolve(room_id, ErrorCode.EXPIRED)
             host.admit(connection, session_id, reconnection_token or None)
         except MatchmakeError as error:
+            if raise_if_elsewhere and isinstance(error, NotHere):
+                raise
             connection.refuse(error)
         return connection
 
@@ -135,6 +144,25 @@ class Matchmaker:
         await self.directory.shut_down()
 
     # For a game's own code.
+
+    async def reserve_seat(
+        self,
+        target: str,
+        options: Mapping[str, Any] | None = None,
+        *,
+        method: str = "joinOrCreate",
+        account: str | None = None,
+    ) -> dict[str, Any]:
+        """Matchmake for a client, which passes the result to `consumeSeatReservation`."""
+        return await self.router(method, target, dict(options or {}), Context(account=account))
+
+    async def find_rooms(self, name: str | None = None, /, **fields: Any) -> list[Listing]:
+        """The listings of every process's rooms that have these values, private ones included."""
+        return [
+            listing
+            for room in self.everywhere().values()
+            if _has(room, fields) and name in (None, (listing := full_listing(room))["name"])
+        ]
 
     async def create_room(self, name: str, options: Mapping[str, Any] | None = None) -> Room:
         """A room with no seat reserved. With `auto_dispose`, it waits as long as a seat would."""
@@ -160,14 +188,20 @@ class Matchmaker:
         return host.room if host else None
 
     def query(self, name: str | None = None, /, **fields: Any) -> list[Room]:
-        """The open rooms of a type whose metadata has these values. It looks at every room."""
+        """This process's rooms of a type that have these values. It looks at every room."""
         return [
             host.room
             for host in self.directory.hosts.values()
-            if host.stage is Stage.OPEN
-            and name in (None, host.type.name)
-            and all(comparable(host.field(key)) == comparable(fields[key]) for key in fields)
+            if host.stage is Stage.OPEN and name in (None, host.type.name) and _has(host, fields)
         ]
+
+    def everywhere(self) -> dict[str, Host | RemoteRoom]:
+        """Internal. The open plain rooms of every process."""
+        own = {host.room_id: host for host in self.directory.plain_rooms()}
+        return {
+            **self.listings.remote,
+            **{key: own[key] for key in own if self.directory.find(key)},
+        }
 
     async def open_room(
         self, name: str, room_id: str, options: Mapping[str, Any] | None = None
@@ -189,8 +223,7 @@ class Matchmaker:
         room_type = self._type(request.room_name)
         room_class = room_type.room_class
         if room_type.places_itself:
-            placing = room_class._place(self, request)
-            placed: Reservation | None = await self._ask("placement", ErrorCode.UNHANDLED, placing)
+            placed: Reservation | None = await self.ask_placement(room_class._place(self, request))
             if placed is not None:
                 return placed
         ticket = await self._issue_ticket(room_type, request.options, request.context)
@@ -200,8 +233,7 @@ class Matchmaker:
         return await self._join(room_type, request, ticket)
 
     async def _join(self, room_type: RoomType, request: JoinRequest, ticket: Ticket) -> Reservation:
-        # A room is filed under define's options, so those are what a client must look for.
-        wanted = room_type.index.filter_of({**request.options, **room_type.options})
+        wanted = room_type.wanted_by(request.options)
         waits = 0
         while (host := room_type.index.best(wanted)) is None:
             if waits == _MAX_SHARED_CREATIONS or not (shared := room_type.share_creation(wanted)):
@@ -234,12 +266,20 @@ class Matchmaker:
 
     # Steps.
 
+    async def _matchmake_here(
+        self, method: str, target: str, options: Any, context: Context
+    ) -> dict[str, Any]:
+        return (await self.matchmake(method, target, options, context)).reply()
+
+    async def ask_placement(self, placing: Awaitable[Any]) -> Any:
+        return await self._ask("placement", ErrorCode.UNHANDLED, placing)
+
     def _type(self, name: str) -> RoomType:
         if name not in self.types:
             raise MatchmakeError(ErrorCode.NO_HANDLER, f"room type {name!r} is not defined")
         return self.types[name]
 
-    def _check_options(self, options: Any) -> dict[str, Any]:
+    def checked_options(self, options: Any) -> dict[str, Any]:
         if options is None or options == []:  # Lua cannot tell an empty table from an empty list.
             return {}
         if not isinstance(options, dict):
@@ -279,7 +319,7 @@ class Matchmaker:
 
     async def _open(self, host: Host, options: Mapping[str, Any]) -> None:
         await self.directory.open(host, {**options, **host.type.options})
-        host.type.learn_size(host)
+        host.type.learn_size(host.room.max_clients)
 
     async def _resolve(self, room_id: str, code_if_missing: int) -> Host:
         for resolver in self.resolvers:
@@ -287,7 +327,8 @@ class Matchmaker:
                 await self._ask("finding a room", ErrorCode.UNAVAILABLE, resolver(room_id))
         host = self.directory.find(room_id)
         if host is None:
-            raise MatchmakeError(code_if_missing, f"there is no room {room_id!r}")
+            missing = MatchmakeError(code_if_missing, f"there is no room {room_id!r}")
+            raise missing.because("no_such_room")
         return host
 
     async def _ask(self, name: str, code: int, work: Awaitable[Any]) -> Any:
@@ -298,6 +339,10 @@ class Matchmaker:
             if not isinstance(error, DELIBERATE):
                 log.exception("%s failed", name)
             raise MatchmakeError.wrap(error, code) from None
+
+
+def _has(room: Host | RemoteRoom, fields: Mapping[str, Any]) -> bool:
+    return all(comparable(room.field(key)) == comparable(fields[key]) for key in fields)
 
 
 def _nests_deeper(value: Any, levels: int) -> bool:

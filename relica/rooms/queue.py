@@ -98,6 +98,9 @@ class QueueRoom(Room):
         self._waiting.pop(client, None)
         self._seated.discard(client)
 
+    def on_drain(self) -> Any:
+        self.disconnect(CloseCode.SERVER_SHUTDOWN)  # No match can start here any more.
+
     @message("confirm")
     def _confirm(self, client: Client) -> None:
         if client in self._seated:

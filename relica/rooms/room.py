@@ -13,6 +13,7 @@ from relica.rooms.client import Client, Clients
 from relica.rooms.hooks import log
 from relica.rooms.host import Host
 from relica.rooms.messages import Handler, Route
+from relica.rooms.presence import Presence
 from relica.rooms.reservation import JoinRequest, Reservation, Ticket
 from relica.rooms.timers import RoomClock, Step
 
@@ -23,6 +24,14 @@ Hook = Awaitable[None] | None
 Excluded = Client | Collection[Client] | None
 
 _LISTED_SETTINGS = frozenset({"max_clients", "private", "unlisted", "metadata"})
+_COLYSEUS_SPELLINGS = {
+    "maxClients": "max_clients",
+    "autoDispose": "auto_dispose",
+    "patchRate": "patch_rate",
+    "roomId": "room_id",
+    "seatReservationTimeout": "seat_reservation_timeout",
+    "maxMessagesPerSecond": "max_messages_per_second",
+}
 
 
 class Room:
@@ -86,6 +95,9 @@ class Room:
     def on_before_patch(self, state: Any) -> None:
         """A patch is about to be sent, and will include what this changes."""
 
+    def on_drain(self) -> Hook:
+        """The server will stop within `drain_seconds`, and matches no one new to this room."""
+
     def on_shutdown(self) -> Hook:
         """The server is stopping. Clients are disconnected when this returns."""
 
@@ -123,6 +135,10 @@ class Room:
     @property
     def matchmaker(self) -> "Matchmaker":
         return self._host.matchmaker
+
+    @property
+    def presence(self) -> Presence:
+        return self._host.presence
 
     @property
     def locked(self) -> bool:
@@ -253,6 +269,8 @@ class Room:
         def __setattr__(self, name, value):
             if name == "state":
                 self._host.set_state(value)
+            elif name in _COLYSEUS_SPELLINGS:
+                raise AttributeError(f"{name} is spelt {_COLYSEUS_SPELLINGS[name]} in Relica")
             object.__setattr__(self, name, value)
             if name in _LISTED_SETTINGS:
                 self._host.changed()

@@ -1,8 +1,7 @@
 """A defined name: its class, its rules for matching, and how simultaneous joins share a room."""
 
 import inspect
-import itertools
-import re
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -12,6 +11,7 @@ from relica.rooms.hooks import Future
 from relica.rooms.host import Host
 from relica.rooms.index import Filter, RoomIndex
 from relica.rooms.messages import declared_handlers
+from relica.rooms.mistakes import mistakes_in
 from relica.rooms.room import Room
 
 SortOrder = Literal[1, -1, "asc", "desc"]
@@ -41,8 +41,9 @@ class RoomType:
         self.room_class = room_class
         self.options = options
         self.handlers = declared_handlers(room_class)
-        self.index = RoomIndex(filter_by, {key: _DESCENDING[way] for key, way in sort_by.items()})
-        self.serials = itertools.count()
+        descending = {key: _DESCENDING[way] for key, way in sort_by.items()}
+        self.index = RoomIndex[Host](filter_by, descending)
+        self._last_serial = 0
         on_auth = inspect.getattr_static(room_class, "on_auth")
         self.authenticates_early = isinstance(on_auth, classmethod | staticmethod)
         self.places_itself = (
@@ -50,7 +51,20 @@ class RoomType:
         )
         self._indexed_fields = (*filter_by, *sort_by)
         self._creations: dict[Filter, Creation] = {}
-        self._usual_seats = room_class.max_clients or float("inf")
+        self.usual_seats: float = (
+            getattr(room_class, "max_players", 1)
+            if self.places_itself
+            else room_class.max_clients or float("inf")
+        )
+
+    def next_serial(self) -> int:
+        """By the clock, so that the rooms of several processes sort by age."""
+        self._last_serial = max(self._last_serial + 1, time.time_ns() // 1000)
+        return self._last_serial
+
+    def wanted_by(self, options: Mapping[str, Any]) -> Filter:
+        # A room is filed under define's options, so those are what a client must look for.
+        return self.index.filter_of({**options, **self.options})
 
     def indexed_options(self, options: Mapping[str, Any]) -> dict[str, Any]:
         return {name: options[name] for name in self._indexed_fields if name in options}
@@ -64,7 +78,7 @@ class RoomType:
         return creation.task
 
     def offer_creation(self, wanted: Filter, task: Future) -> None:
-        creation = self._creations[wanted] = Creation(task, self._usual_seats - 1)
+        creation = self._creations[wanted] = Creation(task, self.usual_seats - 1)
 
         def withdraw(_: Future) -> None:
             if self._creations.get(wanted) is creation:
@@ -72,9 +86,10 @@ class RoomType:
 
         task.add_done_callback(withdraw)
 
-    def learn_size(self, host: Host) -> None:
+    def learn_size(self, max_clients: int | None) -> None:
         """`on_create` may set `max_clients`, so the newest room is the best guess at the next."""
-        self._usual_seats = host.room.max_clients or float("inf")
+        if not self.places_itself:
+            self.usual_seats = max_clients or float("inf")
 
 
 def _check(
@@ -82,15 +97,8 @@ def _check(
 ) -> None:
     if not (isinstance(room_class, type) and issubclass(room_class, Room)):
         raise SetupError(f"room type {name!r} needs a subclass of Room, not {room_class!r}")
-    if room_class.state is not None:
-        raise SetupError(
-            f"every {room_class.__name__} would share the state in its class body; "
-            f"assign self.state in on_create"
-        )
-    for name_in_class in dir(room_class):
-        meant = re.sub(r"(?<=[a-z])[A-Z]", lambda found: f"_{found[0].lower()}", name_in_class)
-        if meant != name_in_class and hasattr(room_class, meant):
-            raise SetupError(f"{room_class.__name__}.{name_in_class} is spelt {meant} in Relica")
+    for mistake in mistakes_in(room_class):
+        raise SetupError(mistake)
     if isinstance(filter_by, str):
         raise SetupError(f"filter_by takes a list of names, as in filter_by=[{filter_by!r}]")
     if not isinstance(sort_by, Mapping) or any(way not in _DESCENDING for way in sort_by.values()):

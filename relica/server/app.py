@@ -8,12 +8,12 @@ from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
 from relica.rooms import MatchmakeError
-from relica.server import auth, joining, tickets
+from relica.server import auth, health, joining, tickets
+from relica.server.cluster.member import CLUSTER, Member
 from relica.server.edge import EDGE, Edge
 from relica.server.errors import describe
 from relica.server.limits import ceiling, comma_separated
 from relica.server.requests import json_response
-from relica.sim import Refused
 
 _IDLE_SECONDS = 75  # Above the 60 s for which proxies commonly keep a connection.
 _GRACE_SECONDS = 5
@@ -30,14 +30,15 @@ _http_log = logging.getLogger("relica.server.http")
 _http_log.addFilter(_is_our_fault)
 
 
-def make_app(edge: Edge, game_routes: Iterable[web.AbstractRouteDef]) -> web.Application:
+def make_app(
+    edge: Edge, member: Member, game_routes: Iterable[web.AbstractRouteDef]
+) -> web.Application:
     app = web.Application(
         middlewares=[_front_door], client_max_size=ceiling(edge.settings.max_body_bytes)
     )
-    app[EDGE] = edge
+    app[EDGE], app[CLUSTER] = edge, member
     app.on_response_prepare.append(_add_cors_headers)
-    app.add_routes([*auth.routes, *tickets.routes, *joining.routes])
-    app.add_routes([web.get("/healthz", _health), web.get("/__healthcheck", _health)])
+    app.add_routes([*auth.routes, *tickets.routes, *joining.routes, *health.routes])
     app.add_routes(game_routes)
     return app
 
@@ -79,12 +80,6 @@ def _error_response(request: web.Request, error: Exception) -> web.Response:
         headers = error.headers.items()
         response.headers.extend((k, v) for k, v in headers if k not in _BODY_HEADERS)
     return response
-
-
-async def _health(request: web.Request) -> web.Response:
-    if request.app[EDGE].matchmaker.shutting_down:
-        raise Refused("unavailable", "the server is shutting down")
-    return web.Response(text="OK")
 
 
 def _preflight(request: web.Request) -> web.Response:

@@ -12,7 +12,6 @@ from prometheus_client.core import (
 )
 from prometheus_client.registry import Collector
 
-from relica.durable.clock import GameClock
 from relica.durable.keeper import Keeper
 from relica.durable.options import KeeperOptions, Surroundings
 from relica.durable.stats import BUCKET_SECONDS, Histogram
@@ -22,11 +21,14 @@ from relica.server.server import Server
 
 
 @asynccontextmanager
-async def keeping_durable_rooms(server: Server, key: str, clock: GameClock) -> AsyncIterator[None]:
+async def keeping_durable_rooms(
+    server: Server, surroundings: Surroundings
+) -> AsyncIterator[Keeper | None]:
+    """On PostgreSQL there is a keeper even with no durable game, since it keeps the heartbeat."""
     settings, matchmaker = server.settings, server.matchmaker
     games = game_specs(matchmaker)
-    if not games:
-        yield
+    if not games and server.db.exclusive:
+        yield None
         return
     options = KeeperOptions(
         reward_seconds=settings.reward_seconds,
@@ -37,14 +39,15 @@ async def keeping_durable_rooms(server: Server, key: str, clock: GameClock) -> A
         retention_days=settings.retention_days,
         max_rooms=settings.max_durable_rooms,
     )
-    keeper = Keeper(server.db, games, options, Surroundings(clock))
-    matchmaker.durable = DurableRooms(matchmaker, keeper, key)
-    matchmaker.resolvers.append(matchmaker.durable.resolve)
+    keeper = Keeper(server.db, games, options, surroundings)
+    if games:
+        matchmaker.durable = DurableRooms(matchmaker, keeper, matchmaker.key)
+        matchmaker.resolvers.append(matchmaker.durable.resolve)
     await keeper.start()
     collector = _KeeperCollector(keeper)
     server.registry.register(collector)
     try:
-        yield
+        yield keeper
     finally:
         server.registry.unregister(collector)
         await keeper.stop()

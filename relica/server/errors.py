@@ -43,8 +43,7 @@ def describe(error: Exception, request: web.Request) -> Failure:
         case Refused():
             return Failure(status_of(error), error.reason, str(error))
         case MatchmakeError():
-            reason = "unavailable" if error.status == 503 else "matchmaking"
-            return Failure(error.status, reason, str(error))
+            return Failure(error.status, error.reason, str(error))
         case msgspec.ValidationError():
             return Failure(400, "invalid", str(error))
         case StoreUnavailable():

@@ -8,6 +8,8 @@ from relica.protocol.codes import CloseCode
 from relica.protocol.frames import PING
 from relica.rooms import Context
 from relica.rooms.transport import Packet
+from relica.server.cluster.entry import Entry
+from relica.server.cluster.member import CLUSTER
 from relica.server.edge import EDGE
 from relica.server.handshake import Upgraded, accept, wants_socket
 from relica.server.requests import bearer_token, json_response, read_json
@@ -30,8 +32,7 @@ async def matchmake(request: web.Request) -> web.Response:
     options = await read_json(request, object)
     token = bearer_token(request)
     context = Context(token, request.headers, ip, edge.tokens.account_id(token))
-    seat = await edge.matchmaker.matchmake(method, target, options, context)
-    return json_response(seat.reply())
+    return json_response(await edge.matchmaker.router(method, target, options, context))
 
 
 def is_colyseus_socket(request: web.Request) -> bool:
@@ -57,16 +58,15 @@ async def open_socket(request: web.Request) -> web.StreamResponse:
     query = request.query
     folder, _, room_id = request.path.rpartition("/")
     token = query.get("_authToken") or bearer_token(request)
-    connection = await edge.matchmaker.connect(
+    entry = Entry(
         room_id,
         query["sessionId"],
-        socket,
-        context=Context(token, request.headers, ip, edge.tokens.account_id(token)),
         process_id=folder.rpartition("/")[2],
-        reconnection_token=query.get("reconnectionToken"),
+        reconnection_token=query.get("reconnectionToken", ""),
         skip_handshake="skipHandshake" in query,
+        context=Context(token, request.headers, ip, edge.tokens.account_id(token)),
     )
-    socket.listen(connection)
+    await request.app[CLUSTER].seating.seat(socket, entry)
     return Upgraded()
 
 

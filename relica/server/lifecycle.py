@@ -3,13 +3,21 @@
 import inspect
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
 
 from aiohttp import web
 
 from relica.durable.clock import GameClock
+from relica.durable.keeper import Keeper
+from relica.durable.options import Surroundings
 from relica.rooms import Matchmaker, RoomLimits
 from relica.rooms.clock import Clock
+from relica.rooms.host import new_id
+from relica.rooms.presence import Presence
 from relica.server.app import make_app, make_runner
+from relica.server.cluster.address import PeerAddress, listen_for_peers
+from relica.server.cluster.member import Member, Worker
+from relica.server.draining import drain
 from relica.server.durable import keeping_durable_rooms
 from relica.server.edge import Edge
 from relica.server.limits import ceiling
@@ -23,62 +31,94 @@ from relica.store.accounts import signing_key
 from relica.store.recordings import Recordings
 
 
+@dataclass
+class Service:
+    url: str
+    keeper: Keeper | None
+    patient: bool = True
+    """Whether plain rooms will get their time to finish."""
+
+
 @asynccontextmanager
 async def running(
     server: Server,
     settings: Settings,
     clock: Clock | None = None,
     game_clock: GameClock | None = None,
-) -> AsyncIterator[str]:
-    """Serve until the block ends. Yields the server's URL."""
+    worker: Worker | None = None,
+) -> AsyncIterator[Service]:
+    """Serve until the block ends."""
     async with AsyncExitStack() as stop:
         # The port comes first, so that a server which cannot have it touches no data.
-        listener = stop.enter_context(listen(settings.host, settings.port))
+        listener = stop.enter_context(listen(settings.host, settings.port, shared=bool(worker)))
         stop.callback(setattr, server, "settings", server.settings)
         server.settings = settings
-        server.db = await open_database(settings.db, settings.db_timeout_seconds)
-        stop.push_async_callback(server.db.close)
+        server.db = db = await open_database(settings.db, settings.db_timeout_seconds)
+        stop.push_async_callback(db.close)
+        key = settings.secret or await signing_key(db)
+        matchmaker = _prepare_matchmaker(server, key, clock or Clock())
 
-        _prepare_matchmaker(server, settings, clock or Clock())
-        key = settings.secret or await signing_key(server.db)
-        server.matchmaker.key, server.matchmaker.speed = key, settings.speed
-        server.matchmaker.accepted_keys = tuple(filter(None, (key, settings.second_secret)))
-        server.matchmaker.recordings = Recordings(server.db, settings.retention_days)
-        game_clock = game_clock or GameClock(settings.speed)
-        await stop.enter_async_context(keeping_durable_rooms(server, key, game_clock))
-        edge = Edge(settings, server.db, server.matchmaker, key)
+        address, for_peers = "", None
+        if not db.exclusive:
+            number = worker.number if worker else 0
+            for_peers = listen_for_peers(settings, listener, db.local_address, number)
+            stop.enter_context(for_peers)
+            address = str(PeerAddress(matchmaker.process_id, *for_peers.getsockname()[:2]))
+        surroundings = Surroundings(game_clock or GameClock(settings.speed), address=address)
+        keeper = await stop.enter_async_context(keeping_durable_rooms(server, surroundings))
+
+        edge = Edge(settings, db, matchmaker, key)
         stop.callback(edge.passwords.close)
-        app = make_app(edge, server.routes)
+        member = Member(edge, keeper, worker)
+        stop.push_async_callback(member.leave)
+        app = make_app(edge, member, server.routes)
         stop.enter_context(serving_metrics(app, edge, server.registry))
         stop.enter_context(serving_operator(app, server, key))
         runner = make_runner(app)
         await runner.setup()
+        if for_peers:
+            await member.meet_peers(for_peers)
 
         for hook in server.shutdown_hooks[::-1]:
             stop.push_async_callback(_call, hook)
         stop.push_async_callback(edge.sockets.close)
+        stop.callback(member.seating.relay.send_away, only_durable=False)
         stop.push_async_callback(runner.cleanup)
-        stop.push_async_callback(server.matchmaker.shutdown)
+        stop.push_async_callback(matchmaker.shutdown)
 
         for hook in server.startup_hooks:
             await _call(hook)
-        await web.SockSite(runner, listener, backlog=BACKLOG).start()
-        yield url_of(listener)
+        member.start_serving()
+        site, service = (
+            web.SockSite(runner, listener, backlog=BACKLOG),
+            Service(url_of(listener), keeper),
+        )
+        await site.start()
+        stop.push_async_callback(lambda: drain(edge, member, site, service.patient))
+        yield service
 
 
-def _prepare_matchmaker(server: Server, settings: Settings, clock: Clock) -> None:
+def _prepare_matchmaker(server: Server, key: str, clock: Clock) -> Matchmaker:
     if server.matchmaker.shutting_down:  # Tests run one `Server` many times.
         server.matchmaker = Matchmaker()
+        server.presence = Presence(server.matchmaker.topics)
         for name, (room_class, rules) in server.definitions.items():
             server.matchmaker.define(name, room_class, **rules)
-    server.matchmaker.clock = clock
-    server.matchmaker.limits = RoomLimits(
+    matchmaker, settings = server.matchmaker, server.settings
+    matchmaker.process_id = new_id()  # Workers are forked with one matchmaker between them.
+    matchmaker.public_address = settings.public_address or None
+    matchmaker.clock, matchmaker.speed = clock, settings.speed
+    matchmaker.key = key
+    matchmaker.accepted_keys = tuple(filter(None, (key, settings.second_secret)))
+    matchmaker.recordings = Recordings(server.db, settings.retention_days)
+    matchmaker.limits = RoomLimits(
         max_rooms=ceiling(settings.max_rooms),
         seat_seconds=settings.seat_seconds,
         max_nesting=settings.max_nesting,
         max_held_messages=ceiling(settings.max_held_messages),
         hook_seconds=settings.hook_seconds,
     )
+    return matchmaker
 
 
 async def _call(hook: Callable[[], object]) -> None:

@@ -15,8 +15,10 @@ from prometheus_client import (
     generate_latest,
 )
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.registry import Collector
 
+from relica.server.cluster.member import CLUSTER
 from relica.server.edge import Edge
 from relica.server.requests import bearer_token
 from relica.sim import Refused
@@ -52,6 +54,23 @@ class _EdgeCollector(Collector):
         yield refusals
 
 
+class _AllWorkers(Collector):
+    """Labelled rather than summed, since a sum would fall when one worker restarts."""
+
+    def __init__(self, texts: dict[int, bytes]) -> None:
+        self._texts = texts
+
+    def collect(self) -> Iterator[Metric]:
+        families: dict[str, Metric] = {}
+        for worker, text in sorted(self._texts.items()):
+            for family in text_string_to_metric_families(text.decode()):
+                for sample in family.samples:
+                    sample.labels["worker"] = str(worker)
+                if (first := families.setdefault(family.name, family)) is not family:
+                    first.samples += family.samples
+        yield from families.values()
+
+
 async def _watch_stalls(histogram: Histogram) -> None:
     while True:
         due = time.perf_counter() + _STALL_PROBE_SECONDS
@@ -77,10 +96,23 @@ def serving_metrics(
         registry=registry,
     )
 
+    def own_text() -> bytes:
+        return generate_latest(registry) + generate_latest(game_registry)
+
+    async def answer(_: object) -> bytes:
+        return own_text()
+
+    member = app[CLUSTER]
+    member.mesh.calls["metrics"] = answer
+
     async def metrics(request: web.Request) -> web.Response:
         if not hmac.compare_digest((bearer_token(request) or "").encode(errors="replace"), token):
             raise Refused("unauthorized", "send the metrics token as Authorization: Bearer TOKEN")
-        body = generate_latest(registry) + generate_latest(game_registry)
+        body = own_text()
+        if member.worker:
+            answers = await member.mesh.ask(member.siblings(), "metrics")
+            texts = {peer.status.worker: text for peer, text in answers.items()}
+            body = generate_latest(_AllWorkers({**texts, member.worker.number: body}))
         return web.Response(body=body, headers={hdrs.CONTENT_TYPE: CONTENT_TYPE_LATEST})
 
     app.router.add_get("/metrics", metrics)

@@ -5,38 +5,62 @@ import gc
 import logging
 import resource
 import signal
+from collections.abc import Callable
 from contextlib import suppress
 
 import uvloop
 
+from relica.errors import SetupError
+from relica.server.cluster.member import Worker
 from relica.server.lifecycle import running
 from relica.server.server import Server
 from relica.settings import Settings
 
-_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 _OPEN_FILES = (1 << 20, 1 << 16, 10240)  # macOS reports no hard limit, but has one.
+_CHECK_SECONDS = 1
 
 
 def run(server: Server, settings: Settings) -> None:
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s %(message)s")
+    prepare_process("%(name)s")
+    uvloop.run(serve_until_signalled(server, settings, None, announce))
+
+
+def announce(url: str) -> None:
+    print(f"Relica is serving on {url}", flush=True)
+
+
+def prepare_process(log_source: str) -> None:
+    log_format = f"%(asctime)s %(levelname)s {log_source} %(message)s"
+    logging.basicConfig(level=logging.INFO, format=log_format)
     _raise_open_files_limit()
     _calm_the_garbage_collector()
-    uvloop.run(_serve_until_signalled(server, settings))
 
 
-async def _serve_until_signalled(server: Server, settings: Settings) -> None:
-    stopping = asyncio.Event()
+async def serve_until_signalled(
+    server: Server, settings: Settings, worker: Worker | None, on_serving: Callable[[str], object]
+) -> None:
+    loop = asyncio.get_running_loop()
+    signalled: asyncio.Future[int] = loop.create_future()
 
-    def stop() -> None:
-        stopping.set()
-        for number in _STOP_SIGNALS:  # A second signal ends the process at once.
-            signal.signal(number, signal.SIG_DFL)
+    def stop(number: int) -> None:
+        if not signalled.done():
+            signalled.set_result(number)
+        # A second signal ends the process at once. A worker may get each twice, so it waits.
+        for each in () if worker else STOP_SIGNALS:
+            signal.signal(each, signal.SIG_DFL)
 
-    for number in _STOP_SIGNALS:
-        asyncio.get_running_loop().add_signal_handler(number, stop)
-    async with running(server, settings) as url:
-        print(f"Relica is serving on {url}", flush=True)
-        await stopping.wait()
+    for number in STOP_SIGNALS:
+        loop.add_signal_handler(number, stop, number)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+    async with running(server, settings, worker=worker) as service:
+        on_serving(service.url)
+        while not signalled.done():
+            await asyncio.wait([signalled], timeout=_CHECK_SECONDS)
+            if service.keeper and service.keeper.broken:
+                service.patient = False
+                raise SetupError("stopped, as durable rooms could no longer be kept; see the log")
+        service.patient = signalled.result() == signal.SIGTERM
 
 
 def _calm_the_garbage_collector() -> None:

@@ -7,7 +7,8 @@ from aiohttp import web
 from prometheus_client import CollectorRegistry
 
 from relica.durable.game import Game
-from relica.rooms import Context, Matchmaker, Room
+from relica.rooms import Matchmaker, Room
+from relica.rooms.presence import Presence
 from relica.rooms.room_type import SortOrder
 from relica.settings import Settings
 from relica.store import Database
@@ -27,6 +28,8 @@ class Server:
         self.routes = web.RouteTableDef()
         self.registry = CollectorRegistry()
         self.matchmaker = Matchmaker()
+        self.presence = Presence(self.matchmaker.topics)
+        """Subscribe in a start-up hook."""
         self.definitions: dict[str, tuple[type[Room], dict[str, Any]]] = {}
         self.startup_hooks: list[Callable[[], object]] = []
         self.shutdown_hooks: list[Callable[[], object]] = []
@@ -71,6 +74,4 @@ class Server:
         account: str | None = None,
     ) -> dict[str, Any]:
         """Matchmake for a client, which passes the result to `consumeSeatReservation`."""
-        context = Context(account=account)
-        seat = await self.matchmaker.matchmake(method, target, dict(options or {}), context)
-        return seat.reply()
+        return await self.matchmaker.reserve_seat(target, options, method=method, account=account)

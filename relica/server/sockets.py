@@ -97,7 +97,7 @@ class Socket(asyncio.Protocol):
 
     __slots__ = (
         "_close_code",
-        "_deflates",
+        "_early",
         "_linger",
         "_listener",
         "_reader",
@@ -108,22 +108,29 @@ class Socket(asyncio.Protocol):
         "_traffic",
         "_transport",
         "_unanswered",
+        "deflates",
         "household",
     )
 
     def __init__(
-        self, sockets: Sockets, transport: asyncio.Transport, ip: str, deflates: bool
+        self,
+        sockets: Sockets,
+        transport: asyncio.Transport,
+        ip: str,
+        deflates: bool,
+        early: bytes = b"",
     ) -> None:
         settings = sockets.settings
         self.household = household(ip)
         self._sockets = sockets
         self._traffic = sockets.traffic
         self._transport = transport
-        self._deflates = deflates
+        self.deflates = deflates
         self._reader = frames.FrameReader(settings.max_message_bytes or 1 << 40, deflates)
         self._listener: Listener | None = None
         self._close_code: int | None = None
         self._linger: asyncio.TimerHandle | None = None
+        self._early = early
         self._unanswered = 0
         self._spent = 0.0
         self._spent_at = sockets.loop.time()
@@ -137,8 +144,24 @@ class Socket(asyncio.Protocol):
         if self._close_code is None:
             self._listener = listener
             self._transport.resume_reading()
+            if self._early:
+                self.data_received(self._early)
         else:
             listener.closed(self._close_code)
+
+    @property
+    def descriptor(self) -> int | None:
+        """Its file descriptor, if another process could take over from here."""
+        transport = self._transport
+        if transport.is_closing() or transport.get_write_buffer_size() or self._early:
+            return None
+        number: int = transport.get_extra_info("socket").fileno()
+        return None if self._close_code else number
+
+    def let_go(self) -> None:
+        """Close this process's copy of the connection, and leave the client unaware."""
+        self._end(frames.CUT)
+        self._transport.abort()
 
     def send(self, packet: Packet) -> None:
         if self._close_code is not None:
@@ -148,10 +171,10 @@ class Socket(asyncio.Protocol):
             data = packet.data
             small = len(data) < self._sockets.settings.deflate_from_bytes
             forms = packet.framed = [frames.frame(data)] * 2 if small else [None, None]
-        framed = forms[self._deflates]
+        framed = forms[self.deflates]
         if framed is None:
-            make = frames.deflated_frame if self._deflates else frames.frame
-            framed = forms[self._deflates] = make(packet.data)
+            make = frames.deflated_frame if self.deflates else frames.frame
+            framed = forms[self.deflates] = make(packet.data)
         traffic = self._traffic
         traffic.bytes_sent += len(framed)
         traffic.messages_sent += 1

@@ -8,7 +8,7 @@ from msgspec import json
 
 from relica.store.database import Batch, Database, Transaction
 from relica.store.ledger import add_to_ledger
-from relica.store.records import EntryKind, RoomCommit, Verdict
+from relica.store.records import EntryKind, RoomCommit, Status, Verdict
 from relica.store.trades import apply_changes, lock_and_check
 
 _FOUND = Batch(
@@ -20,16 +20,16 @@ _FOUND = Batch(
 )
 _COMPARE_AND_SET = Batch(
     "room text, epoch bigint, number bigint, tick bigint, seq bigint, time_ms bigint,"
-    " version bigint, owner text, status text",
+    " version bigint, owner text, status text, ended_ms bigint",
     """UPDATE rooms SET commit_number = batch.number, tick = batch.tick, seq = batch.seq,
         tick_time_ms = batch.time_ms, state_version = batch.version, owner = batch.owner,
-        status = batch.status, crashes = 0,
-        ended_ms = CASE WHEN batch.status IN ('finished', 'set_aside') THEN batch.time_ms END
+        status = batch.status, crashes = 0, ended_ms = batch.ended_ms
     FROM {batch}
     WHERE rooms.id = batch.room AND rooms.epoch = batch.epoch
         AND rooms.commit_number = batch.number - 1
     RETURNING id""",
 )
+_ENDED = (Status.FINISHED, Status.SET_ASIDE)
 _room_columns = attrgetter(
     "room_id", "epoch", "number", "tick", "seq", "tick_time_ms", "state_version", "owner", "status"
 )
@@ -77,7 +77,7 @@ async def commit_rooms(
         current = await lock_and_check(transaction, [change for change, _ in changes])
         conflicted = {room for (_, room), ok in zip(changes, current, strict=True) if not ok}
         passed = await _compare_and_set(
-            transaction, [commit for commit in commits if commit.room_id not in conflicted]
+            transaction, [commit for commit in commits if commit.room_id not in conflicted], now_ms
         )
         await _pay(transaction, [commit for commit in commits if commit.room_id in passed], now_ms)
         others = [(commit.room_id,) for commit in commits if commit.room_id not in passed]
@@ -100,11 +100,13 @@ def _explain(commit: RoomCommit, position: tuple[int, int] | None, conflicted: b
     return Verdict.CONFLICT if conflicted and position == untouched else Verdict.FENCED
 
 
-async def _compare_and_set(transaction: Transaction, commits: Sequence[RoomCommit]) -> set[str]:
+async def _compare_and_set(
+    transaction: Transaction, commits: Sequence[RoomCommit], now_ms: int
+) -> set[str]:
     await transaction.execute_batch(
         _FOUND, [(c.room_id, *c.founding, c.epoch) for c in commits if c.founding]
     )
-    rows = list(map(_room_columns, commits))
+    rows = [(*_room_columns(c), now_ms if c.status in _ENDED else None) for c in commits]
     return {row[0] for row in await transaction.fetch_batch(_COMPARE_AND_SET, rows)}
 
 

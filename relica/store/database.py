@@ -61,6 +61,9 @@ class Database(ABC):
     exclusive: bool
     """Whether a server that has it open is sure to be the only one."""
 
+    local_address: str | None = None
+    """The IP address from which this machine reaches the database, if over a network."""
+
     @abstractmethod
     def transaction(self) -> AbstractAsyncContextManager[Transaction]:
         """Commits durably on a normal exit, and otherwise rolls back."""

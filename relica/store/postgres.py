@@ -130,10 +130,13 @@ class PostgresDatabase(Database):
                 timeout=timeout_seconds,
                 reset=_nothing_to_reset,
             )
-            await pool.execute("SELECT 1")
+            async with pool.acquire() as connection:
+                near_end = connection._transport.get_extra_info("sockname")  # type: ignore[attr-defined]
         except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
             raise SetupError(f"cannot connect to {name}: {str(error) or 'no answer'}") from error
-        return cls(name, pool, timeout_seconds)
+        database = cls(name, pool, timeout_seconds)
+        database.local_address = near_end[0] if isinstance(near_end, tuple) else None
+        return database
 
     @asynccontextmanager
     async def _session(self) -> AsyncIterator[_Session]:

@@ -150,7 +150,8 @@ class NextShape(Mine):
 
 
 class ForgotItsMigrator(Mine):
-    version = 2
+    version = 3
+    migrators: ClassVar = {2: NextShape.migrators[1]}
 
 
 async def assert_left_untouched(saved, db_location, room_class):

@@ -176,7 +176,7 @@ async def test_a_join_reads_no_room_but_its_own(monkeypatch):
     ("room_class", "rules", "cause"),
     [
         (dict, {}, "subclass of Room"),
-        (type("Shared", (Room,), {"state": object()}), {}, "would share the state"),
+        (type("Shared", (Room,), {"state": object()}), {}, "would share its class"),
         (Room, {"filter_by": "map"}, "takes a list"),
         (Room, {"sort_by": {"clients": "down"}}, "sort_by maps names"),
     ],

@@ -52,7 +52,7 @@ def make_server():
             "outage": StoreUnavailable("connection to db.internal refused"),
             "bug": KeyError("a private detail"),
             "gone": web.HTTPGone(text="it was sold"),
-            "moved": web.HTTPFound("/healthz"),
+            "moved": web.HTTPFound("/__healthcheck"),
         }.get(what, Refused(what, "the rules say no"))
 
     return server

@@ -146,6 +146,6 @@ async def test_hashing_leaves_the_loop_free_and_its_queue_is_bounded(booted, mon
     first, *rest = asyncio.as_completed(attempts)
 
     assert await first == (503, "busy")
-    assert await booted.client().get("/healthz") == "OK"
+    assert await booted.client().get("/__healthcheck") == "OK"
     release.set()
     assert [await attempt for attempt in rest] == [(401, "wrong_password")] * 2

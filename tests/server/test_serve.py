@@ -37,7 +37,7 @@ def test_a_server_keeps_its_port_and_file_to_itself_until_it_is_killed(tmp_path)
         url = server.url
         server.restart()
         with urlopen(f"{url}/healthz") as reply:
-            assert reply.read() == b"OK"
+            assert reply.status == 200
         assert server.stop(signal.SIGINT) == 0
         assert server.log == f"Relica is serving on {url}\n" * 2
 

@@ -39,6 +39,7 @@ class Cluster:
         self._bin = Path(require_program("initdb", search)).resolve().parent
         self._settings = {"listen_addresses": "127.0.0.1", **settings}
         self._names = itertools.count()
+        self.databases = []
         self.port = free_port()
         self.directory = private_directory()
         self.data = self.directory / "data"
@@ -80,4 +81,9 @@ class Cluster:
     def new_database(self):
         name = f"test_{next(self._names)}"
         self.run("createdb", "-h", "127.0.0.1", "-p", self.port, "-U", "relica", name)
+        self.databases.append(name)
         return self.url(name)
+
+    def drop_newest(self):
+        name = self.databases.pop()
+        self.run("dropdb", "--force", "-h", "127.0.0.1", "-p", self.port, "-U", "relica", name)

@@ -14,7 +14,7 @@ from tests.support.mine import miner
 from tests.support.server import RELICA, clean_environment
 from tests.web.operated import MARKUP, PASSWORD, server
 
-READINGS = ("types", "rooms", "room", "process/figures", "process/rooms", "process/room")
+READINGS = ("types", "rooms", "room", "live/figures", "live/rooms", "live/room")
 
 
 class Operator:
@@ -149,8 +149,8 @@ async def test_pages_of_open_rooms_hold_each_room_once_newest_first():
     async with operating() as operator:
         ids = [(await server.matchmaker.create_room("chat")).room_id for _ in range(100)]
 
-        assert await operator.every_id("process/rooms") == ids[::-1]
-        assert await operator.every_id("process/rooms", id=ids[3]) == [ids[3]]
+        assert await operator.every_id("live/rooms") == ids[::-1]
+        assert await operator.every_id("live/rooms", id=ids[3]) == [ids[3]]
 
 
 async def test_open_rooms_past_the_listed_ones_are_found_only_by_id(monkeypatch):
@@ -158,9 +158,9 @@ async def test_open_rooms_past_the_listed_ones_are_found_only_by_id(monkeypatch)
     async with operating() as operator:
         ids = [(await server.matchmaker.create_room("chat")).room_id for _ in range(51)]
 
-        assert await operator.every_id("process/rooms") == ids[:0:-1]
-        assert await operator.every_id("process/rooms", id=ids[0]) == ids[:1]
-        assert (await operator.get("process/rooms", skip=10_000)).status == 400
+        assert await operator.every_id("live/rooms") == ids[:0:-1]
+        assert await operator.every_id("live/rooms", id=ids[0]) == ids[:1]
+        assert (await operator.get("live/rooms", skip=10_000)).status == 400
 
 
 async def test_a_state_is_shown_without_the_generators_words():
@@ -168,7 +168,7 @@ async def test_a_state_is_shown_without_the_generators_words():
         _, room = await miner(operator.booted)
         words = server.matchmaker.durable.keeper.roster.runs[room.room_id].sim.state["rng"]
 
-        live = await operator.read("process/room", id=room.room_id)
+        live = await operator.read("live/room", id=room.room_id)
         saved = await operator.read("room", id=room.room_id)
 
     (player,) = saved["seated"]
@@ -186,7 +186,7 @@ async def test_the_figures_count_ticks_and_commits():
         while not all(any(sum(each[name]) for each in samples) for name in ("lag", "commit")):
             await asyncio.sleep(0.1)
             after_ms = samples[-1]["atMs"] if samples else 0
-            figures = await operator.read("process/figures", afterMs=after_ms)
+            figures = await operator.read("live/figures", afterMs=after_ms)
             samples += figures["samples"]
 
     assert (figures["sockets"], figures["durable"]["watched"]) == (1, 1)

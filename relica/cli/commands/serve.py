@@ -2,25 +2,19 @@ import importlib
 import inspect
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from relica.cli.loading import load_object
+from relica.cli.servers import ServerName, load_server
 from relica.errors import SetupError
 from relica.settings import TABLE, Setting, resolve
 
-if TYPE_CHECKING:
-    from relica.server import Server
-
-_MAIN_FLAGS = ("host", "port", "db", "speed")
+_MAIN_FLAGS = ("host", "port", "db", "workers", "speed")
 
 
 def serve(
-    server: Annotated[
-        str | None,
-        typer.Argument(metavar="[MODULE:SERVER]", help="Your Server. Default: the bundled games."),
-    ] = None,
+    server: ServerName = None,
     content: Annotated[
         Path | None,
         typer.Option(envvar="RELICA_CONTENT", help="A folder of content for the bundled games."),
@@ -30,34 +24,21 @@ def serve(
     """Serve rooms until SIGTERM or Ctrl-C. Each flag has a variable: RELICA_PORT for --port."""
     _require_extensions()
     from relica.server.process import run
+    from relica.server.workers import supervise
 
-    loaded = _load(server, content)
-    run(loaded, resolve(loaded.settings, flags, os.environ))
+    loaded = load_server(server, content)
+    settings = resolve(loaded.settings, flags, os.environ)
+    (run if settings.workers == 1 else supervise)(loaded, settings)
 
 
 def _require_extensions() -> None:
     try:
-        importlib.import_module("relica._core.sfc32")
-        importlib.import_module("relica._core.delta")
+        for name in ("sfc32", "delta", "schema.audience", "schema.records"):
+            importlib.import_module(f"relica._core.{name}")
     except ImportError as error:
         raise SetupError(
             f"the compiled engine is missing ({error}); reinstall Relica, or run `make build`"
         ) from error
-
-
-def _load(spec: str | None, content: Path | None) -> "Server":
-    from relica.server import Server
-
-    if spec is None:
-        from relica.games.bundled import bundled_server
-
-        return bundled_server(content)
-    if content is not None:
-        raise SetupError(f"--content is for the bundled games, not for {spec}")
-    server = load_object(spec)
-    if not isinstance(server, Server):
-        raise SetupError(f"{spec} is a {type(server).__name__}, not a relica.Server")
-    return server
 
 
 def _parameter(setting: Setting) -> inspect.Parameter:

@@ -7,7 +7,7 @@ from msgspec import ValidationError
 
 from relica.durable.loader import OwnedElsewhere
 from relica.protocol.codes import ErrorCode
-from relica.rooms.errors import MatchmakeError
+from relica.rooms.errors import MatchmakeError, NotHere
 from relica.sim import Refused
 from relica.store import StoreUnavailable
 
@@ -29,7 +29,7 @@ _CODES = {
 def as_refusal() -> Iterator[None]:
     try:
         yield
-    except (StoreUnavailable, OwnedElsewhere) as error:
+    except StoreUnavailable as error:
         raise Refused("unavailable", "the room cannot be saved just now; try again soon") from error
     except ValidationError as error:
         raise Refused("invalid", str(error)) from error
@@ -40,6 +40,9 @@ def as_matchmaking() -> Iterator[None]:
     try:
         with as_refusal():
             yield
+    except OwnedElsewhere as elsewhere:
+        raise NotHere(elsewhere.process.address) from None
     except Refused as refusal:
-        code = _CODES.get(refusal.reason, ErrorCode.APPLICATION_ERROR)
-        raise MatchmakeError(code, f"{refusal.reason}: {refusal}") from refusal
+        reason = refusal.reason
+        code = _CODES.get(reason, ErrorCode.APPLICATION_ERROR)
+        raise MatchmakeError(code, f"{reason}: {refusal}").because(reason) from refusal

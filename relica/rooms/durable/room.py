@@ -4,13 +4,12 @@ from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, final
 
-import msgspec
-
-from relica.durable.game import Game, Trade, resolved
+from relica.durable.game import Game, Trade, planned
 from relica.durable.payout import Payout
 from relica.durable.run import JOIN, LEAVE
 from relica.protocol.codes import CloseCode
 from relica.rooms.client import Client
+from relica.rooms.commands import checked_payload
 from relica.rooms.durable.feed import Feed
 from relica.rooms.durable.refusals import as_matchmaking, as_refusal
 from relica.rooms.messages import message
@@ -131,7 +130,8 @@ class DurableRoom(Room):
 
     @message("*")
     async def _command(self, client: Client, name: str | int, payload: Any) -> None:
-        command = Command(str(name), client.auth, self._validated(name, payload))
+        payload = checked_payload({LEAVE: None, **self.commands}, name, payload)
+        command = Command(str(name), client.auth, payload)
         if client.auth == WATCHER:
             raise Refused("watching", "a watcher has no player to act for")
         game = self._service.games[self.room_name]
@@ -139,26 +139,11 @@ class DurableRoom(Room):
         async def plan(player: Player) -> Trade:
             if player.room_id != self.room_id:
                 raise Refused("not_seated", "your player has no seat in this room")
-            trade = await resolved(self.plan_command(game, player, command))
+            trade = await planned(self.plan_command(game, player, command))
             return trade if trade.command else replace(trade, command=command)
 
         with as_refusal():
             await game.trade(client.auth, plan)
-
-    def _validated(self, name: str | int, payload: Any) -> Any:
-        shapes = {LEAVE: None, **self.commands}
-        if name not in shapes:
-            known = ", ".join(sorted(shapes))
-            raise Refused("unknown_command", f"there is no command {name!r}; send one of {known}")
-        shape = shapes[str(name)]
-        if shape is None:
-            if payload not in (None, {}):
-                raise Refused("invalid", f"{name} takes no payload")
-            return None
-        try:
-            return msgspec.to_builtins(msgspec.convert({} if payload is None else payload, shape))
-        except msgspec.ValidationError as error:
-            raise Refused("invalid", f"bad payload for {name}: {error}") from None
 
 
 async def _only_player(game: Game, account: str) -> str:

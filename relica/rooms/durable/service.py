@@ -1,9 +1,10 @@
 """Joins the matchmaker to the keeper of durable rooms."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
-from relica.durable.game import Game, Trade, Where, resolved
+from relica.durable.game import Game, Trade, Where, options_text, planned, resolved
 from relica.durable.keeper import Keeper
 from relica.durable.options import is_id
 from relica.rooms.durable.refusals import as_matchmaking
@@ -33,20 +34,33 @@ class DurableRooms:
 
     async def place(self, request: JoinRequest) -> Reservation:
         name, options, account = request.room_name, request.options, request.context.account
-        game, room_class = self.games[name], self._classes[name]
-        player_id = await resolved(room_class.choose_player(game, account, options))
-        if player_id is None:
-            reason = "unauthorized" if account is None else "no_player"
-            raise Refused(reason, "sign in and bring a player, or watch a room with joinById")
-        room_type = self._matchmaker.types[name]
-
-        async def room_options(player: Player) -> Mapping[str, Any]:
-            chosen = await resolved(room_class.room_options(game, player, options))
-            return {**room_type.indexed_options(options), **chosen, **room_type.options}
-
-        room_id = await self._seat(name, account, player_id, request.method, room_options)
+        player_id, where = await self._chosen_player(request), partial(self._room_options, request)
+        room_id = await self._seat(name, account, player_id, request.method, where)
         room = await self._matchmaker.open_room(name, room_id)
         return self._matchmaker.reserve_seat_for(room, options, player_id, context=request.context)
+
+    async def options_wanted(self, request: JoinRequest) -> str | None:
+        """The options of the room that a join would look for, or None if it would not look."""
+        with as_matchmaking():
+            self.keeper.require_database()
+            player = await self.games[request.room_name].player(await self._chosen_player(request))
+            if player.room_id or player.account != request.context.account:
+                return None
+            return options_text(await self._room_options(request, player))
+
+    async def _chosen_player(self, request: JoinRequest) -> str:
+        name, account = request.room_name, request.context.account
+        choice = self._classes[name].choose_player(self.games[name], account, request.options)
+        if (player_id := await resolved(choice)) is None:
+            reason = "unauthorized" if account is None else "no_player"
+            raise Refused(reason, "sign in and bring a player, or watch a room with joinById")
+        return player_id
+
+    async def _room_options(self, request: JoinRequest, player: Player) -> Mapping[str, Any]:
+        name, options = request.room_name, request.options
+        room_type = self._matchmaker.types[name]
+        chosen = await resolved(self._classes[name].room_options(self.games[name], player, options))
+        return {**room_type.indexed_options(options), **chosen, **room_type.options}
 
     async def seat_by_id(
         self, room: DurableRoom, account: str | None, options: dict[str, Any]
@@ -63,6 +77,6 @@ class DurableRooms:
         game, room_class = self.games[name], self._classes[name]
 
         async def plan(player: Player, room_options: Any) -> Trade:
-            return await resolved(room_class.plan_join(game, player, room_options))
+            return await planned(room_class.plan_join(game, player, room_options))
 
         return await game._seat(account, player_id, method, where, plan)

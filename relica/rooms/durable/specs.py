@@ -58,8 +58,11 @@ def _mistakes(room: type[DurableRoom]) -> Iterator[str]:
     for hook in _PLAIN_HOOKS:
         if inspect.iscoroutinefunction(getattr(room, hook)):
             yield f"cannot have an async {hook}, which runs inside a commit"
+    name, version = room.simulation.__name__, room.simulation.version
+    if version > 1 and max(room.simulation.migrators, default=0) != version - 1:
+        yield f"could not load its saves: the last of {name}.migrators must be {version - 1}"
     effects = room.simulation.effects
     if overrides("settle") and not effects:
-        yield f"would settle nothing: name the paying events in {room.simulation.__name__}.effects"
+        yield f"would settle nothing: name the paying events in {name}.effects"
     if effects and not overrides("settle"):
         yield "has no `settle`, so its simulation's effects would pay nothing"

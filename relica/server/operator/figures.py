@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections import deque
+from collections import defaultdict, deque
+from collections.abc import Sequence
 from typing import Any
 
 from relica.durable.stats import BUCKET_SECONDS, Stats
@@ -10,6 +11,8 @@ from relica.server.edge import Edge
 
 _SAMPLES_KEPT = 600
 _PROBES_A_SAMPLE = 10
+_LEVELS = ("processes", "openRooms", "sockets")
+_NOT_SUMMED = ("atMs", "seconds", "stallSeconds")
 
 
 class Figures:
@@ -23,7 +26,8 @@ class Figures:
     def report(self, after_ms: int) -> dict[str, Any]:
         edge, keeper = self._edge, self._keeper
         return {
-            "processId": edge.matchmaker.process_id,
+            "processes": 1,
+            "latestMs": self._samples[-1]["atMs"] if self._samples else None,
             "openRooms": edge.matchmaker.room_count,
             "sockets": edge.sockets.count,
             "durable": keeper
@@ -36,17 +40,19 @@ class Figures:
                 "recovering": keeper.recovering,
                 "databaseDown": keeper.database_down,
             },
-            "bucketSeconds": BUCKET_SECONDS,
             "samples": [sample for sample in self._samples if sample["atMs"] > after_ms],
         }
 
     async def sample_for_ever(self) -> None:
         before = self._totals()
         while True:
-            stall = max([await _lateness(1 / _PROBES_A_SAMPLE) for _ in range(_PROBES_A_SAMPLE)])
+            # On the second, so that the samples of all processes line up.
+            second, stall = int(time.time()), 0.0
+            while int(time.time()) == second:
+                stall = max(stall, await _lateness(1 / _PROBES_A_SAMPLE))
             now = self._totals()
             rises = {name: _rise(before[name], now[name]) for name in now}
-            self._samples.append({"atMs": time.time_ns() // 10**6, "stallSeconds": stall, **rises})
+            self._samples.append({"atMs": (second + 1) * 1000, "stallSeconds": stall, **rises})
             before = now
 
     def _totals(self) -> dict[str, Any]:
@@ -61,6 +67,34 @@ class Figures:
             "messagesSent": traffic.messages_sent,
             "messagesReceived": traffic.messages_received,
         }
+
+
+def combined(reports: list[dict[str, Any]]) -> dict[str, Any]:
+    """The whole cluster, up to the last second that every process has sampled."""
+    latest = min(filter(None, (report["latestMs"] for report in reports)), default=0)
+    by_second = defaultdict(list)
+    for report in reports:
+        for sample in report["samples"]:
+            if sample["atMs"] <= latest:
+                by_second[sample["atMs"]].append(sample)
+    durable = [report["durable"] for report in reports if report["durable"]]
+    return {
+        **{name: sum(one[name] for one in reports) for name in _LEVELS},
+        "durable": _sum(durable) if durable else None,
+        "bucketSeconds": BUCKET_SECONDS,
+        "samples": [
+            _sum(samples) | {name: max(one[name] for one in samples) for name in _NOT_SUMMED}
+            for _, samples in sorted(by_second.items())
+        ],
+    }
+
+
+def _sum(values: Sequence[Any]) -> Any:
+    if isinstance(values[0], dict):
+        return {name: _sum([value[name] for value in values]) for name in values[0]}
+    if isinstance(values[0], list):
+        return list(map(sum, zip(*values, strict=True)))
+    return any(values) if isinstance(values[0], bool) else sum(values)
 
 
 async def _lateness(seconds: float) -> float:

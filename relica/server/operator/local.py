@@ -3,9 +3,11 @@
 from itertools import islice
 from typing import Any
 
-from relica.rooms import Matchmaker
+from relica.rooms import Matchmaker, Room
 from relica.rooms.durable.room import DurableRoom
 from relica.rooms.host import Host
+from relica.rooms.hosted.room import HostedRoom
+from relica.rooms.lockstep.room import LockstepRoom
 from relica.rooms.messages import WILDCARD
 from relica.rooms.room_type import RoomType
 from relica.rooms.seat import Seat
@@ -23,13 +25,13 @@ def room_types(matchmaker: Matchmaker) -> list[dict[str, Any]]:
     ]
 
 
-def open_rooms(matchmaker: Matchmaker, skip: int, room_id: str) -> dict[str, Any]:
+def open_rooms(matchmaker: Matchmaker, skip: int, room_id: str) -> list[dict[str, Any]]:
     """Plain rooms and watched durable ones: a page, newest first, or the one with this id."""
     hosts = matchmaker.directory.hosts
     if room_id:
         hosts = {room_id: hosts[room_id]} if room_id in hosts else {}
     page = islice(reversed(hosts.values()), skip, skip + PAGE_ROWS)
-    return {"rooms": list(map(_listing, page)), **_paging(skip, len(hosts))}
+    return list(map(_listing, page))
 
 
 def client_count(matchmaker: Matchmaker, room_id: str) -> int:
@@ -52,7 +54,7 @@ def live_room(matchmaker: Matchmaker, room_id: str, skip: int) -> dict[str, Any]
     }
 
 
-def _paging(skip: int, total: int) -> dict[str, Any]:
+def paging(skip: int, total: int) -> dict[str, Any]:
     listed, end = min(total, MOST_LISTED), skip + PAGE_ROWS
     return {"total": total, "listed": listed, "next": {"skip": end} if end < listed else None}
 
@@ -63,8 +65,9 @@ def _is_durable(room_type: RoomType) -> bool:
 
 def _messages(room_type: RoomType) -> list[str | int]:
     handled = [route.type for route in room_type.handlers if not route.binary]
-    if issubclass(room_type.room_class, DurableRoom):
-        handled += [*room_type.room_class.commands, "leave"]
+    if issubclass(room_type.room_class, DurableRoom | HostedRoom | LockstepRoom):
+        handled += room_type.room_class.commands
+    handled += ["leave"] * _is_durable(room_type)
     return [name for name in dict.fromkeys(handled) if name != WILDCARD]
 
 
@@ -72,6 +75,7 @@ def _listing(host: Host) -> dict[str, Any]:
     return {
         "id": host.room_id,
         "type": host.type.name,
+        "processId": host.matchmaker.process_id,
         "durable": _is_durable(host.type),
         "stage": host.stage.name.lower(),
         "clients": len(host.clients),
@@ -83,14 +87,20 @@ def _listing(host: Host) -> dict[str, Any]:
 
 
 def _inside(host: Host, skip: int) -> dict[str, Any]:
-    state = host.room.state
     return {
         **_listing(host),
         "metadata": plain(host.room.metadata),
-        "state": None if state is None else plain(as_dict(state)),
+        "state": _state(host.room),
         "seats": list(map(_seat, islice(host.seats.values(), skip, skip + PAGE_ROWS))),
-        **_paging(skip, len(host.seats)),
+        **paging(skip, len(host.seats)),
     }
+
+
+def _state(room: Room) -> Any:
+    match = getattr(room, "_match", None) if isinstance(room, HostedRoom | LockstepRoom) else None
+    if match is not None:
+        return without_dice(match.simulation.snapshot_json())
+    return None if room.state is None else plain(as_dict(room.state))
 
 
 def _seat(seat: Seat) -> dict[str, Any]:

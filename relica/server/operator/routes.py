@@ -1,4 +1,4 @@
-"""`/operator`. What is under `api/process/` is one process's own; the rest is the same from any."""
+"""`/operator`. What is under `api/live/` is read from memory, and the rest from the database."""
 
 import asyncio
 from collections.abc import Iterator
@@ -9,9 +9,11 @@ import msgspec
 from aiohttp import web
 
 from relica.server.assets import add_assets, add_page
+from relica.server.cluster.member import CLUSTER
 from relica.server.edge import EDGE
 from relica.server.operator import local, saved
 from relica.server.operator.access import Access, keep_private
+from relica.server.operator.everywhere import Everywhere
 from relica.server.operator.figures import Figures
 from relica.server.operator.showing import Key
 from relica.server.requests import json_response
@@ -20,7 +22,7 @@ from relica.server.server import Server
 T = TypeVar("T")
 
 _SERVER = web.AppKey("operator_server", Server)
-_FIGURES = web.AppKey("operator_figures", Figures)
+_EVERYWHERE = web.AppKey("operator_everywhere", Everywhere)
 
 
 class _RoomQuery(msgspec.Struct):
@@ -29,7 +31,7 @@ class _RoomQuery(msgspec.Struct):
 
 
 class _FiguresQuery(msgspec.Struct, rename="camel"):
-    after_ms: int = 0
+    after_ms: Annotated[int, msgspec.Meta(ge=0, le=2**53)] = 0
 
 
 @contextmanager
@@ -46,8 +48,9 @@ def serving_operator(app: web.Application, server: Server, signing_key: str) -> 
         routes.get(f"/operator/api/{path}")(access.guard(handler))
     app.add_routes(routes)
     app.on_response_prepare.append(keep_private)
-    app[_SERVER], app[_FIGURES] = server, Figures(app[EDGE])
-    sampler = asyncio.create_task(app[_FIGURES].sample_for_ever())
+    figures = Figures(app[EDGE])
+    app[_SERVER], app[_EVERYWHERE] = server, Everywhere(app[EDGE], app[CLUSTER].mesh, figures)
+    sampler = asyncio.create_task(figures.sample_for_ever())
     try:
         yield
     finally:
@@ -65,8 +68,9 @@ async def _types(request: web.Request) -> web.Response:
 async def _saved_rooms(request: web.Request) -> web.Response:
     server = request.app[_SERVER]
     page = await saved.saved_rooms(server, _query(request, saved.SavedQuery))
+    counts = await request.app[_EVERYWHERE].client_counts([room["id"] for room in page["rooms"]])
     for room in page["rooms"]:
-        room["clients"] = local.client_count(server.matchmaker, room["id"])
+        room["clients"] = counts[room["id"]]
     return json_response(page)
 
 
@@ -76,24 +80,25 @@ async def _saved_room(request: web.Request) -> web.Response:
 
 
 async def _figures(request: web.Request) -> web.Response:
-    return json_response(request.app[_FIGURES].report(_query(request, _FiguresQuery).after_ms))
+    after_ms = _query(request, _FiguresQuery).after_ms
+    return json_response(await request.app[_EVERYWHERE].figures(after_ms))
 
 
 async def _open_rooms(request: web.Request) -> web.Response:
     query = _query(request, _RoomQuery)
-    return json_response(local.open_rooms(request.app[EDGE].matchmaker, query.skip, query.id))
+    return json_response(await request.app[_EVERYWHERE].open_rooms(query.skip, query.id))
 
 
 async def _live_room(request: web.Request) -> web.Response:
     query = _query(request, _RoomQuery)
-    return json_response(local.live_room(request.app[EDGE].matchmaker, query.id, query.skip))
+    return json_response(await request.app[_EVERYWHERE].live_room(query.id, query.skip))
 
 
 _READINGS = {
     "types": _types,
     "rooms": _saved_rooms,
     "room": _saved_room,
-    "process/figures": _figures,
-    "process/rooms": _open_rooms,
-    "process/room": _live_room,
+    "live/figures": _figures,
+    "live/rooms": _open_rooms,
+    "live/room": _live_room,
 }

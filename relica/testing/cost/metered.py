@@ -61,8 +61,8 @@ def _run(load: Callable[[], Server], overrides: dict[str, object], pipe: Connect
 
 async def _serve(server: Server, overrides: dict[str, object], pipe: Connection) -> None:
     server.routes.post(METER_PATH)(_read_meter)
-    async with running(server, resolve(server.settings, {**BULK, **overrides}, {})) as url:
-        pipe.send(url)
+    async with running(server, resolve(server.settings, {**BULK, **overrides}, {})) as service:
+        pipe.send(service.url)
         await asyncio.to_thread(pipe.poll, None)  # Until the other end closes.
 
 

@@ -23,6 +23,7 @@ export interface OpenRoom {
   locked: boolean;
   private: boolean;
   createdMs: number;
+  processId?: string;
 }
 
 export interface Fault {

@@ -21,7 +21,7 @@ interface Sample {
 }
 
 interface Figures {
-  processId: string;
+  processes: number;
   openRooms: number;
   sockets: number;
   durable: {
@@ -66,7 +66,7 @@ const DURABLE_CHARTS: Chart[] = [
 ];
 const PROCESS_CHARTS: Chart[] = [
   ["Event loop", "How late a timer runs.", "ms", { worst: (sample) => sample.stallSeconds * 1000 }],
-  ["CPU", "This process, as a share of one core.", "%", { used: rate("cpuSeconds", 100) }],
+  ["CPU", "All processes, as a share of one core.", "%", { used: rate("cpuSeconds", 100) }],
   [
     "Messages",
     "Over all sockets.",
@@ -112,10 +112,11 @@ export const overview: View = async (root, _, closed) => {
   }
 
   await poll(closed, async () => {
-    const figures = await read<Figures>("process/figures", { afterMs: samples.at(-1)?.atMs ?? 0 });
+    const figures = await read<Figures>("live/figures", { afterMs: samples.at(-1)?.atMs ?? 0 });
     if (closed.aborted) return;
     samples = [...samples, ...figures.samples].slice(-SAMPLES_SHOWN);
-    refresh(source, `Process ${figures.processId}, over the last ten minutes.`);
+    const whole = figures.processes > 1 ? `All ${figures.processes} processes` : "One process";
+    refresh(source, `${whole}, over the last ten minutes.`);
     refresh(levels, ...tiles(figures));
     const seconds = samples.map((sample) => sample.atMs / 1000);
     const along = (line: Line) => samples.map((sample) => line(sample, figures.bucketSeconds));

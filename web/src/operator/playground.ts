@@ -15,6 +15,7 @@ interface RoomType {
 }
 
 const METHODS = ["joinOrCreate", "create", "join", "joinById"] as const;
+const TICKET = "a ticket, for a hosted room";
 
 function choice(names: readonly string[]): HTMLSelectElement {
   return h("select", {}, ...names.map((name) => h("option", { value: name }, name)));
@@ -39,6 +40,7 @@ function row(...children: HTMLElement[]): HTMLElement {
 class Playground {
   private readonly transcript = new Transcript();
   private readonly token = h("input", { placeholder: "none", autocomplete: "off" });
+  private readonly firstMessage = choice(["none", TICKET]);
   private readonly status = note("Not in a room.");
   private readonly state = h("pre", { className: "state", tabIndex: 0 });
   private readonly suggestions = h("datalist", { id: "message-types" });
@@ -83,10 +85,8 @@ class Playground {
       this.join(METHODS[method.selectedIndex], target(), parse(options)),
     );
     const how = row(field("Method", method), typeField, idField);
-    return card(
-      "Join",
-      form(join, this.tokenRow(), how, row(field("Options", options), submit("Join"))),
-    );
+    const last = row(field("First message", this.firstMessage), submit("Join"));
+    return card("Join", form(join, this.tokenRow(), how, row(field("Options", options)), last));
   }
 
   private sendCard(): HTMLElement {
@@ -165,6 +165,15 @@ class Playground {
       sessionId: room.sessionId,
     });
     if (this.closed.aborted) this.leave();
+    else if (this.firstMessage.value === TICKET) await this.showTicket(room);
+  }
+
+  /** A hosted room waits only seconds for it, which is too few to paste one. */
+  private async showTicket(room: Room): Promise<void> {
+    const [wanted, token] = [{ roomId: room.roomId }, this.token.value.trim()];
+    const { ticket } = await send<{ ticket: string }>("POST", "auth/ticket", wanted, token);
+    room.send("ticket", ticket);
+    this.transcript.add("sent", "ticket");
   }
 
   private listen(room: Room): void {

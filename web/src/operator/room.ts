@@ -27,6 +27,7 @@ function facts({ open, run }: Live, saved: Saved): Child[] {
     Type: saved?.type ?? open?.type,
     Status: saved ? badge(run?.phase ?? saved.status) : open && openBadges(open),
     Opened: !saved && open && ago(open.createdMs),
+    Process: open?.processId && h("code", {}, open.processId),
     Metadata: open?.metadata != null && h("code", {}, oneLine(open.metadata)),
     Options: saved && h("code", {}, saved.options),
     Tick: run && count(run.tick),
@@ -79,7 +80,7 @@ export const room: View = async (root, query, closed) => {
 
   await poll(closed, async () => {
     const [live, saved] = await Promise.all([
-      read<Live>("process/room", query),
+      read<Live>("live/room", query),
       read<Saved>("room", { id }),
     ]);
     const exists = Boolean(live.open ?? saved);

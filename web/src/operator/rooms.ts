@@ -29,8 +29,10 @@ function openTable({ rooms }: Page<OpenRoom>): Child {
     openBadges(room),
     count(room.clients) + (room.maxClients ? ` of ${count(room.maxClients)}` : ""),
     ago(room.createdMs),
+    h("code", {}, room.processId ?? ""),
   ];
-  return rooms.length > 0 && table(["Room", "Type", "Status", "Clients", "Opened"], rooms.map(row));
+  const headings = ["Room", "Type", "Status", "Clients", "Opened", "Process"];
+  return rooms.length > 0 && table(headings, rooms.map(row));
 }
 
 function savedTable({ rooms }: Page<SavedRoom>): Child {
@@ -68,7 +70,7 @@ function extent({ total = 0, listed = total }: Page<unknown>): string {
 
 async function search(prefix: string, query: Query): Promise<Child[]> {
   const [open, saved] = await Promise.all([
-    read<Page<OpenRoom>>("process/rooms", { id: prefix }),
+    read<Page<OpenRoom>>("live/rooms", { id: prefix }),
     read<Page<SavedRoom>>("rooms", query),
   ]);
   const found = savedTable(saved) || openTable(open);
@@ -81,7 +83,7 @@ async function search(prefix: string, query: Query): Promise<Child[]> {
 
 async function browse(status: string, query: Query): Promise<Child[]> {
   const page = await read<Page<OpenRoom & SavedRoom>>(
-    status === "open" ? "process/rooms" : "rooms",
+    status === "open" ? "live/rooms" : "rooms",
     query,
   );
   const [label, meaning] = KINDS[status];

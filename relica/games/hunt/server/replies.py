@@ -4,8 +4,9 @@ import asyncio
 import re
 
 from relica import Game, Item, Player, StoreUnavailable
-from relica.games.hunt import Catalog, hero_stats, talent_points, unlocked_zones
+from relica.games.hunt import Catalog
 from relica.games.hunt.constants import SEATS, WORLD_ROW, Row
+from relica.games.hunt.heroes import hero_stats, talent_points, unlocked_zones
 from relica.games.hunt.server.holdings import (
     GOLD,
     XP,

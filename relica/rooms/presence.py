@@ -1,0 +1,99 @@
+"""Publishing and subscribing, across every process of a server."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from inspect import isawaitable
+from typing import TYPE_CHECKING, Any
+
+from msgspec import msgpack
+
+from relica.rooms.hooks import Future, log
+
+if TYPE_CHECKING:
+    from relica.rooms.host import Host
+
+MAX_PUBLISHED_BYTES = 1 << 20
+
+Subscriber = Callable[[Any], object]
+
+
+class Topics:
+    """The subscriptions of this process."""
+
+    def __init__(self) -> None:
+        self.tell_others: Callable[[str, bytes], None] | None = None
+        self._subscribers: dict[str, dict[Subscriber, None]] = {}
+
+    def add(self, topic: str, subscriber: Subscriber) -> None:
+        self._subscribers.setdefault(topic, {})[subscriber] = None
+
+    def remove(self, topic: str, subscriber: Subscriber) -> None:
+        del self._subscribers[topic][subscriber]
+        if not self._subscribers[topic]:
+            del self._subscribers[topic]
+
+    def deliver(self, topic: str, data: bytes) -> None:
+        for subscriber in tuple(self._subscribers.get(topic, ())):
+            if subscriber in self._subscribers.get(topic, ()):
+                subscriber(msgpack.decode(data))  # Each gets a copy of its own.
+
+
+class Presence:
+    """A message reaches whoever is subscribed at the time, at most once, in its sender's order."""
+
+    def __init__(self, topics: Topics, host: "Host | None" = None) -> None:
+        self._topics = topics
+        self._host = host
+        self._subscriptions: dict[tuple[str, Subscriber], Subscriber] = {}
+        self._running: set[Future] = set()
+        self._closed = False
+
+    def publish(self, topic: str, data: object = None) -> None:
+        """Subscribers get `data` as plain MessagePack values, after this call has returned."""
+        encoded = msgpack.encode(data)
+        if len(encoded) > MAX_PUBLISHED_BYTES:
+            raise ValueError(f"a published message may have at most {MAX_PUBLISHED_BYTES} bytes")
+        if self._topics.tell_others:
+            self._topics.tell_others(_checked(topic), encoded)
+        asyncio.get_running_loop().call_soon(self._topics.deliver, _checked(topic), encoded)
+
+    def subscribe(self, topic: str, callback: Subscriber) -> None:
+        """Call `callback(data)`, plain or async. A room's subscriptions end with the room."""
+        if not self._closed and (_checked(topic), callback) not in self._subscriptions:
+            guarded = self._subscriptions[topic, callback] = partial(self._call, callback)
+            self._topics.add(topic, guarded)
+
+    def unsubscribe(self, topic: str, callback: Subscriber | None = None) -> None:
+        """End one subscription, or all that were made here to the topic."""
+        keys = [(topic, callback)] if callback else list(self._subscriptions)
+        for key in keys:
+            if key[0] == topic and key in self._subscriptions:
+                self._topics.remove(topic, self._subscriptions.pop(key))
+
+    def _close(self) -> None:
+        self._closed = True
+        for topic, callback in list(self._subscriptions):
+            self.unsubscribe(topic, callback)
+
+    def _call(self, callback: Subscriber, data: Any) -> None:
+        if self._host:
+            self._host.hooks.fire("subscriber", callback, data)
+            return
+        task = asyncio.ensure_future(_logging_faults(callback, data))
+        self._running.add(task)
+        task.add_done_callback(self._running.discard)
+
+
+async def _logging_faults(callback: Subscriber, data: Any) -> None:
+    try:
+        if isawaitable(result := callback(data)):
+            await result
+    except Exception:
+        log.exception("a subscriber failed")
+
+
+def _checked(topic: str) -> str:
+    if not isinstance(topic, str):
+        raise TypeError(f"a topic is a string, not {type(topic).__name__}")
+    return topic

@@ -1,0 +1,36 @@
+"""A socket's request for its seat, and what the socket must be able to do."""
+
+from typing import Any, NamedTuple, Protocol, Self
+
+import msgspec
+
+from relica.rooms import Context
+from relica.rooms.transport import Transport
+from relica.server.cluster.callers import Caller, to_bytes, to_text
+from relica.server.sockets import Listener
+
+
+class Line(Transport, Protocol):
+    """A client's socket, here or at another process."""
+
+    def listen(self, listener: Listener) -> None: ...
+
+
+class Entry(NamedTuple):
+    room_id: str
+    session_id: str
+    process_id: str
+    reconnection_token: str
+    skip_handshake: bool
+    context: Context
+    hops: int = 0
+
+    def packed(self) -> tuple[Any, ...]:
+        texts = list(map(to_bytes, self[:4]))
+        return texts, self.skip_handshake, Caller.of(self.context), self.hops + 1
+
+    @classmethod
+    def unpack(cls, texts: list[bytes], skip_handshake: bool, caller: Any, hops: int) -> Self:
+        room_id, session_id, process_id, token = map(to_text, texts)
+        context = msgspec.convert(caller, Caller).context()
+        return cls(room_id, session_id, process_id, token, skip_handshake, context, hops)

@@ -1,0 +1,108 @@
+"""Another process, as this one talks to it."""
+
+import asyncio
+import logging
+from itertools import count
+from typing import Any
+
+from msgspec import Struct
+
+from relica.durable.run import CommandFailed, Conflict
+from relica.rooms import MatchmakeError
+from relica.server.cluster.link import Link
+from relica.sim import Refused
+from relica.store import StoreUnavailable
+
+log = logging.getLogger("relica.cluster")
+
+_DOUBTED_AFTER_BEATS = 3
+
+
+class PeerLost(StoreUnavailable):
+    """No answer will come. What was asked may or may not have been done."""
+
+    def __init__(self) -> None:
+        super().__init__("another server process did not answer; try again in a moment")
+
+
+class Status(Struct):
+    """What a process tells the others on every beat."""
+
+    group: str = ""
+    """Shared by the workers of one `relica serve`."""
+    worker: int = 0
+    serving: bool = False
+    has_database: bool = True
+    load: int = 0
+    types: list[str] = []
+    members: list[str] = []
+    """The processes that the database showed it to be alive."""
+
+
+class Peer:
+    def __init__(self, process_id: str, link: Link) -> None:
+        self.id = process_id
+        self.links = [link]
+        """Two, if each dialled the other. Only the first is written to, which keeps the order."""
+        self.send = link.send
+        self.status = Status()
+        self.silent_beats = 0
+        self.lost = False
+        self._calls: dict[int, asyncio.Future[Any]] = {}
+        self._numbers = count()
+
+    @property
+    def responsive(self) -> bool:
+        return not self.lost and self.silent_beats < _DOUBTED_AFTER_BEATS
+
+    async def call(self, name: str, *args: Any) -> Any:
+        if not self.responsive:
+            raise PeerLost
+        number = next(self._numbers)
+        self.send("call", number, name, args)
+        answer = self._calls[number] = asyncio.get_running_loop().create_future()
+        try:
+            return await answer
+        finally:
+            del self._calls[number]
+
+    def answered(self, number: int, failure: list[Any] | None, result: Any) -> None:
+        answer = self._calls.get(number)
+        if answer is not None and not answer.done():
+            answer.set_exception(_raised(*failure)) if failure else answer.set_result(result)
+
+    def lose(self) -> None:
+        self.lost = True
+        for link in self.links:
+            link.abort()
+        for answer in self._calls.values():
+            if not answer.done():
+                answer.set_exception(PeerLost())
+
+
+def failure_of(error: Exception) -> tuple[str, Any, str]:
+    """An error in a form that can be raised again in the caller's process."""
+    match error:
+        case MatchmakeError():
+            return "matchmaking", (error.code, error.reason), str(error)
+        case Refused():
+            return "refused", error.reason, str(error)
+        case Conflict():
+            return "conflict", None, ""
+        case StoreUnavailable():
+            return "unavailable", None, str(error)
+    log.error("a request from another process failed", exc_info=error)
+    return "failed", None, "another process failed on this request; its log has the cause"
+
+
+def _raised(kind: str, detail: Any, message: str) -> Exception:
+    match kind:
+        case "matchmaking":
+            return MatchmakeError(detail[0], message).because(detail[1])
+        case "refused":
+            return Refused(detail, message)
+        case "conflict":
+            return Conflict()
+        case "unavailable":
+            return StoreUnavailable(message)
+    return CommandFailed(message)

@@ -1,0 +1,144 @@
+"""A copy of every other process's listings and free seats. It only steers: the owner decides."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import msgspec
+
+from relica.protocol.payload import encode_payload
+from relica.rooms import Matchmaker
+from relica.rooms.host import Host, Stage
+from relica.rooms.index import Filter, RoomIndex
+from relica.rooms.listings import RemoteRoom
+from relica.server.cluster.mesh import Mesh
+from relica.server.cluster.peer import Peer
+
+Wanted = Filter | str
+"""What a join is looking for: the filter of a plain room, or the options of a durable one."""
+
+
+class Offer(NamedTuple):
+    """A process's best room for a join. The lowest is taken."""
+
+    rank: tuple[Any, ...]
+    free_seats: float
+
+
+class _Holdings:
+    """What one peer has."""
+
+    def __init__(self) -> None:
+        self.rooms: dict[str, RemoteRoom] = {}
+        self.indexes: dict[str, RoomIndex[RemoteRoom]] = {}
+        self.vacancies: dict[tuple[str, str], int] = {}
+
+
+class Replica:
+    def __init__(self, mesh: Mesh, matchmaker: Matchmaker) -> None:
+        self._mesh = mesh
+        self._matchmaker = matchmaker
+        self._roster = matchmaker.durable.keeper.roster if matchmaker.durable else None
+        self._holdings: dict[str, _Holdings] = {}
+        self._changed_rooms: dict[Host, None] = {}
+        self._changed_vacancies: dict[tuple[str, str], None] = {}
+        mesh.on_met.append(self._meet)
+        mesh.on_lost.append(self._forget)
+        mesh.notices |= {"room": self._take_room, "vacancy": self._take_vacancy}
+        matchmaker.listings.on_change = self._room_changed
+        if self._roster:
+            self._roster.on_vacancy_change = self._vacancy_changed
+
+    def owner(self, room_id: str) -> Peer | None:
+        room = self._matchmaker.listings.remote.get(room_id)
+        return self._mesh.peers.get(room.listing["processId"]) if room else None
+
+    def offer(self, process_id: str, name: str, wanted: Wanted) -> Offer | None:
+        holdings = self._holdings.get(process_id)
+        if isinstance(wanted, str):
+            key = (name, wanted)
+            seats = holdings.vacancies.get(key, 0) if holdings else self._own_vacancy(key)
+            return Offer((seats,), seats) if seats else None
+        own = self._matchmaker.types[name].index
+        index: RoomIndex[Any] | None = holdings.indexes.get(name) if holdings else own
+        if index is None or (room := index.best(wanted)) is None:
+            return None
+        return Offer(index.rank(room), (room.field("maxClients") or 1e9) - room.field("clients"))
+
+    def flush(self) -> None:
+        """Before a reply, so that whoever reads the reply has heard of the seat."""
+        rooms, self._changed_rooms = self._changed_rooms, {}
+        vacancies, self._changed_vacancies = self._changed_vacancies, {}
+        for host in rooms:
+            _send_room(self._mesh.tell_all, host)
+        for key in vacancies:
+            self._mesh.tell_all("vacancy", *key, self._own_vacancy(key))
+
+    def _own_vacancy(self, key: tuple[str, str]) -> int:
+        run = self._roster and self._roster.vacancy(*key)
+        return run.free_seats if run else 0
+
+    def _room_changed(self, host: Host) -> None:
+        # A durable room's view is found through the database.
+        if self._mesh.peers and not host.type.places_itself:
+            self._flush_soon()
+            self._changed_rooms[host] = None
+
+    def _vacancy_changed(self, key: tuple[str, str]) -> None:
+        if self._mesh.peers:
+            self._flush_soon()
+            self._changed_vacancies[key] = None
+
+    def _flush_soon(self) -> None:
+        if not (self._changed_rooms or self._changed_vacancies):
+            asyncio.get_running_loop().call_soon(self.flush)
+
+    def _meet(self, peer: Peer) -> None:
+        self._holdings[peer.id] = _Holdings()
+        for host in self._matchmaker.directory.hosts.values():
+            if host.stage is Stage.OPEN and not host.type.places_itself:
+                _send_room(peer.send, host)
+        for key in self._roster.vacant_kinds() if self._roster else ():
+            peer.send("vacancy", *key, self._own_vacancy(key))
+
+    def _forget(self, peer: Peer) -> None:
+        for room in self._holdings.pop(peer.id).rooms.values():
+            self._matchmaker.listings.remove_remote(room)
+
+    def _take_room(self, peer: Peer, room_id: str, fields: dict[str, Any] | None) -> None:
+        holdings, listings = self._holdings[peer.id], self._matchmaker.listings
+        if before := holdings.rooms.pop(room_id, None):
+            if index := holdings.indexes.get(before.listing["name"]):
+                index.remove(before)
+            listings.remove_remote(before)
+        if fields is None:
+            return
+        room = holdings.rooms[room_id] = msgspec.convert(fields, RemoteRoom)
+        listings.put_remote(room)
+        if room_type := self._matchmaker.types.get(room.listing["name"]):
+            room_type.learn_size(room.field("maxClients"))
+            if room_type.name not in holdings.indexes:
+                holdings.indexes[room_type.name] = room_type.index.empty_copy()
+            holdings.indexes[room_type.name].update(room)
+
+    def _take_vacancy(self, peer: Peer, game: str, options: str, seats: int) -> None:
+        vacancies = self._holdings[peer.id].vacancies
+        vacancies[game, options] = seats
+        if not seats:
+            del vacancies[game, options]
+
+
+def _send_room(send: Callable[..., None], host: Host) -> None:
+    room = None
+    if host.stage is Stage.OPEN:
+        described = _sendable(host.room.metadata), _sendable(host.created_with)
+        room = RemoteRoom(host.listing(), *described, host.serial, host.is_joinable)
+    send("room", host.room_id, room)
+
+
+def _sendable(value: Any) -> Any:
+    """As a lobby's client would get it. What no client could be sent is left out."""
+    with suppress(TypeError, ValueError, OverflowError, RecursionError):
+        return msgspec.Raw(encode_payload(value))
+    return None

@@ -1,0 +1,46 @@
+"""What a process does between being told to stop and stopping."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+from aiohttp import web
+
+from relica.server.cluster.member import Member
+from relica.server.edge import Edge
+
+log = logging.getLogger("relica.server")
+
+ROLLING_DRAIN_SECONDS = 30
+"""The default while another machine serves. For a lone server, waiting only adds to the gap."""
+
+_POLL_SECONDS = 0.1
+
+
+async def drain(edge: Edge, member: Member, site: web.SockSite, patient: bool) -> None:
+    settings, directory, relay = edge.settings, edge.matchmaker.directory, member.seating.relay
+    directory.draining = True
+    member.mesh.announce()
+    await member.mesh.catch_up()
+    relieved = any(peer.status.has_database for peer in member.other_machines())
+    if relieved and member.keeper:
+        if not settings.public_address:
+            await site.stop()  # The balancer tries the next machine, which can reach our rooms.
+        relay.send_away(only_durable=True)
+        await member.keeper.drain()
+    seconds = settings.drain_seconds
+    if seconds is None:
+        seconds = ROLLING_DRAIN_SECONDS if relieved else 0
+    if not (patient and seconds):
+        return
+
+    def in_use() -> bool:
+        return bool(relay.count) or any(host.seats for host in directory.plain_rooms())
+
+    if in_use():
+        log.info("giving plain rooms up to %g s to finish", seconds)
+    directory.tell_of_drain()
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            while in_use():  # noqa: ASYNC110
+                await asyncio.sleep(_POLL_SECONDS)

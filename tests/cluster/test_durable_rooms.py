@@ -1,0 +1,114 @@
+import asyncio
+from collections import Counter
+from urllib.parse import urlsplit
+
+import pytest
+
+from relica.testing import ServerError
+from tests.cluster.game import make_server
+from tests.cluster.machines import table_on
+from tests.support.auditing import audit
+from tests.support.mine import miner
+from tests.support.network import pgbouncer_to, proxy_to
+from tests.support.waiting import eventually
+
+
+def rooms_of(booted):
+    return booted.server.matchmaker.durable.keeper.roster.runs
+
+
+def through(port, url):
+    return url.replace(f":{urlsplit(url).port}/", f":{port}/")
+
+
+@pytest.mark.parametrize("pooled", [False, True], ids=["direct", "pgbouncer"])
+async def test_simultaneous_joins_through_three_processes_share_rooms(machines, postgres, pooled):
+    with pgbouncer_to(postgres.port) as port:
+        machines.url = through(port, machines.url) if pooled else machines.url
+        servers = await machines.start_linked(3)
+        joined = await asyncio.gather(*(miner(servers[number % 3]) for number in range(12)))
+        await machines.stop_all()
+
+    assert list(Counter(room.room_id for _, room in joined).values()) == [3] * 4
+
+
+async def test_a_join_finds_the_free_seat_in_another_processes_room(machines):
+    _, first = await miner(await machines.start(), shaft=7)
+    away = await machines.start()
+
+    _, second = await miner(away, "join", shaft=7)
+
+    assert second.room_id == first.room_id
+    assert not rooms_of(away)
+
+
+async def test_any_process_reads_commands_and_shows_a_room(machines):
+    home = await machines.start()
+    client, room = await miner(home)
+    elsewhere = (away := await machines.start()).client(client.token)
+
+    assert [await elsewhere.post("/picks") for _ in range(3)] == [1, 2, 3]
+    assert await elsewhere.get("/picks") == 4
+    with pytest.raises(ServerError) as refused:
+        await elsewhere.post("/picks")
+    assert refused.value.reason == "too_many_picks"
+    for view in (
+        await elsewhere.join_or_create("mine"),
+        await away.client().join_by_id(room.room_id),
+    ):
+        assert view.room_id == room.room_id
+        assert (await view.wait_for("frame"))[2][0][2] == 4
+    assert not rooms_of(away)
+
+
+async def test_a_draining_machine_hands_fights_over_and_lets_tables_finish(machines):
+    home = await machines.start(drain_seconds=60)
+    client, fight = await miner(home)
+    table = await table_on(home)
+    away = await machines.start()
+    seated = await away.client().join_by_id(table.room_id)
+
+    stopping = asyncio.create_task(machines.stop(home))
+    assert await fight.wait_closed() == 4010
+    await seated.wait_for("last orders")
+    back = await away.client(client.token).reconnect(fight.reconnection_token)
+    assert back.room_id in rooms_of(away)
+    assert (await away.client().join_or_create("table")).room_id != table.room_id
+    await seated.send("add", 1)
+    await seated.wait_for_state(lambda state: state["count"] == 1)
+    assert not stopping.done()
+
+    await seated.leave()
+    await asyncio.wait_for(stopping, 20)
+    assert not (await audit(make_server(), machines.url))[0]
+
+
+async def test_a_table_that_outlasts_the_drain_is_closed(machines):
+    home = await machines.start(drain_seconds=0.2)
+    table, away = await table_on(home), await machines.start()
+    seated = await away.client().join_by_id(table.room_id)
+
+    await machines.stop(home)
+
+    assert await seated.wait_closed() == 4001
+
+
+async def test_a_machine_cut_off_from_the_database_passes_its_watchers_on(machines, postgres):
+    async with proxy_to(postgres.port) as proxy:
+        home = await machines.start(db=through(proxy.port, machines.url), lease_seconds=1)
+        client, fight = await miner(home)
+        away = await machines.start(lease_seconds=1)
+
+        proxy.flowing.clear()
+        assert await fight.wait_closed() == 4010
+        back = await client.reconnect(fight.reconnection_token)
+        await back.wait_for("frame")
+        assert back.room_id in rooms_of(away) and not rooms_of(home)
+        with pytest.raises(ServerError, match="cut off from the database"):
+            await client.get("/healthz")
+
+        proxy.flowing.set()
+        await eventually(lambda: not home.server.matchmaker.durable.keeper.database_down)
+        assert await client.post("/picks") == 1
+        await machines.stop_all()
+    assert not (await audit(make_server(), machines.url))[0]
