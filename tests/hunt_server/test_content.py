@@ -71,6 +71,20 @@ async def test_a_hunt_under_way_goes_on_when_its_class_and_zone_are_dropped(
         assert (await hero.get())["status"] == "hunting"
 
 
+async def test_a_portal_left_on_old_content_turns_no_newcomer_away(tmp_path):
+    db = str(tmp_path / "relica.db")
+    async with serving(db) as booted:
+        veteran = await new_hero(booted)
+        old_room = await veteran.join()
+
+    renamed = [(file, r"\bwarden\b", "knight") for file in ("classes", "items", "balance")]
+    async with serving(db, edited_content(tmp_path / "content", *renamed)) as booted:
+        await veteran.on(booted).join()
+        await booted.advance(5)
+        newcomer = await new_hero(booted, **{"class": "knight"})
+        assert (await newcomer.join()).room_id != old_room.room_id
+
+
 async def test_gear_above_the_heros_level_cannot_be_worn(tmp_path):
     ahead = ("rules", r"next_band_chance = \d+", "next_band_chance = 1000")
     slow = ("rules", r"kills_per_level = .*", "kills_per_level = [[1, 900], [100, 900]]")
