@@ -10,12 +10,21 @@ from relica.cli.servers import ServerName, load_server
 def cost(
     room_type: Annotated[str, typer.Argument(help="The name given to `define`.")],
     server: ServerName = None,
-    seconds: Annotated[int, typer.Option(min=1, max=3600, help="How long to measure.")] = 10,
-    rooms: Annotated[int, typer.Option(min=1, max=500, help="Run this many, and divide.")] = 1,
+    seconds: Annotated[
+        int, typer.Option(envvar="RELICA_SECONDS", min=1, max=3600, help="How long to measure.")
+    ] = 10,
+    rooms: Annotated[
+        int, typer.Option(envvar="RELICA_ROOMS", min=1, max=500, help="Run this many, and divide.")
+    ] = 1,
     people: Annotated[
-        int | None, typer.Option(min=1, max=1000, help="In each room.", show_default="full")
+        int | None,
+        typer.Option(
+            envvar="RELICA_PEOPLE", min=1, max=1000, help="In each room.", show_default="full"
+        ),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", envvar="RELICA_JSON", help="Print one JSON object.")
+    ] = False,
 ) -> None:
     """Run a full room over real sockets, and report its share of a core and its traffic."""
     from relica.testing.cost.measuring import Trial, measure

@@ -14,10 +14,18 @@ _VARIABLE = "RELICA_SECRET"
 def key(
     file: Annotated[Path, typer.Argument(help="Where to write a new key, or the key to compare.")],
     same_as: Annotated[
-        Path | None, typer.Option(help="Compare FILE with this copy. Exit 1 if they differ.")
+        Path | None,
+        typer.Option(
+            envvar="RELICA_SAME_AS", help="Compare FILE with this copy. Exit 1 if they differ."
+        ),
     ] = None,
     fingerprint: Annotated[
-        bool, typer.Option("--fingerprint", help="Print a digest to compare between machines.")
+        bool,
+        typer.Option(
+            "--fingerprint",
+            envvar="RELICA_FINGERPRINT",
+            help="Print a digest to compare between machines.",
+        ),
     ] = False,
 ) -> None:
     """Make a signing key, or compare two copies of one. The key is never printed."""
