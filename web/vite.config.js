@@ -3,20 +3,17 @@
 import { existsSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
+import { loadPyodide } from "pyodide";
 import { defineConfig } from "vite";
 
 const ROOT = import.meta.dirname;
 const PYODIDE = join(ROOT, "node_modules/pyodide");
-const PYODIDE_FILES = [
-  "pyodide.asm.mjs",
-  "pyodide.asm.wasm",
-  "python_stdlib.zip",
-  "pyodide-lock.json",
-];
+const COPIED_FILES = ["pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json"];
 const PYODIDE_FOLDER = `pyodide-${JSON.parse(readFileSync(join(PYODIDE, "package.json"))).version}`;
 // Vite's own list of licences leaves out workers and copied files.
-const PYODIDE_NOTICE = `assets/${PYODIDE_FOLDER} is Pyodide, unchanged, under the MPL-2.0. It holds
-CPython, under the PSF licence. Source and licence texts: https://github.com/pyodide/pyodide
+const PYODIDE_NOTICE = `assets/${PYODIDE_FOLDER} is Pyodide, under the MPL-2.0. It holds CPython, under
+the PSF licence. It is unchanged, but that some modules in python_stdlib.zip are compiled to bytecode.
+Source and licence texts: https://github.com/pyodide/pyodide
 `;
 
 /** `index.html` is the page "index", and `NAME/index.html` is the page NAME. */
@@ -39,12 +36,18 @@ function renderBuiltUrl(file, { hostId, hostType }) {
   return hostId.startsWith("operator/") ? `operator/${file}` : file;
 }
 
-function pyodideRuntime() {
+async function pyodideFiles() {
+  const script = readFileSync(join(ROOT, "precompile.py"), "utf8");
+  const library = (await loadPyodide()).runPython(`${script}\nprecompiled_library()`).toJs();
+  const copies = COPIED_FILES.map((name) => [name, readFileSync(join(PYODIDE, name))]);
+  return [...copies, ["python_stdlib.zip", library]];
+}
+
+function pyodideRuntime(files) {
   return {
     name: "pyodide-runtime",
     generateBundle() {
-      for (const name of PYODIDE_FILES) {
-        const source = readFileSync(join(PYODIDE, name));
+      for (const [name, source] of files) {
         this.emitFile({ type: "asset", fileName: `assets/${PYODIDE_FOLDER}/${name}`, source });
       }
       this.emitFile({ type: "asset", fileName: "licenses-pyodide.md", source: PYODIDE_NOTICE });
@@ -66,13 +69,14 @@ function precompress() {
   };
 }
 
-const pyodideBytes = PYODIDE_FILES.map((name) => [name, readFileSync(join(PYODIDE, name)).length]);
+const runtime = process.env.VITEST ? [] : await pyodideFiles();
+const pyodideBytes = runtime.map(([name, source]) => [name, source.length]);
 
 export default defineConfig({
   base: "./",
   publicDir: false,
   define: { PYODIDE: { folder: PYODIDE_FOLDER, bytes: Object.fromEntries(pyodideBytes) } },
-  plugins: [pyodideRuntime(), precompress()],
+  plugins: [pyodideRuntime(runtime), precompress()],
   experimental: { renderBuiltUrl },
   // Pyodide imports these only when it runs under Node.
   worker: { format: "es", rolldownOptions: { external: [/^node:/, "ws"] } },
@@ -82,6 +86,6 @@ export default defineConfig({
     license: { fileName: "licenses.md" },
     reportCompressedSize: false,
     chunkSizeWarningLimit: 2000,
-    rolldownOptions: { input: choosePages(process.env.PAGE) },
+    rolldownOptions: { input: choosePages(process.env.PAGE), checks: { bundlerTimings: false } },
   },
 });

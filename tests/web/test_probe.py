@@ -12,6 +12,7 @@ from urllib.request import urlretrieve
 import pytest
 from playwright.sync_api import expect
 
+from relica.server.assets import STATIC
 from tests.support.browser import require_page
 from tests.support.programs import require_program
 from tests.support.server import RELICA, ServerProcess, clean_environment
@@ -44,9 +45,9 @@ def last_line(*command):
 
 def in_node(server):
     archive, _ = urlretrieve(f"{server.url}/engine.zip", server.directory / "engine.zip")
-    return last_line(
-        require_program("node"), Path(__file__).with_name("probe_in_node.mjs"), archive
-    )
+    script = Path(__file__).with_name("probe_in_node.mjs")
+    library = next(STATIC.glob("assets/*/python_stdlib.zip"))
+    return last_line(require_program("node"), script, archive, library)
 
 
 def in_chromium(server, browser):
