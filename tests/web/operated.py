@@ -2,6 +2,7 @@
 
 from relica import Room, message
 from relica.schema import Schema
+from tests.hosted.game import TallyRoom
 from tests.support.mine import Mine, MineRoom, mine_server
 
 PASSWORD = "open sésame"
@@ -38,4 +39,5 @@ class ShakyRoom(MineRoom):
 
 server = mine_server()
 server.define("chat", Chat)
+server.define("tally", TallyRoom)
 server.define("shaky", ShakyRoom)

@@ -13,7 +13,7 @@ _LONGEST_REPAID_MS = 1000
 
 class Match:
     def __init__(self, simulation: Simulation, speed: float) -> None:
-        self._simulation = simulation
+        self.simulation = simulation
         self._speed = speed
         self._encoder = DeltaEncoder()
         self._encoder.encode(simulation.view())
@@ -21,11 +21,11 @@ class Match:
         self._owed_ticks = 0.0
 
     def apply(self, command: Command) -> None:
-        self._unsent += self._simulation.apply(command)
+        self._unsent += self.simulation.apply(command)
 
     def play(self, elapsed_ms: float) -> tuple[list[Event], list[Any]]:
         """The events since the last frame, and the next frame."""
-        simulation = self._simulation
+        simulation = self.simulation
         self._owed_ticks += min(elapsed_ms, _LONGEST_REPAID_MS) * self._speed / TICK_MS
         ticks = round(self._owed_ticks)
         self._owed_ticks -= ticks
@@ -33,4 +33,4 @@ class Match:
         return events, [simulation.tick, False, *self._encoder.encode(simulation.view())]
 
     def keyframe(self) -> list[Any]:
-        return [self._simulation.tick, True, self._encoder.keyframe(), []]
+        return [self.simulation.tick, True, self._encoder.keyframe(), []]
