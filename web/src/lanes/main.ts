@@ -145,7 +145,9 @@ addEventListener("resize", () => {
 });
 redraw();
 
-engine.onProgress(({ fraction }) => Object.assign(element("loading"), { value: fraction, hidden: fraction === 1 }));
+engine.onProgress(({ fraction }) => {
+  for (const bar of document.querySelectorAll("progress")) Object.assign(bar, { value: fraction, hidden: fraction === 1 });
+});
 const invitation = new URLSearchParams(location.search).get("match");
 if (invitation) void beginOnline(() => ways.link(invitation));
 else engine.start().catch(failed);

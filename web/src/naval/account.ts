@@ -43,6 +43,11 @@ export async function signIn(email: string, password: string): Promise<void> {
   user.value = (await client.auth.signInWithEmailAndPassword<User>(email, password)).user;
 }
 
+export async function signOut(): Promise<void> {
+  await client.auth.signOut();
+  user.value = undefined;
+}
+
 export async function register(email: string, password: string, name: string): Promise<void> {
   user.value = (await client.auth.registerWithEmailAndPassword<User>(email, password, { name })).user;
 }

@@ -3,13 +3,20 @@
 import { useSignal } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
 
-import { recallUser, register, sentenceOf, signIn, user } from "../account";
+import { recallUser, register, sentenceOf, signIn, signOut, user } from "../account";
 
 export function Account() {
   const dialog = useRef<HTMLDialogElement>(null);
   const [isNew, problem] = [useSignal(false), useSignal("")];
   useEffect(() => void recallUser().catch((error) => (problem.value = sentenceOf(error))), []);
-  if (user.value?.email) return <p class="account">Signed in as {user.value.name ?? user.value.email}</p>;
+  if (user.value?.email) {
+    return (
+      <p class="account">
+        <span>Signed in as <bdi>{user.value.name ?? user.value.email}</bdi></span>
+        <button onClick={signOut}>Sign out</button>
+      </p>
+    );
+  }
 
   function submit(event: SubmitEvent) {
     event.preventDefault();

@@ -36,7 +36,7 @@ export function Builder({ rules, host, alone }: Props) {
         <header>
           <div>
             <h1>Weather Gauge</h1>
-            <p>Catch the wind, bring your broadside to bear, and make the other side strike.</p>
+            <p>Catch the wind, bring your broadside to bear, and make the other side strike. <a href="./">More games</a></p>
           </div>
           <Account />
         </header>
@@ -87,6 +87,7 @@ export function Bar({ label, share }: { label: string; share: number }) {
 
 function Fleet({ rules, side, full }: { rules: Rules; side: number; full: boolean }) {
   const [fleet, name] = [fleets.value[side], rules.sides[side]];
+  const isOwn = side === fleets.value.findIndex((each) => each.length);
   const change = (next: string[]) => (fleets.value = fleets.value.with(side, next));
   return (
     <section class="side" style={{ "--side": SIDE_COLOURS[side] }} aria-label={`${name} fleet`}>
@@ -95,7 +96,7 @@ function Fleet({ rules, side, full }: { rules: Rules; side: number; full: boolea
         {fleet.map((kind, index) => (
           <button aria-label={`Remove ${rules.classes[kind].title}`} onClick={() => change(fleet.toSpliced(index, 1))}>
             <Portrait kind={rules.classes[kind]} side={side} />
-            <small>{rules.classes[kind].title} ×</small>
+            <small>{isOwn && index === 0 && <b>★ You: </b>}{rules.classes[kind].title} ×</small>
           </button>
         ))}
       </div>

@@ -153,6 +153,7 @@ function Guns({ session, controls, moment, ship }: Deck) {
             aria-label={`Fire to ${name}`}
             aria-disabled={!loaded}
             onPointerDown={() => controls.fire(battery)}
+            onClick={({ detail }) => detail === 0 && controls.fire(battery)} // With no pointer, as by Enter.
           >
             <b>{loaded ? "Fire" : "Loading"}</b>
             <small>{battery ? "right" : "left"} side</small>

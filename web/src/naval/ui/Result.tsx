@@ -20,7 +20,7 @@ export function Result({ session, outcome, leave }: { session: Session; outcome:
             {ships.toSorted((a, b) => damage[+b.slot] - damage[+a.slot]).map((ship) => (
               <tr>
                 <td style={{ color: SIDE_COLOURS[ship.side] }}>{ship.name}</td>
-                <td>{session.captainOf(ship.slot)?.name ?? "NPC"}</td>
+                <td><bdi>{session.captainOf(ship.slot)?.name ?? "NPC"}</bdi></td>
                 <td>{damage[+ship.slot]}</td>
                 <td>{ship.struck ? "Struck" : `${Math.ceil(ship.hull * 100)}%`}</td>
               </tr>
