@@ -2,9 +2,40 @@ import pytest
 
 from tests.support.browser import Browser
 
+# With no GPU, 60 pictures a second take a third of a core for each page. This leaves about 15.
+SLOW_DRAWING = """{
+    const soon = requestAnimationFrame;
+    window.requestAnimationFrame = (draw) => setTimeout(() => soon(draw), 55);
+    window.cancelAnimationFrame = clearTimeout;
+}"""
+
+
+class SharedBrowser(Browser):
+    def open(self, url, **options):
+        page = super().open("about:blank", **options)
+        page.add_init_script(SLOW_DRAWING)
+        page.goto(url)
+        return page
+
+    def forget(self):
+        """Close every window, and return the problems that they had."""
+        problems = self.problems  # From here on, a page may miss a server that the test has ended.
+        for context in self._chromium.contexts:
+            context.close()
+        self._context, self._problems, self._allowed = self._chromium.new_context(), [], []
+        return problems
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory):
+    """Playwright holds the thread's event loop, so a module that uses this has no async test."""
+    with SharedBrowser(tmp_path_factory.mktemp("chromium")) as shared:
+        yield shared
+
 
 @pytest.fixture
-def browser(tmp_path):
-    """One for each test, since Playwright holds the thread's event loop while it lives."""
-    with Browser(tmp_path) as chromium:
-        yield chromium
+def browser(chromium):
+    """Windows with empty storage and an empty cache."""
+    yield chromium
+    problems = chromium.forget()
+    assert not problems, "\n".join(problems)

@@ -30,18 +30,18 @@ def heading(page, ship):
     return marker(page, ship).locator("path").evaluate("hull => hull.transform.baseVal[0].angle")
 
 
-def build_duel(browser, url):
-    """Petrel against Harrier, two ships of the line."""
+def build_duel(browser, url, kind):
+    """Petrel against Harrier."""
     page = browser.open(url, size=SIZE)
     for side in ("Blue fleet", "Red fleet"):
-        for name in ("Remove Frigate", "Remove Sloop", "+ Ship of the line"):
+        for name in ("Remove Frigate", "Remove Sloop", f"+ {kind}"):
             press(page.get_by_role("region", name=side), name)
     return page
 
 
 def test_each_steers_their_own_ship_and_a_closed_page_hands_over_and_takes_back(browser, tmp_path):
-    with ServerProcess(tmp_path) as server:
-        host = build_duel(browser, f"{server.url}/naval?fps")
+    with ServerProcess(tmp_path, "tests.web.impatient:server", "--speed", "3") as server:
+        host = build_duel(browser, f"{server.url}/naval?fps", "Ship of the line")
         press(host, "Host for friends")
         link = host.get_by_label("Link to this battle").input_value()
         guest = browser.open(link, size=SIZE, stranger=True)
@@ -93,15 +93,20 @@ def test_a_named_host_fights_to_a_result_and_a_dead_link_says_so(browser, tmp_pa
         press(page, "Start the battle")
         expect(page.get_by_role("heading")).to_have_text(re.compile("Victory|Defeat|Battle over"))
         expect(page.get_by_role("row", name="Petrel")).to_contain_text("<b>Ada</b>")
+        for name in ("New battle", "Sign out", "Host for friends"):
+            press(page, name)
+        expect(page.get_by_test_id("me")).to_contain_text("Guest")
 
 
 def test_the_same_simulation_plays_alone_with_the_server_gone(browser, tmp_path):
     with ServerProcess(tmp_path) as server:
-        page = build_duel(browser, f"{server.url}/naval")
+        page = build_duel(browser, f"{server.url}/naval", "Sloop")
         press(page, "Play alone")
         start = heading(page, "Petrel")
-        page.wait_for_load_state("networkidle")
+        page.evaluate("document.fonts.ready")
     page.keyboard.down("ArrowRight")
     page.keyboard.press("q")
     expect(page.get_by_label("Fire to port")).to_contain_text("Loading")
+    page.get_by_label("Fire to starboard").press("Enter")
+    expect(page.get_by_label("Fire to starboard")).to_contain_text("Loading")
     page.wait_for_function(HAS_TURNED, arg=["Petrel", start])
