@@ -33,20 +33,25 @@ class Talking extends Room {
   }
 }
 
-const ticking = [];
-
-class Ticking extends Plain {
+// Apart from its room, since V8 reaches the fields of a Room many times more slowly.
+class Game {
   ticks = 0;
-  onCreate() {
-    ticking.push(this);
-    onlyTimer(this, PEER_ROOM_TYPE === "own_timer" ? () => this.tick() : undefined, TICK_MS);
-  }
   tick() {
     this.ticks++;
   }
 }
 
-const ticks = () => ticking.reduce((sum, room) => sum + room.ticks, 0);
+const games = [];
+
+class Ticking extends Plain {
+  onCreate() {
+    const game = new Game();
+    games.push(game);
+    onlyTimer(this, PEER_ROOM_TYPE === "own_timer" ? () => game.tick() : undefined, TICK_MS);
+  }
+}
+
+const ticks = () => games.reduce((sum, game) => sum + game.ticks, 0);
 const timers = () => process.getActiveResourcesInfo().filter((kind) => kind === "Timeout").length;
 
 const server = new Server({
@@ -66,7 +71,7 @@ const { port } = parseArgs({ options: { port: { type: "string" } } }).values;
 await server.listen(Number(port), "127.0.0.1");
 for (let n = 0; n < Number(PEER_ROOMS); n++) await matchMaker.createRoom(PEER_ROOM_TYPE, {});
 if (PEER_ROOM_TYPE === "shared_timer") {
-  setInterval(() => ticking.forEach((room) => room.tick()), TICK_MS);
+  setInterval(() => games.forEach((game) => game.tick()), TICK_MS);
 }
 // A second timer in each room would be charged to Colyseus unfairly.
 const wanted = PEER_ROOM_TYPE === "own_timer" ? Number(PEER_ROOMS) : 0;

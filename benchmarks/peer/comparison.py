@@ -48,7 +48,7 @@ class Comparison(ExitStack):
             self._folders[rooms] = Path(folder)
         plan = Plan(
             rooms=rooms,
-            seconds=self._pace.seconds,
+            seconds=self._pace.seconds / (3 if scenario == "join" else 1),  # Only a baseline there.
             # Any shorter, and the window would begin before the first rewards are committed.
             warm_up=max(self._pace.warm_up, Plan().setting("reward_seconds")),
             fill="seed",
@@ -86,6 +86,7 @@ class Comparison(ExitStack):
             runs = f"{rooms:,} open rooms"
             theirs = Side(runs, await trials.joins(COLYSEUS, rooms, self._joins))
             alike = Side(runs, await trials.joins(RELICA, rooms, self._joins))
-            hunts = Side(f"{rooms:,} hunts", await self._hunts("join", rooms, joins=self._joins))
+            figures = await self._hunts("join", rooms, joins=self._joins)
+            hunts = Side(f"{rooms:,} full hunts", figures)
             for row in (*_rows(alike, theirs), *_rows(hunts, theirs)):
                 yield row

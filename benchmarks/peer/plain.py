@@ -25,41 +25,40 @@ class Talking(Room):
         self.set_simulation_interval(lambda _: self.broadcast("talk", PAYLOAD), TALK_MS)
 
 
-class Ticking(Plain):
+class Game:
     ticks = 0
-
-    def on_create(self, options: Any) -> None:
-        ticking.append(self)
-        if ROOM_TYPE == "own_timer":
-            self.set_simulation_interval(self.tick, TICK_MS)
 
     def tick(self, delta_ms: float) -> None:
         self.ticks += 1
 
 
-ticking: list[Ticking] = []
+games: list[Game] = []
+
 
 server = Server()
 server.define("plain", Plain)
 server.define("talking", Talking)
-server.define("own_timer", Ticking)
-server.define("shared_timer", Ticking)
 
 
 @server.routes.post("/ticks")
 async def count_ticks(request: web.Request) -> web.Response:
-    return web.json_response(sum(room.ticks for room in ticking))
+    return web.json_response(sum(game.ticks for game in games))
 
 
 def tick_all() -> None:
     asyncio.get_running_loop().call_later(TICK_MS / 1000, tick_all)
-    for room in ticking:
-        room.tick(TICK_MS)
+    for game in games:
+        game.tick(TICK_MS)
 
 
 @server.on_startup
 async def create_rooms() -> None:
-    for _ in range(int(os.environ["PEER_ROOMS"])):
-        await server.matchmaker.create_room(ROOM_TYPE, {})
+    count = int(os.environ["PEER_ROOMS"])
+    rooms = [await server.matchmaker.create_room("plain", {}) for _ in range(count)]
+    if ROOM_TYPE.endswith("_timer"):
+        games.extend(Game() for _ in rooms)
     if ROOM_TYPE == "shared_timer":
         tick_all()
+    elif ROOM_TYPE == "own_timer":  # Only now, or each new room would wait for all the timers.
+        for room, game in zip(rooms, games, strict=True):
+            room.set_simulation_interval(game.tick, TICK_MS)

@@ -24,6 +24,8 @@ SETTINGS = {"deflate_from_bytes": "0", "heartbeat_seconds": "3"}
 _PAYLOAD = {"tick": 123456, "from": "a player's name", "at": [1024, 768], "text": "x" * 34}
 _TICKS_PER_SECOND = 20
 _TALKS_PER_SECOND = 10
+# Node is still compiling after 1,000 joins, and a join then costs twice what it will after 3,000.
+_WARMING_ROUNDS = 4
 
 
 class Pace(NamedTuple):
@@ -99,13 +101,13 @@ async def messages(program: Program, watchers: int, crowd: int, pace: Pace) -> F
 
 
 async def joins(program: Program, rooms: int, count: int) -> Figures:
-    """Each client leaves once it has its seat. As many go first, to warm Node's compiler."""
+    """Each client leaves once it has its seat."""
     async with _serving(program, "plain", rooms) as (server, swarm):
 
         async def join_and_go(_: int) -> None:
             swarm.drop(await swarm.join(Person(), "joinOrCreate", "plain", keyframe=False))
 
-        await each(range(count), join_and_go)
+        await each(range(count * _WARMING_ROUNDS), join_and_go)
         stopwatch = Stopwatch(server)
         await each(range(count), join_and_go)
         cpu_us, seconds = stopwatch.read()
