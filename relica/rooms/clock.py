@@ -5,7 +5,7 @@ import heapq
 import itertools
 import time
 from collections.abc import Callable
-from typing import Protocol
+from typing import Any, Protocol
 
 # Turns of the event loop that the longest chain of hooks needs, when none waits for anything.
 _SETTLING_TURNS = 40
@@ -17,6 +17,10 @@ class Alarm(Protocol):
 
 class Clock:
     """Real time, in seconds."""
+
+    def __init__(self) -> None:
+        self.beats: dict[tuple[float, int], Any] = {}
+        """Where the timers of different rooms find an alarm to share."""
 
     def time(self) -> float:
         return time.monotonic()
@@ -37,6 +41,7 @@ class ManualClock(Clock):
     """Time that passes only in `advance`, for tests."""
 
     def __init__(self) -> None:
+        super().__init__()
         self._now = 0.0
         self._alarms: list[tuple[float, int, _ManualAlarm]] = []
         self._serials = itertools.count()

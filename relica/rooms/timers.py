@@ -3,9 +3,10 @@
 import asyncio
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
+
+from msgspec import Struct
 
 from relica.rooms.clock import Alarm, Clock
 from relica.rooms.hooks import Hooks
@@ -17,16 +18,29 @@ _SHORTEST_INTERVAL_MS = 1
 class Timer:
     """A timeout or an interval."""
 
+    __slots__ = (
+        "_beat",
+        "_callback",
+        "_called_ms",
+        "_clock",
+        "_counted_ms",
+        "_paused",
+        "_period_ms",
+        "_repeats",
+    )
+
     def __init__(
-        self, clock: "RoomClock", callback: Callable[[], object], ms: float, repeats: bool
+        self, clock: "RoomClock", callback: Callable[..., object], ms: float, repeats: bool
     ) -> None:
         self._clock = clock
         self._callback = callback
         self._period_ms = max(ms, _SHORTEST_INTERVAL_MS if repeats else 0)
         self._repeats = repeats
-        self._alarm: Alarm | None = None
-        self._started_ms = clock.elapsed_time
-        self._paused_ms: float | None = None
+        self._beat: _Beat | None = None
+        self._counted_ms = 0.0
+        self._paused = False
+        self._called_ms: float | None = None
+        """Set if the callback is given the time since its last call."""
 
     @property
     def active(self) -> bool:
@@ -34,54 +48,114 @@ class Timer:
 
     @property
     def paused(self) -> bool:
-        return self._paused_ms is not None
+        return self._paused
 
     @property
     def elapsed_time(self) -> float:
         """Milliseconds counted towards the next call."""
-        now_ms = self._clock.elapsed_time if self._paused_ms is None else self._paused_ms
-        return now_ms - self._started_ms
+        if self._beat is None:
+            return self._counted_ms
+        return self._clock._source.time() * 1000 - self._beat.counting_since_ms
 
     def clear(self) -> None:
         self._clock._timers.pop(self, None)
-        self._arm()
+        self._count_from(self.elapsed_time)
 
     def pause(self) -> None:
-        if self._paused_ms is None:
-            self._paused_ms = self._clock.elapsed_time
-            self._arm()
+        self._paused = True
+        self._count_from(self.elapsed_time)
 
     def resume(self) -> None:
-        self._started_ms = self._clock.elapsed_time - self.elapsed_time
-        self._paused_ms = None
-        self._arm()
+        self._paused = False
+        self._count_from(self.elapsed_time)
 
     def reset(self) -> None:
         """Count from zero again."""
-        self._started_ms += self.elapsed_time
-        self._arm()
+        self._count_from(0)
 
-    def _arm(self) -> None:
-        if self._alarm is not None:
+    def _count_from(self, counted_ms: float) -> None:
+        self._counted_ms = counted_ms
+        if self._beat is not None:
+            self._beat.remove(self)
+        if self.active and not self._paused:
+            source = self._clock._source
+            _Beat.find(source, self._period_ms, source.time() * 1000 - counted_ms).add(self)
+
+
+class _Beat:
+    """The timers, of any room, that have one period and are due in the same millisecond.
+
+    An alarm of the event loop costs more than a small game's tick, so they share one.
+    """
+
+    __slots__ = ("_alarm", "_key", "_period_ms", "_source", "_timers", "counting_since_ms")
+
+    def __init__(self, source: Clock, period_ms: float, counting_since_ms: float) -> None:
+        self._source = source
+        self._period_ms = period_ms
+        self._timers: dict[Timer, None] = {}
+        self._arm(counting_since_ms)
+        source.beats[self._key] = self
+
+    @classmethod
+    def find(cls, source: Clock, period_ms: float, counting_since_ms: float) -> "_Beat":
+        found: _Beat | None = source.beats.get((period_ms, int(counting_since_ms)))
+        return found or cls(source, period_ms, counting_since_ms)
+
+    def add(self, timer: Timer) -> None:
+        self._timers[timer] = None
+        timer._beat = self
+
+    def remove(self, timer: Timer) -> None:
+        del self._timers[timer]
+        timer._beat = None
+        if not self._timers:
             self._alarm.cancel()
-            self._alarm = None
-        if self.active and not self.paused:
-            seconds = (self._period_ms - self.elapsed_time) / 1000
-            self._alarm = self._clock._source.call_later(seconds, self._ring)
+            self._unlist()
+
+    def _arm(self, counting_since_ms: float) -> None:
+        source = self._source
+        self.counting_since_ms = counting_since_ms
+        self._key = (self._period_ms, int(counting_since_ms))
+        seconds = (counting_since_ms + self._period_ms) / 1000 - source.time()
+        self._alarm: Alarm = source.call_later(seconds, self._ring)
+
+    def _unlist(self) -> None:
+        if self._source.beats.get(self._key) is self:
+            del self._source.beats[self._key]
 
     def _ring(self) -> None:
-        self._alarm = None
-        if self._repeats:
-            # Counting from when it was due stops drift; calls missed in a stall are skipped.
-            self._started_ms += self._period_ms * max(self.elapsed_time // self._period_ms, 1)
-            self._arm()
-        else:
-            self.clear()
-        self._clock._hooks.fire("timer", self._callback)
+        now_ms, period_ms = self._source.time() * 1000, self._period_ms or 1
+        self._unlist()  # So that a timer which a callback resets does not ring this time.
+        # Counting from when it was due stops drift; calls missed in a stall are skipped.
+        periods = max((now_ms - self.counting_since_ms) // period_ms, 1)
+        self._arm(self.counting_since_ms + periods * period_ms)
+        for timer in tuple(self._timers):
+            if timer._beat is not self:
+                continue
+            if not timer._repeats:
+                timer.clear()
+                timer._counted_ms = self._period_ms
+            try:
+                if (before_ms := timer._called_ms) is None:
+                    result = timer._callback()
+                else:
+                    timer._called_ms = now_ms
+                    result = timer._callback(now_ms - before_ms)
+            except Exception as error:
+                timer._clock._hooks.report(error, "timer")
+            else:
+                if result is not None:
+                    timer._clock._hooks.fire("timer", _identity, result)
+        if self._timers:
+            self._source.beats[self._key] = self
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+def _identity(value: object) -> object:
+    return value
+
+
+class Step(Struct, frozen=True):
     """What a fixed timestep's callback is given."""
 
     tick: int
@@ -141,7 +215,7 @@ class RoomClock:
     def _start(self, timer: Timer) -> Timer:
         if not self._stopped:
             self._timers[timer] = None
-            timer._arm()
+            timer.reset()
         return timer
 
     def _stop(self) -> None:
@@ -156,14 +230,9 @@ class RoomClock:
             self._simulation.clear()
         if callback is None:
             return
-        last_ms = self.elapsed_time
-
-        def tick() -> object:
-            nonlocal last_ms
-            before_ms, last_ms = last_ms, self.elapsed_time
-            return callback(last_ms - before_ms)
-
-        self._simulation = self.set_interval(tick, ms)
+        self._simulation = Timer(self, callback, ms, repeats=True)
+        self._simulation._called_ms = self._source.time() * 1000
+        self._start(self._simulation)
 
     def _simulate_fixed(self, callback: Callable[[Step], object], tick_rate: float) -> None:
         step_ms = 1000 / tick_rate

@@ -28,6 +28,33 @@ async def test_timeouts_and_intervals_ring_on_time_until_cleared(world, room):
     assert world.clock.pending == 0
 
 
+async def test_timers_that_are_due_together_share_an_alarm_and_nothing_else(world, room):
+    rung = []
+    room.clock.set_interval(lambda: (cleared.clear(), 1 / 0), 100)
+    cleared = room.clock.set_interval(rung.append, 100, "cleared")
+    room.clock.set_timeout(rung.append, 100, "once")
+    paused = room.clock.set_interval(rung.append, 100, "paused")
+    assert world.clock.pending == 1
+
+    await world.advance(0.15)
+    paused.pause()
+    await world.advance(0.1)
+    paused.resume()
+    await world.advance(0.05)
+
+    assert rung == ["once", "paused", "paused"]
+    assert room.failures == [("timer", ZeroDivisionError)] * 3
+    room.clock.clear()
+    assert (world.clock.pending, world.clock.beats) == (0, {})
+
+
+async def test_a_timer_that_is_reset_at_the_instant_it_was_due_does_not_ring(world, room):
+    room.clock.set_interval(lambda: watchdog.reset(), 100)
+    watchdog = room.clock.set_timeout(room.log.append, 100, "rung")
+    await world.advance(0.15)
+    assert "rung" not in room.log
+
+
 async def test_a_timer_can_be_paused_and_reset(world, room):
     timer = room.clock.set_timeout(room.log.append, 1000, "rung")
     await world.advance(0.75)
