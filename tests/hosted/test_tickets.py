@@ -148,7 +148,7 @@ async def test_a_guest_has_one_numbered_name_and_nobody_sees_an_account(booted, 
 )
 async def test_a_name_from_another_site_is_tidied_and_unique(booted, host, given, shown):
     room = await booted.client().join_by_id(host.room.room_id)
-    await room.request("ticket", signed(room.room_id, name=given))
+    await room.request("ticket", signed(room.room_id, name=given, sub="cut short \ud83d"))
     assert re.fullmatch(shown, (await host.lobby())["people"][1]["name"])
 
 

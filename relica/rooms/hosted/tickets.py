@@ -58,7 +58,7 @@ def display_name(key: str, claims: Claims) -> str:
     name = "".join(letter for letter in spaced if _is_harmless(letter)).strip()
     if any(letter.isprintable() for letter in name):
         return name
-    digest = hmac.digest(key.encode(), f"guest:{claims.sub}".encode(), "sha256")
+    digest = hmac.digest(key.encode(), f"guest:{claims.sub}".encode(errors="replace"), "sha256")
     return f"Guest {int.from_bytes(digest) % 10_000:04}"
 
 
