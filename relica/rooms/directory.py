@@ -36,7 +36,7 @@ class Directory:
 
     def enrol(self, host: Host) -> None:
         """Hold a new room's id, and its place under `max_rooms`, until it has been opened."""
-        self.check_running(for_newcomer=not host.type.places_itself)
+        self.check_running(for_newcomer=not host.type.durable)
         if len(self.hosts) >= host.limits.max_rooms:
             raise MatchmakeError(ErrorCode.UNAVAILABLE, "the server has no space for another room")
         self.hosts[host.room_id] = host
@@ -69,7 +69,7 @@ class Directory:
         await asyncio.wait([self._transitions[room_id]])
 
     def plain_rooms(self) -> list[Host]:
-        return [host for host in self.hosts.values() if not host.type.places_itself]
+        return [host for host in self.hosts.values() if not host.type.durable]
 
     def tell_of_drain(self) -> None:
         for host in self.plain_rooms():

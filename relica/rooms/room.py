@@ -237,6 +237,9 @@ class Room:
     _shutdown_code: ClassVar[int] = CloseCode.SERVER_SHUTDOWN
     """What sockets close with when the server stops. After 4010, clients come back."""
 
+    _durable: ClassVar[bool] = False
+    """Whether the room outlives its process, and so is found through the database."""
+
     _discreet: ClassVar[bool] = False
     """Whether a reservation's reply hides how full and how old the room is."""
 

@@ -49,11 +49,12 @@ class RoomType:
         self.places_itself = (
             inspect.getattr_static(room_class, "_place") is not vars(Room)["_place"]
         )
+        self.durable = room_class._durable
         self._indexed_fields = (*filter_by, *sort_by)
         self._creations: dict[Filter, Creation] = {}
         self.usual_seats: float = (
             getattr(room_class, "max_players", 1)
-            if self.places_itself
+            if self.durable
             else room_class.max_clients or float("inf")
         )
 
@@ -88,7 +89,7 @@ class RoomType:
 
     def learn_size(self, max_clients: int | None) -> None:
         """`on_create` may set `max_clients`, so the newest room is the best guess at the next."""
-        if not self.places_itself:
+        if not self.durable:
             self.usual_seats = max_clients or float("inf")
 
 

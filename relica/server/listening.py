@@ -3,6 +3,7 @@
 import errno
 import os
 import socket
+from contextlib import ExitStack
 
 from relica.errors import SetupError
 
@@ -10,14 +11,22 @@ BACKLOG = 4096  # After a restart, every client comes back at once.
 
 
 def listen(host: str, port: int, shared: bool = False, flag: str = "--port") -> socket.socket:
-    """The kernel spreads connections over the sockets that share a port."""
+    """A shared port is only bound, since the kernel sends a share to all that listen on it."""
     host = host.strip("[]")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         address = socket.getaddrinfo(host, port, family, socket.SOCK_STREAM)[0][4]
-        return socket.create_server(
-            address, family=family, backlog=BACKLOG, reuse_port=shared, dualstack_ipv6=host == "::"
-        )
+        with ExitStack() as on_failure:
+            listener = on_failure.enter_context(socket.socket(family))
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, shared)
+            if family == socket.AF_INET6:
+                listener.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, host != "::")
+            listener.bind(address)
+            if not shared:
+                listener.listen(BACKLOG)
+            on_failure.pop_all()
+        return listener
     except (socket.gaierror, UnicodeError):
         raise SetupError(f"cannot listen on {host!r}: it is not a host name or address") from None
     except OSError as error:

@@ -86,7 +86,8 @@ class _Supervisor:
             self._start(slot)
         while not self._stopping and any(slot.silent_ticks is None for slot in self._slots):
             self._tick()
-            if dead := next((slot for slot in self._slots if not slot.process), None):
+            dead = next((slot for slot in self._slots if not slot.process), None)
+            if dead and not self._stopping:
                 self._stop(signal.SIGINT)
                 self._wait_for_all()
                 raise SetupError(dead.complaint or "a worker failed to start; see the log")
@@ -96,7 +97,7 @@ class _Supervisor:
             self._tick()
             for slot in self._slots:
                 due = time.monotonic() >= slot.changed_at + slot.pause_seconds
-                if due and not (slot.process or self._stopping):
+                if due and not slot.process:
                     self._start(slot)
         self._wait_for_all()
         if self._failed:
@@ -119,15 +120,16 @@ class _Supervisor:
             self._tick()
 
     def _start(self, slot: _Slot) -> None:
-        slot.pipe, theirs = _FORK.Pipe(duplex=False)
-        slot.changed_at, slot.silent_ticks, slot.complaint = time.monotonic(), None, ""
-        # The worker unblocks them once it has handlers of its own.
+        # So that no worker misses a signal. It unblocks them once it has handlers of its own.
         signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
-        name = f"worker-{slot.worker.number}"
-        slot.process = _FORK.Process(target=self._work, args=(slot.worker, theirs), name=name)
-        slot.process.start()
+        if not self._stopping:
+            slot.pipe, theirs = _FORK.Pipe(duplex=False)
+            slot.changed_at, slot.silent_ticks, slot.complaint = time.monotonic(), None, ""
+            name = f"worker-{slot.worker.number}"
+            slot.process = _FORK.Process(target=self._work, args=(slot.worker, theirs), name=name)
+            slot.process.start()
+            theirs.close()
         signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
-        theirs.close()
 
     def _tick(self) -> None:
         time.sleep(_TICK_SECONDS)

@@ -8,9 +8,10 @@ from relica.protocol.codes import FrameCode
 from relica.protocol.frames import data_frame
 from relica.protocol.payload import decode_payload
 from relica.protocol.primitives import decode_num, decode_str, encode_num, starts_str
-from relica.rooms import Matchmaker, Room, RoomLimits
+from relica.rooms import Context, MatchmakeError, Matchmaker, Room, RoomLimits
 from relica.rooms.clock import ManualClock
 from relica.schema.decoder import StateDecoder
+from relica.server.cluster.entry import Entry
 
 
 class Socket:
@@ -100,11 +101,18 @@ class World:
             self.matchmaker.define("game", room_class, **definition)
 
     async def reserve(self, method="joinOrCreate", target="game", **options):
-        return await self.matchmaker.matchmake(method, target, options)
+        return await self.matchmaker.joins.matchmake(method, target, options)
 
     async def open_socket(self, room_id, session_id, **details):
         socket = Socket(room_id, session_id)
-        socket.connection = await self.matchmaker.connect(room_id, session_id, socket, **details)
+        entry = Entry(room_id, session_id, "", "", False, Context())._replace(**details)
+        socket.connection = connection = entry.connection(socket)
+        try:
+            await self.matchmaker.joins.admit(
+                connection, room_id, session_id, entry.reconnection_token
+            )
+        except MatchmakeError as error:
+            connection.refuse(error)
         return socket
 
     async def enter(self, seat, **details):

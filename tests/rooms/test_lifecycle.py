@@ -121,14 +121,14 @@ async def test_hooks_see_the_account_and_what_on_auth_returned():
 
     world = World(Personal)
     context = Context(token="t", account="ann")
-    seat = await world.matchmaker.matchmake("create", "game", {"x": 1}, context)
+    seat = await world.matchmaker.joins.matchmake("create", "game", {"x": 1}, context)
     await world.enter(seat, context=Context(ip="127.0.0.1"))
     assert seat.room.clients[0].auth == {"account": "ann", "ip": "127.0.0.1", "x": 1}
 
 
 async def test_a_socket_with_a_token_of_its_own_inherits_no_account():
     world = World(Room)
-    seat = await world.matchmaker.matchmake("create", "game", {}, Context("t", account="ann"))
+    seat = await world.matchmaker.joins.matchmake("create", "game", {}, Context("t", account="ann"))
     await world.enter(seat, context=Context(token="other"))
     assert seat.room.clients[0].context.account is None
 
@@ -144,7 +144,7 @@ async def test_a_static_on_auth_refuses_before_any_room_is_made():
         await world.reserve()
     assert (refusal.value.code, world.matchmaker.room_count) == (525, 0)
 
-    seat = await world.matchmaker.matchmake("create", "game", {}, Context(token="good"))
+    seat = await world.matchmaker.joins.matchmake("create", "game", {}, Context(token="good"))
     await world.enter(seat)
     assert seat.room.clients[0].auth == {"name": "ann"}
 

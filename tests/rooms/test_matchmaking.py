@@ -41,7 +41,7 @@ async def test_each_failure_has_its_colyseus_code():
     assert await refusal(world.reserve("join")) == 521
     assert await refusal(world.reserve("joinById", "nowhere")) == 522
     assert await refusal(world.reserve(deep=[[1]])) == 400
-    assert await refusal(world.matchmaker.matchmake("create", "game", "text")) == 400
+    assert await refusal(world.matchmaker.joins.matchmake("create", "game", "text")) == 400
     seat = await world.reserve()
     assert await refusal(world.reserve("reconnect", seat.room_id, reconnectionToken=[])) == 524
     assert await refusal(world.reserve("create")) == 503

@@ -87,6 +87,7 @@ class DurableRoom(Room):
 
     # The view.
 
+    _durable = True
     _shutdown_code = CloseCode.MAY_TRY_RECONNECT
     _feed: Feed | None = None
 

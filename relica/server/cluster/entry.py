@@ -5,6 +5,8 @@ from typing import Any, NamedTuple, Protocol, Self
 import msgspec
 
 from relica.rooms import Context
+from relica.rooms.connection import Connection
+from relica.rooms.reservation import LEGACY_SUFFIX
 from relica.rooms.transport import Transport
 from relica.server.cluster.callers import Caller, to_bytes, to_text
 from relica.server.sockets import Listener
@@ -24,6 +26,20 @@ class Entry(NamedTuple):
     skip_handshake: bool
     context: Context
     hops: int = 0
+
+    @property
+    def first_process(self) -> str:
+        """The one that reserved the seat. A reconnection names it even if the room has moved."""
+        return self.process_id.removesuffix(LEGACY_SUFFIX)
+
+    def connection(self, line: Line) -> Connection:
+        return Connection(
+            line,
+            self.context,
+            legacy=self.process_id.endswith(LEGACY_SUFFIX),
+            skip_handshake=self.skip_handshake,
+            reconnecting=bool(self.reconnection_token),
+        )
 
     def packed(self) -> tuple[Any, ...]:
         texts = list(map(to_bytes, self[:4]))

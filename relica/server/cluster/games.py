@@ -6,7 +6,7 @@ from msgspec import json
 
 from relica.durable.reach import Reach
 from relica.rooms.durable.service import DurableRooms
-from relica.server.cluster.matchmaking import stand_in
+from relica.server.cluster.detours import stand_in
 from relica.server.cluster.mesh import Mesh
 from relica.server.cluster.peer import Peer, PeerLost
 from relica.sim import Command, Refused
@@ -26,7 +26,8 @@ class RemoteRuns:
         return peer.id if peer else None
 
     async def snapshot(self, address: str, game: str, room_id: str, hops: int) -> tuple[str, bytes]:
-        catalog_hash, state = await self._peer(address).call("snapshot", game, room_id, hops)
+        peer = self._peer(address)
+        catalog_hash, state = await peer.call("snapshot", game, room_id, hops, repeatable=True)
         return catalog_hash, state
 
     async def submit(

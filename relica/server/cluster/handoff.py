@@ -4,13 +4,16 @@ import asyncio
 import socket
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from msgspec import msgpack
 
 from relica.durable.tasks import Tasks
+from relica.protocol.codes import CloseCode
 from relica.server.cluster.entry import Entry
 from relica.server.cluster.relay import Seat
 from relica.server.sockets import Socket, Sockets
+from relica.sim import Refused
 
 _LARGEST_BYTES = 1 << 16
 
@@ -63,9 +66,17 @@ class Handoff:
         except OSError:
             connection.close()
             return
-        if not transport.is_closing():
-            client = Socket(self._sockets, transport, entry.context.ip or "", deflates, early.data)
-            await self._seat(client, entry)
+        if transport.is_closing():
+            return
+        ip = entry.context.ip or ""
+        adopt = partial(Socket, self._sockets, transport, ip, deflates, early.data)
+        try:
+            self._sockets.check_capacity(ip)  # It no longer counts at the worker that let it in.
+        except Refused as refusal:
+            retried = CloseCode.MAY_TRY_RECONNECT
+            adopt().refuse(refusal, retried if entry.reconnection_token else CloseCode.WITH_ERROR)
+        else:
+            await self._seat(adopt(), entry)
 
 
 class _Early(asyncio.Protocol):

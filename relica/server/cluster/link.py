@@ -55,10 +55,6 @@ class Link:
         messages: list[Message] = msgpack.decode(await self._reader.readexactly(size))
         return messages
 
-    def close(self) -> None:
-        self._flush()
-        self._writer.close()
-
     def abort(self) -> None:
         self._writer.transport.abort()
 

@@ -11,12 +11,15 @@ from relica.rooms import Context, MatchmakeError, Matchmaker
 from relica.rooms.errors import NotHere
 from relica.rooms.reservation import JoinRequest
 from relica.server.cluster.callers import MOST_HOPS, Caller, to_bytes, to_text
+from relica.server.cluster.detours import newer_release, stand_in
 from relica.server.cluster.mesh import Mesh
-from relica.server.cluster.peer import Peer, PeerLost
+from relica.server.cluster.peer import PeerLost
 from relica.server.cluster.placement import Placement
 from relica.server.cluster.replica import Replica, Wanted
 
 Reply = dict[str, Any]
+
+_ATTEMPTS = 3
 
 
 class _Ask(NamedTuple):
@@ -42,6 +45,7 @@ class Matchmaking:
     def __init__(self, mesh: Mesh, matchmaker: Matchmaker, replica: Replica) -> None:
         self._mesh = mesh
         self._matchmaker = matchmaker
+        self._joins = matchmaker.joins
         self._replica = replica
         self._placement = Placement()
         mesh.calls |= {
@@ -51,9 +55,11 @@ class Matchmaking:
         }
 
     async def matchmake(self, method: str, target: str, options: Any, context: Context) -> Reply:
-        ask = _Ask(method, target, self._matchmaker.checked_options(options), context)
+        if not self._mesh.peers:
+            return await self._joins.answer(method, target, options, context)
+        ask = _Ask(method, target, self._joins.checked_options(options), context)
         # Asking twice is harmless: an unused seat expires, and a player keeps the one it has.
-        for _ in range(2):
+        for _ in range(_ATTEMPTS):
             try:
                 return await self._route(ask)
             except PeerLost as error:
@@ -75,12 +81,12 @@ class Matchmaking:
         durable, options = self._matchmaker.durable, None
         if durable and ask.target in durable.games:
             request = JoinRequest(*ask[:4])
-            options = await self._matchmaker.ask_placement(durable.options_wanted(request))
+            options = await self._joins.ask_placement(durable.options_wanted(request))
             if options is None:
                 return await self._reserve(ask)
         coordinator = max(loads, key=lambda one: _draw(one, ask.target))
         if peer := self._mesh.peers.get(coordinator):
-            reply: Reply = await peer.call("place", ask.packed(), options)
+            reply: Reply = await peer.call("place", ask.packed(), options, repeatable=True)
             return reply
         return await self._place(ask, options)
 
@@ -94,10 +100,9 @@ class Matchmaking:
         try:
             return await self._reserve(ask)
         except MatchmakeError as error:
-            if error.code not in (ErrorCode.INVALID_ROOM_ID, ErrorCode.UNAVAILABLE):
-                raise
-            await self._mesh.catch_up()  # A client can be quicker than the news of its room.
-            if peer := self._replica.owner(ask.target):
+            if error.code in (ErrorCode.INVALID_ROOM_ID, ErrorCode.UNAVAILABLE):
+                await self._mesh.catch_up()  # A client can be quicker than the news of its room.
+            if peer := self._replica.owner(ask.target) or newer_release(self._mesh, error):
                 return await self._at(peer.id, "reserve", ask)
             raise
 
@@ -122,23 +127,24 @@ class Matchmaking:
                 return await self._at(rest[0], "reserve", ask)
 
     async def _at(self, process_id: str, name: str, ask: _Ask) -> Reply:
-        if process_id == self._mesh.id:
-            return await self._reserve(ask)
         peer = self._mesh.peers.get(process_id)
-        if peer is None:
+        if peer is None and process_id != self._mesh.id:
             raise PeerLost
-        peer.status.load += 1  # Until its next beat tells.
         try:
-            reply: Reply = await peer.call(name, ask.packed())
+            if peer is None:
+                return await self._reserve(ask)
+            peer.status.load += 1  # Until its next beat tells.
+            reply: Reply = await peer.call(name, ask.packed(), repeatable=True)
         except MatchmakeError as error:
-            if error.code == ErrorCode.UNAVAILABLE and not peer.status.serving:
+            status = peer.status if peer else self._mesh.status()
+            if error.code == ErrorCode.UNAVAILABLE and not status.serving:
                 raise PeerLost from error  # It began to drain, so another will be chosen.
             raise
         return reply
 
     async def _reserve(self, ask: _Ask) -> Reply:
         try:
-            return (await self._matchmaker.matchmake(*ask[:4])).reply()
+            return await self._joins.answer(*ask[:4])
         except NotHere as elsewhere:
             owner = self._mesh.at(elsewhere.address)
             if owner is None or ask.hops > MOST_HOPS:
@@ -154,15 +160,6 @@ class Matchmaking:
         able = {one: it for one, it in statuses.items() if it.serving and name in it.types}
         whole = {one: it for one, it in able.items() if it.has_database}
         return {one: it.load for one, it in (whole or able).items()}
-
-
-def stand_in(mesh: Mesh) -> Peer | None:
-    """Who looks for a room while this process is draining, or cut off from the database."""
-    mine = mesh.status()
-    if mine.serving and mine.has_database:
-        return None
-    whole = [peer for peer in mesh.serving() if peer.status.has_database]
-    return min(whole, key=lambda peer: peer.status.load, default=None)
 
 
 def _draw(process_id: str, name: str) -> bytes:

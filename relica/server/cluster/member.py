@@ -1,14 +1,17 @@
 """This process's part in the cluster. Alone or on SQLite, it simply has no peers."""
 
+import asyncio
 import socket
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from aiohttp import web
 
 from relica.durable.keeper import Keeper
+from relica.protocol.codes import ErrorCode
+from relica.rooms import MatchmakeError
 from relica.server.cluster.address import PeerAddress
 from relica.server.cluster.games import RemoteRuns
 from relica.server.cluster.handoff import Handoff
@@ -35,7 +38,7 @@ class Worker(NamedTuple):
 class Member:
     def __init__(self, edge: Edge, keeper: Keeper | None, worker: Worker | None) -> None:
         self._edge = edge
-        self._started = False
+        self._started = asyncio.Event()
         self.keeper = keeper
         self.worker = worker
         matchmaker = edge.matchmaker
@@ -49,6 +52,8 @@ class Member:
         matchmaker.topics.tell_others = partial(mesh.tell_all, "publish")
         mesh.notices["publish"] = lambda _, topic, data: matchmaker.topics.deliver(topic, data)
         mesh.on_status.append(self._notice_takeover)
+        for name in ("reserve", "enter"):
+            mesh.calls[name] = partial(self._once_started, mesh.calls[name])
         if matchmaker.durable:
             RemoteRuns(mesh, matchmaker.durable)
 
@@ -68,7 +73,7 @@ class Member:
                 *(self.seating.seat, self.mesh.tasks),
             )
             self.seating.handoff.open()
-        self._started = True
+        self._started.set()
         self.mesh.announce()
 
     async def leave(self) -> None:
@@ -82,6 +87,15 @@ class Member:
 
     def other_machines(self) -> list[Peer]:
         return [peer for peer in self.mesh.serving() if peer.status.group != self.group]
+
+    async def _once_started(self, call: Callable[..., Awaitable[Any]], *args: Any) -> Any:
+        """A process owns durable rooms before its start-up hooks end, but lets nobody in."""
+        if not self._started.is_set():
+            try:
+                await asyncio.wait_for(self._started.wait(), self._edge.settings.hook_seconds)
+            except TimeoutError:
+                raise MatchmakeError(ErrorCode.UNAVAILABLE, "the server is starting") from None
+        return await call(*args)
 
     async def _is_member(self, process_id: str) -> bool:
         def among(processes: Iterable[Process]) -> bool:
@@ -99,10 +113,11 @@ class Member:
         return Status(
             self.group,
             self.worker.number if self.worker else 0,
-            serving=self._started and not (directory.draining or directory.shutting_down),
+            serving=self._started.is_set() and not (directory.draining or directory.shutting_down),
             has_database=not (keeper and keeper.database_down),
             load=matchmaker.room_count + matchmaker.client_count,
             types=list(matchmaker.types),
+            games=keeper.membership.me.games if keeper else {},
             members=list(keeper.membership.peers) if keeper else [],
         )
 

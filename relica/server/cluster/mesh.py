@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from relica.durable.membership import BEATS_PER_LEASE
+from relica.durable.run import CommandFailed
 from relica.durable.tasks import Tasks
 from relica.server.cluster.address import PeerAddress
 from relica.server.cluster.link import Link, Message, NotAPeer
@@ -17,6 +18,7 @@ from relica.server.cluster.peer import Peer, PeerLost, Status, failure_of, log
 from relica.sim import Refused
 
 _HANDSHAKE_SECONDS = 3
+_FAREWELL_SECONDS = 1
 _BROKEN = (OSError, EOFError, msgspec.DecodeError)
 
 
@@ -49,23 +51,27 @@ class Mesh:
         self._is_member = is_member
         self._dialling: set[str] = set()
         self._failed_dials: Counter[PeerAddress] = Counter()
+        self._listed: Callable[[], Iterable[str]] = tuple
         self._server: asyncio.Server | None = None
 
     async def open(
         self, listener: socket.socket, listed: Callable[[], Iterable[str]], lease_seconds: float
     ) -> None:
         """Returns once the processes that are running already have been met, or given up on."""
+        self._listed = listed
         self._server = await asyncio.start_server(self._accept, sock=listener)
-        await asyncio.gather(*self._dial_strangers(listed()))
+        await asyncio.gather(*self._dial_strangers())
         await self.catch_up()
-        self.tasks.start(self._beat_for_ever(listed, lease_seconds / BEATS_PER_LEASE))
+        self.tasks.start(self._beat_for_ever(lease_seconds / BEATS_PER_LEASE))
 
     async def close(self) -> None:
         if self._server:
             self._server.close()
-        for peer in self.peers.values():
-            peer.links[0].close()
-        await asyncio.sleep(0)
+        self._listed = tuple
+        # Hanging up on unread bytes resets a connection, which could lose the rooms' last words.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_FAREWELL_SECONDS):
+                await self.catch_up()
         await self.tasks.cancel()
 
     def tell_all(self, *message: Any) -> None:
@@ -78,6 +84,11 @@ class Mesh:
     def at(self, address: str) -> Peer | None:
         return self.peers.get(PeerAddress.parse(address).process_id)
 
+    def out_of_reach(self) -> list[PeerAddress]:
+        """The processes that are alive by the database, but have no link to this one."""
+        addresses = map(PeerAddress.parse, filter(None, self._listed()))
+        return [one for one in addresses if one.process_id not in self.peers]
+
     def serving(self) -> list[Peer]:
         return [peer for peer in self.peers.values() if peer.responsive and peer.status.serving]
 
@@ -86,9 +97,9 @@ class Mesh:
         answers: dict[Peer, Any] = {}
 
         async def ask_one(peer: Peer) -> None:
-            with suppress(PeerLost, TimeoutError, Refused):
+            with suppress(PeerLost, TimeoutError, Refused, CommandFailed):
                 async with asyncio.timeout(_HANDSHAKE_SECONDS):
-                    answers[peer] = await peer.call(name, *args)
+                    answers[peer] = await peer.call(name, *args, repeatable=True)
 
         await asyncio.gather(*map(ask_one, peers))
         return answers
@@ -97,19 +108,18 @@ class Mesh:
         """Returns once all that the others have sent so far has arrived."""
         await self.ask(self.peers.values(), "echo")
 
-    async def _beat_for_ever(self, listed: Callable[[], Iterable[str]], seconds: float) -> None:
+    async def _beat_for_ever(self, seconds: float) -> None:
         while True:
             await asyncio.sleep(seconds)
             for peer in list(self.peers.values()):
-                peer.silent_beats += 1
+                peer.miss_beat()
                 if peer.silent_beats > BEATS_PER_LEASE:
                     self._lose(peer)
             self.announce()
-            self._dial_strangers(listed())
+            self._dial_strangers()
 
-    def _dial_strangers(self, listed: Iterable[str]) -> list[asyncio.Task[None]]:
-        addresses = map(PeerAddress.parse, filter(None, listed))
-        strangers = [one for one in addresses if one.process_id not in self.peers]
+    def _dial_strangers(self) -> list[asyncio.Task[None]]:
+        strangers = self.out_of_reach()
         self._failed_dials = Counter({one: self._failed_dials[one] for one in strangers})
         due = [one for one in strangers if one.process_id not in self._dialling]
         self._dialling.update(one.process_id for one in due)
@@ -119,7 +129,7 @@ class Mesh:
         try:
             async with asyncio.timeout(_HANDSHAKE_SECONDS):
                 link = Link(*await asyncio.open_connection(address.host, address.port))
-            await self._shake_hands(link, dialled=True)
+            await self._shake_hands(link, address.process_id)
         except _BROKEN as error:
             self._failed_dials[address] += 1
             # By then a process that has merely died is no longer listed.
@@ -136,22 +146,22 @@ class Mesh:
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         async def greet() -> None:
             with suppress(*_BROKEN):
-                await self._shake_hands(Link(reader, writer), dialled=False)
+                await self._shake_hands(Link(reader, writer), dialled=None)
 
         self.tasks.start(greet())
 
-    async def _shake_hands(self, link: Link, dialled: bool) -> None:
+    async def _shake_hands(self, link: Link, dialled: str | None) -> None:
         try:
             async with asyncio.timeout(_HANDSHAKE_SECONDS):
-                await link.prove(self._keys, dialled)
+                await link.prove(self._keys, bool(dialled))
                 if dialled:
-                    link.send(self.id)
-                (process_id,), *early = await link.receive()
+                    link.send(self.id, dialled)
+                (process_id, wanted, *_), *early = await link.receive()
+                # A fixed port outlives its process. A restored backup has the key, but other data.
+                if wanted != self.id or not (dialled or await self._is_member(process_id)):
+                    raise NotAPeer
                 if not dialled:
-                    # A server on a restored backup has the key and our address, but other data.
-                    if process_id == self.id or not await self._is_member(process_id):
-                        raise NotAPeer
-                    link.send(self.id)
+                    link.send(self.id, process_id)
         except BaseException:
             link.abort()
             raise

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Iterable
 from itertools import count
 from typing import Any
 
@@ -35,6 +36,8 @@ class Status(Struct):
     has_database: bool = True
     load: int = 0
     types: list[str] = []
+    games: dict[str, int] = {}
+    """The newest state version that it can load of each durable game."""
     members: list[str] = []
     """The processes that the database showed it to be alive."""
 
@@ -49,21 +52,26 @@ class Peer:
         self.silent_beats = 0
         self.lost = False
         self._calls: dict[int, asyncio.Future[Any]] = {}
+        self._repeatable: set[int] = set()
         self._numbers = count()
 
     @property
     def responsive(self) -> bool:
         return not self.lost and self.silent_beats < _DOUBTED_AFTER_BEATS
 
-    async def call(self, name: str, *args: Any) -> Any:
+    async def call(self, name: str, *args: Any, repeatable: bool = False) -> Any:
+        """A call that may safely be made again gives up as soon as the peer is in doubt."""
         if not self.responsive:
             raise PeerLost
         number = next(self._numbers)
         self.send("call", number, name, args)
         answer = self._calls[number] = asyncio.get_running_loop().create_future()
+        if repeatable:
+            self._repeatable.add(number)
         try:
             return await answer
         finally:
+            self._repeatable.discard(number)
             del self._calls[number]
 
     def answered(self, number: int, failure: list[Any] | None, result: Any) -> None:
@@ -71,26 +79,37 @@ class Peer:
         if answer is not None and not answer.done():
             answer.set_exception(_raised(*failure)) if failure else answer.set_result(result)
 
+    def miss_beat(self) -> None:
+        self.silent_beats += 1
+        if not self.responsive:
+            self._give_up(self._repeatable)
+
     def lose(self) -> None:
         self.lost = True
         for link in self.links:
             link.abort()
-        for answer in self._calls.values():
-            if not answer.done():
-                answer.set_exception(PeerLost())
+        self._give_up(self._calls)
+
+    def _give_up(self, numbers: Iterable[int]) -> None:
+        for number in numbers:
+            if not self._calls[number].done():
+                self._calls[number].set_exception(PeerLost())
 
 
 def failure_of(error: Exception) -> tuple[str, Any, str]:
     """An error in a form that can be raised again in the caller's process."""
+    text = str(error).encode(errors="replace").decode()  # It may quote a header that is not UTF-8.
     match error:
         case MatchmakeError():
-            return "matchmaking", (error.code, error.reason), str(error)
+            return "matchmaking", (error.code, error.reason), text
         case Refused():
-            return "refused", error.reason, str(error)
+            return "refused", error.reason, text
         case Conflict():
             return "conflict", None, ""
+        case PeerLost():
+            return "lost", None, ""
         case StoreUnavailable():
-            return "unavailable", None, str(error)
+            return "unavailable", None, text
     log.error("a request from another process failed", exc_info=error)
     return "failed", None, "another process failed on this request; its log has the cause"
 
@@ -103,6 +122,8 @@ def _raised(kind: str, detail: Any, message: str) -> Exception:
             return Refused(detail, message)
         case "conflict":
             return Conflict()
+        case "lost":
+            return PeerLost()
         case "unavailable":
             return StoreUnavailable(message)
     return CommandFailed(message)

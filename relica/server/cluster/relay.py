@@ -5,7 +5,8 @@ from collections.abc import Awaitable, Callable
 from itertools import count
 from typing import Any
 
-from relica.protocol.codes import CloseCode
+from relica.protocol.codes import CloseCode, ErrorCode
+from relica.rooms import MatchmakeError
 from relica.rooms.transport import Packet
 from relica.server.cluster.entry import Entry, Line
 from relica.server.cluster.mesh import Mesh
@@ -116,8 +117,8 @@ class Relay:
         outbound = route.outbound[number] = _Outbound(route, number, line)
         try:
             outbound.durable = await peer.call("enter", number, entry.packed())
-        except PeerLost:
-            line.close(CloseCode.MAY_TRY_RECONNECT)
+        except Exception as error:
+            entry.connection(line).refuse(MatchmakeError.wrap(error, ErrorCode.UNAVAILABLE))
         finally:
             line.listen(outbound)
         return outbound.durable

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-import msgspec
+from msgspec import DecodeError, msgpack
 
 from relica.protocol.payload import encode_payload
+from relica.protocol.records import MAX_SAFE_INTEGER
 from relica.rooms import Matchmaker
 from relica.rooms.host import Host, Stage
 from relica.rooms.index import Filter, RoomIndex
@@ -17,6 +18,8 @@ from relica.server.cluster.peer import Peer
 
 Wanted = Filter | str
 """What a join is looking for: the filter of a plain room, or the options of a durable one."""
+
+_UNFIT = (TypeError, ValueError, OverflowError, RecursionError, DecodeError)
 
 
 class Offer(NamedTuple):
@@ -81,7 +84,7 @@ class Replica:
 
     def _room_changed(self, host: Host) -> None:
         # A durable room's view is found through the database.
-        if self._mesh.peers and not host.type.places_itself:
+        if self._mesh.peers and not host.type.durable:
             self._flush_soon()
             self._changed_rooms[host] = None
 
@@ -97,7 +100,7 @@ class Replica:
     def _meet(self, peer: Peer) -> None:
         self._holdings[peer.id] = _Holdings()
         for host in self._matchmaker.directory.hosts.values():
-            if host.stage is Stage.OPEN and not host.type.places_itself:
+            if host.stage is Stage.OPEN and not host.type.durable:
                 _send_room(peer.send, host)
         for key in self._roster.vacant_kinds() if self._roster else ():
             peer.send("vacancy", *key, self._own_vacancy(key))
@@ -106,15 +109,18 @@ class Replica:
         for room in self._holdings.pop(peer.id).rooms.values():
             self._matchmaker.listings.remove_remote(room)
 
-    def _take_room(self, peer: Peer, room_id: str, fields: dict[str, Any] | None) -> None:
+    def _take_room(self, peer: Peer, room_id: str, packed: bytes | None) -> None:
         holdings, listings = self._holdings[peer.id], self._matchmaker.listings
         if before := holdings.rooms.pop(room_id, None):
             if index := holdings.indexes.get(before.listing["name"]):
                 index.remove(before)
             listings.remove_remote(before)
-        if fields is None:
+        if packed is None:
             return
-        room = holdings.rooms[room_id] = msgspec.convert(fields, RemoteRoom)
+        listing, *described, serial, is_joinable = msgpack.decode(packed)
+        metadata, created_with = map(_received, described)
+        room = RemoteRoom(listing, metadata, created_with, serial, is_joinable)
+        holdings.rooms[room_id] = room
         listings.put_remote(room)
         if room_type := self._matchmaker.types.get(room.listing["name"]):
             room_type.learn_size(room.field("maxClients"))
@@ -130,15 +136,25 @@ class Replica:
 
 
 def _send_room(send: Callable[..., None], host: Host) -> None:
-    room = None
+    """Clients may choose much of a listing, so no value in it may harm the link or other rooms."""
+    packed = None
     if host.stage is Stage.OPEN:
+        listing = host.listing()
+        if listing["maxClients"] > MAX_SAFE_INTEGER:
+            listing["maxClients"] = float("inf")
         described = _sendable(host.room.metadata), _sendable(host.created_with)
-        room = RemoteRoom(host.listing(), *described, host.serial, host.is_joinable)
-    send("room", host.room_id, room)
+        packed = msgpack.encode((listing, *described, host.serial, host.is_joinable))
+    send("room", host.room_id, packed)
 
 
-def _sendable(value: Any) -> Any:
+def _sendable(value: Any) -> bytes:
     """As a lobby's client would get it. What no client could be sent is left out."""
-    with suppress(TypeError, ValueError, OverflowError, RecursionError):
-        return msgspec.Raw(encode_payload(value))
+    with suppress(*_UNFIT):
+        return encode_payload(value)
+    return b""
+
+
+def _received(data: bytes) -> Any:
+    with suppress(*_UNFIT):
+        return msgpack.decode(data)
     return None

@@ -1,14 +1,14 @@
 """Takes each socket to its room, wherever that is."""
 
-from relica.rooms import Matchmaker
+from relica.protocol.codes import ErrorCode
+from relica.rooms import MatchmakeError, Matchmaker
 from relica.rooms.errors import NotHere
-from relica.rooms.reservation import LEGACY_SUFFIX
 from relica.server.cluster.callers import MOST_HOPS
+from relica.server.cluster.detours import newer_release, stand_in
 from relica.server.cluster.entry import Entry, Line
 from relica.server.cluster.handoff import Handoff
-from relica.server.cluster.matchmaking import stand_in
 from relica.server.cluster.mesh import Mesh
-from relica.server.cluster.peer import Peer
+from relica.server.cluster.peer import Peer, PeerLost
 from relica.server.cluster.relay import Relay
 from relica.server.cluster.replica import Replica
 from relica.server.sockets import Socket
@@ -27,19 +27,22 @@ class Seating:
         may_move = bool(self._mesh.peers) and entry.hops < MOST_HOPS
         if may_move and (peer := self._likely_owner(entry)):
             return await self._pass_on(line, entry, peer)
+        connection, joins = entry.connection(line), self._matchmaker.joins
         try:
-            return await self._seat_here(line, entry, may_move)
-        except NotHere as elsewhere:
-            if peer := self._mesh.at(elsewhere.address):
+            await joins.admit(connection, entry.room_id, entry.session_id, entry.reconnection_token)
+        except MatchmakeError as error:
+            if may_move and (peer := self._next_to_try(error)):
                 return await self._pass_on(line, entry, peer)
-            return await self._seat_here(line, entry, may_move=False)
+            connection.refuse(self._unless_cut_off(error, entry))
+        durable = connection.seat is not None and connection.seat.host.type.durable
+        line.listen(connection)
+        return durable
 
     def _likely_owner(self, entry: Entry) -> Peer | None:
         if self._matchmaker.directory.find(entry.room_id):
             return None
-        # A reconnection names the process that had the room at first.
         fresh = not (entry.hops or entry.reconnection_token)
-        named = self._mesh.peers.get(entry.process_id.removesuffix(LEGACY_SUFFIX))
+        named = self._mesh.peers.get(entry.first_process)
         return self._replica.owner(entry.room_id) or (fresh and named) or stand_in(self._mesh)
 
     async def _pass_on(self, line: Line, entry: Entry, peer: Peer) -> bool:
@@ -49,17 +52,14 @@ class Seating:
             return False
         return await self.relay.carry(line, entry, peer)
 
-    async def _seat_here(self, line: Line, entry: Entry, may_move: bool) -> bool:
-        connection = await self._matchmaker.connect(
-            entry.room_id,
-            entry.session_id,
-            line,
-            context=entry.context,
-            process_id=entry.process_id,
-            reconnection_token=entry.reconnection_token,
-            skip_handshake=entry.skip_handshake,
-            raise_if_elsewhere=may_move,
-        )
-        durable = connection.seat is not None and connection.seat.host.type.places_itself
-        line.listen(connection)
-        return durable
+    def _next_to_try(self, error: MatchmakeError) -> Peer | None:
+        if isinstance(error, NotHere):
+            return self._mesh.at(error.address)
+        return newer_release(self._mesh, error)
+
+    def _unless_cut_off(self, error: MatchmakeError, entry: Entry) -> MatchmakeError:
+        """A broken link is soon mended, so a client must not be told that its room is gone."""
+        unheard = (address.process_id for address in self._mesh.out_of_reach())
+        if error.reason == "no_such_room" and entry.first_process in unheard:
+            return MatchmakeError(ErrorCode.UNAVAILABLE, str(PeerLost()))
+        return error

@@ -20,7 +20,7 @@ MOST_LISTED = 10_000
 
 def room_types(matchmaker: Matchmaker) -> list[dict[str, Any]]:
     return [
-        {"name": name, "durable": _is_durable(room_type), "messages": _messages(room_type)}
+        {"name": name, "durable": room_type.durable, "messages": _messages(room_type)}
         for name, room_type in matchmaker.types.items()
     ]
 
@@ -59,15 +59,11 @@ def paging(skip: int, total: int) -> dict[str, Any]:
     return {"total": total, "listed": listed, "next": {"skip": end} if end < listed else None}
 
 
-def _is_durable(room_type: RoomType) -> bool:
-    return issubclass(room_type.room_class, DurableRoom)
-
-
 def _messages(room_type: RoomType) -> list[str | int]:
     handled = [route.type for route in room_type.handlers if not route.binary]
     if issubclass(room_type.room_class, DurableRoom | HostedRoom | LockstepRoom):
         handled += room_type.room_class.commands
-    handled += ["leave"] * _is_durable(room_type)
+    handled += ["leave"] * room_type.durable
     return [name for name in dict.fromkeys(handled) if name != WILDCARD]
 
 
@@ -76,7 +72,7 @@ def _listing(host: Host) -> dict[str, Any]:
         "id": host.room_id,
         "type": host.type.name,
         "processId": host.matchmaker.process_id,
-        "durable": _is_durable(host.type),
+        "durable": host.type.durable,
         "stage": host.stage.name.lower(),
         "clients": len(host.clients),
         "maxClients": host.room.max_clients,
@@ -111,5 +107,5 @@ def _seat(seat: Seat) -> dict[str, Any]:
         "account": client.context.account,
         "address": client.context.ip,
         # In a plain room, `auth` is the game's own and may hold secrets.
-        "player": client.auth if _is_durable(seat.host.type) else None,
+        "player": client.auth if seat.host.type.durable else None,
     }

@@ -1,0 +1,168 @@
+"""A client's way into a room of this process: five matchmaking methods, then its socket."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from inspect import isawaitable
+from typing import TYPE_CHECKING, Any
+
+from relica.protocol.codes import ErrorCode
+from relica.rooms.connection import Connection
+from relica.rooms.errors import MatchmakeError
+from relica.rooms.hooks import DELIBERATE, Future, log, within
+from relica.rooms.host import Host, new_id
+from relica.rooms.reservation import JoinRequest, Reservation, Ticket
+from relica.rooms.room_type import RoomType
+from relica.rooms.seat import interpret_auth
+from relica.rooms.transport import Context
+
+if TYPE_CHECKING:
+    from relica.rooms.matchmaker import Matchmaker
+
+# A join that finds others' new rooms failed or taken this often makes its own.
+_MAX_SHARED_CREATIONS = 3
+
+
+class Joins:
+    def __init__(self, matchmaker: "Matchmaker") -> None:
+        self._matchmaker = matchmaker
+        self._directory = matchmaker.directory
+
+    async def matchmake(
+        self, method: str, target: str, options: Any = None, context: Context | None = None
+    ) -> Reservation:
+        """Reserve a seat in this process. Raises only `MatchmakeError`."""
+        self._directory.check_running()
+        options, context = self.checked_options(options), context or Context()
+        if method in ("joinOrCreate", "create", "join"):
+            self._directory.check_running(for_newcomer=True)
+            return await self._place(JoinRequest(method, target, options, context))
+        if method == "joinById":
+            return await self._join_by_id(target, options, context)
+        if method == "reconnect":
+            return await self._reconnect(target, options.get("reconnectionToken"))
+        raise MatchmakeError(ErrorCode.NO_HANDLER, f"there is no matchmaking method {method!r}")
+
+    async def answer(
+        self, method: str, target: str, options: Any, context: Context
+    ) -> dict[str, Any]:
+        return (await self.matchmake(method, target, options, context)).reply()
+
+    async def admit(
+        self, connection: Connection, room_id: str, session_id: str, token: str
+    ) -> None:
+        """Seat a socket without waiting for its hooks, or raise `MatchmakeError`."""
+        self._directory.check_running()
+        host = await self._resolve(room_id, ErrorCode.EXPIRED)
+        host.admit(connection, session_id, token or None)
+
+    # The methods.
+
+    async def _place(self, request: JoinRequest) -> Reservation:
+        room_type = self._matchmaker._type(request.room_name)
+        if room_type.places_itself:
+            placing = room_type.room_class._place(self._matchmaker, request)
+            placed: Reservation | None = await self.ask_placement(placing)
+            if placed is not None:
+                return placed
+        ticket = await self._issue_ticket(room_type, request.options, request.context)
+        if request.method == "create":
+            reservation: Reservation = await asyncio.shield(self._create(request, ticket))
+            return reservation
+        return await self._join(room_type, request, ticket)
+
+    async def _join(self, room_type: RoomType, request: JoinRequest, ticket: Ticket) -> Reservation:
+        wanted = room_type.wanted_by(request.options)
+        waits = 0
+        while (host := room_type.index.best(wanted)) is None:
+            if waits == _MAX_SHARED_CREATIONS or not (shared := room_type.share_creation(wanted)):
+                break
+            waits += 1
+            await asyncio.wait([shared])
+        if host is not None:
+            return host.reserve(ticket, request.context)
+        if request.method == "join":
+            raise MatchmakeError(ErrorCode.NO_ROOM_FOUND, f"no {room_type.name!r} room is open")
+        creating = self._create(request, ticket)
+        room_type.offer_creation(wanted, creating)
+        reservation: Reservation = await asyncio.shield(creating)
+        return reservation
+
+    async def _join_by_id(
+        self, room_id: str, options: dict[str, Any], context: Context
+    ) -> Reservation:
+        host = await self._resolve(room_id, ErrorCode.INVALID_ROOM_ID)
+        ticket = await self._issue_ticket(host.type, options, context)
+        if host.locked:
+            raise MatchmakeError(ErrorCode.INVALID_ROOM_ID, f"room {room_id!r} is locked")
+        return host.reserve(ticket, context)
+
+    async def _reconnect(self, room_id: str, token: object) -> Reservation:
+        if not isinstance(token, str):
+            raise MatchmakeError(ErrorCode.EXPIRED, "reconnect needs a reconnectionToken")
+        host = await self._resolve(room_id, ErrorCode.INVALID_ROOM_ID)
+        return host.find_session(token)
+
+    # Steps.
+
+    async def ask_placement(self, placing: Awaitable[Any]) -> Any:
+        return await self._ask("placement", ErrorCode.UNHANDLED, placing)
+
+    def checked_options(self, options: Any) -> dict[str, Any]:
+        if options is None or options == []:  # Lua cannot tell an empty table from an empty list.
+            return {}
+        if not isinstance(options, dict):
+            raise MatchmakeError(400, "join options must be an object")
+        if _nests_deeper(options, levels := self._matchmaker.limits.max_nesting):
+            raise MatchmakeError(400, f"join options nest more than {levels} deep")
+        return options
+
+    async def _issue_ticket(
+        self, room_type: RoomType, options: dict[str, Any], context: Context
+    ) -> Ticket:
+        if not room_type.authenticates_early:
+            return Ticket(new_id(), options)
+
+        async def authenticate() -> Any:
+            on_auth: Callable[..., Any] = room_type.room_class.on_auth
+            result = on_auth(context.token, options, context)
+            return interpret_auth(await result if isawaitable(result) else result, None)
+
+        auth = await self._ask("on_auth", ErrorCode.AUTH_FAILED, authenticate())
+        return Ticket(new_id(), options, auth)
+
+    def _create(self, request: JoinRequest, ticket: Ticket) -> Future:
+        host = self._matchmaker._enrol(self._matchmaker._type(request.room_name), new_id())
+
+        async def open_and_reserve() -> Reservation:
+            await self._matchmaker._open(host, request.options)
+            # In the same turn of the loop, so that nobody takes the creator's seat.
+            return host.reserve(ticket, request.context)
+
+        return self._directory.spawn(open_and_reserve())
+
+    async def _resolve(self, room_id: str, code_if_missing: int) -> Host:
+        for resolver in self._matchmaker.resolvers:
+            if self._directory.find(room_id) is None:
+                await self._ask("finding a room", ErrorCode.UNAVAILABLE, resolver(room_id))
+        host = self._directory.find(room_id)
+        if host is None:
+            missing = MatchmakeError(code_if_missing, f"there is no room {room_id!r}")
+            raise missing.because("no_such_room")
+        return host
+
+    async def _ask(self, name: str, code: int, work: Awaitable[Any]) -> Any:
+        """Await a room type's code at a time when there is no room to report to."""
+        matchmaker = self._matchmaker
+        try:
+            return await within(matchmaker.clock, matchmaker.limits.hook_seconds, name, work)
+        except Exception as error:
+            if not isinstance(error, DELIBERATE):
+                log.exception("%s failed", name)
+            raise MatchmakeError.wrap(error, code) from None
+
+
+def _nests_deeper(value: Any, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_nests_deeper(item, levels - 1) for item in items)
