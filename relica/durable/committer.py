@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
+from relica._core.prefetch import prefetch
 from relica.durable.clock import GameClock, Slicer
 from relica.durable.drafting import Applied, Draft, Stamp, draft_commit
 from relica.durable.outbox import BATCH_ROOMS, Outbox, Urgency
@@ -16,6 +17,7 @@ from relica.store import StoreUnavailable
 from relica.store.records import NOBODY, RoomCommit, Status, Verdict
 
 _BATCH_ROWS = 8 * BATCH_ROOMS
+_PREFETCHED = 16
 
 
 class Committer:
@@ -59,6 +61,8 @@ class Committer:
         drafts: list[Draft] = []
         rows = 0
         while len(drafts) < BATCH_ROOMS and rows < _BATCH_ROWS and (run := self._outbox.take()):
+            if len(drafts) % _PREFETCHED == 1:
+                prefetch(self._outbox.upcoming(_PREFETCHED))
             rows += len(run.effects)
             try:
                 if draft := self._draft(run, stamp):

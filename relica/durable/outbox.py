@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from enum import IntEnum
+from itertools import islice
 
 from relica.durable.run import Run
 
@@ -69,6 +70,9 @@ class Outbox:
         else:
             self._due.extend(batch)
         self.has_due.set()
+
+    def upcoming(self, count: int) -> list[Run]:
+        return list(islice(self._due, count))
 
     def take(self) -> Run | None:
         while self._due:

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import count, cycle
 
+from relica._core.prefetch import prefetch
 from relica.durable.clock import GameClock, Slicer
 from relica.durable.outbox import Outbox, Urgency
 from relica.durable.run import Phase, Run, Viewer
@@ -16,7 +17,9 @@ BEAT_SECONDS = 1 / TICKS_PER_SECOND
 STRIDE_TICKS = 200
 """The most that one call plays while a room catches up, unless the ticks are quiet."""
 
-_ROOMS_PER_LOOK_AT_THE_CLOCK = 64
+_ROOMS_PER_LOOK_AT_THE_CLOCK = 32
+_NEIGHBOURS = 8
+"""Rooms that are added together lie together in memory, so this many share a slot."""
 _MAX_EVENTS_A_TURN = 2000
 _MAX_UNPAID_EFFECTS = 40_000
 
@@ -64,7 +67,7 @@ class Scheduler:
         self._on_caught_up = on_caught_up
         self._most_owed = clock.ticks_in(10)
         self._wheel: list[dict[Run, None]] = [{} for _ in range(TICKS_PER_SECOND)]
-        self._slots = cycle(self._wheel)
+        self._slots = cycle([slot for slot in self._wheel for _ in range(_NEIGHBOURS)])
         self._parked: list[tuple[int, int, Run]] = []
         self._tie_breaks = count()
         self._behind: deque[Run] = deque()
@@ -195,8 +198,10 @@ class Scheduler:
                 self.wake(heapq.heappop(self._parked)[2])
             runs, started = list(slot), monotonic()
             for start in range(0, len(runs), _ROOMS_PER_LOOK_AT_THE_CLOCK):
-                self._play_blocks(runs[start : start + _ROOMS_PER_LOOK_AT_THE_CLOCK], self.now())
-                await slicer.breathe()
+                prefetch(some := runs[start : start + _ROOMS_PER_LOOK_AT_THE_CLOCK])
+                self._play_blocks(some, self.now())
+                if slicer.spent():
+                    await slicer.breathe()
             self._observe_lag(monotonic() - last_played[index] - 1, len(runs))
             last_played[index] = started
 

@@ -1,0 +1,3 @@
+from typing import Any
+
+def prefetch(runs: list[Any]) -> None: ...
