@@ -3,11 +3,13 @@
 import math
 import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 from typer import Option
+from yarl import URL
 
 from load.command import complete, print_json, rounded
 from load.plan import Plan
@@ -44,6 +46,7 @@ def main(
 ) -> None:
     """Load a real server with bots. Exits 1 if the figures cannot be trusted."""
     settings = _settings(setting or []) | ({"workers": str(workers)} if workers else {})
+    db = "postgresql" if db == "postgres" else db  # Not a SQLite file of that name.
     if url and (db or keep or settings or audit or scenario in ("restart", "seed")):
         raise typer.BadParameter(
             "--url rules out restart, seed, --db, --keep, --workers, --set and --audit"
@@ -84,7 +87,11 @@ def main(
 
 def _http_url(address: str) -> str:
     """The SDKs take ws:// addresses, so those are what people have at hand."""
-    return re.sub("^ws", "http", address) if "://" in address else f"http://{address}"
+    url = re.sub("^ws", "http", address) if "://" in address else f"http://{address}"
+    with suppress(ValueError):
+        if URL(url).scheme in ("http", "https") and URL(url).host:
+            return url
+    raise typer.BadParameter(f"--url takes an address like http://127.0.0.1:2567, not {address}")
 
 
 def _settings(pairs: list[str]) -> dict[str, str]:

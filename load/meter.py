@@ -18,7 +18,7 @@ class Metrics:
     """One scrape. Samples that differ only in labels other than `le`, as in `worker`, add up."""
 
     def __init__(self, text: str) -> None:
-        self._values: dict[str, float] = {}
+        self.samples: dict[str, list[float]] = {}
         self.buckets: dict[str, Counter[float]] = {}
         for family in text_string_to_metric_families(text):
             for name, labels, value, *_ in family.samples:
@@ -26,12 +26,12 @@ class Metrics:
                     counts = self.buckets.setdefault(family.name, Counter())
                     counts[float(labels["le"])] += int(value)
                 else:
-                    self._values[name] = self._values.get(name, 0) + value
+                    self.samples.setdefault(name, []).append(value)
 
     def __getitem__(self, name: str) -> float:
-        if name not in self._values:
+        if name not in self.samples:
             raise LoadFailed(f"/metrics has no {name}; does the server host a durable game?")
-        return self._values[name]
+        return sum(self.samples[name])
 
 
 @dataclass(frozen=True)
@@ -116,6 +116,8 @@ class Window:
         ):
             for name, share in _QUANTILES.items():
                 figures[f"{label}_{name}_ms"] = self.bound_ms(histogram, share)
+        if len(shares := after.metrics.samples["relica_durable_rooms"]) > 1:
+            figures["rooms_by_worker"] = [int(share) for share in shares]
         for counter in ("room_commits", "checkpoints"):
             figures[f"{counter}_per_second"] = self.rise(counter) / seconds
         if after.database_cpu_seconds and before.database_cpu_seconds:

@@ -41,7 +41,7 @@ class Comparison(ExitStack):
         self._rooms, self._watchers, self._joins, self._pace = rooms, watchers, joins, pace
         self._folders: dict[int, Path] = {}
 
-    async def _hunts(self, scenario: str, rooms: int, **more: Any) -> Figures:
+    async def hunts(self, scenario: str, rooms: int, **more: Any) -> Figures:
         """On SQLite, so that the database's work is in the process that is measured."""
         if rooms not in self._folders:
             folder = self.enter_context(TemporaryDirectory(prefix="relica-peer-"))
@@ -60,7 +60,7 @@ class Comparison(ExitStack):
 
     async def rooms(self) -> AsyncIterator[Row]:
         rooms, pace = self._rooms, self._pace
-        hunts = Side(f"{rooms:,} hunts", await self._hunts("walk-away", rooms))
+        hunts = Side(f"{rooms:,} hunts", await self.hunts("walk-away", rooms))
         for timer, case in (("own_timer", "a timer each"), ("shared_timer", "one shared timer")):
             runs = f"{rooms:,} empty rooms, {case}"
             theirs = Side(runs, await trials.ticking(COLYSEUS, timer, rooms, pace))
@@ -75,7 +75,7 @@ class Comparison(ExitStack):
             theirs = Side(runs, await trials.messages(COLYSEUS, watchers, crowd, pace))
             sides = [Side(runs, await trials.messages(RELICA, watchers, crowd, pace))]
             if crowd == 1:
-                watched = await self._hunts("watch", watchers)
+                watched = await self.hunts("watch", watchers)
                 sides.append(Side(f"{watchers:,} watchers, 1 to a hunt", watched))
             for ours in sides:
                 for row in _rows(ours, theirs):
@@ -86,7 +86,7 @@ class Comparison(ExitStack):
             runs = f"{rooms:,} open rooms"
             theirs = Side(runs, await trials.joins(COLYSEUS, rooms, self._joins))
             alike = Side(runs, await trials.joins(RELICA, rooms, self._joins))
-            figures = await self._hunts("join", rooms, joins=self._joins)
+            figures = await self.hunts("join", rooms, joins=self._joins)
             hunts = Side(f"{rooms:,} full hunts", figures)
             for row in (*_rows(alike, theirs), *_rows(hunts, theirs)):
                 yield row

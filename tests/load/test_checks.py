@@ -104,6 +104,7 @@ def test_the_samples_of_workers_add_up():
         ("watch --set speed=fast", "fast"),
         ("watch --set db=other.db", "cannot change db"),
         ("restart --url 127.0.0.1:1", "rules out"),
+        ("watch --url 127.0.0.1:port", "an address like"),
         ("seed", "--keep"),
     ],
 )
