@@ -1,17 +1,18 @@
 # cython: language_level=3, auto_pickle=False
 """A hunt as one block of C data, and the loop that plays it."""
 
+cimport cython
 from cpython.ref cimport PyObject
 from libc.stdint cimport INT64_MAX, int64_t
-from libc.string cimport memset
+from libc.string cimport memcmp, memset
 
 from relica._core.hunt_clocks cimport next_deadline, play_tick
 from relica._core.hunt_fields cimport Field, load, to_json
 from relica._core.hunt_fight cimport Fight, id_of, name_of
 from relica._core.hunt_layout cimport Tables, hero_layout, room_layout
 from relica._core.hunt_types cimport (
-    FOREVER, HERO_STATUSES, HUNTING, KINDS, MAX_TICK, MONSTER_SEAT, WORLD_ROW, ZONES, Fighter, Hero,
-    Room,
+    FOREVER, HERO_STATUSES, HUNTING, KINDS, MAX_DRUNK, MAX_POTION_KINDS, MAX_TICK, MONSTER_SEAT,
+    WORLD_ROW, ZONES, Drunk, Fighter, Hero, Room, Stack,
 )
 
 
@@ -24,6 +25,8 @@ cdef class HuntCore:
     # The first tick that is not quiet. A quiet call reads nothing of the heroes.
     cdef int64_t deadline
     cdef int64_t played_ticks, passed_ticks
+    # Kept while watched, since spelling them is most of the cost of a view.
+    cdef list labels
     cdef Room room
 
     def __cinit__(self, dict state not None, catalog):
@@ -41,6 +44,7 @@ cdef class HuntCore:
         memset(&room, 0, sizeof(room))
         load(ROOM_LAYOUT, state, <char*>&room, self.tables.names)
         self.room = room
+        self.labels = None
         self.deadline = next_deadline(&self.room, &self.tables.catalog.rules)
 
     @property
@@ -62,6 +66,7 @@ cdef class HuntCore:
         return self.play(ticks, True)
 
     def advance_unwatched(self, int64_t ticks):
+        self.labels = None
         return self.play(ticks, False)
 
     def quiet_ticks(self):
@@ -112,9 +117,15 @@ cdef class HuntCore:
         cdef Fighter* monster = &room.monster.fighter
         cdef PyObject* names = <PyObject*>self.tables.names
         cdef int index
+        cdef Hero* hero
         cdef dict rows = {}
+        if self.labels is None or len(self.labels) != room.hero_count:
+            self.labels = [None] * room.hero_count
         for index in range(room.hero_count):
-            rows[room.heroes[index].fighter.seat] = hero_row(&room.heroes[index], names)
+            hero = &room.heroes[index]
+            if self.labels[index] is None or not (<Labels>self.labels[index]).describe(hero):
+                self.labels[index] = labels_of(hero)
+            rows[hero.fighter.seat] = hero_row(hero, <Labels>self.labels[index], names)
         rows[<int>MONSTER_SEAT] = (
             monster.hp,
             monster.barrier,
@@ -129,8 +140,41 @@ cdef class HuntCore:
         return rows
 
 
-cdef tuple hero_row(const Hero* hero, PyObject* names):
+@cython.final
+@cython.internal
+cdef class Labels:
+    """A hero's row's texts, and the potions that they were made from. A tick renames nobody."""
+
+    cdef str id, name, belt_text, drunk_text
+    cdef int belt_count, drunk_count
+    cdef Stack belt[MAX_POTION_KINDS]
+    cdef Drunk drunk[MAX_DRUNK]
+
+    cdef inline bint describe(self, const Hero* hero) noexcept:
+        return (
+            self.belt_count == hero.belt_count
+            and self.drunk_count == hero.drunk_count
+            and not memcmp(self.belt, hero.belt, hero.belt_count * sizeof(Stack))
+            and not memcmp(self.drunk, hero.drunk, hero.drunk_count * sizeof(Drunk))
+        )
+
+
+cdef Labels labels_of(Hero* hero):
     cdef int n
+    cdef Labels labels = Labels.__new__(Labels)
+    labels.id, labels.name = id_of(hero), (<const char*>hero.name).decode("utf-8")
+    labels.belt_count, labels.drunk_count = hero.belt_count, hero.drunk_count
+    labels.belt, labels.drunk = hero.belt, hero.drunk
+    labels.belt_text = ",".join(
+        [f"{hero.belt[n].potion}:{hero.belt[n].count}" for n in range(hero.belt_count)]
+    )
+    labels.drunk_text = ",".join(
+        [f"{hero.drunk[n].potion}:{hero.drunk[n].until_tick}" for n in range(hero.drunk_count)]
+    )
+    return labels
+
+
+cdef tuple hero_row(const Hero* hero, Labels labels, PyObject* names):
     return (
         hero.fighter.hp,
         hero.stamina,
@@ -143,12 +187,10 @@ cdef tuple hero_row(const Hero* hero, PyObject* names):
         hero.fighter.health,
         hero.level,
         hero.auto,
-        ",".join([f"{hero.belt[n].potion}:{hero.belt[n].count}" for n in range(hero.belt_count)]),
-        ",".join(
-            [f"{hero.drunk[n].potion}:{hero.drunk[n].until_tick}" for n in range(hero.drunk_count)]
-        ),
-        id_of(hero),
-        (<const char*>hero.name).decode("utf-8"),
+        labels.belt_text,
+        labels.drunk_text,
+        labels.id,
+        labels.name,
         name_of(names, KINDS, hero.fighter.kind),
     )
 

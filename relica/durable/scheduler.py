@@ -217,11 +217,14 @@ class Scheduler:
             await asyncio.sleep(due - monotonic())
             slicer.restart()
             now = self.now()
-            for run in [run for run in self.watched if run.busy_at <= now]:
-                if not run.phase:
-                    self._play_watched(run, now)
-                    if slicer.spent():
-                        await slicer.breathe()
+            busy = [run for run in self.watched if run.busy_at <= now]
+            for start in range(0, len(busy), _NEIGHBOURS):
+                prefetch(some := busy[start : start + _NEIGHBOURS])
+                for run in some:
+                    if not run.phase:
+                        self._play_watched(run, now)
+                        if slicer.spent():
+                            await slicer.breathe()
             self._observe_lag(monotonic() - due, len(self.watched))
 
     def _observe_lag(self, late_seconds: float, rooms: int) -> None:

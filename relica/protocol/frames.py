@@ -1,5 +1,6 @@
 """The frames a server sends, and the parser of those a client sends."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec import UNSET
@@ -79,6 +80,7 @@ def response_frame(request_id: int, status: ResponseStatus, payload: object = UN
     return header + encode_payload(payload)
 
 
+@lru_cache(maxsize=1024, typed=True)
 def _encode_type(message_type: MessageType) -> bytes:
     if message_type == "":
         raise ValueError("a message type cannot be empty: the client SDKs throw on it")

@@ -8,10 +8,12 @@ from typing import Any, Protocol
 class Packet:
     """One frame. Every receiver of a broadcast is given the same packet."""
 
-    __slots__ = ("data", "framed")
+    __slots__ = ("data", "followed", "framed")
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, followed: bool = False) -> None:
         self.data = data
+        self.followed = followed
+        """Its receivers are about to be given another, so the two can share a system call."""
         self.framed: Any = None
         """The transport's own: it keeps its framed or deflated form here for the next receiver."""
 

@@ -98,6 +98,7 @@ class Socket(asyncio.Protocol):
     __slots__ = (
         "_close_code",
         "_early",
+        "_held",
         "_linger",
         "_listener",
         "_reader",
@@ -131,6 +132,7 @@ class Socket(asyncio.Protocol):
         self._close_code: int | None = None
         self._linger: asyncio.TimerHandle | None = None
         self._early = early
+        self._held = b""
         self._unanswered = 0
         self._spent = 0.0
         self._spent_at = sockets.loop.time()
@@ -178,7 +180,12 @@ class Socket(asyncio.Protocol):
         traffic = self._traffic
         traffic.bytes_sent += len(framed)
         traffic.messages_sent += 1
-        self._write(framed)
+        if self._held:
+            framed, self._held = self._held + framed, b""
+        if packet.followed:
+            self._held = framed
+        elif not self._transport.is_closing():
+            self._transport.write(framed)
 
     def close(self, code: int, reason: str = "") -> None:
         if code == frames.CUT:

@@ -11,6 +11,7 @@ from relica.protocol.frames import data_frame
 from relica.rooms.client import Client
 from relica.rooms.host import Stage
 from relica.rooms.room import Room
+from relica.rooms.transport import Packet
 from relica.sim import Event
 
 FRAME_SECONDS = 0.1
@@ -26,7 +27,6 @@ _CLOSE_CODES = {
 class Feed:
     def __init__(self, room: Room, keeper: Keeper, run: Run) -> None:
         self._room = room
-        self._send = room._host.send
         self._scheduler = keeper.scheduler
         self._monotonic = keeper.clock.monotonic
         self._run = run
@@ -47,29 +47,36 @@ class Feed:
         if len(self._audience) > 2 * len(self._room.clients):
             self._forget_leavers()
         keyframe = [self._shown_tick, True, self._encoder.keyframe(), []]
-        self._send(data_frame("frame", keyframe), (client,), False)
+        client._deliver(Packet(data_frame("frame", keyframe)))
 
     def show(self, events: Sequence[Event]) -> bool:
         if events and events[0][2] <= self._shown_seq:  # A reloaded room plays some ticks again.
             events = [event for event in events if event[2] > self._shown_seq]
-        if events:
-            self._shown_seq = events[-1][2]
-            self._send(data_frame("events", events), self._audience, False)
         now = self._monotonic()
-        if self._run.phase is Phase.CATCHING_UP or now < self._next_frame_at:
-            return True
+        too_soon = now < self._next_frame_at or self._run.phase is Phase.CATCHING_UP
+        frame = None if too_soon else self._next_frame(now)
+        if events:
+            self._send(Packet(data_frame("events", events), followed=frame is not None))
+            self._shown_seq = events[-1][2]
+        if frame:
+            self._send(frame)
+        return too_soon
+
+    def _next_frame(self, now: float) -> Packet | None:
         sim = self._run.sim
         self._shown_tick = sim.tick
         rows, removed = self._encoder.encode(sim.view())
-        if self._keyframe_due:
+        is_keyframe, self._keyframe_due = self._keyframe_due, False
+        if is_keyframe:
             rows, removed = self._encoder.keyframe(), []
         elif not (rows or removed):
-            return False
-        frame = data_frame("frame", [sim.tick, self._keyframe_due, rows, removed])
-        self._send(frame, self._audience, False)
-        self._keyframe_due = False
+            return None
         self._next_frame_at = now + FRAME_SECONDS
-        return False
+        return Packet(data_frame("frame", [sim.tick, is_keyframe, rows, removed]))
+
+    def _send(self, packet: Packet) -> None:
+        for client in self._audience:
+            client._deliver(packet)
 
     def end(self, ending: Ending) -> None:
         self._room._host.spawn(self._send_away(ending))
