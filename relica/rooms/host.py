@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from relica.protocol.codes import CloseCode, ErrorCode
 from relica.protocol.frames import MessageType
+from relica.protocol.records import MAX_SAFE_INTEGER
 from relica.rooms.client import Client, Clients
 from relica.rooms.clock import Alarm
 from relica.rooms.connection import Connection
@@ -167,12 +168,13 @@ class Host:
 
     def listing(self) -> dict[str, Any]:
         room = self.room
+        unlimited = room.max_clients is None or room.max_clients > MAX_SAFE_INTEGER
         return {
             "name": self.type.name,
             "roomId": self.room_id,
             "processId": self.matchmaker.process_id,
             "clients": len(self.seats),
-            "maxClients": float("inf") if room.max_clients is None else room.max_clients,
+            "maxClients": float("inf") if unlimited else room.max_clients,
             "locked": room.locked,
             "private": room.private,
             "unlisted": room.unlisted,

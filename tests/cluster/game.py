@@ -2,12 +2,14 @@
 
 import asyncio
 import os
+from pathlib import Path
 
-from relica import LobbyRoom, QueueRoom, Room, Trade, message
+from relica import LobbyRoom, MatchmakeError, QueueRoom, RelayRoom, Room, Trade, message
 from relica.schema import Schema
 from relica.server import account_id, json_response
 from relica.sim import Command
-from tests.support.mine import mine_server
+from tests.hosted.game import TallyRoom
+from tests.support.mine import MineRoom, mine_server
 
 
 class Tally(Schema):
@@ -31,6 +33,9 @@ class Table(Room):
 
     def on_drain(self):
         self.broadcast("last orders")
+
+    def on_shutdown(self):
+        self.broadcast("good night")
 
     @message("add")
     def add(self, client, amount: int):
@@ -60,8 +65,17 @@ class Table(Room):
             pass
 
 
-def make_server():
-    server = mine_server()
+class Guarded(Room):
+    @staticmethod
+    def on_auth(token, options, context):
+        raise MatchmakeError(403, f"no {context.headers['x-colour']} here")
+
+
+def make_server(mine=MineRoom):
+    server = mine_server(mine)
+    server.define("hosted", TallyRoom)
+    server.define("relay", RelayRoom)
+    server.define("guarded", Guarded)
     server.define("table", Table, filter_by=["game"], sort_by={"stakes": -1})
     server.define("lobby", LobbyRoom)
     server.define("queue", QueueRoom, options={"match_room_name": "table", "max_players": 2})
@@ -80,7 +94,9 @@ def make_server():
         return json_response((await game.player(player.id)).balances["receipts"])
 
     @server.on_startup
-    def fail_if_asked():
+    async def falter_if_asked():
+        while Path("hold").exists():  # noqa: ASYNC110, ASYNC240
+            await asyncio.sleep(0.02)
         if "FAIL_AT_START" in os.environ:
             raise RuntimeError("the game could not start")
 

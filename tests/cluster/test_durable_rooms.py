@@ -32,6 +32,15 @@ async def test_simultaneous_joins_through_three_processes_share_rooms(machines, 
     assert list(Counter(room.room_id for _, room in joined).values()) == [3] * 4
 
 
+async def test_one_player_joining_through_every_process_at_once_gets_one_seat(machines):
+    servers = await machines.start_linked(3)
+    await (client := servers[0].client()).sign_in_anonymously()
+
+    views = await asyncio.gather(*(one.client(client.token).create("mine") for one in servers * 2))
+
+    assert len({view.room_id for view in views}) == sum(len(rooms_of(one)) for one in servers) == 1
+
+
 async def test_a_join_finds_the_free_seat_in_another_processes_room(machines):
     _, first = await miner(await machines.start(), shaft=7)
     away = await machines.start()
@@ -90,6 +99,7 @@ async def test_a_table_that_outlasts_the_drain_is_closed(machines):
 
     await machines.stop(home)
 
+    await seated.wait_for("good night")
     assert await seated.wait_closed() == 4001
 
 

@@ -28,6 +28,14 @@ async def test_new_rooms_spread_over_the_processes_whichever_is_asked(machines):
     assert all(one.server.matchmaker.room_count >= 2 for one in servers)
 
 
+async def test_a_process_at_its_limit_of_rooms_is_passed_over(machines):
+    small, _ = await machines.start(max_rooms=1), await machines.start()
+
+    rooms = [await small.client().create("table") for _ in range(4)]
+
+    assert len({room.room_id for room in rooms}) == 4
+
+
 async def test_joins_take_the_best_room_of_any_process_and_then_the_next(machines):
     servers = await machines.start_linked(3)
     tables = [await table_on(one, stakes=n, game="go") for n, one in enumerate(servers)]

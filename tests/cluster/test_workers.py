@@ -5,8 +5,10 @@ import os
 import re
 import signal
 import subprocess
+import time
 from collections import Counter
 from contextlib import suppress
+from pathlib import Path
 
 import aiohttp
 import pytest
@@ -28,7 +30,8 @@ def database(postgres):
 @pytest.fixture
 def server(tmp_path, database):
     flags = ("--db", database, "--workers", 2, "--lease-seconds", 2)
-    with ServerProcess(tmp_path, GAME, *flags, env={"RELICA_METRICS_TOKEN": "t"}) as server:
+    variables = {"RELICA_METRICS_TOKEN": "t", "RELICA_MAX_SOCKETS_PER_ADDRESS": "20"}
+    with ServerProcess(tmp_path, GAME, *flags, env=variables) as server:
         yield server
 
 
@@ -77,6 +80,17 @@ async def test_workers_share_one_port_and_each_socket_ends_up_with_its_room(serv
     assert server.log == f"Relica is serving on {server.url}\n"
 
 
+async def test_a_socket_that_is_passed_on_counts_against_the_limits(server, client):
+    room_id = (await client.create("relay")).room_id
+    seats = [await client.post(f"/matchmake/joinById/{room_id}") for _ in range(30)]
+
+    for seat in seats:
+        with suppress(ServerError):
+            await client.take_seat(seat)
+
+    assert len(client.rooms) == 20
+
+
 async def test_a_killed_worker_is_replaced_and_its_fights_go_on(server, client, database):
     fights = {}
     for _ in range(4):
@@ -85,8 +99,13 @@ async def test_a_killed_worker_is_replaced_and_its_fights_go_on(server, client, 
     assert set((await by_worker(client, "relica_durable_rooms")).values()) != {"0.0", "4.0"}
     victim = (await (await client.create("table")).request("where"))["pid"]
 
+    (hold := server.directory / "hold").touch()
     os.kill(victim, signal.SIGKILL)
     await eventually(lambda: "will be replaced" in server.log)
+    for _ in range(20):  # A worker that is still starting is sent no connections.
+        await asyncio.sleep(0.03)
+        assert (await asyncio.wait_for(client.get("/healthz"), 10))["serving"] == 1
+    hold.unlink()
     await until_both_serve(client)
 
     for client.token, fight in fights.items():
@@ -116,6 +135,19 @@ def refusal(tmp_path, *flags, **variables):
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 1 and not done.stdout
     return done.stderr
+
+
+def test_a_signal_while_workers_are_being_forked_stops_them_all(tmp_path, database):
+    command = [*RELICA, "serve", GAME, "--workers", "4", "--port", "0", "--db", database]
+    with subprocess.Popen(command, cwd=tmp_path, env=clean_environment()) as main:
+        try:
+            children = Path(f"/proc/{main.pid}/task/{main.pid}/children")
+            while main.poll() is None and not children.read_text():
+                time.sleep(0.001)
+            main.terminate()
+            assert main.wait(30) == 0
+        finally:
+            main.kill()
 
 
 def test_workers_on_sqlite_are_refused_with_the_reason(tmp_path):

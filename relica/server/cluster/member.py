@@ -24,6 +24,9 @@ from relica.server.edge import Edge
 from relica.store import StoreUnavailable
 from relica.store.processes import Process, read_processes
 
+_FULL = 1 << 40
+"""Added to the load of a process at a limit, so that it is the last to be asked for a room."""
+
 
 class Worker(NamedTuple):
     """A process's place among those of one `relica serve --workers`."""
@@ -115,11 +118,17 @@ class Member:
             self.worker.number if self.worker else 0,
             serving=self._started.is_set() and not (directory.draining or directory.shutting_down),
             has_database=not (keeper and keeper.database_down),
-            load=matchmaker.room_count + matchmaker.client_count,
+            load=matchmaker.room_count + matchmaker.client_count + _FULL * self._is_full(),
             types=list(matchmaker.types),
             games=keeper.membership.me.games if keeper else {},
             members=list(keeper.membership.peers) if keeper else [],
         )
+
+    def _is_full(self) -> bool:
+        matchmaker, keeper = self._edge.matchmaker, self.keeper
+        if keeper and 0 < keeper.options.max_rooms <= len(keeper.roster.runs):
+            return True
+        return matchmaker.room_count >= matchmaker.limits.max_rooms
 
     def _notice_takeover(self, peer: Peer, status: Status) -> None:
         """Cut off from the database, a process would keep its watchers at a paused fight."""

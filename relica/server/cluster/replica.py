@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from msgspec import DecodeError, msgpack
 
 from relica.protocol.payload import encode_payload
-from relica.protocol.records import MAX_SAFE_INTEGER
 from relica.rooms import Matchmaker
 from relica.rooms.host import Host, Stage
 from relica.rooms.index import Filter, RoomIndex
@@ -139,11 +138,9 @@ def _send_room(send: Callable[..., None], host: Host) -> None:
     """Clients may choose much of a listing, so no value in it may harm the link or other rooms."""
     packed = None
     if host.stage is Stage.OPEN:
-        listing = host.listing()
-        if listing["maxClients"] > MAX_SAFE_INTEGER:
-            listing["maxClients"] = float("inf")
         described = _sendable(host.room.metadata), _sendable(host.created_with)
-        packed = msgpack.encode((listing, *described, host.serial, host.is_joinable))
+        with suppress(*_UNFIT):
+            packed = msgpack.encode((host.listing(), *described, host.serial, host.is_joinable))
     send("room", host.room_id, packed)
 
 
