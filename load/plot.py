@@ -47,7 +47,7 @@ def draw(points: Sequence[Point]) -> str:
     width = _PANEL_WIDTH * len(figures)
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {_HEIGHT}" width="{width}" '
-        'font-family="sans-serif" font-size="12" text-anchor="middle">',
+        f'height="{_HEIGHT}" font-family="sans-serif" font-size="12" text-anchor="middle">',
         "<title>What one hunt costs, by the number of hunts</title>",
         '<rect width="100%" height="100%" fill="white"/>',
     ]
