@@ -104,6 +104,9 @@ def test_a_new_player_plays_on_a_phone_and_comes_back_to_their_spoils(server, br
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE[0]
     button(page, "Leave").click()
     expect(button(page, "Start the hunt")).to_be_visible()
+    button(page, "Heroes").click()
+    page.get_by_role("dialog").get_by_role("button", name="Back to the title").click()
+    expect(page.get_by_role("link", name="Naval")).to_be_visible()
 
 
 def rejoin(page):

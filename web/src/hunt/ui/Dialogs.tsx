@@ -4,13 +4,19 @@ import type { Away, Hero } from "../api";
 import { heroFace } from "../art/heroes";
 import * as props from "../art/props";
 import { byId, catalog } from "../catalog";
-import { linkTo } from "../hunting";
+import { linkTo, showLanding } from "../hunting";
 import { attempt, away, dialog, hero, myRow, serverFeed, user } from "../state";
 import { counted, duration, explain, figure } from "../words";
 import { ItemIcon, toneOf } from "./Items";
 import { Modal, Picture, submitting } from "./parts";
 
 const close = () => (dialog.value = null);
+
+/** A phone has no room for the logo, which is the other way there. */
+function toTitle(): void {
+  close();
+  showLanding();
+}
 
 export function Dialogs() {
   if (away.value) return <WhileAway summary={away.value} />;
@@ -118,6 +124,9 @@ function Heroes() {
             Sign out of {user.value?.email}
           </button>
         )}
+        <button class="quiet" onClick={toTitle}>
+          Back to the title
+        </button>
       </div>
     </Modal>
   );
@@ -155,8 +164,8 @@ function WhileAway({ summary }: { summary: Away }) {
   const gains = [
     [props.coin, gold, "gold"],
     [props.spark("#b98cff"), xp, "XP"],
-    [props.star, levels, "levels"],
-    [props.chest, items, "items"],
+    [props.star, levels, levels === 1 ? "level" : "levels"],
+    [props.chest, items, items === 1 ? "item" : "items"],
   ] as const;
   return (
     <Modal title="While you were away" onClose={dismiss}>
