@@ -45,6 +45,7 @@ class Matchmaker:
         self.listings = Listings()
         self.topics = Topics()
         self.joins = Joins(self)
+        """Internal. Reserves and gives the seats of this process."""
         self.router: Router = self.joins.answer
         """Internal. Answers a matchmaking request from whichever process should."""
         self.types: dict[str, RoomType] = {}

@@ -51,6 +51,8 @@ async def running(
     async with AsyncExitStack() as stop:
         # The port comes first, so that a server which cannot have it touches no data.
         listener = stop.enter_context(listen(settings.host, settings.port, shared=bool(worker)))
+        if worker and not worker.replacement:  # A replacement leaves all to its siblings for now.
+            listener.listen(BACKLOG)
         stop.callback(setattr, server, "settings", server.settings)
         server.settings = settings
         server.db = db = await open_database(settings.db, settings.db_timeout_seconds)

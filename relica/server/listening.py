@@ -17,7 +17,8 @@ def listen(host: str, port: int, shared: bool = False, flag: str = "--port") -> 
     try:
         address = socket.getaddrinfo(host, port, family, socket.SOCK_STREAM)[0][4]
         with ExitStack() as on_failure:
-            listener = on_failure.enter_context(socket.socket(family))
+            # asyncio turns Nagle's delay off only for a socket that names its protocol.
+            listener = on_failure.enter_context(socket.socket(family, proto=socket.IPPROTO_TCP))
             listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)
             listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, shared)
             if family == socket.AF_INET6:

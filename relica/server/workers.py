@@ -98,6 +98,7 @@ class _Supervisor:
             for slot in self._slots:
                 due = time.monotonic() >= slot.changed_at + slot.pause_seconds
                 if due and not slot.process:
+                    slot.worker = slot.worker._replace(replacement=True)
                     self._start(slot)
         self._wait_for_all()
         if self._failed:

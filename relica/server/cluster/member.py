@@ -36,6 +36,7 @@ class Worker(NamedTuple):
     inbox: socket.socket
     outboxes: Sequence[socket.socket]
     """Where to pass a socket to each worker, by its number."""
+    replacement: bool = False
 
 
 class Member:
