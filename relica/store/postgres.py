@@ -47,7 +47,7 @@ def _batch_statement(batch: Batch) -> str:
 def _is_outage(error: Exception) -> bool:
     if isinstance(error, asyncpg.PostgresError):
         return (error.sqlstate or "").startswith(_OUTAGES)
-    lost = (OSError, asyncpg.InterfaceError, asyncpg.InternalClientError)
+    lost = (OSError, asyncpg.InterfaceError)
     return isinstance(error, lost) and not isinstance(error, ValueError)
 
 
@@ -56,6 +56,8 @@ async def _within(seconds: float, work: Awaitable[T]) -> T:
         async with asyncio.timeout(seconds):
             return await work
     except Exception as error:
+        if isinstance(error, asyncpg.InternalClientError):  # Its text is of asyncpg's own states.
+            raise StoreUnavailable("the server ended the connection") from error
         if _is_outage(error):
             raise StoreUnavailable(str(error) or f"no answer in {seconds:g} s") from error
         raise

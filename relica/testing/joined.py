@@ -170,7 +170,7 @@ class JoinedRoom:
     async def _read(self) -> None:
         self._connected.add(self)
         try:
-            while (received := await self._socket.receive()).type is aiohttp.WSMsgType.BINARY:
+            while (received := await self._receive()).type is aiohttp.WSMsgType.BINARY:
                 self.bytes_received += len(received.data)
                 self._take(received.data)
                 if received.data[0] == FrameCode.JOIN_ROOM:
@@ -183,6 +183,12 @@ class JoinedRoom:
         finally:
             self._connected.discard(self)
             self._changed.set()
+
+    async def _receive(self) -> aiohttp.WSMessage:
+        try:
+            return await self._socket.receive()
+        except ConnectionError:  # Answering a ping failed, but what came after it is still queued.
+            return await self._socket.receive()
 
     def _take(self, frame: bytes) -> None:
         match frame[0]:
