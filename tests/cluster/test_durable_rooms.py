@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from relica.sim.delta import DeltaDecoder
 from relica.testing import ServerError
 from tests.cluster.game import make_server
 from tests.cluster.machines import table_on
@@ -66,7 +67,10 @@ async def test_any_process_reads_commands_and_shows_a_room(machines):
         await away.client().join_by_id(room.room_id),
     ):
         assert view.room_id == room.room_id
-        assert (await view.wait_for("frame"))[2][0][2] == 4
+        # A keyframe shows the room as the others last saw it, so the picks may follow it.
+        decoder = DeltaDecoder()
+        while [row[0] for row in decoder.view.values()] != [4]:
+            decoder.apply(await view.wait_for("frame"))
     assert not rooms_of(away)
 
 

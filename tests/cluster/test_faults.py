@@ -107,11 +107,10 @@ async def test_a_process_on_a_dead_ones_private_port_is_not_linked_to_again(mach
 
 
 async def test_nobody_enters_a_process_before_its_start_up_hooks_have_ended(machines):
-    away, slow, hook_may_end = await machines.start(), make_server(), asyncio.Event()
+    slow, hook_may_end = make_server(), asyncio.Event()
     client, fight = await miner(first := await machines.start(), "create")
     slow.on_startup(hook_may_end.wait)
     await machines.stop(first)
-    await machines.stop(away)
     starting = asyncio.create_task(machines.start(slow))
     await eventually(lambda: slow.matchmaker.durable and slow.matchmaker.durable.keeper.roster.runs)
     away = await machines.start()
@@ -136,7 +135,7 @@ async def test_an_old_release_leads_clients_to_a_game_that_it_lacks(machines):
     back = await come_back(client, fight, new.server.matchmaker.process_id)
     await back.wait_for("frame")
     await (await old.client().join_by_id(fight.room_id)).wait_for("frame")
-    with pytest.raises(ServerError, match="no such room"):
+    with pytest.raises(ServerError, match="there is no room"):
         await old.client().join_by_id("nowhere")
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.programs import absent, require_program
+from tests.support.sdk import SDK_DIRECTORY
 from tests.support.server import ROOT
 
 FLAGS = "-O0 -fno-wrapv -fsanitize=address,undefined -fno-sanitize-recover=all"
@@ -39,6 +40,7 @@ def sanitized(tmp_path):
             shutil.copytree(ROOT / folder, tmp_path / folder, ignore=skipped)
     for file in ("setup.py", "pyproject.toml", "README.md"):
         shutil.copy2(ROOT / file, tmp_path)
+    (tmp_path / "tests/sdk/node_modules").symlink_to(SDK_DIRECTORY / "node_modules")
     subprocess.run(
         [sys.executable, "setup.py", "--quiet", "build_ext", "--inplace"],
         cwd=tmp_path,

@@ -41,7 +41,9 @@ def server(tmp_path):
 
 
 def button(page, name):
-    return page.get_by_role("button", name=name)
+    # Whole words from the start, or "Leave" would find a Cleaver that happened to drop.
+    words = re.compile(rf"^\W*{re.escape(name)}(?!\w)") if isinstance(name, str) else name
+    return page.get_by_role("button", name=words)
 
 
 def open_tab(page, name):

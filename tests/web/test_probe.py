@@ -29,7 +29,12 @@ user_pref("network.proxy.allow_bypass", false);
 user_pref("network.dns.disabled", true);
 user_pref("network.captive-portal-service.enabled", false);
 user_pref("network.connectivity-service.enabled", false);
+user_pref("dom.ipc.processPrelaunch.enabled", false);
+user_pref("browser.newtab.preload", false);
+user_pref("layout.frame_rate", 2);
 """
+# With no GPU, compositing the progress bar would cost more than the probe.
+WEBKIT_VARIABLES = {"WEBKIT_DISABLE_COMPOSITING_MODE": "1", "WEBKIT_FORCE_VBLANK_TIMER": "1"}
 
 
 @pytest.fixture
@@ -76,7 +81,8 @@ def reported(server, *command):
     with (output := server.directory / "browser.log").open("w") as log:
         process = subprocess.Popen(
             [*command, f"{server.url}/reporting-probe"],
-            env={"PATH": os.environ["PATH"], "HOME": server.directory, "TMPDIR": server.directory},
+            env={"PATH": os.environ["PATH"], "HOME": server.directory, "TMPDIR": server.directory}
+            | WEBKIT_VARIABLES,
             stdout=log,
             stderr=log,
             start_new_session=True,
