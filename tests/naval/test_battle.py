@@ -208,6 +208,19 @@ def test_npcs_of_the_flagships_side_obey_each_signal():
     assert min(distance(consort, enemy) for enemy in enemies) > 700 * METRE
 
 
+def test_a_signal_comes_down_when_the_flagships_player_leaves_and_not_for_another():
+    battle = battle_of(("frigate", 0), ("brig", 0), ("frigate", 1), crewed=(0, 1))
+    battle.apply(Command("signal", "0", "withdraw"))
+    battle.apply(Command("leave", "1"))
+    assert battle.view()["sea"][2] == "withdraw"
+    battle.apply(Command("leave", "0"))
+    assert battle.view()["sea"][2] == "engage"
+
+    battle.apply(Command("join", "0", {"host": True}))
+    battle.apply(Command("signal", "0", "follow"))
+    assert battle.view()["sea"][2] == "follow"
+
+
 def test_only_the_flagship_signals_and_neither_people_nor_enemies_obey():
     fleets = [("frigate", 0), ("brig", 0), ("frigate", 1), ("brig", 1)]
     silent, signalling = (battle_of(*fleets, crewed=(0, 1)) for _ in range(2))

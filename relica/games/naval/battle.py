@@ -46,6 +46,7 @@ class Battle(Simulation):
                     self.state["flagship"] = ship["id"]
             case "leave":
                 ship["npc"] = True
+                self._haul_down_signal(ship)
             case "helm":
                 ship["helm"] = 1000 * _one_of(order, (-1, 0, 1))
             case "sail":
@@ -102,6 +103,11 @@ class Battle(Simulation):
             raise Refused("not_flagship", "only the flagship signals")
         self.state["signal"] = signal
         self.emit("signal", signal)
+
+    def _haul_down_signal(self, ship: Ship) -> None:
+        """A signal that nobody can change would bind the fleet for the rest of the battle."""
+        if ship["id"] == self.state["flagship"]:
+            self.state["signal"] = SIGNALS[0]
 
     def _fire(self, ship: Ship, battery: int) -> None:
         if ship["loaded_at"][battery] > self.tick:
@@ -162,8 +168,7 @@ class Battle(Simulation):
         self.emit("hit", ship["id"], damage, salvo["raking"], salvo["shooter"])
         if ship["hull"] == 0:
             ship["struck"], ship["sail"], ship["helm"] = True, FURLED, 0
-            if ship["id"] == self.state["flagship"]:
-                self.state["signal"] = SIGNALS[0]
+            self._haul_down_signal(ship)
             self.emit("out", str(ship["id"]))
 
     def _end(self, cause: str) -> None:
