@@ -3,6 +3,7 @@
 import re
 import signal
 
+import jwt
 import pytest
 from playwright.sync_api import expect
 
@@ -10,6 +11,7 @@ from tests.support.browser import require_page
 from tests.support.server import ServerProcess
 
 PHONE = (360, 740)
+TOKEN = "localStorage['colyseus-auth-token']"
 HOSTILE_NAME = "<img src=x onerror=a()>"
 # Phaser letters each number with fillText, so counting the calls counts the effects.
 COUNT_LETTERING = """() => {
@@ -106,9 +108,48 @@ def test_a_new_player_plays_on_a_phone_and_comes_back_to_their_spoils(server, br
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE[0]
     button(page, "Leave").click()
     expect(button(page, "Start the hunt")).to_be_visible()
+
+    asked = []
+    page.on("request", lambda request: asked.append(request.url.rpartition("/")[2]))
     button(page, "Heroes").click()
-    page.get_by_role("dialog").get_by_role("button", name="Back to the title").click()
+    with page.expect_response("**/away"):
+        button(page.get_by_role("dialog"), "Ada").click()
+    button(page, "Heroes").click()
+    with page.expect_response("**/away/seen"):
+        button(page.get_by_role("dialog"), "Back to the title").click()
     expect(page.get_by_role("link", name="Naval")).to_be_visible()
+    assert [name for name in asked if name in ("seen", "away")] == ["seen", "away", "seen"]
+
+
+def test_a_guest_keeps_their_heroes_through_earlier_tabs_and_a_new_key(browser, tmp_path):
+    for name in ("index", "naval", "lanes"):
+        require_page(name)
+    old_key, new_key = "old " * 15 + "key", "new " * 15 + "key"
+    keys = {"RELICA_SECRET": new_key, "RELICA_SECOND_SECRET": old_key}
+    with ServerProcess(tmp_path, env=keys) as server:
+        naval = browser.open(f"{server.url}/naval", size=PHONE)
+        expect(button(naval, "Sign in")).to_be_visible()
+        earlier = browser.open(server.url, size=PHONE)
+        button(earlier, "Play now").click()
+        page = browser.open(server.url, size=PHONE)
+        button(page, "Play now").click()
+        for tab, name in ((page, "Ada"), (earlier, "Bo")):
+            tab.bring_to_front()
+            create_hero(tab, name)
+            button(tab, "Heroes").click()
+            expect(tab.get_by_role("dialog")).to_contain_text("Ada")
+            tab.close()
+        naval.bring_to_front()
+        button(naval, "Sign in").click()
+        expect(naval.get_by_role("dialog")).to_contain_text("will be left behind")
+
+        token = naval.evaluate(TOKEN)
+        old_token = jwt.encode(jwt.decode(token, new_key, ["HS256"]), old_key)
+        for path in ("naval", "", "lanes"):
+            naval.evaluate(f"old => {TOKEN} = old", old_token)
+            naval.goto(f"{server.url}/{path}")
+            naval.wait_for_function(f"renewed => {TOKEN} === renewed", arg=token)
+        naval.close()
 
 
 def rejoin(page):

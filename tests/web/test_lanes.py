@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from tests.lanes.delay import delayed
 from tests.support.browser import require_page
 from tests.support.server import RELICA, ServerProcess, clean_environment
+from tests.web.silence import TRACK_SOCKETS, outlive_a_silent_socket
 
 PHONE = (390, 700)
 SMALL = (640, 400)
@@ -27,6 +28,12 @@ LOSE_A_COMMAND = """() => {
 }"""
 # A hit-stop without end: nothing is drawn from now on.
 STOP_DRAWING = "() => { window.requestAnimationFrame = () => 0; }"
+ADD_AN_EXPIRED_SEAT = """room => {
+    const seat = { token: `${room}:expired`, savedAt: Date.now(), vacated: true };
+    localStorage[`lanes.seat.${room}.gone`] = JSON.stringify(seat);
+}"""
+# As on plain HTTP, anywhere but localhost.
+WITHOUT_LOCKS = "delete Navigator.prototype.locks"
 KEEP_NOTICES = """() => {
     const notice = document.getElementById("notice");
     window.notices = "";
@@ -91,20 +98,47 @@ def test_two_browsers_end_alike_under_delay_and_a_divergence_is_told_and_repaire
     assert replay(tmp_path, "match.json") == replay(tmp_path, recording["room_id"])
 
 
-def test_a_page_reloaded_in_a_quick_match_catches_up_from_the_server(browser, tmp_path):
+def test_a_quick_match_outlives_a_silent_socket_and_a_closed_tab(browser, tmp_path):
     with ServerProcess(tmp_path) as server:
-        page = browser.open(f"{server.url}/lanes", size=SMALL)
+        page = browser.open("data:,", size=SMALL)
+        page.add_init_script(TRACK_SOCKETS)
+        page.add_init_script(WITHOUT_LOCKS)
+        page.goto(f"{server.url}/lanes")
         page.click("#quick")
         page.click("#add-bot")
+        expect(page.locator("#income")).to_have_text("+14/s")
+        outlive_a_silent_socket(page)
         page.click("#mine")
         expect(page.locator("#income")).to_have_text("+18/s")
 
-        page.reload()
+        link = page.url
+        page.close()
+        page = browser.open("data:,", size=SMALL)
+        page.add_init_script(WITHOUT_LOCKS)
+        page.goto(link)
         expect(page.locator("#income")).to_have_text("+18/s")
         page.on("dialog", lambda dialog: dialog.accept())
         page.click("#resign")
         expect(page.locator("#reason")).to_have_text("You resigned.")
         assert download(page, tmp_path / "match.json")["divergences"] == []
+
+
+def test_an_invitation_is_reopened_while_it_waits_and_a_second_tab_is_the_rival(browser, tmp_path):
+    browser.allow("status of 524")
+    with ServerProcess(tmp_path) as server:
+        first = browser.open(f"{server.url}/lanes", size=SMALL)
+        first.click("#invite")
+        expect(first.locator("#link")).to_be_visible()
+        link = first.input_value("#link")
+        first.close()
+        host = browser.open(link, size=SMALL)
+        expect(host.locator("#link")).to_be_visible()
+
+        host.evaluate(ADD_AN_EXPIRED_SEAT, link.partition("match=")[2])
+        rival = browser.open(link, size=SMALL)
+        rival.on("dialog", lambda dialog: dialog.accept())
+        rival.click("#resign")
+        expect(host.locator("#reason")).to_have_text("Your rival resigned.")
 
 
 def test_a_match_alone_needs_no_server_and_its_recording_verifies(browser, tmp_path):

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import require_page
 from tests.support.server import ServerProcess
+from tests.web.silence import TRACK_SOCKETS, outlive_a_silent_socket
 
 SIZE = (760, 520)
 HAS_TURNED = """([name, start]) => {
@@ -69,9 +70,11 @@ def test_each_steers_their_own_ship_and_a_closed_page_hands_over_and_takes_back(
         expect(marker(host, "Harrier")).to_have_attribute("data-npc", "true")
 
         guest = window.new_page()
+        guest.add_init_script(TRACK_SOCKETS)
         guest.goto(link)
         expect(guest.get_by_role("heading", name="Harrier")).to_be_visible()
         expect(marker(host, "Harrier")).to_have_attribute("data-npc", "false")
+        outlive_a_silent_socket(guest)
         press(guest, "Furled")
         expect(guest.get_by_role("status")).to_have_text("Your sails are furled.")
         expect(host.locator(".fps")).to_have_text(re.compile(r"\d+ fps, [\d.]+% repeated"))

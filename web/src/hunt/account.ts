@@ -1,13 +1,16 @@
 // Who is playing, with which hero, and what happened while they were away.
-import { type Away, client, codeOf, get, type Hero, loadCatalog, post, type User } from "./api";
+import * as identity from "../identity";
+import { get, type Hero, loadCatalog, post } from "./api";
 import { catalog } from "./catalog";
 import {
   enterRoom,
   linkedRoom,
+  markSeen,
   refreshHero,
   setFeed,
   setHero,
   showLanding,
+  sinceLastSeen,
   watchFriend,
 } from "./hunting";
 import {
@@ -41,14 +44,8 @@ export async function load(): Promise<void> {
   await loadCatalog();
   chosenClass.value = catalog.classes[0].id;
   chosenZone.value = catalog.zones[0].id;
-  if (!client.auth.token) return;
-  try {
-    user.value = (await client.auth.getUserData<User>()).user;
-    setHero(await lastHero());
-  } catch (error) {
-    if (codeOf(error) !== 401) throw error;
-    await client.auth.signOut();
-  }
+  user.value = await identity.recallUser();
+  if (user.value) setHero(await lastHero());
 }
 
 /** Goes where the address points: to a friend's portal, or else to the player's own hero. */
@@ -58,7 +55,8 @@ export async function arrive(): Promise<void> {
     try {
       return await watchFriend(roomId);
     } catch (error) {
-      if (codeOf(error) === 522) tell("That hunt has ended. Ask your friend for a new link.", true);
+      if (identity.codeOf(error) === 522)
+        tell("That hunt has ended. Ask your friend for a new link.", true);
       else complain(error);
     }
   }
@@ -71,7 +69,7 @@ export async function resume(): Promise<void> {
 }
 
 export async function playAs(next: Hero): Promise<void> {
-  if (hero.value?.id !== next.id) markSeen();
+  markSeen();
   setFeed(null);
   choose(next);
   [screen.value, dialog.value] = ["play", null];
@@ -94,46 +92,43 @@ export function startCreating(): void {
 
 /** A visitor becomes a guest here, and not before, so that looking around makes no account. */
 export async function createHero(name: string): Promise<void> {
-  user.value ??= (await client.auth.signInAnonymously<User>()).user;
+  user.value ??= await identity.recallOrBecomeGuest();
   const created = await post<Hero>("heroes", { name, class: chosenClass.value });
   const roomId = linkedRoom();
   await playAs(created);
   if (roomId) await enterRoom(roomId).catch(complain);
 }
 
-/** A guest who registers keeps the same account, and so the same heroes. */
 export async function register(email: string, password: string): Promise<void> {
-  user.value = (await client.auth.registerWithEmailAndPassword<User>(email, password)).user;
+  user.value = await identity.register(email, password);
+  if (!hero.value) setHero(await lastHero()); // Another tab may have made one.
   dialog.value = null;
   if (hero.value) tell("Registered. Your heroes now follow you to any browser.");
   else startCreating();
 }
 
 export async function signIn(email: string, password: string): Promise<void> {
-  user.value = (await client.auth.signInWithEmailAndPassword<User>(email, password)).user;
-  setHero(await lastHero());
+  user.value = await identity.signIn(email, password);
+  const last = await lastHero();
+  // Off the guest's screen first, or the account's hero would count as watched.
+  setFeed(null);
+  screen.value = "landing";
+  setHero(last);
   dialog.value = null;
   if (hero.value) await arrive();
   else startCreating();
 }
 
 export async function signOut(): Promise<void> {
-  markSeen();
   showLanding();
   setHero(null);
   user.value = dialog.value = null;
-  await client.auth.signOut();
+  await identity.signOut();
 }
 
 async function lookBack(leastMs: number): Promise<void> {
-  const summary = await get<Away>(`heroes/${hero.value!.id}/away`);
+  const summary = await sinceLastSeen(hero.value!.id);
   if (summary.awayMs >= leastMs && (summary.xp || summary.gold)) away.value = summary;
-}
-
-/** If this is lost, the next summary only covers a longer time. */
-export function markSeen(): void {
-  if (hero.value && screen.value === "play")
-    post(`heroes/${hero.value.id}/away/seen`).catch(() => {});
 }
 
 export function onVisibilityChange(): void {

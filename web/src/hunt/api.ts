@@ -1,12 +1,6 @@
 // The routes of docs/hunt-api.md, through the official SDK.
-import { Client } from "@colyseus/sdk";
-import { serverEndpoint } from "../engine";
+import { client } from "../identity";
 import { type Catalog, catalog, type Stats } from "./catalog";
-
-export interface User {
-  email: string | null;
-  anonymous: boolean;
-}
 
 export interface Item {
   id: string;
@@ -57,8 +51,6 @@ export interface Away {
   best: Item[];
 }
 
-export const client = new Client(serverEndpoint());
-
 export async function get<Reply>(path: string): Promise<Reply> {
   return (await client.http.get(`/api/${path}`)).data as Reply;
 }
@@ -71,5 +63,3 @@ export async function post<Reply>(path: string, body: object = {}): Promise<Repl
 export async function loadCatalog(): Promise<void> {
   Object.assign(catalog, await get<Catalog>("catalog"));
 }
-
-export const codeOf = (error: unknown) => (error as { code?: number }).code;

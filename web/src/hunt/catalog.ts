@@ -52,7 +52,7 @@ export interface Catalog {
   slots: Entry[];
   itemCount: number;
   levelXp: number[];
-  rules: { load_swings: number; camp_ticks_per_swing: number; rest_ticks: number };
+  rules: { load_swings: number; camp_ticks_per_swing: number };
 }
 
 export const TICK_MS = 50;

@@ -1,6 +1,7 @@
 // Going into rooms and coming out of them.
 import type { Room } from "@colyseus/sdk";
-import { client, get, type Hero, post } from "./api";
+import { client } from "../identity";
+import { type Away, get, type Hero, post } from "./api";
 import type { Feed } from "./feed";
 import { LocalFeed } from "./local-feed";
 import { ServerFeed } from "./server-feed";
@@ -22,6 +23,7 @@ const COMMIT_MS = 3_500;
 
 let nextZone: string | undefined;
 let heroVersion = 0;
+let markingSeen: Promise<unknown> | undefined;
 
 export function setFeed(next: Feed | null): void {
   feed.value?.close();
@@ -43,6 +45,17 @@ export async function refreshHero(): Promise<void> {
 export async function changeHero(route: string, body: object): Promise<void> {
   setHero(await post<Hero>(`heroes/${hero.value!.id}/${route}`, body));
   bagVersion.value++;
+}
+
+/** The player has watched until now. If this is lost, the next summary only covers a longer time. */
+export function markSeen(): void {
+  if (hero.value && screen.value === "play")
+    markingSeen = post(`heroes/${hero.value.id}/away/seen`).catch(() => {});
+}
+
+export async function sinceLastSeen(heroId: string): Promise<Away> {
+  await markingSeen;
+  return get<Away>(`heroes/${heroId}/away`);
 }
 
 /** Calls `action` once whatever has just been earned is committed, and at most that often. */
@@ -118,6 +131,7 @@ export function goToTown(): void {
 
 export async function watchFriend(roomId: string): Promise<void> {
   follow(await client.joinById(roomId));
+  markSeen();
   screen.value = "friend";
 }
 
@@ -133,6 +147,7 @@ export function watchLocally(zone: string): void {
 }
 
 export function showLanding(): void {
+  markSeen();
   setFeed(null);
   showScreen("landing");
 }

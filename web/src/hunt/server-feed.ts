@@ -1,7 +1,8 @@
 import { CloseCode, type Room } from "@colyseus/sdk";
 import { signal } from "@preact/signals";
+import { client, codeOf } from "../identity";
 import { type Frame, withBackoff } from "../live";
-import { client, codeOf, get, type Hero, loadCatalog } from "./api";
+import { get, type Hero, loadCatalog } from "./api";
 import { Feed } from "./feed";
 import type { HuntEvent } from "./world";
 

@@ -1,6 +1,7 @@
 // Everything that the interface shows. account.ts and hunting.ts hold the actions that change it.
 import { computed, signal } from "@preact/signals";
-import type { Away, Hero, User } from "./api";
+import type { User } from "../identity";
+import type { Away, Hero } from "./api";
 import type { Feed } from "./feed";
 import { ServerFeed } from "./server-feed";
 import { explain } from "./words";

@@ -2,18 +2,18 @@ import "@fontsource/lilita-one/latin-400.css";
 import "@fontsource/nunito/latin-700.css";
 import "./style.css";
 
-import { ErrorCode, MatchMakeError, type Room } from "@colyseus/sdk";
+import type { Room } from "@colyseus/sdk";
 
 import { engine } from "../engine";
+import { recallUser } from "../identity";
 import { playAlone } from "./alone";
 import { Hud, element, write } from "./hud";
 import { type Audience, type Ending, GLUE, type Match, type Rules } from "./model";
-import { playOnline, ways } from "./online";
+import { isGone, playOnline, ways } from "./online";
 import { Playhead } from "./playhead";
 import { Stage } from "./stage";
 
 const NOTICE_MS = 8000;
-const GONE: number[] = [ErrorCode.MATCHMAKE_INVALID_ROOM_ID, ErrorCode.MATCHMAKE_EXPIRED];
 const REASONS = {
   castle: ["Their castle has fallen.", "Your castle has fallen."],
   resign: ["Your rival resigned.", "You resigned."],
@@ -39,7 +39,7 @@ function failed(error: unknown): void {
 }
 
 function sentence(error: unknown): string {
-  if (error instanceof MatchMakeError && GONE.includes(error.code)) return "That match has already begun, or is over.";
+  if (isGone(error)) return "That match has already begun, or is over.";
   return `Something went wrong: ${error instanceof Error ? error.message : error}.`;
 }
 
@@ -148,6 +148,8 @@ redraw();
 engine.onProgress(({ fraction }) => {
   for (const bar of document.querySelectorAll("progress")) Object.assign(bar, { value: fraction, hidden: fraction === 1 });
 });
+// Lanes needs no account, but a visit should renew the token that the other games use.
+recallUser().catch(() => {});
 const invitation = new URLSearchParams(location.search).get("match");
 if (invitation) void beginOnline(() => ways.link(invitation));
 else engine.start().catch(failed);

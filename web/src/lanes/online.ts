@@ -1,11 +1,14 @@
 /** A match in a lockstep room. Only the room's turns drive it, so it never passes a confirmed tick. */
 
-import { Client, type Room } from "@colyseus/sdk";
+import { ErrorCode, MatchMakeError, type Room } from "@colyseus/sdk";
 
-import { engine, serverEndpoint, serverUrl } from "../engine";
+import { engine, serverUrl } from "../engine";
+import { client } from "../identity";
+import { dropWhenSilent } from "../silence";
 import { type Audience, type Ending, type Frame, GLUE, type Match } from "./model";
+import { rememberSeat, vacantSeats } from "./seats";
 
-const TOKEN = "lanes.reconnection";
+const GONE: number[] = [ErrorCode.MATCHMAKE_INVALID_ROOM_ID, ErrorCode.MATCHMAKE_EXPIRED];
 
 type Report = [tick: number, checksum: string];
 
@@ -22,15 +25,21 @@ export interface OnlineMatch extends Match {
   cancel(): Promise<unknown>;
 }
 
-const client = new Client(serverEndpoint());
+export const isGone = (error: unknown) => error instanceof MatchMakeError && GONE.includes(error.code);
 
 export const ways = {
   quick: () => client.joinOrCreate("lanes"),
   invite: () => client.create("lanes", { private: true }),
-  /** A tab that was reloaded takes its own seat back. */
+  /** A tab that was reloaded or closed takes its seat back, if the room has kept it. */
   async link(roomId: string): Promise<Room> {
-    const token = sessionStorage.getItem(TOKEN);
-    return token?.startsWith(`${roomId}:`) ? client.reconnect(token) : client.joinById(roomId);
+    for (const token of await vacantSeats(roomId)) {
+      try {
+        return await client.reconnect(token);
+      } catch (error) {
+        if (!isGone(error)) throw error;
+      }
+    }
+    return client.joinById(roomId);
   },
 };
 
@@ -67,7 +76,8 @@ export function playOnline(room: Room, audience: Audience): OnlineMatch {
     audience.recorded(serverUrl(`api/lanes/recordings/${room.roomId}`));
   });
 
-  document.addEventListener("visibilitychange", () => sessionStorage.setItem(TOKEN, room.reconnectionToken));
+  rememberSeat(room);
+  dropWhenSilent(room);
   room.reconnection.minUptime = 0;
   room.onDrop(() => over || audience.notice("Reconnecting…"));
   room.onReconnect(() => audience.notice(""));
@@ -78,6 +88,7 @@ export function playOnline(room: Room, audience: Audience): OnlineMatch {
     addBot: () => room.send("add_bots"),
     cancel() {
       over = true;
+      room.reconnection.enabled = false;
       return room.connection.isOpen ? room.leave() : Promise.resolve();
     },
   };

@@ -3,8 +3,10 @@
 import type { Room } from "@colyseus/sdk";
 import { batch } from "@preact/signals";
 
+import { client, codeOf } from "../identity";
 import { withBackoff } from "../live";
-import { beSomeone, client, codeOf, sentenceOf } from "./account";
+import { dropWhenSilent } from "../silence";
+import { beSomeone, sentenceOf } from "./account";
 import type { Entry, LobbyState, Rules, Slots } from "./model";
 import { Playout } from "./playout";
 import { Session } from "./session";
@@ -61,6 +63,7 @@ export class Online extends Session {
 
   private listen(room: Room): void {
     room.reconnection.enabled = false;
+    dropWhenSilent(room);
     room.onMessage("welcome", ({ you, slots, speed }: Welcome) =>
       batch(() => {
         this.playout = new Playout(speed);

@@ -1,10 +1,11 @@
 import { useEffect, useState } from "preact/hooks";
-import { listHeroes, markSeen, playAs, register, signIn, signOut, startCreating } from "../account";
+import { GuestWarning } from "../../guest-warning";
+import { listHeroes, playAs, register, signIn, signOut, startCreating } from "../account";
 import type { Away, Hero } from "../api";
 import { heroFace } from "../art/heroes";
 import * as props from "../art/props";
 import { byId, catalog } from "../catalog";
-import { linkTo, showLanding } from "../hunting";
+import { linkTo, markSeen, showLanding } from "../hunting";
 import { attempt, away, dialog, hero, myRow, serverFeed, user } from "../state";
 import { counted, duration, explain, figure } from "../words";
 import { ItemIcon, toneOf } from "./Items";
@@ -41,9 +42,7 @@ function Credentials({ isNew }: { isNew: boolean }) {
         {isNew && (
           <p class="hint">An account keeps your heroes safe, and lets you play them anywhere.</p>
         )}
-        {!isNew && hero.value && (
-          <p class="error">Your guest heroes will be left behind. Register to keep them.</p>
-        )}
+        {!isNew && <GuestWarning class="error" />}
         <label class="field">
           Email
           <input

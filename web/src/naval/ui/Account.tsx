@@ -3,11 +3,12 @@
 import { useSignal } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
 
+import { GuestWarning } from "../../guest-warning";
 import { recallUser, register, sentenceOf, signIn, signOut, user } from "../account";
 
 export function Account() {
   const dialog = useRef<HTMLDialogElement>(null);
-  const [isNew, problem] = [useSignal(false), useSignal("")];
+  const [isOpen, isNew, problem] = [useSignal(false), useSignal(false), useSignal("")];
   useEffect(() => void recallUser().catch((error) => (problem.value = sentenceOf(error))), []);
   if (user.value?.email) {
     return (
@@ -16,6 +17,11 @@ export function Account() {
         <button onClick={signOut}>Sign out</button>
       </p>
     );
+  }
+
+  function open() {
+    isOpen.value = true;
+    dialog.current!.showModal();
   }
 
   function submit(event: SubmitEvent) {
@@ -28,10 +34,11 @@ export function Account() {
 
   return (
     <div class="account">
-      <button onClick={() => dialog.current!.showModal()}>Sign in</button>
-      <dialog class="panel narrow" ref={dialog}>
+      <button onClick={open}>Sign in</button>
+      <dialog class="panel narrow" ref={dialog} onClose={() => (isOpen.value = false)}>
         <form onSubmit={submit}>
           <h2>{isNew.value ? "New captain" : "Sign in"}</h2>
+          {isOpen.value && !isNew.value && <GuestWarning class="problem" />}
           {isNew.value && <input name="name" placeholder="Name" aria-label="Name" maxLength={32} required />}
           <input name="email" type="email" placeholder="Email" aria-label="Email" required />
           <input name="password" type="password" placeholder="Password" aria-label="Password" required />

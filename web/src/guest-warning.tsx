@@ -1,0 +1,16 @@
+import { useEffect, useState } from "preact/hooks";
+
+import { hasGuestHeroes } from "./identity";
+
+/** For a sign-in form. It asks as it appears, since another tab may have made the heroes. */
+export function GuestWarning({ class: className }: { class: string }) {
+  const [atRisk, setAtRisk] = useState(false);
+  // A server without the hunt has no heroes, and one that is down signs nobody in.
+  useEffect(() => void hasGuestHeroes().then(setAtRisk, () => {}), []);
+  if (!atRisk) return null;
+  return (
+    <p class={className} role="alert">
+      Your guest heroes in The Hunt will be left behind. Create an account to keep them.
+    </p>
+  );
+}
