@@ -28,6 +28,7 @@ from relica.store import Database, StoreUnavailable
 from relica.store.migrations import migrate_game
 from relica.store.records import PlayerChange
 from relica.store.retention import prune
+from relica.store.rooms import release_all
 
 logger = logging.getLogger("relica.durable")
 
@@ -87,9 +88,8 @@ class Keeper:
         )
         self._upkeep = Tasks()
         self._ownership = Ownership(
-            *(database, clock, self.membership, self.roster, self.scheduler, self.outbox),
-            self._loader,
-            options.lease_seconds,
+            *(database, self.shelf, clock, self.membership, self.roster, self.scheduler),
+            *(self.outbox, self._loader, options.lease_seconds),
         )
         self._draining = False
 
@@ -118,7 +118,7 @@ class Keeper:
         return bool(self.tasks.failure or self._upkeep.failure)
 
     async def start(self) -> None:
-        """Returns before the saved rooms are back. One that is asked for is loaded first."""
+        """From here on, a room that is asked for is loaded."""
         for name, rules in self.shelf.current.items():
             await migrate_game(self.database, name, rules.game.migrations)
         await self.shelf.save()
@@ -131,6 +131,9 @@ class Keeper:
             self.tasks.start(self._committer.commit_for_ever())
         if not self.database.exclusive:
             self.tasks.start(self._ownership.beat_for_ever())
+
+    def take_share(self) -> None:
+        """Begin to bring back the saved rooms that nobody has asked for."""
         self._upkeep.start(self._ownership.balance_for_ever())
         if self.options.retention_days:
             self._upkeep.start(self._prune_for_ever())
@@ -151,11 +154,13 @@ class Keeper:
         await self._upkeep.cancel()
         self.scheduler.halt()
         try:
-            while runs := list(self.roster.runs.values()):
+            while (runs := list(self.roster.runs.values())) or self._loader.busy:
                 for run in runs:
                     self.outbox.hand_over(run)
                 await self._wait_for_commits(runs[::-1])
                 await asyncio.sleep(0.005)
+            if not self.database_down:  # Some may have been claimed, and never loaded.
+                await release_all(self.database, self.membership.id)
         except StoreUnavailable as error:
             logger.error("stopping unsaved; the next start plays the last seconds again: %s", error)
             for run in list(self.roster.runs.values()):

@@ -73,6 +73,10 @@ class Loader:
         # A claim whose reply was lost leaves rooms that are ours but not in memory.
         self._may_own_strays = False
 
+    @property
+    def busy(self) -> bool:
+        return bool(self._loading)
+
     async def load(self, room_id: str) -> None:
         """Callers share one load, which goes on if they give up."""
         if room_id not in self._loading:
@@ -114,10 +118,8 @@ class Loader:
                     raise OwnedElsewhere(process)
         if not self._membership.me.games:
             raise StoreUnavailable("the server is shutting down")
-        if saved.state_version > self._membership.me.games.get(saved.game, 0):
-            logger.error(
-                "room %s: %s", room_id, self.why_unreadable(saved.game, saved.state_version)
-            )
+        if reason := self._shelf.why_unreadable(saved.game, saved.state_version):
+            logger.error("room %s: %s", room_id, reason)
             raise _needs_other_version()
         return saved
 
@@ -139,11 +141,11 @@ class Loader:
 
     async def adopt(self, last_owner: str, game: str) -> None:
         """Take all that this code can load of another process's rooms, suspects first."""
-        version = self._shelf.current[game].game.simulation.version
+        versions = self._shelf.readable_versions(game)
         for least, most, size in GROUPS:
             claim = partial(
                 rooms.claim_orphans,
-                *(self._database, self._membership.id, last_owner, game, version),
+                *(self._database, self._membership.id, last_owner, game, versions),
                 crashes=(least, most),
                 limit=size,
             )
@@ -169,6 +171,8 @@ class Loader:
             run = await self._restore(claimed)
         except NeedsOtherCode as error:
             logger.error("%s", error)
+            if claimed[0].crashes:  # It will never commit here, yet it has killed nothing.
+                await rooms.clear_crashes(self._database, claimed[0])
             return error
         if run is None:
             return None
@@ -191,15 +195,6 @@ class Loader:
             if room_id not in self._roster.runs:
                 with suppress(Refused, OwnedElsewhere):
                     await self.load(room_id)
-
-    def why_unreadable(self, game: str, version: int) -> str:
-        if game not in self._shelf.current:
-            return f"this server has no game {game!r}"
-        known = self._shelf.current[game].game.simulation.version
-        return (
-            f"the save is version {version}, but this code reads up to version {known} of "
-            f"{game!r}, so it is left untouched; run the release that wrote it"
-        )
 
     def fault(self, run: Run, error: Exception) -> None:
         """The first time, the room is reloaded. The second, it is set aside."""

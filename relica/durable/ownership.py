@@ -10,6 +10,7 @@ from relica.durable.loader import Loader
 from relica.durable.membership import BEATS_PER_LEASE, Membership
 from relica.durable.outbox import Outbox
 from relica.durable.roster import Roster
+from relica.durable.rules import Shelf
 from relica.durable.run import Ending
 from relica.durable.scheduler import Scheduler
 from relica.store import Database, StoreUnavailable, processes, rooms
@@ -27,6 +28,7 @@ class Ownership:
     def __init__(
         self,
         database: Database,
+        shelf: Shelf,
         clock: GameClock,
         membership: Membership,
         roster: Roster,
@@ -36,6 +38,7 @@ class Ownership:
         lease_seconds: float,
     ) -> None:
         self._database = database
+        self._shelf = shelf
         self._clock = clock
         self._membership = membership
         self._roster = roster
@@ -48,7 +51,7 @@ class Ownership:
 
     async def beat_for_ever(self) -> None:
         clock, membership = self._clock, self._membership
-        while True:
+        for beat in count():
             sent_at = clock.now()
             with suppress(StoreUnavailable):
                 if not await membership.beat(len(self._roster.runs)):
@@ -58,6 +61,8 @@ class Ownership:
                 # Past its lease a peer may have the rooms, and then these ticks would be false.
                 lease_ticks = clock.ticks_in(self._beat_seconds * (BEATS_PER_LEASE - 1))
                 self._scheduler.lease_ends = sent_at + lease_ticks if membership.peers else None
+                if membership.gone or beat % BEATS_PER_LEASE == 0:
+                    await self._database.end_abandoned(self._beat_seconds * BEATS_PER_LEASE)
             await asyncio.sleep(self._beat_seconds)
 
     async def balance_for_ever(self) -> None:
@@ -65,6 +70,10 @@ class Ownership:
         for beat in count():
             with suppress(StoreUnavailable):
                 await self._adopt_from_the_gone()
+                if beat % BEATS_PER_LEASE == 0:
+                    # A process that was given up for dead can still write under its old name.
+                    for owner in await rooms.forgotten_owners(self._database):
+                        await self._adopt(owner)
                 excess = self._excess()
                 settled = beat >= shed_at + _SETTLING_BEATS
                 if excess <= 0 or (settled and beat % _SETTLING_BEATS == 0):
@@ -83,15 +92,13 @@ class Ownership:
                 self._membership.gone.remove(process_id)
 
     async def _adopt(self, last_owner: str) -> None:
-        readable = self._membership.me.games
         for game, version, number in await rooms.count_rooms_of(self._database, last_owner):
-            if version <= readable.get(game, 0):
+            reason = self._shelf.why_unreadable(game, version)
+            if not reason:
                 await self._loader.adopt(last_owner, game)
             elif (game, version) not in self._reported:
                 self._reported.add((game, version))
-                logger.error(
-                    "%d rooms wait: %s", number, self._loader.why_unreadable(game, version)
-                )
+                logger.error("%d rooms wait: %s", number, reason)
 
     def _excess(self) -> int:
         """Rooms beyond an even share among the processes that could play them."""

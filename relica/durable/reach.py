@@ -14,15 +14,15 @@ _MOST_HOPS = 3
 
 
 class Remote(Protocol):
-    def stand_in(self) -> str | None:
-        """The address of a process that can load rooms, while this one cannot."""
+    def detour(self, error: Exception) -> str | None:
+        """The id of a process that may open the room, given why this one could not."""
 
-    async def snapshot(self, address: str, game: str, room_id: str, hops: int) -> tuple[str, bytes]:
+    async def snapshot(self, process: str, game: str, room_id: str, hops: int) -> tuple[str, bytes]:
         """The hash of the room's catalog, and its state."""
 
     async def submit(
         self,
-        address: str,
+        process: str,
         game: str,
         room_id: str,
         command: Command,
@@ -40,9 +40,9 @@ class Reach:
     async def simulation(self, room_id: str) -> Simulation:
         try:
             return (await self._open(room_id)).sim
-        except (OwnedElsewhere, StoreUnavailable) as error:
-            remote, address = self._elsewhere(error, 0)
-        catalog_hash, state = await remote.snapshot(address, self._game, room_id, 1)
+        except (OwnedElsewhere, StoreUnavailable, Refused) as error:
+            remote, process = self._elsewhere(error, 0)
+        catalog_hash, state = await remote.snapshot(process, self._game, room_id, 1)
         try:
             return (await self._keeper.shelf.rules(self._game, catalog_hash)).restore(state)
         except (SnapshotError, UnusableCatalog) as error:
@@ -51,9 +51,9 @@ class Reach:
     async def snapshot(self, room_id: str, hops: int) -> tuple[str, bytes]:
         try:
             run = await self._open(room_id)
-        except (OwnedElsewhere, StoreUnavailable) as error:
-            remote, address = self._elsewhere(error, hops)
-            return await remote.snapshot(address, self._game, room_id, hops + 1)
+        except (OwnedElsewhere, StoreUnavailable, Refused) as error:
+            remote, process = self._elsewhere(error, hops)
+            return await remote.snapshot(process, self._game, room_id, hops + 1)
         return run.rules.catalog_hash, run.sim.snapshot_json()
 
     async def submit(
@@ -61,9 +61,9 @@ class Reach:
     ) -> None:
         try:
             run = await self.for_orders(room_id)
-        except (OwnedElsewhere, StoreUnavailable) as error:
-            remote, address = self._elsewhere(error, hops)
-            await remote.submit(address, self._game, room_id, command, change, hops + 1)
+        except (OwnedElsewhere, StoreUnavailable, Refused) as error:
+            remote, process = self._elsewhere(error, hops)
+            await remote.submit(process, self._game, room_id, command, change, hops + 1)
         else:
             await self._keeper.submit(run, command, change)
 
@@ -79,8 +79,8 @@ class Reach:
         return run
 
     def _elsewhere(self, error: Exception, hops: int) -> tuple[Remote, str]:
-        if (remote := self.remote) and hops < _MOST_HOPS:
-            owned = isinstance(error, OwnedElsewhere) and error.process.address
-            if address := owned or remote.stand_in():
-                return remote, address
+        if (remote := self.remote) and hops < _MOST_HOPS and (process := remote.detour(error)):
+            return remote, process
+        if isinstance(error, Refused):
+            raise error
         raise StoreUnavailable(str(error)) from error

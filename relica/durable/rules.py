@@ -50,6 +50,30 @@ class Shelf:
         self.current = {game.name: Rules(game, json.encode(game.catalog_data)) for game in games}
         self._known = {(name, rules.catalog_hash): rules for name, rules in self.current.items()}
 
+    def readable_versions(self, game: str) -> tuple[int, int]:
+        """The oldest state version that an unbroken chain of migrators starts from, and today's."""
+        simulation = self.current[game].game.simulation
+        oldest = simulation.version
+        while oldest - 1 in simulation.migrators:
+            oldest -= 1
+        return oldest, simulation.version
+
+    def why_unreadable(self, game: str, version: int) -> str | None:
+        if game not in self.current:
+            return f"this server has no game {game!r}"
+        oldest, newest = self.readable_versions(game)
+        if version < oldest:
+            return (
+                f"the save is version {version}, but {game!r} has no migrator from version "
+                f"{oldest - 1} to {oldest}, so it is left untouched"
+            )
+        if version > newest:
+            return (
+                f"the save is version {version}, but this code reads up to version {newest} of "
+                f"{game!r}, so it is left untouched; run the release that wrote it"
+            )
+        return None
+
     async def save(self) -> None:
         for rules in self.current.values():
             data = pack(json.encode(rules.game.catalog_data))

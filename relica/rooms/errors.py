@@ -1,4 +1,4 @@
-from typing import Any, Self
+from typing import Self
 
 from relica.protocol.codes import ErrorCode
 from relica.sim import Refused
@@ -29,9 +29,6 @@ class MatchmakeError(Exception):
     def status(self) -> int:
         """The HTTP status. Clients from 0.17 take anything under 400 for success."""
         return self.code if 400 <= self.code < 600 else 500
-
-    def reply(self) -> dict[str, Any]:
-        return {"code": self.code, "error": str(self)}
 
 
 class NotHere(MatchmakeError):

@@ -97,6 +97,8 @@ async def running(
         )
         await site.start()
         stop.push_async_callback(lambda: drain(edge, member, site, service.patient))
+        if keeper:  # Last, so that a worker's supervisor is watching if a room hangs it.
+            keeper.take_share()
         yield service
 
 

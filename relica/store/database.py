@@ -79,5 +79,9 @@ class Database(ABC):
     @abstractmethod
     async def close(self) -> None: ...
 
+    async def end_abandoned(self, seconds: float) -> None:  # noqa: B027
+        """Roll back every Relica transaction that has written, and then waited this long for its
+        client. Only a database that processes share can have any."""
+
     async def execute(self, sql: str, *params: Any) -> None:
         await self.fetch(sql, *params)

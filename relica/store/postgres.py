@@ -5,7 +5,7 @@ transaction mode needs no special set-up.
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -20,6 +20,7 @@ from relica.store.database import Batch, Database, Row, StoreUnavailable, Transa
 T = TypeVar("T")
 
 _POOL_SIZE = 8
+_APPLICATION = "relica"
 _SCHEMA_LOCK = int.from_bytes(b"relica")
 # SQLSTATE prefixes that blame the connection or the server, not the statement.
 _OUTAGES = ("08", "25006", "25P03", "28", "3D", "40", "53", "55P03", "57", "58", "XX")
@@ -51,10 +52,11 @@ def _is_outage(error: Exception) -> bool:
     return isinstance(error, lost) and not isinstance(error, ValueError)
 
 
-async def _within(seconds: float, work: Awaitable[T]) -> T:
+async def _within(seconds: float, work: Callable[..., Awaitable[T]], *args: Any) -> T:
+    """It makes the call itself, since a lost connection raises before there is any to await."""
     try:
         async with asyncio.timeout(seconds):
-            return await work
+            return await work(*args)
     except Exception as error:
         if isinstance(error, asyncpg.InternalClientError):  # Its text is of asyncpg's own states.
             raise StoreUnavailable("the server ended the connection") from error
@@ -69,15 +71,15 @@ class _Session(Transaction):
         self._timeout_seconds = timeout_seconds
 
     async def script(self, sql: str) -> None:
-        await _within(self._timeout_seconds, self._connection.execute(sql))
+        await _within(self._timeout_seconds, self._connection.execute, sql)
 
     async def fetch(self, sql: str, *params: Any) -> list[Row]:
-        rows: list[Row] = await _within(self._timeout_seconds, self._connection.fetch(sql, *params))
+        rows: list[Row] = await _within(self._timeout_seconds, self._connection.fetch, sql, *params)
         return rows
 
     async def execute_many(self, sql: str, rows: Sequence[Row]) -> None:
         if rows:
-            await _within(self._timeout_seconds, self._connection.executemany(sql, rows))
+            await _within(self._timeout_seconds, self._connection.executemany, sql, rows)
 
     async def fetch_batch(self, batch: Batch, rows: Sequence[Row]) -> list[Row]:
         if not rows:
@@ -142,7 +144,7 @@ class PostgresDatabase(Database):
 
     @asynccontextmanager
     async def _session(self) -> AsyncIterator[_Session]:
-        connection = await _within(self._timeout_seconds, self._pool.acquire())
+        connection = await _within(self._timeout_seconds, self._pool.acquire)
         try:
             yield _Session(connection, self._timeout_seconds)
         except BaseException:
@@ -160,7 +162,7 @@ class PostgresDatabase(Database):
         async with self._session() as session:
             await session.script(
                 f"BEGIN {mode}; SET LOCAL idle_in_transaction_session_timeout = {idle_ms};"
-                f" {_BY_INDEX}"
+                f" SET LOCAL application_name = '{_APPLICATION}'; {_BY_INDEX}"
             )
             yield session
             await session.script("COMMIT")
@@ -175,8 +177,18 @@ class PostgresDatabase(Database):
         async with self._session() as session:
             return await session.fetch(sql, *params)
 
+    async def end_abandoned(self, seconds: float) -> None:
+        # No timeout of PostgreSQL's covers a client that stops between preparing and executing.
+        await self.execute(
+            """SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+            WHERE application_name = $1 AND usename = current_user AND datname = current_database()
+                AND backend_xid IS NOT NULL AND wait_event_type = 'Client'
+                AND state_change < now() - make_interval(secs => $2)""",
+            *(_APPLICATION, seconds),
+        )
+
     async def close(self) -> None:
         try:
-            await _within(1, self._pool.close())
+            await _within(1, self._pool.close)
         except StoreUnavailable:
             self._pool.terminate()

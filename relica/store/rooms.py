@@ -71,7 +71,7 @@ async def claim_orphans(
     owner: str,
     last_owner: str,
     game: str,
-    state_version: int,
+    versions: tuple[int, int],
     crashes: tuple[int, int],
     limit: int,
 ) -> list[Claimed]:
@@ -80,9 +80,32 @@ async def claim_orphans(
         database,
         owner,
         f"""id IN (SELECT id FROM rooms WHERE status = 'playing' AND owner = $2 AND game = $3
-            AND state_version <= $4 AND crashes BETWEEN $5 AND $6 LIMIT $7 {skip_locked})""",
-        *(last_owner, game, state_version, *crashes, limit),
+            AND state_version BETWEEN $4 AND $5 AND crashes BETWEEN $6 AND $7
+            LIMIT $8 {skip_locked})""",
+        *(last_owner, game, *versions, *crashes, limit),
     )
+
+
+async def release_all(database: Database, owner: str) -> None:
+    sql = "UPDATE rooms SET owner = '' WHERE status = 'playing' AND owner = $1"
+    await database.execute(sql, owner)
+
+
+async def clear_crashes(database: Database, room: SavedRoom) -> None:
+    sql = "UPDATE rooms SET crashes = 0 WHERE id = $1 AND epoch = $2"
+    await database.execute(sql, room.id, room.epoch)
+
+
+async def forgotten_owners(database: Database) -> list[str]:
+    """Owners with no row in `processes`. It steps from one owner to the next along the index."""
+    after = "SELECT min(owner) FROM rooms WHERE status = 'playing' AND owner >"
+    rows = await database.fetch(
+        f"""WITH RECURSIVE owners (name) AS (
+            {after} '' UNION ALL SELECT ({after} name) FROM owners WHERE name IS NOT NULL)
+        SELECT name FROM owners
+        WHERE name IS NOT NULL AND NOT EXISTS (SELECT 1 FROM processes WHERE id = name)"""
+    )
+    return [owner for (owner,) in rows]
 
 
 async def owned_room_ids(database: Database, owner: str) -> list[str]:

@@ -109,6 +109,7 @@ async def test_a_process_on_a_dead_ones_private_port_is_not_linked_to_again(mach
 async def test_nobody_enters_a_process_before_its_start_up_hooks_have_ended(machines):
     slow, hook_may_end = make_server(), asyncio.Event()
     client, fight = await miner(first := await machines.start(), "create")
+    slow.on_startup(lambda: slow.game("mine").simulation(fight.room_id))
     slow.on_startup(hook_may_end.wait)
     await machines.stop(first)
     starting = asyncio.create_task(machines.start(slow))
@@ -157,3 +158,42 @@ async def test_an_old_release_leads_clients_to_a_save_that_it_cannot_read(machin
     await machines.stop(first)
 
     await (await come_back(old.client(client.token), fight, "gone")).wait_for("frame")
+
+
+@pytest.mark.parametrize("returning", ["by joining", "by a route"])
+async def test_an_old_release_wakes_a_newer_save_on_a_newer_process(machines, returning):
+    first = await machines.start(make_server(NewerRoom), lease_seconds=60)
+    client, fight = await miner(first)
+    new = await machines.start(make_server(NewerRoom), lease_seconds=60)
+    old = await machines.start(lease_seconds=60)
+    await machines.stop(first)
+    await new.server.db.execute("UPDATE rooms SET status = 'idle'")
+    client = old.client(client.token)
+
+    if returning == "by a route":
+        assert await client.post("/picks") == 1
+    else:
+        # Joins pass through whichever process a hash picks, so this one is asked directly.
+        matchmaking = old.server.matchmaker.router.__self__
+        matchmaking._loads = lambda name: {}
+        assert (await client.join_or_create("mine")).room_id == fight.room_id
+    assert fight.room_id in new.server.matchmaker.durable.keeper.roster.runs
+
+
+async def test_saved_rooms_are_left_to_others_until_the_start_up_hooks_have_ended(machines):
+    slow, hook_began, hook_may_end = make_server(), asyncio.Event(), asyncio.Event()
+    _, fight = await miner(first := await machines.start())
+    await machines.stop(first)
+    slow.on_startup(hook_began.set)
+    slow.on_startup(hook_may_end.wait)
+    starting = asyncio.create_task(machines.start(slow))
+    await hook_began.wait()
+
+    other = await machines.start()
+    try:
+        await eventually(
+            lambda: fight.room_id in other.server.matchmaker.durable.keeper.roster.runs
+        )
+    finally:
+        hook_may_end.set()
+        await starting

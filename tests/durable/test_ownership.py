@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 
 import pytest
 
-from relica.store import inspect_database, open_database
+from relica.store import StoreUnavailable, inspect_database, open_database
 from relica.testing import GameClient, boot
 from tests.support import deadly
 from tests.support.auditing import assert_clean_audit
@@ -97,6 +97,15 @@ async def test_a_frozen_process_loses_its_rooms_and_on_waking_sends_its_watchers
 
         assert await room.wait_closed(60) == 4010
     await fleet.until_shared({frozen: ROOMS // 2, other: ROOMS // 2})
+    await fleet.until_all_are_paid_again()
+
+
+async def test_a_transaction_abandoned_between_preparing_and_executing_is_ended(fleet):
+    with pytest.raises(StoreUnavailable):
+        async with fleet.database.transaction() as abandoned:
+            await abandoned.execute("UPDATE rooms SET crashes = 0")
+            await abandoned._connection.prepare("SELECT 1")
+            await fleet.until_shared({await fleet.start("survivor"): ROOMS})
     await fleet.until_all_are_paid_again()
 
 

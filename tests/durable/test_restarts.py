@@ -11,6 +11,7 @@ from relica.store import open_database
 from relica.testing import ServerError, boot
 from tests.support.auditing import assert_clean_audit, audit
 from tests.support.mine import Mine, MineRoom, heard, mine_server, miner
+from tests.support.waiting import eventually
 
 
 @pytest.fixture(autouse=True)
@@ -155,11 +156,39 @@ class ForgotItsMigrator(Mine):
 
 
 async def assert_left_untouched(saved, db_location, room_class):
-    before = await sql(db_location, "SELECT state FROM checkpoints")
+    saves = "SELECT state, epoch FROM checkpoints JOIN rooms ON id = room_id"
+    before = await sql(db_location, saves)
     async with saved(room_class) as (_, client):
         with pytest.raises(ServerError, match="needs_other_version"):
             await client.join_or_create("mine")
-    assert await sql(db_location, "SELECT state FROM checkpoints") == before
+    assert await sql(db_location, saves) == before
+
+
+class BrokenMigrator(Mine):
+    version = 2
+    migrators: ClassVar = {1: lambda state: state["no such key"]}
+
+
+async def test_a_migrator_that_raises_never_counts_against_the_room(saved, db_location):
+    await sql(db_location, "UPDATE rooms SET owner = 'crashed', crashes = 5")
+
+    async with saved(playing(BrokenMigrator)) as (_, client):
+        with pytest.raises(ServerError, match="needs_other_version"):
+            await client.join_or_create("mine")
+
+    rooms = await sql(db_location, "SELECT status, owner, crashes FROM rooms")
+    assert rooms == [("playing", "", 0)]
+
+
+async def test_a_room_whose_owner_has_been_forgotten_is_taken_up_unasked(saved, db_location):
+    await sql(db_location, "UPDATE rooms SET owner = 'forgotten'")
+
+    async with saved() as (booted, _):
+        await eventually(lambda: booted.server.matchmaker.durable.keeper.roster.runs)
+        await booted.advance(1)
+        assert (await booted.server.game("mine").player(saved.me["id"])).balances["ore"] > saved.me[
+            "ore"
+        ]
 
 
 async def test_a_save_is_migrated_and_then_refused_by_name_by_the_older_code(

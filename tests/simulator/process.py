@@ -44,6 +44,7 @@ class Process:
         except StoreUnavailable:
             self.crash()
         else:
+            self.keeper.take_share()
             self.serving = True
 
     async def _hazard(self, moment):

@@ -89,10 +89,10 @@ async def test_orphans_go_to_one_claimant_each_and_only_in_versions_it_reads(dat
     batch = [replace(founding(f"r{n}"), changes=(), state_version=1 + n // 20) for n in range(25)]
     await commit(database, *batch)
     claims = [
-        rooms.claim_orphans(database, f"p{n}", "first", "game", 1, (0, 0), 8) for n in range(4)
+        rooms.claim_orphans(database, f"p{n}", "first", "game", (1, 1), (0, 0), 8) for n in range(4)
     ]
     pages = await asyncio.gather(*claims)
-    pages.append(await rooms.claim_orphans(database, "last", "first", "game", 1, (0, 0), 100))
+    pages.append(await rooms.claim_orphans(database, "last", "first", "game", (1, 1), (0, 0), 100))
     claimed = [saved.id for page in pages for saved, _ in page]
     assert sorted(claimed) == sorted(f"r{n}" for n in range(20))
 

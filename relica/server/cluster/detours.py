@@ -1,6 +1,5 @@
 """Who looks for a durable room when this process cannot."""
 
-from relica.rooms import MatchmakeError
 from relica.server.cluster.mesh import Mesh
 from relica.server.cluster.peer import Peer
 
@@ -14,9 +13,9 @@ def stand_in(mesh: Mesh) -> Peer | None:
     return min(whole, key=lambda peer: peer.status.load, default=None)
 
 
-def newer_release(mesh: Mesh, error: MatchmakeError) -> Peer | None:
+def newer_release(mesh: Mesh, reason: str) -> Peer | None:
     """When the room may be of a game, or a state version, that this code does not have."""
-    if error.reason not in ("no_such_room", "needs_other_version"):
+    if reason not in ("no_such_room", "needs_other_version"):
         return None
     mine = mesh.status().games
     for peer in mesh.serving():

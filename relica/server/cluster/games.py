@@ -4,9 +4,11 @@ from typing import Any
 
 from msgspec import json
 
+from relica.durable.loader import OwnedElsewhere
 from relica.durable.reach import Reach
 from relica.rooms.durable.service import DurableRooms
-from relica.server.cluster.detours import stand_in
+from relica.server.cluster.address import PeerAddress
+from relica.server.cluster.detours import newer_release, stand_in
 from relica.server.cluster.mesh import Mesh
 from relica.server.cluster.peer import Peer, PeerLost
 from relica.sim import Command, Refused
@@ -21,18 +23,24 @@ class RemoteRuns:
         for game in durable.games.values():
             game._reach.remote = self
 
-    def stand_in(self) -> str | None:
-        peer = stand_in(self._mesh) if self._mesh.peers else None
+    def detour(self, error: Exception) -> str | None:
+        if isinstance(error, OwnedElsewhere) and error.process.address:
+            return PeerAddress.parse(error.process.address).process_id
+        peer = None
+        if not isinstance(error, Refused):
+            peer = stand_in(self._mesh) if self._mesh.peers else None
+        elif error.reason == "needs_other_version":
+            peer = newer_release(self._mesh, error.reason)
         return peer.id if peer else None
 
-    async def snapshot(self, address: str, game: str, room_id: str, hops: int) -> tuple[str, bytes]:
-        peer = self._peer(address)
+    async def snapshot(self, process: str, game: str, room_id: str, hops: int) -> tuple[str, bytes]:
+        peer = self._peer(process)
         catalog_hash, state = await peer.call("snapshot", game, room_id, hops, repeatable=True)
         return catalog_hash, state
 
     async def submit(
         self,
-        address: str,
+        process: str,
         game: str,
         room_id: str,
         command: Command,
@@ -41,10 +49,10 @@ class RemoteRuns:
     ) -> None:
         # Never sent again: with its answer lost, the command may have been committed.
         order = json.encode((command, change))
-        await self._peer(address).call("submit", game, room_id, order, hops)
+        await self._peer(process).call("submit", game, room_id, order, hops)
 
-    def _peer(self, address: str) -> Peer:
-        if (peer := self._mesh.at(address)) is None:
+    def _peer(self, process: str) -> Peer:
+        if (peer := self._mesh.peers.get(process)) is None:
             raise PeerLost
         return peer
 

@@ -102,7 +102,7 @@ class Matchmaking:
         except MatchmakeError as error:
             if error.code in (ErrorCode.INVALID_ROOM_ID, ErrorCode.UNAVAILABLE):
                 await self._mesh.catch_up()  # A client can be quicker than the news of its room.
-            if peer := self._replica.owner(ask.target) or newer_release(self._mesh, error):
+            if peer := self._replica.owner(ask.target) or newer_release(self._mesh, error.reason):
                 return await self._at(peer.id, "reserve", ask)
             raise
 
@@ -145,11 +145,15 @@ class Matchmaking:
     async def _reserve(self, ask: _Ask) -> Reply:
         try:
             return await self._joins.answer(*ask[:4])
-        except NotHere as elsewhere:
-            owner = self._mesh.at(elsewhere.address)
-            if owner is None or ask.hops > MOST_HOPS:
+        except MatchmakeError as error:
+            peer = None
+            if isinstance(error, NotHere):
+                peer = self._mesh.at(error.address)
+            elif error.reason == "needs_other_version":
+                peer = newer_release(self._mesh, error.reason)
+            if peer is None or ask.hops > MOST_HOPS:
                 raise
-            return await self._at(owner.id, "reserve", ask)
+            return await self._at(peer.id, "reserve", ask)
         finally:
             self._replica.flush()
 

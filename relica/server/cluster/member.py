@@ -93,7 +93,7 @@ class Member:
         return [peer for peer in self.mesh.serving() if peer.status.group != self.group]
 
     async def _once_started(self, call: Callable[..., Awaitable[Any]], *args: Any) -> Any:
-        """A process owns durable rooms before its start-up hooks end, but lets nobody in."""
+        """A start-up hook may load a durable room, but nobody is let in until they all end."""
         if not self._started.is_set():
             try:
                 await asyncio.wait_for(self._started.wait(), self._edge.settings.hook_seconds)

@@ -55,7 +55,7 @@ class Seating:
     def _next_to_try(self, error: MatchmakeError) -> Peer | None:
         if isinstance(error, NotHere):
             return self._mesh.at(error.address)
-        return newer_release(self._mesh, error)
+        return newer_release(self._mesh, error.reason)
 
     def _unless_cut_off(self, error: MatchmakeError, entry: Entry) -> MatchmakeError:
         """A broken link is soon mended, so a client must not be told that its room is gone."""
