@@ -26,6 +26,9 @@ from relica.store.records import NOBODY, SavedRoom, Status
 logger = logging.getLogger("relica.durable")
 
 T = TypeVar("T")
+_Claim = Callable[[], Awaitable[list[rooms.Claimed]]]
+
+_LANES = 2
 
 
 class OwnedElsewhere(Exception):
@@ -149,12 +152,17 @@ class Loader:
                 crashes=(least, most),
                 limit=size,
             )
-            while await self._admit(claim, suspect=least > 0):
-                pass
+            # While one page is restored, the database is claiming the next.
+            lanes = [self._admit_all(claim, least > 0) for _ in range(1 if least else _LANES)]
+            for error in await asyncio.gather(*lanes, return_exceptions=True):
+                if error:
+                    raise error
 
-    async def _admit(
-        self, claim: Callable[[], Awaitable[list[rooms.Claimed]]], suspect: bool
-    ) -> list[Run | NeedsOtherCode | None]:
+    async def _admit_all(self, claim: _Claim, suspect: bool) -> None:
+        while await self._admit(claim, suspect):
+            pass
+
+    async def _admit(self, claim: _Claim, suspect: bool) -> list[Run | NeedsOtherCode | None]:
         async with self._probation if suspect else nullcontext():
             try:
                 admitted = [await self._begin(claimed) for claimed in await claim()]

@@ -71,9 +71,10 @@ class Recovery:
             rules = self._shelf.current[saved.game]
         run = Run(saved.id, sys.intern(saved.options), rules, _restore(saved, rules, state))
         run.players = players
+        # Staggered, or rooms that were saved together would all checkpoint together.
+        stagger = zlib.crc32(saved.id.encode()) % self._checkpoint_ticks
+        run.checkpoint_tick = run.sim.tick + self._checkpoint_ticks + stagger
         await self.play_to(run.sim, saved.tick)  # What these ticks earned is paid already.
-        # Staggered, or rooms restored together would all checkpoint together.
-        run.checkpoint_tick = saved.tick + zlib.crc32(saved.id.encode()) % self._checkpoint_ticks
 
         same_rules = (checkpoint.engine_version, checkpoint.catalog_hash, saved.seq) == (
             run.sim.engine_version,

@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from relica.durable import drafting, recovery
+from relica.durable.run import CommandFailed
 from tests.simulator.world import FAULTS, simulate
 from tests.support.server import clean_environment
 
@@ -36,7 +37,7 @@ def broken_promises(seeds=25):
     for seed in range(seeds):
         try:
             simulate(seed)
-        except AssertionError as error:
+        except (AssertionError, CommandFailed) as error:  # A lost join fails later commands.
             broken.append(str(error))
     return "\n".join(broken)
 
