@@ -1,7 +1,6 @@
 from app import WINNING_LEAD, Tug, server
 
-from relica.testing import boot
-from relica.testing.determinism import assert_deterministic
+from relica.testing import assert_deterministic, boot
 
 
 async def show_ticket(player, room):
