@@ -6,7 +6,7 @@ import pytest
 
 from relica.games.hunt import Catalog, restore_hunt
 from relica.games.hunt.constants import MAX_AMOUNT, MAX_RATE, MAX_TICK, MAX_TIME_MS, MAX_XP
-from relica.games.hunt.reference import Hunt
+from relica.games.hunt.reference import Hunt, ReferenceHunt
 from relica.sim import Command, SnapshotError
 from tests.support.hunts import (
     ENGINES,
@@ -43,6 +43,12 @@ def test_the_current_version_opens_unchanged(engine):
     assert restore(golden(Hunt.version), engine).snapshot() == golden(Hunt.version)
 
 
+def test_the_compiled_engine_opens_its_own_saves_without_the_reference(monkeypatch):
+    saved = restore(golden(Hunt.version), "compiled").snapshot_json()
+    monkeypatch.setattr(ReferenceHunt, "restore", None)
+    assert restore(saved, "compiled").snapshot() == golden(Hunt.version)
+
+
 def test_version_1_loses_nothing_on_the_way(engine):
     old, hunt = golden(1), restore(golden(1), engine)
     assert [hunt.snapshot()[key] for key in ("tick", "seq", "rng")] == [
@@ -64,7 +70,8 @@ def test_a_newer_snapshot_is_refused_by_name_and_left_untouched(engine):
 
 
 @pytest.mark.parametrize(
-    "text", [b"", b"{", b"[]", b"\xff", b"[" * 100_000, b'{"version":1}', b'{"version":2}']
+    "text",
+    [b"", b"{", b"[]", b"\xff", b'"\xff"', b"[" * 100_000, b'{"version":1}', b'{"version":2}'],
 )
 def test_text_that_is_no_snapshot_is_refused(engine, text):
     with pytest.raises(SnapshotError):
@@ -91,7 +98,7 @@ def test_a_damaged_snapshot_is_refused_naming_the_key(engine, path, value, messa
 
 def outcome(snapshot, engine):
     try:
-        hunt = restore(snapshot, engine)
+        hunt = restore(json.dumps(snapshot).encode(), engine)
     except SnapshotError as error:
         return str(error)
     played = hunt.advance(130)
@@ -105,7 +112,12 @@ def test_any_changed_value_is_refused_or_played_alike_by_both_engines(version):
     for path, value in leaves(golden(version)):
         if path[0] == "heroes" and path[1:2] > (1,):
             continue
-        others = (None, "ward", [], {}, value * 9 if isinstance(value, list) else True)
+        others = [None, "ward", [], {}, True]
+        if isinstance(value, list):
+            others += [value * 9, value[:1] * 2]
+        elif isinstance(value, dict):
+            others += [value | {"spare": 0}, dict(list(value.items())[1:])]
+            others += [dict(reversed(value.items()))]
         for wrong in numbers if isinstance(value, int) else others:
             snapshot = golden(version)
             put(snapshot, path, wrong)

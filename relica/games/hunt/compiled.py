@@ -1,14 +1,20 @@
 """The compiled engine. It plays ticks in C, and borrows the reference for everything rare."""
 
-import json
 from collections.abc import Sequence
 from typing import Any, Self
 
+from msgspec import DecodeError, json
+
+from relica._core import shapes
 from relica._core.hunt import HuntCore
 from relica._core.hunt_layout import Tables
+from relica.games.hunt.catalog import Catalog
 from relica.games.hunt.constants import Row
 from relica.games.hunt.reference import Hunt, ReferenceHunt
+from relica.games.hunt.state import measured, state_shape
 from relica.sim import Command, Event
+
+_STATE: shapes.Shape = state_shape(shapes)
 
 
 class CompiledHunt(HuntCore, Hunt):
@@ -21,23 +27,28 @@ class CompiledHunt(HuntCore, Hunt):
         catalog: Any = None,
         start_time_ms: int = 0,
     ) -> Self:
-        return cls._take_over(ReferenceHunt.create(room_id, rng, options, catalog, start_time_ms))
+        reference = ReferenceHunt.create(room_id, rng, options, catalog, start_time_ms)
+        return cls._take_over(reference.state, catalog)
 
     @classmethod
     def restore(cls, snapshot: Row | bytes, catalog: Any = None) -> Self:
-        return cls._take_over(ReferenceHunt.restore(snapshot, catalog))
+        state = _as_saved_today(snapshot, catalog) or ReferenceHunt.restore(snapshot, catalog).state
+        return cls._take_over(state, catalog)
 
     @classmethod
-    def _take_over(cls, reference: ReferenceHunt) -> Self:
-        catalog = reference.catalog
+    def _take_over(cls, state: Row, catalog: Catalog) -> Self:
         if catalog.compiled_tables is None:
             catalog.compiled_tables = Tables(catalog)
-        return cls(reference.state, catalog)
+        return cls(state, catalog)
 
     @property
     def state(self) -> Row:  # type: ignore[override]
         """A copy: the real state is C data."""
         return self.snapshot()
+
+    def snapshot(self) -> Row:
+        state: Row = json.decode(self.snapshot_json())
+        return state
 
     def apply(self, command: Command) -> list[Event]:
         reference = ReferenceHunt(self.snapshot(), self.catalog)
@@ -47,4 +58,15 @@ class CompiledHunt(HuntCore, Hunt):
 
     def _find_hero(self, hero_id: str) -> Row | None:
         text = self.hero_json(hero_id)
-        return None if text is None else json.loads(text)
+        return None if text is None else json.decode(text)
+
+
+def _as_saved_today(snapshot: Row | bytes, catalog: Catalog) -> Row | None:
+    """A restart is mostly this. None leaves the snapshot to be migrated, mended or refused."""
+    if not isinstance(snapshot, bytes):
+        return None
+    try:
+        state = json.decode(snapshot)
+    except (DecodeError, UnicodeError, RecursionError):
+        return None
+    return measured(state, catalog) if _STATE.fits(state, catalog.tables) else None
