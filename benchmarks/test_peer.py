@@ -10,7 +10,8 @@ from tests.support.sdk import require_sdks
 HUNTS = 2000
 WATCHERS, CROWD = 500, 50
 OPEN_ROOMS, JOINS = 10_000, 50
-PACE = Pace(warm_up=0.5, seconds=2)
+# The hunts commit rewards in this window, but no checkpoint yet: test_hunt.py times those.
+PACE = Pace(warm_up=0.5, seconds=2, hunts_warm_up=3)
 
 
 @pytest.fixture

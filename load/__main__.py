@@ -22,13 +22,14 @@ GameName = Literal["hunt", "reference", "mine"]
 Fill = Literal["protocol", "seed"]
 
 _DB_HELP = "A SQLite file, a postgresql:// URL, or `postgresql` for a cluster of the run's own."
+_WARM_UP_HELP = "Seconds before the window. Default: the server's checkpoint_seconds."
 
 
 def main(
     scenario: Scenario,
     rooms: Annotated[int, Option(min=1, help="Rooms that play throughout.")] = Plan.rooms,
     seconds: Annotated[float, Option(min=0.1, help="The measured window.")] = Plan.seconds,
-    warm_up: Annotated[float, Option(min=0, help="Seconds before the window.")] = Plan.warm_up,
+    warm_up: Annotated[float | None, Option(min=0, help=_WARM_UP_HELP)] = None,
     game: Annotated[GameName, Option(help="The last two are pure Python.")] = "hunt",
     fill: Annotated[Fill | None, Option(help="Default: seed past 100 hunts.")] = None,
     watchers: Annotated[int | None, Option(min=1, help="Default: rooms times crowd.")] = None,
@@ -51,7 +52,7 @@ def main(
         raise typer.BadParameter(
             "--url rules out restart, seed, --db, --keep, --workers, --set and --audit"
         )
-    if not all(map(math.isfinite, (seconds, warm_up, rate))):
+    if not all(map(math.isfinite, (seconds, warm_up or 0, rate))):
         raise typer.BadParameter("--seconds, --warm-up and --rate must be finite")
     if watchers and watchers > rooms * crowd:
         raise typer.BadParameter(f"{watchers} watchers do not fit {rooms} rooms of --crowd {crowd}")

@@ -20,7 +20,7 @@ class LoadFailed(Exception):
 class Plan:
     rooms: int = MOST_ROOMS_BY_PROTOCOL
     seconds: float = 30
-    warm_up: float = 5
+    warm_up: float | None = None
     game: str = "hunt"
     fill: str | None = None
     watchers: int | None = None

@@ -25,7 +25,9 @@ _STORM_AT_ONCE = 1000
 
 async def _warm_up(stage: Stage) -> None:
     stage.progress.begin("warming up")
-    await asyncio.sleep(stage.plan.warm_up)
+    # A room writes no checkpoint in its first interval, so an earlier window would flatter it.
+    asked = stage.plan.warm_up
+    await asyncio.sleep(stage.plan.setting("checkpoint_seconds") if asked is None else asked)
 
 
 async def _gather_watchers(stage: Stage) -> list[tuple[Person, Bot]]:

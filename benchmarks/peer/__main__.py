@@ -75,7 +75,7 @@ def main(
     watchers: Annotated[int, Option(min=1, help="For the cost of a message.")] = 1000,
     joins: Annotated[int, Option(min=1, help="Timed joins in each trial.")] = 1000,
     seconds: Annotated[float, Option(min=1, help="The window of each trial.")] = 10,
-    warm_up: Annotated[float, Option(min=0, help="Seconds before each window.")] = 3,
+    warm_up: Annotated[float, Option(min=0, help="Seconds before a window of empty rooms.")] = 3,
     only: Annotated[list[Part] | None, Option(help="Default: all three.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print a JSON list of rows.")] = False,
 ) -> None:

@@ -49,8 +49,7 @@ class Comparison(ExitStack):
         plan = Plan(
             rooms=rooms,
             seconds=self._pace.seconds / (3 if scenario == "join" else 1),  # Only a baseline there.
-            # Any shorter, and the window would begin before the first rewards are committed.
-            warm_up=max(self._pace.warm_up, Plan().setting("reward_seconds")),
+            warm_up=self._pace.hunts_warm_up,
             fill="seed",
             keep=self._folders[rooms],
             settings=SETTINGS,

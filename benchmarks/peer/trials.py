@@ -31,6 +31,7 @@ _WARMING_ROUNDS = 4
 class Pace(NamedTuple):
     warm_up: float
     seconds: float
+    hunts_warm_up: float | None = None  # By default, until they write checkpoints steadily.
 
 
 class Stopwatch:

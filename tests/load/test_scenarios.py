@@ -1,5 +1,6 @@
 """A short real run of each scenario. No figure is held to a speed."""
 
+import json
 import os
 import re
 import signal
@@ -25,6 +26,13 @@ def test_walking_away_prints_one_object_and_the_database_can_grow(db_location):
         assert figures[name] > 0
     assert figures["audit"].startswith("110 rooms replayed")
     assert ("wal_bytes_per_room_second" in figures) == db_location.startswith("postgresql")
+
+
+def test_the_default_window_begins_once_rooms_write_checkpoints():
+    often = ("--set", "checkpoint_seconds=4", "--set", "reward_seconds=0.5")
+    done = load("walk-away", "--rooms", 110, *often, "--seconds", 2, "--json")
+
+    assert json.loads(done.stdout)["checkpoints_per_second"] > 0
 
 
 def test_crowds_watch_and_their_frames_are_verified():
