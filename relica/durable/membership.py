@@ -45,6 +45,7 @@ class Membership:
         self._new_id = new_id
         self._silences: dict[str, tuple[int, int]] = {}
         self._grace_beats = 0
+        self._heard_since_outage: set[str] = set()
         self.me = Process(new_id(), host, os.getpid(), address, games)
         self.peers: dict[str, Process] = {}
         """The other live processes, as of the last beat."""
@@ -76,6 +77,7 @@ class Membership:
         except StoreUnavailable:
             # After an outage the others need time to reconnect, so their silence proves nothing.
             self.failing, self._grace_beats = True, 2 * BEATS_PER_LEASE
+            self._heard_since_outage.clear()
             raise
         self.failing, self._grace_beats = False, max(0, self._grace_beats - 1)
         return alive
@@ -96,6 +98,9 @@ class Membership:
         for process in others:
             last_beat, silent = self._silences.get(process.id, (None, 0))
             silences[process.id] = (process.beat, silent + 1 if process.beat == last_beat else 0)
+            # The first look after an outage may find a beat from before it.
+            if self._grace_beats and not self.failing and process.beat != last_beat:
+                self._heard_since_outage.add(process.id)
         gone = [p.id for p in others if p.gone or self._has_died(p, silences[p.id][1])]
         for process in others:
             if process.id in gone and not process.gone:
@@ -105,6 +110,7 @@ class Membership:
 
     def _has_died(self, process: Process, silent_beats: int) -> bool:
         # Silence is counted in our own beats, so no two clocks need agree.
-        silent = silent_beats >= BEATS_PER_LEASE and not self._grace_beats
+        excused = self._grace_beats and process.id not in self._heard_since_outage
+        silent = silent_beats >= BEATS_PER_LEASE and not excused
         exited = process.host == self.me.host and not _is_running(process.pid)
         return self._database.exclusive or silent or exited

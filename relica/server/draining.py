@@ -23,8 +23,9 @@ async def drain(edge: Edge, member: Member, site: web.SockSite, patient: bool) -
     member.mesh.announce()
     await member.mesh.catch_up()
     relieved = any(peer.status.has_database for peer in member.other_machines())
+    stops_listening = relieved and member.keeper and not settings.public_address
     if relieved and member.keeper:
-        if not settings.public_address:
+        if stops_listening:
             await site.stop()  # The balancer tries the next machine, which can reach our rooms.
         relay.send_away(only_durable=True)
         await member.keeper.drain()
@@ -42,5 +43,7 @@ async def drain(edge: Edge, member: Member, site: web.SockSite, patient: bool) -
     directory.tell_of_drain()
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
-            while in_use():  # noqa: ASYNC110
+            while in_use():
                 await asyncio.sleep(_POLL_SECONDS)
+                if stops_listening:  # A connection that was open can still bring a fight.
+                    relay.send_away(only_durable=True)

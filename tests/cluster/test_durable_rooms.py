@@ -96,6 +96,22 @@ async def test_a_draining_machine_hands_fights_over_and_lets_tables_finish(machi
     assert not (await audit(make_server(), machines.url))[0]
 
 
+async def test_a_fight_that_reaches_a_draining_machine_late_does_not_hold_it_up(machines):
+    home = await machines.start(drain_seconds=60)
+    table, away = await table_on(home), await machines.start()
+    seated = await away.client().join_by_id(table.room_id)
+    client, fight = await miner(away)
+    await (kept_alive := home.client(client.token)).get("/picks")
+
+    stopping = asyncio.create_task(machines.stop(home))
+    await seated.wait_for("last orders")
+    late = await kept_alive.join_by_id(fight.room_id)
+
+    assert await late.wait_closed() == 4010
+    await seated.leave()
+    await asyncio.wait_for(stopping, 20)
+
+
 async def test_a_table_that_outlasts_the_drain_is_closed(machines):
     home = await machines.start(drain_seconds=0.2)
     table, away = await table_on(home), await machines.start()
