@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 # A join that finds others' new rooms failed or taken this often makes its own.
 _MAX_SHARED_CREATIONS = 3
+# A stored room can be handed to another process in the moment after it is opened.
+_MAX_OPENINGS = 3
 
 
 class Joins:
@@ -141,14 +143,21 @@ class Joins:
         return self._directory.spawn(open_and_reserve())
 
     async def _resolve(self, room_id: str, code_if_missing: int) -> Host:
-        for resolver in self._matchmaker.resolvers:
-            if self._directory.find(room_id) is None:
-                await self._ask("finding a room", ErrorCode.UNAVAILABLE, resolver(room_id))
-        host = self._directory.find(room_id)
-        if host is None:
-            missing = MatchmakeError(code_if_missing, f"there is no room {room_id!r}")
-            raise missing.because("no_such_room")
+        openings = 0
+        while (host := self._directory.find(room_id)) is None:
+            if openings == _MAX_OPENINGS:
+                raise MatchmakeError(ErrorCode.UNAVAILABLE, "the room is moving; try again")
+            if not await self._open_stored(room_id):
+                missing = MatchmakeError(code_if_missing, f"there is no room {room_id!r}")
+                raise missing.because("no_such_room")
+            openings += 1
         return host
+
+    async def _open_stored(self, room_id: str) -> bool:
+        for resolver in self._matchmaker.resolvers:
+            if await self._ask("finding a room", ErrorCode.UNAVAILABLE, resolver(room_id)):
+                return True
+        return False
 
     async def _ask(self, name: str, code: int, work: Awaitable[Any]) -> Any:
         """Await a room type's code at a time when there is no room to report to."""

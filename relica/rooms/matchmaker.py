@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from relica.rooms.durable.service import DurableRooms
     from relica.store.recordings import Recordings
 
-Resolver = Callable[[str], Awaitable[object]]
+Resolver = Callable[[str], Awaitable[Room | None]]
 Router = Callable[[str, str, Any, Context], Awaitable[dict[str, Any]]]
 
 
@@ -160,9 +160,8 @@ class Matchmaker:
             if room_id in self.directory.hosts:
                 await self.directory.wait_for_change(room_id)
             else:
-                host = self._enrol(self._type(name), room_id)
-                await asyncio.shield(self.directory.spawn(self._open(host, options or {})))
-                break
+                new = self._enrol(self._type(name), room_id)
+                await asyncio.shield(self.directory.spawn(self._open(new, options or {})))
         host.linger()
         return host.room
 

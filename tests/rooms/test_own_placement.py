@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from relica.rooms.reservation import Ticket
 from tests.rooms.harness import Logged, World
 
@@ -62,6 +64,22 @@ async def test_a_token_outlives_the_process_that_issued_it():
     assert seat.session_id == old.session_id
     assert (await after.come_back(old)).messages == [("keyframe", "ann")]
     assert (await after.enter(old, reconnection_token="forged")).close_code == 4003
+
+
+@pytest.mark.parametrize(("closings", "close_code"), [(1, None), (100, 4010)])
+async def test_a_room_that_moves_as_it_is_opened_is_never_said_to_be_gone(closings, close_code):
+    old, world = await World(Lasting).join(id="a"), World(Lasting)
+    moves = iter(range(1, closings + 1))
+
+    async def resolve(room_id):
+        room = await world.matchmaker.open_room("game", room_id)
+        if next(moves, None):
+            room._host.close(4010)
+        return room
+
+    world.matchmaker.resolvers.append(resolve)
+
+    assert (await world.come_back(old)).close_code == close_code
 
 
 async def test_the_bearer_of_a_token_joins_after_its_stale_self_has_left():

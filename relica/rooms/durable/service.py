@@ -13,6 +13,7 @@ from relica.rooms.durable.specs import durable_classes
 from relica.rooms.durable.tokens import ReconnectionTokens
 from relica.rooms.matchmaker import Matchmaker
 from relica.rooms.reservation import JoinRequest, Reservation
+from relica.rooms.room import Room
 from relica.sim import Refused
 from relica.store.players import Player
 
@@ -25,12 +26,13 @@ class DurableRooms:
         self.tokens = ReconnectionTokens(key, matchmaker.accepted_keys)
         self.games = {name: Game(keeper, name) for name in self._classes}
 
-    async def resolve(self, room_id: str) -> None:
+    async def resolve(self, room_id: str) -> Room | None:
         """Open a view of the room with this id, if it is a durable one."""
-        if self.games and is_id(room_id):
-            with as_matchmaking():
-                run = await self.keeper.open(room_id)
-            await self._matchmaker.open_room(run.rules.game.name, room_id)
+        if not (self.games and is_id(room_id)):
+            return None
+        with as_matchmaking():
+            run = await self.keeper.open(room_id)
+        return await self._matchmaker.open_room(run.rules.game.name, room_id)
 
     async def place(self, request: JoinRequest) -> Reservation:
         name, options, account = request.room_name, request.options, request.context.account
