@@ -140,3 +140,17 @@ def test_a_machine_that_dies_on_a_request_passes_on_a_get_but_never_a_post(
         with Nginx([address_of(dying), f"127.0.0.1:{server.port}"]) as nginx:
             assert ask(to(nginx), method, f"{PREFIX}/{path}").status == status
     assert received[0].startswith(f"{method} /{path} ".encode())
+
+
+def test_a_machine_is_used_as_soon_as_it_is_back(server):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with Nginx([address_of(deaf), f"127.0.0.1:{server.port}"]) as nginx:
+
+            def statuses():
+                return {ask(to(nginx), "GET", f"{PREFIX}/healthz").status for _ in range(8)}
+
+            server.stop()
+            assert statuses() == {502}
+            server.start()
+            assert statuses() == {200}

@@ -33,7 +33,8 @@ def test_three_hosts_keep_every_fight_and_command_through_every_fault(tmp_path):
     run = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=400)
 
     assert run.returncode == 0, run.stdout + run.stderr
-    *lost_hosts, _, _, books = map(json.loads, run.stdout.splitlines())
+    *faults, books = map(json.loads, run.stdout.splitlines())
+    lost_hosts = faults[:3]
     assert [lost["fault"] for lost in lost_hosts] == ["kill -9", "SIGSTOP", "partition"]
     for lost in lost_hosts:
         assert lost["watched"]

@@ -80,14 +80,14 @@ async def upgrade(fleet, content):
     catalogs = "SELECT DISTINCT catalog_hash FROM checkpoints"
     (old_catalog,) = await fleet.column(catalogs)
     keys = {"secret": NEW_KEY, "second_secret": await signing_key(fleet.database)}
-    exits, waits = [], []
     for host in fleet.hosts:
         stopping = time.monotonic()
         assert await asyncio.to_thread(host.stop) == 0
-        exits.append(since(stopping))
+        seconds = {"exited_after": since(stopping)}
         await fleet.until_all_play_on([other for other in fleet.hosts if other is not host])
+        seconds["playing_after"] = since(stopping)
         await fleet.until_all_are_served()
-        waits.append(since(stopping))
+        report(fault="upgrade", **seconds, served_after=since(stopping))
         await asyncio.to_thread(host.start, content=content, **keys)
         await fleet.until_whole()
 
@@ -96,7 +96,6 @@ async def upgrade(fleet, content):
 
     await fleet.until("every room to switch to the new catalog", all_switched)
     await fleet.until_whole()
-    report(fault="rolling upgrade", exited_after=max(exits), served_after=max(waits))
 
 
 async def check_the_books(fleet, content):
