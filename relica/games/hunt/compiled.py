@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from msgspec import DecodeError, json
 
-from relica._core import shapes
+import relica._core.shapes as shapes
 from relica._core.hunt import HuntCore
 from relica._core.hunt_layout import Tables
 from relica.games.hunt.catalog import Catalog
