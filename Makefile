@@ -6,35 +6,44 @@ PIP := $(BIN)/pip install --quiet --no-compile --disable-pip-version-check
 CYTHON_SOURCES := $(shell find relica -name '*.pyx' -o -name '*.pxd')
 WEB_SOURCES := $(shell find web -name node_modules -prune -o -type f -print)
 PAGES := relica/server/static/.built
+BOTH_AT_ONCE = $(MAKE) --no-print-directory --jobs 2
 
 # Installs one list of pyproject.toml. Naming the package instead would compile it again.
 install_list = $(BIN)/python -c 'import tomllib; \
 	print(*tomllib.load(open("pyproject.toml", "rb"))$(1), sep="\n")' | $(PIP) -r /dev/stdin
 
-.PHONY: run test lint bench build pages-if-possible clean
+.PHONY: run test web-checks lint lint-python lint-web bench build pages-if-possible clean
 
 run: build
 	$(BIN)/relica serve $(ARGS)
 
-test: lint tests/sdk/node_modules $(PAGES)
-	cd web && npm test
+test:
+	@$(BOTH_AT_ONCE) lint-python web-checks tests/sdk/node_modules
 	$(BIN)/pytest -n auto --dist worksteal
 	$(MAKE) bench
 
-lint: .venv/built .venv/dev web/node_modules/.dev
+web-checks: lint-web
+	cd web && npm test
+	@$(MAKE) --no-print-directory $(PAGES)
+
+lint: lint-python lint-web
+
+lint-python: .venv/built .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	PATH="$(CURDIR)/$(BIN):$$PATH" cython-lint $(CYTHON_SOURCES)
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 	for app in relica/cli/templates/*/app.py; do $(BIN)/mypy $$app || exit; done
+
+lint-web: web/node_modules/.dev
 	cd web && npm run check
 
 bench: .venv/built .venv/dev
 	$(BIN)/pytest benchmarks
 
 build:
-	@$(MAKE) --no-print-directory --jobs 2 .venv/built pages-if-possible
+	@$(BOTH_AT_ONCE) .venv/built pages-if-possible
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

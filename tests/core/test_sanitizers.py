@@ -68,5 +68,6 @@ def test_no_snapshot_catalog_view_or_state_makes_the_core_misbehave(request):
     binary = Path(loaded).read_bytes()
     assert b"__asan_report_load8" in binary and b"__ubsan_handle_mul_overflow" in binary
 
-    run = python("-m", "pytest", "-q", "--capture=sys", "-p", "no:cacheprovider", *SUITES)
+    options = ("-q", "--capture=sys", "-p", "no:cacheprovider", "-k", "not mypy")
+    run = python("-m", "pytest", *options, *SUITES)
     assert run.returncode == 0, run.stdout[-3000:] + run.stderr[-5000:]

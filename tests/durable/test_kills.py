@@ -28,8 +28,8 @@ class Bot:
         self.sold = []
         self.xp_seen = 0
 
-    async def play(self):
-        while True:
+    async def play(self, serving):
+        while await serving.wait():
             with suppress(*INTERRUPTED):
                 await self._visit()
             await asyncio.sleep(0.05)
@@ -60,15 +60,20 @@ async def test_fifty_kills_lose_nothing_and_pay_nothing_twice(tmp_path, db_locat
         async with GameClient(server.url) as client:
             potions = [potion["id"] for potion in (await client.get("/api/catalog"))["potions"]]
         bots = [await new_bot(server.url, seed, potions) for seed in range(HEROES)]
-        playing = [asyncio.create_task(bot.play()) for bot in bots]
+        serving = asyncio.Event()
+        playing = [asyncio.create_task(bot.play(serving)) for bot in bots]
 
-        def progress():
-            return sum(bot.commands_acknowledged for bot in bots)
+        async def await_more(count, done_by):
+            goal = sum(map(done_by, bots)) + count
+            await eventually(lambda: sum(map(done_by, bots)) >= goal)
 
-        for _ in range(KILLS):
-            goal = progress() + dice.randrange(4)
-            await eventually(lambda goal=goal: progress() >= goal)
+        for kill in range(KILLS):
+            serving.set()
+            await await_more(dice.randrange(4), lambda bot: bot.commands_acknowledged)
+            if kill % 10 == 5:  # A busy machine would otherwise kill every visit before its sale.
+                await await_more(1, lambda bot: len(bot.sold))
             await asyncio.sleep(dice.random() * 0.1)
+            serving.clear()
             await asyncio.to_thread(server.restart)
         for bot, task in zip(bots, playing, strict=True):
             assert not task.done(), task.exception()

@@ -304,8 +304,7 @@ player.glod = 1  # type: ignore[attr-defined]
 
 def test_strict_mypy_passes_good_code_and_catches_each_mistake(tmp_path):
     """In strict mode an ignore that silences nothing is itself an error."""
-    command = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent"]
-    command += ["--cache-dir", tmp_path / "cache", tmp_path / "game.py"]
+    command = [sys.executable, "-m", "mypy", "--strict", tmp_path / "game.py"]
     (tmp_path / "game.py").write_text(USER_CODE)
 
     done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)

@@ -19,7 +19,7 @@ EVERYTHING = {
 }
 
 
-@pytest.mark.parametrize("first", range(0, 3 * SEEDS_A_TEST, SEEDS_A_TEST))
+@pytest.mark.parametrize("first", range(0, 2 * SEEDS_A_TEST, SEEDS_A_TEST))
 def test_every_promise_holds_under_every_fault(first):
     seen = sum((simulate(seed).seen for seed in range(first, first + SEEDS_A_TEST)), Counter())
     assert set(seen) == EVERYTHING

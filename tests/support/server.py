@@ -13,6 +13,8 @@ from relica.settings import BULK
 ROOT = Path(__file__).parents[2]
 RELICA = (sys.executable, "-m", "relica")
 NO_LIMITS = {f"RELICA_{name.upper()}": str(value) for name, value in BULK.items()}
+# Importing aiohttp reads every root certificate, which is a tenth of a start.
+_NO_CERTIFICATES = {"SSL_CERT_FILE": os.devnull}
 
 
 def clean_environment(**variables):
@@ -30,7 +32,7 @@ class ServerProcess:
     def __init__(self, directory, *arguments, env=None, command=(*RELICA, "serve")):
         self.directory = Path(directory)
         self.command = [*command, *map(str, arguments)]
-        self.env = clean_environment(**{**NO_LIMITS, **(env or {})})
+        self.env = clean_environment(**{**NO_LIMITS, **_NO_CERTIFICATES, **(env or {})})
         self.port = 0
         self.process = None
         self._log = self.directory / "server.log"
