@@ -19,7 +19,7 @@ run: build
 
 test:
 	@$(BOTH_AT_ONCE) lint-python web-checks tests/sdk/node_modules
-	$(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder
 	$(MAKE) bench
 
 web-checks: lint-web

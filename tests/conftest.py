@@ -6,7 +6,14 @@ from tests.support.postgres import Cluster
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+SLOW_FOLDERS = {"core", "deployment", "durable", "load", "packaging", "simulator", "web"}
+
 _shared = {}
+
+
+def pytest_collection_modifyitems(items):
+    """Quick files go last, so that no core is left alone with a long one at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in SLOW_FOLDERS)
 
 
 @pytest.fixture(scope="session")
