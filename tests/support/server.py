@@ -52,17 +52,21 @@ class ServerProcess:
         """All that it has printed, over every start."""
         return self._log.read_text(errors="replace")
 
-    def start(self, seconds=60):
+    def _launch(self, command):
         with self._log.open("ab") as log:
-            earlier = len(self.log)
-            self.process = subprocess.Popen(
-                [*self.command, "--port", str(self.port)],
+            return subprocess.Popen(
+                command,
                 cwd=self.directory,
                 env=self.env,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
             )
+
+    def start(self, seconds=60):
+        self._log.touch()
+        earlier = len(self.log)
+        self.process = self._launch([*self.command, "--port", str(self.port)])
         deadline = time.monotonic() + seconds
         while not (found := re.search(r"serving on http://\S+:(\d+)\n", self.log[earlier:])):
             if self.process.poll() is not None or time.monotonic() > deadline:
