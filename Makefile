@@ -1,6 +1,8 @@
 PYTHON ?= python3
 # The tests start many servers, and each would compile every library again.
 unexport PYTHONDONTWRITEBYTECODE
+# The packaging tests would translate the same sources twice more.
+export CYTHON_CACHE_DIR := $(CURDIR)/.venv/cython
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --no-compile --disable-pip-version-check
 CYTHON_SOURCES := $(shell find relica -name '*.pyx' -o -name '*.pxd')
@@ -19,7 +21,7 @@ run: build
 
 test:
 	@$(BOTH_AT_ONCE) lint-python web-checks tests/sdk/node_modules
-	$(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -n $$(($$(nproc) + 1)) --dist loadfile --no-loadscope-reorder
 	$(MAKE) bench
 
 web-checks: lint-web

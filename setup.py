@@ -48,7 +48,13 @@ class BuildExtensions(build_ext):
         from Cython.Build import cythonize
 
         self.parallel = cores = os.cpu_count()
-        translated = cythonize(extensions(), build_dir="build", language_level=3, nthreads=cores)
+        translated = cythonize(
+            extensions(),
+            build_dir="build",
+            language_level=3,
+            nthreads=cores,
+            cache=os.environ.get("CYTHON_CACHE_DIR"),
+        )
         sources = {extension.name: extension.sources for extension in translated}
         for extension in self.extensions:
             extension.sources = sources[extension.name]
