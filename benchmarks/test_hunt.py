@@ -1,7 +1,10 @@
 """The hunt's budgets. Each is held by the best round in process CPU time, as machines are noisy."""
 
+import statistics
 import time
+import timeit
 import tracemalloc
+from functools import partial
 
 import msgspec
 import pytest
@@ -13,9 +16,9 @@ SEED = 99
 LOAD_TICKS = 50_000
 BLOCK_TICKS = 20
 ENGINES = ("reference", "compiled")
-QUIET_BUDGET_US = {"reference": 5, "compiled": 2}
-# The reference aims at 50, which is inside a shared machine's swing in speed.
-BUSY_BUDGET_US = {"reference": 75, "compiled": 50}
+COMPILED_BUDGET_US = {"quiet": 2, "busy": 50}
+REFERENCE_TARGET_US = {"quiet": 5, "busy": 50}
+REFERENCE_BUDGET_SQUARES = {"quiet": 50, "busy": 1_500}
 LEAST_SPEED_UP = 50
 LEAST_SKIPPED = 0.91
 ROOM_BUDGET_BYTES = 2_000
@@ -28,6 +31,13 @@ pytestmark = pytest.mark.benchmark(timer=time.process_time, disable_gc=True)
 def best_us(benchmark, play, prepare, rounds):
     benchmark.pedantic(play, setup=lambda: ((prepare(),), {}), rounds=rounds)
     return benchmark.stats.stats.min * 1e6
+
+
+def cost_in_squares(play, hunts):
+    """How many squares plain Python sums, on this machine just now, in the time of `play`."""
+    seconds = partial(timeit.timeit, timer=time.process_time)
+    played = seconds(lambda: play(hunts), number=1)
+    return played / seconds(lambda: sum(n * n for n in range(1_000)), number=200) * 200_000
 
 
 def poised(engine, quiet_ticks):
@@ -44,31 +54,42 @@ def play_unwatched(hunt):
     return sum(len(hunt.advance_unwatched(BLOCK_TICKS)) for _ in range(LOAD_TICKS // BLOCK_TICKS))
 
 
-@pytest.mark.parametrize("engine", ENGINES)
-def test_quiet_tick(benchmark, report, engine):
-    benchmark.group = "hunt: 3,000 quiet ticks"
-
-    def play(hunts):
-        for hunt in hunts:
-            for _ in range(10):
-                assert not hunt.step()
-
-    cost = best_us(benchmark, play, poised(engine, range(10, 11)), rounds=8) / 3_000
-    report(f"quiet tick, {engine}: {cost * 1000:,.0f} ns")
-    assert cost <= QUIET_BUDGET_US[engine]
+def step_quietly(hunts):
+    for hunt in hunts:
+        for _ in range(10):
+            assert not hunt.step()
 
 
-@pytest.mark.parametrize("engine", ENGINES)
-def test_busy_tick(benchmark, report, engine):
-    benchmark.group = "hunt: 300 busy ticks"
+def step_busily(hunts):
+    for hunt in hunts:
+        assert hunt.step()
 
-    def play(hunts):
-        for hunt in hunts:
-            assert hunt.step()
 
-    cost = best_us(benchmark, play, poised(engine, range(1)), rounds=8) / 300
-    report(f"busy tick, {engine}: {cost:.2f} µs")
-    assert cost <= BUSY_BUDGET_US[engine]
+TICKS = {"quiet": (step_quietly, range(10, 11), 3_000), "busy": (step_busily, range(1), 300)}
+
+
+@pytest.mark.parametrize("kind", TICKS)
+def test_compiled_tick(benchmark, report, kind):
+    play, ahead, ticks = TICKS[kind]
+    benchmark.group = f"hunt: {ticks:,} {kind} ticks"
+    cost = best_us(benchmark, play, poised("compiled", ahead), rounds=8) / ticks
+    report(f"{kind} tick, compiled: {cost:.3f} µs")
+    assert cost <= COMPILED_BUDGET_US[kind]
+
+
+@pytest.mark.parametrize("kind", TICKS)
+def test_reference_tick(benchmark, report, kind):
+    """The machine decides whether pure Python meets a target in µs, so a ratio holds it."""
+    play, ahead, ticks = TICKS[kind]
+    benchmark.group = f"hunt: {ticks:,} {kind} ticks"
+    prepare, target = poised("reference", ahead), REFERENCE_TARGET_US[kind]
+    cost = best_us(benchmark, play, prepare, rounds=8) / ticks
+    squares = statistics.median(cost_in_squares(play, prepare()) for _ in range(9)) / ticks
+    report(
+        f"{kind} tick, reference: {cost:.2f} µs, which {'MISSES' if cost > target else 'meets'} "
+        f"its target of {target}; as much as summing {squares:.0f} squares"
+    )
+    assert squares <= REFERENCE_BUDGET_SQUARES[kind]
 
 
 @pytest.mark.parametrize("engine", ENGINES)
