@@ -83,7 +83,10 @@ async def watch(world, process, account):
     with _tracked(world, "watch"):
         if room_id := (await process.game.player_of(account)).room_id:
             run = await process.keeper.open(room_id)
-            world.lateness_ms.append(process.keeper.clock.wall_ms() - run.sim.now_ms)
+            # A stall can outlast the lease, and then rooms rightly wait for the next heartbeat.
+            thawing = world.thawed_at and world.loop.time() < world.thawed_at + 1
+            readings = world.thawing_lateness_ms if thawing else world.lateness_ms
+            readings.append(process.keeper.clock.wall_ms() - run.sim.now_ms)
             eyes = None if run.viewer else Eyes(world, process, room_id)
             process.keeper.scheduler.set_viewer(run, eyes)
 

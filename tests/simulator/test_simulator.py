@@ -32,6 +32,10 @@ def test_a_seed_plays_out_the_same_in_another_process():
     assert elsewhere.strip() == simulate(7).trace.hexdigest() != simulate(8).trace.hexdigest()
 
 
+def test_a_room_stands_still_when_a_stall_outlasts_the_lease():
+    assert max(simulate(1452).thawing_lateness_ms) > 9_000
+
+
 def broken_promises(seeds=25):
     broken = []
     for seed in range(seeds):

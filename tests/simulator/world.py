@@ -45,14 +45,14 @@ class World:
         self.disk = Disk()
         self.loop = asyncio.get_running_loop()
         self.stormy = True
-        self.down_until = self.off_until = 0
+        self.down_until = self.off_until = self.thawed_at = 0
         self.wall_offset = 1_800_000_000
         self.engine, self.richness = 1, 9
         self.processes, self.everyone, self.tasks = [], [], []
         self.hiccups, self.poisoned, self.broke = 0, {}, set()
         self.numbers = itertools.count()
         self.room_ids, self.acknowledged, self.refused = [], [], []
-        self.shown, self.lateness_ms = [], []
+        self.shown, self.lateness_ms, self.thawing_lateness_ms = [], [], []
         self.seen = Counter()
         self.trace = hashlib.sha256()
 
@@ -105,6 +105,7 @@ class World:
         match fault:
             case "stall":
                 self.loop.now += dice.choice([0.3, 3, 14])
+                self.thawed_at = self.loop.now
             case "outage":
                 self.down_until = now + dice.uniform(0.5, 15)
             case "partition":
