@@ -252,7 +252,7 @@ class Keeper:
         except Exception as error:
             raise CommandFailed.by(error) from error
         run = Run(room_id, options, rules, sim)
-        run.origin = self.scheduler.now()
+        run.origin = self.clock.now()  # Not the scheduler's, which may be held in the past.
         run.notes = [start_entry(run)]
         self.roster.add(run)
         return run

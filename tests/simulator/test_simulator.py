@@ -36,6 +36,10 @@ def test_a_room_stands_still_when_a_stall_outlasts_the_lease():
     assert max(simulate(1452).thawing_lateness_ms) > 9_000
 
 
+def test_a_room_made_while_play_is_paused_gets_no_head_start():
+    assert min(simulate(3759).lateness_ms) >= -50
+
+
 def broken_promises(seeds=25):
     broken = []
     for seed in range(seeds):
