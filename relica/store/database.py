@@ -19,7 +19,8 @@ class StoreUnavailable(Exception):
 
 @dataclass(frozen=True)
 class Batch:
-    """A statement over many rows. `{batch}` in `sql` is a table `batch` of the given columns."""
+    """A statement over many rows. `{batch}` in `sql` is a table `batch` of the given columns,
+    and `{for_update}` and `{skip_locked}` are the transaction's attributes of those names."""
 
     columns: str
     sql: str
@@ -29,6 +30,14 @@ class Batch:
 
 
 class Transaction(ABC):
+    """Statements that take effect together, or not at all."""
+
+    for_update: str
+    """Ends a SELECT that locks its rows. Empty where a transaction locks the whole database."""
+
+    skip_locked: str
+    """The same, passing over the rows that others have locked."""
+
     @abstractmethod
     async def fetch(self, sql: str, *params: Any) -> list[Row]: ...
 

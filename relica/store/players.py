@@ -61,7 +61,8 @@ async def insert_player(
     """False if the account has `limit` players already."""
     async with database.transaction() as transaction:
         if limit is not None:
-            await transaction.fetch("SELECT 1 FROM accounts WHERE id = $1 FOR UPDATE", account)
+            sql = f"SELECT 1 FROM accounts WHERE id = $1 {transaction.for_update}"
+            await transaction.fetch(sql, account)
             sql = "SELECT count(*) FROM players WHERE account_id = $1 AND game = $2"
             if (await transaction.fetch(sql, account, game))[0][0] >= limit:
                 return False

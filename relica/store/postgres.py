@@ -42,7 +42,11 @@ def _batch_statement(batch: Batch) -> str:
         for n, (_, kind) in enumerate(columns, 1)
     )
     names = ", ".join(name for name, _ in columns)
-    return batch.sql.format(batch=f"unnest({arrays}) AS batch({names})")
+    return batch.sql.format(
+        batch=f"unnest({arrays}) AS batch({names})",
+        for_update=_Session.for_update,
+        skip_locked=_Session.skip_locked,
+    )
 
 
 def _is_outage(error: Exception) -> bool:
@@ -66,6 +70,9 @@ async def _within(seconds: float, work: Callable[..., Awaitable[T]], *args: Any)
 
 
 class _Session(Transaction):
+    for_update = "FOR UPDATE"
+    skip_locked = "FOR UPDATE SKIP LOCKED"
+
     def __init__(self, connection: Any, timeout_seconds: float) -> None:
         self._connection = connection
         self._timeout_seconds = timeout_seconds

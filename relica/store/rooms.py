@@ -41,6 +41,7 @@ async def read_journals(
 async def _claim(database: Database, owner: str, which: str, *params: object) -> list[Claimed]:
     """Raising the epoch fences the last owner: none of its commits can apply from here on."""
     async with database.transaction() as transaction:
+        which = which.format(skip_locked=transaction.skip_locked)
         rows = await transaction.fetch(
             f"""UPDATE rooms SET owner = $1, epoch = epoch + 1, status = 'playing',
                 crashes = crashes
@@ -75,11 +76,10 @@ async def claim_orphans(
     crashes: tuple[int, int],
     limit: int,
 ) -> list[Claimed]:
-    skip_locked = "FOR UPDATE SKIP LOCKED" if database.dialect == "postgresql" else ""
     return await _claim(
         database,
         owner,
-        f"""id IN (SELECT id FROM rooms WHERE status = 'playing' AND owner = $2 AND game = $3
+        """id IN (SELECT id FROM rooms WHERE status = 'playing' AND owner = $2 AND game = $3
             AND state_version BETWEEN $4 AND $5 AND crashes BETWEEN $6 AND $7
             LIMIT $8 {skip_locked})""",
         *(last_owner, game, *versions, *crashes, limit),

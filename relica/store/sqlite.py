@@ -31,15 +31,14 @@ _OUTAGES = {
 
 @lru_cache(maxsize=512)
 def _statement(sql: str) -> str:
-    numbered = re.sub(r"('[^']*')|\$(\d+)", lambda found: found[1] or f"?{found[2]}", sql)
-    # A write transaction already locks the whole file.
-    return re.sub(r"FOR UPDATE( OF \w+)?\s*$", "", numbered)
+    return re.sub(r"('[^']*')|\$(\d+)", lambda found: found[1] or f"?{found[2]}", sql)
 
 
 @lru_cache(maxsize=512)
 def _batch_statement(batch: Batch) -> str:
     columns = (f"?{n} AS {name}" for n, (name, _) in enumerate(batch.typed_columns(), 1))
-    return _statement(batch.sql.format(batch=f"(SELECT {', '.join(columns)}) AS batch"))
+    table = f"(SELECT {', '.join(columns)}) AS batch"
+    return _statement(batch.sql.format(batch=table, for_update="", skip_locked=""))
 
 
 def _lock_beside(path: str) -> IO[str]:
@@ -57,6 +56,8 @@ def _lock_beside(path: str) -> IO[str]:
 
 class Connection(Transaction):
     """One connection, and the one thread that uses it."""
+
+    for_update = skip_locked = ""  # A write transaction already locks the whole file.
 
     def __init__(self, path: str) -> None:
         self._thread = ThreadPoolExecutor(1, "relica-sqlite")

@@ -14,8 +14,7 @@ from relica.store.records import OUTSIDE_ROOMS, PlayerChange
 
 _LOCK = Batch(
     "player text",
-    """SELECT id, revision, room_id FROM {batch} JOIN players ON id = batch.player
-    FOR UPDATE OF players""",
+    "SELECT id, revision, room_id FROM {batch} JOIN players ON id = batch.player {for_update}",
 )
 _REVISE = Batch(
     "player text, profile text",
