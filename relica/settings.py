@@ -57,6 +57,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     )
     seat_seconds: Annotated[float, _positive("How long a reserved seat is held.")] = 15
     hook_seconds: Annotated[float, _positive("How long a room's async hook may take.")] = 30
+    max_tick_seconds: Annotated[float, _amount("CPU time for one tick, command or view.")] = 1
     heartbeat_seconds: Annotated[float, _amount("How often sockets are pinged.")] = 3
     deflate_from_bytes: Annotated[int, _amount("Deflate messages of this size and up.")] = 1024
 

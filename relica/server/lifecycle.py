@@ -14,6 +14,7 @@ from relica.rooms import Matchmaker, RoomLimits
 from relica.rooms.clock import Clock
 from relica.rooms.host import new_id
 from relica.rooms.presence import Presence
+from relica.runtime.watchdog import watchdog
 from relica.server.app import make_app, make_runner
 from relica.server.cluster.address import PeerAddress, listen_for_peers
 from relica.server.cluster.member import Member, Worker
@@ -55,6 +56,7 @@ async def running(
             listener.listen(BACKLOG)
         stop.callback(setattr, server, "settings", server.settings)
         server.settings = settings
+        stop.enter_context(watchdog(settings.max_tick_seconds))
         server.db = db = await open_database(settings.db, settings.db_timeout_seconds)
         stop.push_async_callback(db.close)
         key = settings.secret or await signing_key(db)

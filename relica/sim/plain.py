@@ -1,9 +1,19 @@
 """Names places inside JSON data, as in `state.heroes[2].hp`."""
 
+import json
 from collections.abc import Callable
 from typing import Any
 
 ENCODING_ERRORS = (TypeError, ValueError, OverflowError, RecursionError)
+
+
+class JsonBytes(bytes):
+    """JSON text that brings its own decoder, so that a server can use one which browsers lack."""
+
+    __slots__ = ()
+
+    def parse(self) -> Any:
+        return json.loads(self)
 
 
 def child_path(path: str, key: Any) -> str:

@@ -1,13 +1,13 @@
 """The base class of every deterministic game."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self
 
 from relica.sim.declaring import check_declaration
 from relica.sim.migration import Migrator, SnapshotError, State, migrate
-from relica.sim.plain import ENCODING_ERRORS, find_unencodable
+from relica.sim.plain import ENCODING_ERRORS, JsonBytes, find_unencodable
 
 TICK_MS = 50
 TICKS_PER_SECOND = 1000 // TICK_MS
@@ -20,6 +20,11 @@ Event = tuple[Any, ...]
 
 View = dict[Any, tuple[Any, ...]]
 """What watchers see: a row of integers or strings for each integer or string id."""
+
+OWN_ATTRIBUTES = frozenset(
+    ("state", "catalog", "_events", "_played_ticks", "_skipped_ticks", "_given_catalog")
+)
+"""What Relica keeps on a simulation. Any other attribute is the game's."""
 
 _to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
@@ -162,19 +167,29 @@ class Simulation:
                     "add keys of your own, as with self.state.update(...)"
                 )
         simulation._events.clear()
-        return simulation
+        return simulation._made_with(catalog)
 
     @classmethod
     def restore(cls, snapshot: State | bytes, catalog: Any = None) -> Self:
         """Continue from `snapshot()` or `snapshot_json()`, of this version or an older one."""
         try:
-            state = json.loads(snapshot if isinstance(snapshot, bytes) else json.dumps(snapshot))
+            if isinstance(snapshot, JsonBytes):
+                state = snapshot.parse()
+            else:
+                state = json.loads(
+                    snapshot if isinstance(snapshot, bytes) else json.dumps(snapshot)
+                )
         except (ValueError, TypeError, RecursionError) as error:
             raise SnapshotError(f"this {cls.__name__} snapshot is not JSON: {error}") from None
         if not isinstance(state, dict):
             raise SnapshotError(f"a {cls.__name__} snapshot must be a JSON object")
         migrate(state, cls.__name__, cls.version, cls.migrators)
-        return cls(state, catalog)
+        return cls(state, catalog)._made_with(catalog)
+
+    def _made_with(self, catalog: Any) -> Self:
+        if self.catalog is not catalog:  # The game's `__init__` has made something else of it.
+            self._given_catalog = catalog
+        return self
 
     def snapshot(self) -> State:
         state: State = json.loads(self.snapshot_json())
@@ -200,26 +215,34 @@ class Simulation:
 
     def advance(self, ticks: int) -> list[Event]:
         """Play `ticks` ticks, jumping over the quiet ones."""
-        state = self.state
-        end = state["tick"] + ticks
+        return self.advance_until(ticks, 0, None)
+
+    def advance_until(
+        self, ticks: int, until: float, stopwatch: Callable[[], float] | None
+    ) -> list[Event]:
+        """Like `advance`, but stops after the busy tick in which `stopwatch()` reaches `until`."""
+        start = tick = self.state["tick"]
+        end = start + ticks
         events = self._events = []
         played = 0
-        while state["tick"] < end:
+        while tick < end:
             quiet = self.quiet_ticks()
             if not isinstance(quiet, int):
                 raise TypeError(
                     f"{type(self).__name__}.quiet_ticks must return an int or FOREVER, "
                     f"not {quiet!r}"
                 )
-            busy_tick = state["tick"] + max(quiet, 0) + 1
-            if busy_tick > end:
-                state["tick"] = end
-            else:
-                state["tick"] = busy_tick
-                played += 1
-                self.on_tick()
+            tick += quiet + 1 if quiet > 0 else 1
+            if tick > end:
+                self.state["tick"] = tick = end
+                break
+            self.state["tick"] = tick
+            played += 1
+            self.on_tick()
+            if stopwatch is not None and stopwatch() >= until:
+                break
         self._played_ticks += played
-        self._skipped_ticks += max(ticks, 0) - played
+        self._skipped_ticks += tick - start - played
         return events
 
     def advance_unwatched(self, ticks: int) -> list[Event]:
@@ -232,3 +255,17 @@ class Simulation:
         counts = self._played_ticks, self._skipped_ticks
         self._played_ticks = self._skipped_ticks = 0
         return counts
+
+
+def restore_like(simulation: Simulation, snapshot: bytes) -> Simulation:
+    """Another simulation of the same game and catalog."""
+    catalog = getattr(simulation, "_given_catalog", simulation.catalog)
+    return type(simulation).restore(snapshot, catalog)
+
+
+def discard(simulation: Simulation, heir: Simulation | None = None) -> None:
+    """Free the state now, whatever cycle or traceback holds the object. `heir` gets its counts."""
+    attributes = vars(simulation)
+    if heir is not None and "_played_ticks" in attributes:
+        heir._played_ticks, heir._skipped_ticks = simulation._take_tick_counts()
+    attributes.clear()

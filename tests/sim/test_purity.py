@@ -189,8 +189,8 @@ def test_ordinary_code_raises_no_alarm(project, top, body):
 SIM_MODULES = {module.name for module in pkgutil.iter_modules(relica.sim.__path__)}
 
 
-# `declaring` inspects a class as it is defined, and takes no part in play.
-@pytest.mark.parametrize("name", sorted(SIM_MODULES - {"declaring"}))
+# These inspect a class, drive a game or save it, and decide nothing in play.
+@pytest.mark.parametrize("name", sorted(SIM_MODULES - {"declaring", "runner", "saving"}))
 def test_relica_sim_is_pure(name):
     assert check_module_purity(f"relica.sim.{name}") == []
 

@@ -1,9 +1,8 @@
-"""Looks inside JSON data for differences, and for what a snapshot would change."""
+"""Looks inside JSON data for differences."""
 
 import reprlib
 from typing import Any
 
-from relica.sim.exact import MAX_SAFE_INT
 from relica.sim.plain import child_path
 
 
@@ -36,38 +35,3 @@ def first_difference(path: str, actual: Any, expected: Any) -> tuple[str, str, s
     if type(actual) is type(expected) and actual == expected:
         return None
     return path, reprlib.repr(actual), reprlib.repr(expected)
-
-
-def first_unsaveable(path: str, value: Any, seen: dict[int, str]) -> str | None:
-    """What in `value` would not come back the same from a snapshot, on every machine."""
-    if type(value) not in (dict, list):
-        return None if _is_plain_scalar(value) else f"{path} {_scalar_problem(value)}"
-    if id(value) in seen:
-        return f"{path} is the same object as {seen[id(value)]}, but a restore makes two; copy it"
-    seen[id(value)] = path
-    is_dict = type(value) is dict
-    for key, item in value.items() if is_dict else enumerate(value):
-        if is_dict and type(key) is not str:
-            return f"{path} has the key {key!r}, but JSON keys are strings; use str(key)"
-        if not _is_plain_scalar(item) and (
-            why := first_unsaveable(child_path(path, key), item, seen)
-        ):
-            return why
-    return None
-
-
-def _is_plain_scalar(value: Any) -> bool:
-    if type(value) is int:
-        return -MAX_SAFE_INT <= value <= MAX_SAFE_INT
-    return value is None or type(value) in (str, bool)
-
-
-def _scalar_problem(value: Any) -> str:
-    if type(value) is int:
-        return "is past 2^53, where JavaScript loses digits; cap it or use a larger unit"
-    if type(value) is float:
-        return f"is the float {value!r}; keep integers, in a smaller unit if need be, and use //"
-    return (
-        f"is of type {type(value).__name__}, which a snapshot does not keep; "
-        "use a dict, list, str, int, bool or None"
-    )

@@ -12,8 +12,8 @@ from typing import Any
 
 from relica.sim import Command, Event, Refused, Simulation, rng
 from relica.sim.plain import ENCODING_ERRORS, find_unencodable
+from relica.sim.saving import first_unsaveable
 from relica.testing.determinism.findings import Finding, place
-from relica.testing.determinism.plain import first_unsaveable
 
 START_TIME_MS = 1_700_000_000_000
 
@@ -126,7 +126,7 @@ class Run:
             return self.script.game.restore(self.moment.snapshot, self.script.catalog)
 
     def _record(self, events: list[Event], refusal: str | None = None) -> Moment:
-        if self._inspect_state and (why := first_unsaveable("state", self.simulation.state, {})):
+        if self._inspect_state and (why := first_unsaveable(self.simulation.state, floats=False)):
             raise self.fault(why)
         # As they would be sent now: an event may hold a list that the game edits later.
         try:

@@ -1,0 +1,3 @@
+from typing import Any
+
+def encode_state(state: Any) -> bytes | None: ...

@@ -1,0 +1,43 @@
+"""Simulations as a server runs them: saved by compiled code, and under the watchdog."""
+
+from typing import Any
+
+import msgspec
+
+from relica._core.saving import encode_state
+from relica.runtime.watchdog import watched_call
+from relica.sim.plain import JsonBytes
+from relica.sim.runner import Runner
+from relica.sim.saving import checked_snapshot
+from relica.sim.simulation import Simulation, restore_like
+
+__all__ = ["guarded", "restored"]
+
+
+def guarded(simulation: Simulation) -> Runner:
+    return Runner(simulation, _save, watched_call, _restore_like)
+
+
+def restored(game: type[Simulation], snapshot: bytes, catalog: Any) -> Simulation:
+    """`game.restore`, with a faster decoder, and with its migrators under the watchdog."""
+    return watched_call(game.restore, _QuickJson(snapshot), catalog)
+
+
+class _QuickJson(JsonBytes):
+    """A snapshot that msgspec reads."""
+
+    __slots__ = ()
+
+    def parse(self) -> Any:
+        try:
+            return msgspec.json.decode(self)
+        except ValueError:  # Python's JSON can hold half a surrogate pair, which msgspec refuses.
+            return super().parse()
+
+
+def _save(simulation: Simulation) -> bytes:
+    return checked_snapshot(simulation, encode_state)
+
+
+def _restore_like(simulation: Simulation, snapshot: bytes) -> Simulation:
+    return restore_like(simulation, _QuickJson(snapshot))

@@ -1,0 +1,198 @@
+"""Drives a simulation for every kind of room, and for the browser."""
+
+import inspect
+import time
+from collections.abc import Callable
+from math import inf
+from types import FunctionType
+from typing import Any
+
+from relica.sim.migration import SnapshotError
+from relica.sim.saving import checked_snapshot
+from relica.sim.simulation import Command, Event, Simulation, View, discard, restore_like
+
+__all__ = ["Overrun", "Runner", "TookTooLong", "UnsavedBefore"]
+
+_COMPILED_STRIDE_TICKS = 64
+_STRIDE_GROWTH = 8
+_MAY_BE_SUSPENDED = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+
+
+class Overrun(BaseException):
+    """Raised inside game code that will not end, where `except Exception` cannot catch it."""
+
+
+class TookTooLong(Exception):
+    """What a guard makes of an `Overrun`. Its traceback ends at the game's line."""
+
+
+class UnsavedBefore(SnapshotError):
+    """The state could not be saved before a command, so the command is not to blame."""
+
+
+def unguarded(function: Callable[..., Any], *args: Any) -> Any:
+    return function(*args)
+
+
+class Runner:
+    """Plays a simulation's ticks, and applies its commands whole or not at all.
+
+    Every call into the game goes through `guard`. Change the state only through the runner, which
+    otherwise would not know that its last save is out of date.
+    """
+
+    __slots__ = ("_guard", "_restore", "_save", "_saved", "_simulation")
+
+    def __init__(
+        self,
+        simulation: Simulation,
+        save: Callable[[Simulation], bytes] = checked_snapshot,
+        guard: Callable[..., Any] = unguarded,
+        restore: Callable[[Simulation, bytes], Simulation] = restore_like,
+    ) -> None:
+        self._simulation = simulation
+        self._save = save
+        self._guard = guard
+        self._restore = restore
+        self._saved: bytes | None = None
+
+    @property
+    def simulation(self) -> Simulation:
+        """Do not keep it: undoing a command empties this object, and puts another in its place."""
+        return self._simulation
+
+    def play(
+        self,
+        ticks: int,
+        *,
+        watched: bool,
+        until: float = inf,
+        stopwatch: Callable[[], float] = time.perf_counter,
+    ) -> list[Event]:
+        """Play up to `ticks` ticks, and return their events, or only their effects if not watched.
+
+        It stops once `stopwatch()` has reached `until`, but not before one busy tick is played.
+        After an exception `simulation.tick` is the tick that raised, and the state is unsound.
+        """
+        if ticks <= 0:
+            return []
+        self._saved = None
+        simulation = self._simulation
+        events: list[Event]
+        advance = simulation.advance if watched else simulation.advance_unwatched
+        if until == inf:
+            events = self._guard(advance, ticks)
+            return events
+        game = type(simulation)
+        if type(game.advance) is not FunctionType:
+            if ticks > _COMPILED_STRIDE_TICKS:
+                return self._stride(advance, ticks, _COMPILED_STRIDE_TICKS, until, stopwatch)
+            events = self._guard(advance, ticks)
+            return events
+        if game.advance is not Simulation.advance or (
+            game.advance_unwatched is not Simulation.advance_unwatched
+        ):
+            return self._stride(advance, ticks, 1, until, stopwatch)
+        events = self._guard(simulation.advance_until, ticks, until, stopwatch)
+        if watched or not events:
+            return events
+        effects = simulation.effects
+        return [event for event in events if event[0] in effects]
+
+    def _stride(
+        self,
+        advance: Callable[[int], list[Event]],
+        ticks: int,
+        stride: int,
+        until: float,
+        stopwatch: Callable[[], float],
+    ) -> list[Event]:
+        """An engine with a loop of its own gets as many ticks as should fit in the time left."""
+        events: list[Event] = []
+        before = stopwatch()
+        quiet_ticks = max(self._guard(self._simulation.quiet_ticks), 0)
+        while True:
+            taken = min(quiet_ticks + stride, ticks)
+            events += self._guard(advance, taken)
+            ticks -= taken
+            if not ticks or (now := stopwatch()) >= until:
+                return events
+            fitting = (until - now) / (now - before) if now > before else inf
+            stride = max(int(stride * min(fitting, _STRIDE_GROWTH)), 1)
+            before, quiet_ticks = now, 0
+
+    def step(self) -> list[Event]:
+        """Play one tick, even a quiet one."""
+        self._saved = None
+        events: list[Event] = self._guard(self._simulation.step)
+        return events
+
+    def apply(
+        self, command: Command, accept: Callable[[list[Event]], object] | None = None
+    ) -> list[Event]:
+        """Apply `command`, or raise and leave the state as it was.
+
+        It is undone if the game raises or refuses, if the state that it leaves cannot be saved, or
+        if `accept`, which is called last, raises.
+        """
+        try:
+            self.save()
+        except SnapshotError as error:
+            raise UnsavedBefore(str(error)) from None
+        before, self._saved = self._saved, None
+        assert before is not None
+        try:
+            events: list[Event] = self._guard(self._simulation.apply, command)
+            self.save()
+            if accept is not None:
+                accept(events)
+        except BaseException as error:
+            events = []
+            _release_frames(error)
+            self._undo(before)
+            raise
+        finally:
+            del before  # This frame is in the traceback too.
+        return events
+
+    def _undo(self, before: bytes) -> None:
+        # Most refusals come before any change, and a save is much cheaper than a restore.
+        try:
+            changed = self.save() != before
+        except Exception:
+            changed = True
+        if changed:
+            spoiled = self._simulation
+            self._simulation = self._guard(self._restore, spoiled, before)
+            discard(spoiled, heir=self._simulation)
+        self._saved = before
+
+    def save(self) -> bytes:
+        """The snapshot, or a `SnapshotError` that names what a restore would change."""
+        saved = self._saved
+        if saved is None:
+            saved = self._saved = self._guard(self._save, self._simulation)
+        return saved
+
+    def view(self) -> View:
+        view: View = self._guard(self._simulation.view)
+        return view
+
+
+def _release_frames(error: BaseException) -> None:
+    """An error that is kept, if only by a cycle, keeps the locals of every frame that it left."""
+    errors = [error]
+    for each in errors:
+        entry = each.__traceback__
+        while entry is not None:
+            if not entry.tb_frame.f_code.co_flags & _MAY_BE_SUSPENDED:
+                try:  # noqa: SIM105
+                    entry.tb_frame.clear()
+                except RuntimeError:  # It is still running.
+                    pass
+            entry = entry.tb_next
+        if isinstance(each, AttributeError):
+            each.obj = None
+        for linked in (each.__cause__, each.__context__):
+            if linked is not None and linked not in errors:
+                errors.append(linked)

@@ -1,0 +1,160 @@
+"""Saves a simulation only if a restore would bring back the very same game."""
+
+import math
+import re
+from collections.abc import Callable
+from functools import cached_property
+from types import FunctionType, MethodType
+from typing import Any
+
+from relica.sim.exact import MAX_SAFE_INT
+from relica.sim.migration import SnapshotError, State
+from relica.sim.plain import child_path
+from relica.sim.simulation import OWN_ATTRIBUTES, Simulation, discard, restore_like
+
+MAX_DEPTH = 500
+"""Half of Python's recursion limit, which the JSON decoder shares with its callers."""
+
+_SPLIT_CHARACTER = re.compile("[\ud800-\udbff][\udc00-\udfff]")
+
+Encoder = Callable[[State], bytes | None]
+"""Gives the bytes of `snapshot_json`, or None for a state that `first_unsaveable` objects to."""
+
+
+def checked_snapshot(simulation: Simulation, encode: Encoder | None = None) -> bytes:
+    """`snapshot_json()`, or a `SnapshotError` that names what a restore would change."""
+    if type(simulation).snapshot_json is not Simulation.snapshot_json:
+        return simulation.snapshot_json()  # An engine with a state of its own answers for it.
+    snapshot = encode(simulation.state) if encode else None
+    why = None if snapshot else first_unsaveable(simulation.state)
+    if why is None:
+        snapshot = snapshot or simulation.snapshot_json()
+        if (why := first_lost_attribute(simulation, snapshot)) is None:
+            return snapshot
+    del snapshot  # The traceback would keep it.
+    raise SnapshotError(f"{type(simulation).__name__} cannot be saved: {why}")
+
+
+def first_unsaveable(state: Any, *, floats: bool = True) -> str | None:
+    """What in `state` would not come back the same. relica._core.saving is the compiled twin."""
+    keys: list[Any] = []
+    places: dict[int, tuple[Any, ...]] = {}
+
+    def problem(value: Any) -> str | None:
+        is_dict = type(value) is dict
+        if not is_dict and type(value) is not list:
+            return _scalar_problem(value, floats)
+        if id(value) in places:
+            first = places[id(value)]
+            if tuple(keys[: len(first)]) == first:
+                return f"leads back to {_path(first)}; store an id instead"
+            return f"is the same object as {_path(first)}, but a restore makes two; copy it"
+        if len(keys) >= MAX_DEPTH:
+            del keys[1:]
+            return f"is nested more than {MAX_DEPTH} deep"
+        places[id(value)] = tuple(keys)
+        for key, item in value.items() if is_dict else enumerate(value):
+            if is_dict and type(key) is not str:
+                return f"has the key {key!r:.80}, but JSON keys are strings; use str(key)"
+            if is_dict and not key.isascii() and (why := _scalar_problem(key, floats)):
+                return f"has a key that {why}"
+            if type(item) is int and -MAX_SAFE_INT <= item <= MAX_SAFE_INT:
+                continue
+            keys.append(key)
+            if why := problem(item):
+                return why
+            keys.pop()
+        return None
+
+    why = problem(state)
+    places.clear()  # `problem` refers to itself, so what it reaches waits for the collector.
+    return why and f"{_path(keys)} {why}"
+
+
+def _path(keys: Any) -> str:
+    path = "state"
+    for key in keys:
+        path = child_path(path, key)
+    return path
+
+
+def _scalar_problem(value: Any, floats: bool) -> str | None:
+    kind = type(value)
+    if value is None or kind is bool:
+        return None
+    if kind is str:
+        if value.isascii() or not _SPLIT_CHARACTER.search(value):
+            return None
+        return "holds a character as two surrogates, which a restore joins into one"
+    if kind is int:
+        if -MAX_SAFE_INT <= value <= MAX_SAFE_INT:
+            return None
+        return "is past 2^53, where JavaScript loses digits; cap it or use a larger unit"
+    if kind is float:
+        if floats and math.isfinite(value):
+            return None
+        return f"is the float {value!r}; keep integers, in a smaller unit if need be, and use //"
+    return (
+        f"is of type {kind.__name__}, which a snapshot does not keep; "
+        "use a dict, list, str, int, bool or None"
+    )
+
+
+def first_lost_attribute(simulation: Simulation, snapshot: bytes) -> str | None:
+    """An attribute is harmless if a restore makes it again, as `__init__` may from the catalog."""
+    attributes = _attributes(simulation)
+    if attributes.keys() <= OWN_ATTRIBUTES:
+        return None
+    game = type(simulation)
+    names = [
+        name
+        for name in attributes
+        if name not in OWN_ATTRIBUTES and not isinstance(getattr(game, name, None), cached_property)
+    ]
+    if not names:
+        return None
+    twin = restore_like(simulation, snapshot)
+    compared = {(id(simulation), id(twin))}
+    try:
+        for name in names:
+            if not (
+                hasattr(twin, name) and _alike(attributes[name], getattr(twin, name), compared)
+            ):
+                return f"self.{name} would not survive a restore; keep it in self.state"
+        return None
+    finally:
+        discard(twin)
+
+
+def _attributes(value: object) -> dict[str, Any]:
+    found: Any = object.__getstate__(value)
+    if isinstance(found, tuple):  # The class has `__slots__`.
+        return {**(found[0] or {}), **found[1]}
+    return found or {}
+
+
+def _alike(one: Any, other: Any, compared: set[tuple[int, int]]) -> bool:
+    """Equality, which also looks inside the objects that would only compare their identities."""
+    if one is other or (id(one), id(other)) in compared:
+        return True
+    if type(one) is not type(other):
+        return False
+    if isinstance(one, MethodType):
+        return one.__func__ is other.__func__
+    if isinstance(one, FunctionType):
+        return one.__code__ is other.__code__
+    if isinstance(one, dict | list | tuple):
+        compared.add((id(one), id(other)))
+        if isinstance(one, dict):
+            return _alike_items(one, other, compared)
+        return len(one) == len(other) and all(
+            _alike(item, other_item, compared) for item, other_item in zip(one, other, strict=True)
+        )
+    if type(one).__eq__ is not object.__eq__ and not hasattr(one, "__dataclass_fields__"):
+        return bool(one == other)
+    compared.add((id(one), id(other)))
+    return _alike_items(_attributes(one), _attributes(other), compared)
+
+
+def _alike_items(one: dict[Any, Any], other: dict[Any, Any], seen: set[tuple[int, int]]) -> bool:
+    return one.keys() == other.keys() and all(_alike(one[key], other[key], seen) for key in one)
