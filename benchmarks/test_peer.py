@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.peer import trials
 from benchmarks.peer.comparison import Comparison
-from benchmarks.peer.trials import COLYSEUS, RELICA, Pace
+from benchmarks.peer.trials import COLYSEUS, RELICA, Pace, once
 from tests.support.sdk import require_sdks
 
 HUNTS = 2000
@@ -28,21 +28,21 @@ def ratio(report):
 async def test_a_hunt_costs_about_what_an_empty_colyseus_room_does_or_less(ratio):
     with Comparison(HUNTS, WATCHERS, JOINS, PACE) as comparison:
         ours = await comparison.hunts("walk-away", HUNTS)
-    theirs = await trials.ticking(COLYSEUS, "own_timer", HUNTS, PACE)
+    theirs = await once(trials.ticking(COLYSEUS, "own_timer", HUNTS, PACE))
 
     assert ratio(f"{HUNTS} hunts", "cpu_us_per_room_second", ours, theirs) < 1.25
     assert ratio(f"{HUNTS} hunts", "rss_kb_per_room", ours, theirs) < 1.25
 
 
 async def test_a_broadcast_to_a_crowd_costs_about_what_colyseus_pays_or_less(ratio):
-    ours = await trials.messages(RELICA, WATCHERS, CROWD, PACE)
-    theirs = await trials.messages(COLYSEUS, WATCHERS, CROWD, PACE)
+    ours = await once(trials.messages(RELICA, WATCHERS, CROWD, PACE))
+    theirs = await once(trials.messages(COLYSEUS, WATCHERS, CROWD, PACE))
 
     assert ratio(f"{CROWD} to a room", "cpu_us_per_message", ours, theirs) < 1.5
 
 
 async def test_a_join_among_many_rooms_costs_less_than_on_colyseus(ratio):
-    ours = await trials.joins(RELICA, OPEN_ROOMS, JOINS)
-    theirs = await trials.joins(COLYSEUS, OPEN_ROOMS, JOINS)
+    ours = await once(trials.joins(RELICA, OPEN_ROOMS, JOINS, 4 * JOINS))
+    theirs = await once(trials.joins(COLYSEUS, OPEN_ROOMS, JOINS, 4 * JOINS))
 
     assert ratio(f"{OPEN_ROOMS} open rooms", "cpu_us_per_join", ours, theirs) < 0.5

@@ -7,12 +7,14 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from benchmarks.peer import trials
-from benchmarks.peer.trials import COLYSEUS, RELICA, SETTINGS, Pace
+from benchmarks.peer.trials import COLYSEUS, RELICA, SETTINGS, Pace, once
 from load.plan import Figures, Plan
 from load.scenarios import trusted
 
 _FEW_ROOMS = 100
 _CROWD = 50
+# Node is still compiling after 1,000 joins, and a join then costs twice what it will after 3,000.
+_WARMING_ROUNDS = 4
 
 
 class Row(NamedTuple):
@@ -62,8 +64,8 @@ class Comparison(ExitStack):
         hunts = Side(f"{rooms:,} hunts", await self.hunts("walk-away", rooms))
         for timer, case in (("own_timer", "a timer each"), ("shared_timer", "one shared timer")):
             runs = f"{rooms:,} empty rooms, {case}"
-            theirs = Side(runs, await trials.ticking(COLYSEUS, timer, rooms, pace))
-            alike = Side(runs, await trials.ticking(RELICA, timer, rooms, pace))
+            theirs = Side(runs, await once(trials.ticking(COLYSEUS, timer, rooms, pace)))
+            alike = Side(runs, await once(trials.ticking(RELICA, timer, rooms, pace)))
             for row in (*_rows(hunts, theirs), *_rows(alike, theirs)):
                 yield row
 
@@ -71,8 +73,8 @@ class Comparison(ExitStack):
         watchers, pace = self._watchers, self._pace
         for crowd in sorted({1, min(_CROWD, watchers)}):
             runs = f"{watchers // crowd * crowd:,} watchers, {crowd} to a room"
-            theirs = Side(runs, await trials.messages(COLYSEUS, watchers, crowd, pace))
-            sides = [Side(runs, await trials.messages(RELICA, watchers, crowd, pace))]
+            theirs = Side(runs, await once(trials.messages(COLYSEUS, watchers, crowd, pace)))
+            sides = [Side(runs, await once(trials.messages(RELICA, watchers, crowd, pace)))]
             if crowd == 1:
                 watched = await self.hunts("watch", watchers)
                 sides.append(Side(f"{watchers:,} watchers, 1 to a hunt", watched))
@@ -81,10 +83,11 @@ class Comparison(ExitStack):
                     yield row
 
     async def joins(self) -> AsyncIterator[Row]:
+        counts = self._joins, self._joins * _WARMING_ROUNDS
         for rooms in sorted({_FEW_ROOMS, self._rooms}):
             runs = f"{rooms:,} open rooms"
-            theirs = Side(runs, await trials.joins(COLYSEUS, rooms, self._joins))
-            alike = Side(runs, await trials.joins(RELICA, rooms, self._joins))
+            theirs = Side(runs, await once(trials.joins(COLYSEUS, rooms, *counts)))
+            alike = Side(runs, await once(trials.joins(RELICA, rooms, *counts)))
             figures = await self.hunts("join", rooms, joins=self._joins)
             hunts = Side(f"{rooms:,} full hunts", figures)
             for row in (*_rows(alike, theirs), *_rows(hunts, theirs)):

@@ -1,12 +1,15 @@
-"""Each measurement, on a fresh server process of either side."""
+"""Each measurement, on a fresh server process of either side.
+
+A trial is a context manager. It warms its server up, and gives a function that measures one round.
+"""
 
 import asyncio
 import json
 import sys
 import tempfile
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +20,8 @@ from load.swarm import Person, Swarm, each, swarming
 RELICA = (sys.executable, "-m", "relica", "serve", "benchmarks.peer.plain:server")
 COLYSEUS = ("node", str(Path(__file__).with_name("colyseus.mjs")))
 Program = tuple[str, ...]
+Round = Callable[[], Awaitable[Figures]]
+Trial = AbstractAsyncContextManager[Round]
 
 SETTINGS = {"deflate_from_bytes": "0", "heartbeat_seconds": "3"}
 """Relica's, to match the transport in colyseus.mjs."""
@@ -24,8 +29,6 @@ SETTINGS = {"deflate_from_bytes": "0", "heartbeat_seconds": "3"}
 _PAYLOAD = {"tick": 123456, "from": "a player's name", "at": [1024, 768], "text": "x" * 34}
 _TICKS_PER_SECOND = 20
 _TALKS_PER_SECOND = 10
-# Node is still compiling after 1,000 joins, and a join then costs twice what it will after 3,000.
-_WARMING_ROUNDS = 4
 
 
 class Pace(NamedTuple):
@@ -66,22 +69,33 @@ async def _serving(
                 raise LoadFailed("; ".join(swarm.tally.faults))
 
 
-async def ticking(program: Program, timer: str, rooms: int, pace: Pace) -> Figures:
+async def once(trial: Trial) -> Figures:
+    async with trial as measure:
+        return await measure()
+
+
+@asynccontextmanager
+async def ticking(program: Program, timer: str, rooms: int, pace: Pace) -> AsyncIterator[Round]:
     """Cost is for each 20 ticks that really ran, so a timer that runs late gains nothing."""
     async with _serving(program, timer, rooms) as (server, swarm):
+
+        async def measure() -> Figures:
+            earlier, stopwatch = await swarm.post("ticks", {}), Stopwatch(server)
+            await asyncio.sleep(pace.seconds)
+            cpu_us, _ = stopwatch.read()
+            room_seconds = (await swarm.post("ticks", {}) - earlier) / _TICKS_PER_SECOND
+            return {
+                "cpu_us_per_room_second": cpu_us / room_seconds,
+                "rss_kb_per_room": usage_of(server.pid).rss_bytes / 1024 / rooms,
+            }
+
         await asyncio.sleep(pace.warm_up)
         await swarm.post("ticks", {})  # The first request is dear, and is not a room's cost.
-        earlier, stopwatch = await swarm.post("ticks", {}), Stopwatch(server)
-        await asyncio.sleep(pace.seconds)
-        cpu_us, _ = stopwatch.read()
-        room_seconds = (await swarm.post("ticks", {}) - earlier) / _TICKS_PER_SECOND
-        return {
-            "cpu_us_per_room_second": cpu_us / room_seconds,
-            "rss_kb_per_room": usage_of(server.pid).rss_bytes / 1024 / rooms,
-        }
+        yield measure
 
 
-async def messages(program: Program, watchers: int, crowd: int, pace: Pace) -> Figures:
+@asynccontextmanager
+async def messages(program: Program, watchers: int, crowd: int, pace: Pace) -> AsyncIterator[Round]:
     async with _serving(program, "talking", 0) as (server, swarm):
 
         async def fill_room(_: int) -> None:
@@ -90,26 +104,33 @@ async def messages(program: Program, watchers: int, crowd: int, pace: Pace) -> F
             for _ in range(crowd - 1):
                 await swarm.join(Person(host.room_id), keyframe=False)
 
+        async def measure() -> Figures:
+            earlier, stopwatch = swarm.tally.messages, Stopwatch(server)
+            await asyncio.sleep(pace.seconds)
+            cpu_us, seconds = stopwatch.read()
+            delivered = swarm.tally.messages - earlier
+            if delivered < 0.5 * watchers * _TALKS_PER_SECOND * pace.seconds:
+                raise LoadFailed(f"only {delivered} messages arrived in {seconds:.1f} s")
+            return {"cpu_us_per_message": cpu_us / delivered}
+
         await each(range(watchers // crowd), fill_room)
         await asyncio.sleep(pace.warm_up)
-        earlier, stopwatch = swarm.tally.messages, Stopwatch(server)
-        await asyncio.sleep(pace.seconds)
-        cpu_us, seconds = stopwatch.read()
-        delivered = swarm.tally.messages - earlier
-    if delivered < 0.5 * watchers * _TALKS_PER_SECOND * seconds:
-        raise LoadFailed(f"only {delivered} messages arrived in {seconds:.1f} s")
-    return {"cpu_us_per_message": cpu_us / delivered}
+        yield measure
 
 
-async def joins(program: Program, rooms: int, count: int) -> Figures:
+@asynccontextmanager
+async def joins(program: Program, rooms: int, count: int, untimed: int) -> AsyncIterator[Round]:
     """Each client leaves once it has its seat."""
     async with _serving(program, "plain", rooms) as (server, swarm):
 
         async def join_and_go(_: int) -> None:
             swarm.drop(await swarm.join(Person(), "joinOrCreate", "plain", keyframe=False))
 
-        await each(range(count * _WARMING_ROUNDS), join_and_go)
-        stopwatch = Stopwatch(server)
-        await each(range(count), join_and_go)
-        cpu_us, seconds = stopwatch.read()
-    return {"cpu_us_per_join": cpu_us / count, "joins_per_second": count / seconds}
+        async def measure() -> Figures:
+            stopwatch = Stopwatch(server)
+            await each(range(count), join_and_go)
+            cpu_us, seconds = stopwatch.read()
+            return {"cpu_us_per_join": cpu_us / count, "joins_per_second": count / seconds}
+
+        await each(range(untimed), join_and_go)
+        yield measure
