@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from msgspec import UNSET
 
+from relica._core.payloads import PayloadWriter
 from relica.protocol.codes import FrameCode, ProtocolError, ResponseStatus
-from relica.protocol.payload import encode_payload
+from relica.protocol.payload import encode_payload, explain_unencodable
 from relica.protocol.primitives import decode_num, decode_str, encode_num, encode_str, starts_str
 
 MessageType = str | int
@@ -58,9 +59,12 @@ def error_frame(code: int, text: str) -> bytes:
     return bytes([FrameCode.ERROR]) + encode_num(code) + encode_str(text)
 
 
-def data_frame(message_type: MessageType, payload: object = UNSET) -> bytes:
-    """A message. Without a payload, JavaScript receives `undefined`."""
-    return _DATA + _encode_type(message_type) + encode_payload(payload)
+@lru_cache(maxsize=1024, typed=True)
+def _data_header(message_type: MessageType) -> bytes:
+    return _DATA + _encode_type(message_type)
+
+
+data_frame = PayloadWriter(explain_unencodable, _data_header).message
 
 
 def bytes_frame(message_type: MessageType, body: bytes) -> bytes:

@@ -1,6 +1,6 @@
 """A player as a room's code sees them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from msgspec import UNSET
@@ -69,13 +69,16 @@ class Client:
         self._seat.kick(code)
 
 
+Excluded = Client | Collection[Client] | None
+
+
 class Clients:
     """A room's connected clients, oldest first. Kicking during a loop over them is safe."""
 
     __slots__ = ("_by_id",)
 
-    def __init__(self) -> None:
-        self._by_id: dict[str, Client] = {}
+    def __init__(self, by_id: dict[str, Client] | None = None) -> None:
+        self._by_id = {} if by_id is None else by_id
 
     def __len__(self) -> int:
         return len(self._by_id)
@@ -91,3 +94,9 @@ class Clients:
 
     def get(self, session_id: str) -> Client | None:
         return self._by_id.get(session_id)
+
+    def _except(self, exclude: Excluded) -> Iterable[Client]:
+        if exclude is None:
+            return self._by_id.values()
+        excluded = {exclude} if isinstance(exclude, Client) else set(exclude)
+        return [client for client in self._by_id.values() if client not in excluded]

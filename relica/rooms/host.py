@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from relica._core.sending import deliver
 from relica.protocol.codes import CloseCode, ErrorCode
 from relica.protocol.frames import MessageType
 from relica.protocol.records import MAX_SAFE_INTEGER
@@ -23,7 +24,7 @@ from relica.rooms.reservation import Reservation, Ticket
 from relica.rooms.seat import Phase, Seat
 from relica.rooms.sync import StateSync
 from relica.rooms.timers import RoomClock
-from relica.rooms.transport import Context, Packet
+from relica.rooms.transport import Context
 from relica.schema import Schema
 
 if TYPE_CHECKING:
@@ -59,7 +60,8 @@ class Host:
         self.locked = False
         self.created_with: dict[str, Any] | None = None
         self.hooks = Hooks(self)
-        self.clients = Clients()
+        self.connected: dict[str, Client] = {}
+        self.clients = Clients(self.connected)
         self.seats: dict[str, Seat] = {}
         self.handlers = room_type.handlers
         self.sync: StateSync | None = None
@@ -287,10 +289,8 @@ class Host:
     def send(self, frame: bytes, receivers: Iterable[Client], after_next_patch: bool) -> None:
         if after_next_patch and self.sync:
             self.sync.after_next_patch(partial(self.send, frame, tuple(receivers), False))
-            return
-        packet = Packet(frame)
-        for client in receivers:
-            client._deliver(packet)
+        else:
+            deliver(frame, receivers)
 
     def find_handler(self, message_type: MessageType, binary: bool) -> Handler | None:
         handlers: dict[Any, Handler] = self.handlers

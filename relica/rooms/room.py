@@ -1,7 +1,7 @@
 """The base class of every room."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Iterable
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -9,7 +9,7 @@ from msgspec import UNSET
 
 from relica.protocol.codes import CloseCode
 from relica.protocol.frames import MessageType, bytes_frame, data_frame
-from relica.rooms.client import Client, Clients
+from relica.rooms.client import Client, Clients, Excluded
 from relica.rooms.hooks import log
 from relica.rooms.host import Host
 from relica.rooms.messages import Handler, Route
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from relica.rooms.matchmaker import Matchmaker
 
 Hook = Awaitable[None] | None
-Excluded = Client | Collection[Client] | None
 
 _LISTED_SETTINGS = frozenset({"max_clients", "private", "unlisted", "metadata"})
 _COLYSEUS_SPELLINGS = {
@@ -160,7 +159,7 @@ class Room:
     ) -> None:
         """Encode once, and send to every client but those in `exclude`."""
         frame = data_frame(message_type, payload)
-        self._host.send(frame, _without(self.clients, exclude), after_next_patch)
+        self._host.send(frame, self.clients._except(exclude), after_next_patch)
 
     def broadcast_bytes(
         self,
@@ -171,7 +170,7 @@ class Room:
         after_next_patch: bool = False,
     ) -> None:
         frame = bytes_frame(message_type, data)
-        self._host.send(frame, _without(self.clients, exclude), after_next_patch)
+        self._host.send(frame, self.clients._except(exclude), after_next_patch)
 
     def broadcast_patch(self) -> None:
         """Send the state's changes now."""
@@ -281,10 +280,3 @@ class Room:
                 self._host.linger()
             elif name == "patch_rate" and self._host.sync:
                 self._host.sync.reschedule()
-
-
-def _without(clients: Clients, exclude: Excluded) -> Iterable[Client]:
-    if exclude is None:
-        return clients
-    excluded = {exclude} if isinstance(exclude, Client) else set(exclude)
-    return [client for client in clients if client not in excluded]

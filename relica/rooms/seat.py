@@ -187,7 +187,7 @@ class Seat:
 
     async def _admit(self, hook: str, *args: Any) -> bool:
         self.phase = Phase.ENTERING
-        self.host.clients._by_id[self.client.session_id] = self.client
+        self.host.connected[self.client.session_id] = self.client
         try:
             await self.host.hooks.ask(hook, self.client, *args)
             if self._connection is not None:
@@ -240,7 +240,7 @@ class Seat:
     def _step_out(self) -> bool:
         """Leave `room.clients`, and say whether as a drop."""
         self._set_alarm(None)
-        self.host.clients._by_id.pop(self.client.session_id, None)
+        self.host.connected.pop(self.client.session_id, None)
         self.phase = Phase.AWAY if self._may_return else Phase.LEAVING
         return self._may_return
 

@@ -8,39 +8,32 @@ from typing import Any
 
 from msgspec import Struct
 
-from relica.rooms.clock import Alarm, Clock
+from relica._core.beats import Ringer
+from relica.rooms.clock import Clock
 from relica.rooms.hooks import Hooks
 
 _MAX_CATCH_UP_STEPS = 5
 _SHORTEST_INTERVAL_MS = 1
 
 
-class Timer:
+class Timer(Ringer):
     """A timeout or an interval."""
 
-    __slots__ = (
-        "_beat",
-        "_callback",
-        "_called_ms",
-        "_clock",
-        "_counted_ms",
-        "_paused",
-        "_period_ms",
-        "_repeats",
-    )
+    __slots__ = ("_clock", "_counted_ms", "_paused", "_period_ms")
 
     def __init__(
-        self, clock: "RoomClock", callback: Callable[..., object], ms: float, repeats: bool
+        self,
+        clock: "RoomClock",
+        callback: Callable[..., object],
+        ms: float,
+        repeats: bool,
+        called_ms: float | None = None,
     ) -> None:
+        super().__init__(callback, repeats, called_ms)
         self._clock = clock
-        self._callback = callback
         self._period_ms = max(ms, _SHORTEST_INTERVAL_MS if repeats else 0)
-        self._repeats = repeats
-        self._beat: _Beat | None = None
         self._counted_ms = 0.0
         self._paused = False
-        self._called_ms: float | None = None
-        """Set if the callback is given the time since its last call."""
 
     @property
     def active(self) -> bool:
@@ -53,9 +46,9 @@ class Timer:
     @property
     def elapsed_time(self) -> float:
         """Milliseconds counted towards the next call."""
-        if self._beat is None:
+        if (since_ms := self._counting_since_ms) is None:
             return self._counted_ms
-        return self._clock._source.time() * 1000 - self._beat.counting_since_ms
+        return self._clock._source.time() * 1000 - since_ms
 
     def clear(self) -> None:
         self._clock._timers.pop(self, None)
@@ -75,80 +68,22 @@ class Timer:
 
     def _count_from(self, counted_ms: float) -> None:
         self._counted_ms = counted_ms
-        if self._beat is not None:
-            self._beat.remove(self)
+        self._leave_beat()
         if self.active and not self._paused:
             source = self._clock._source
-            _Beat.find(source, self._period_ms, source.time() * 1000 - counted_ms).add(self)
+            self._join_beat(source, self._period_ms, source.time() * 1000 - counted_ms)
 
+    # What its beat tells it.
 
-class _Beat:
-    """The timers, of any room, that have one period and are due in the same millisecond.
+    def _spent(self) -> None:
+        self.clear()
+        self._counted_ms = self._period_ms
 
-    An alarm of the event loop costs more than a small game's tick, so they share one.
-    """
+    def _raised(self, error: Exception) -> None:
+        self._clock._hooks.report(error, "timer")
 
-    __slots__ = ("_alarm", "_key", "_period_ms", "_source", "_timers", "counting_since_ms")
-
-    def __init__(self, source: Clock, period_ms: float, counting_since_ms: float) -> None:
-        self._source = source
-        self._period_ms = period_ms
-        self._timers: dict[Timer, None] = {}
-        self._arm(counting_since_ms)
-        source.beats[self._key] = self
-
-    @classmethod
-    def find(cls, source: Clock, period_ms: float, counting_since_ms: float) -> "_Beat":
-        found: _Beat | None = source.beats.get((period_ms, int(counting_since_ms)))
-        return found or cls(source, period_ms, counting_since_ms)
-
-    def add(self, timer: Timer) -> None:
-        self._timers[timer] = None
-        timer._beat = self
-
-    def remove(self, timer: Timer) -> None:
-        del self._timers[timer]
-        timer._beat = None
-        if not self._timers:
-            self._alarm.cancel()
-            self._unlist()
-
-    def _arm(self, counting_since_ms: float) -> None:
-        source = self._source
-        self.counting_since_ms = counting_since_ms
-        self._key = (self._period_ms, int(counting_since_ms))
-        seconds = (counting_since_ms + self._period_ms) / 1000 - source.time()
-        self._alarm: Alarm = source.call_later(seconds, self._ring)
-
-    def _unlist(self) -> None:
-        if self._source.beats.get(self._key) is self:
-            del self._source.beats[self._key]
-
-    def _ring(self) -> None:
-        now_ms, period_ms = self._source.time() * 1000, self._period_ms or 1
-        self._unlist()  # So that a timer which a callback resets does not ring this time.
-        # Counting from when it was due stops drift; calls missed in a stall are skipped.
-        periods = max((now_ms - self.counting_since_ms) // period_ms, 1)
-        self._arm(self.counting_since_ms + periods * period_ms)
-        for timer in tuple(self._timers):
-            if timer._beat is not self:
-                continue
-            if not timer._repeats:
-                timer.clear()
-                timer._counted_ms = self._period_ms
-            try:
-                if (before_ms := timer._called_ms) is None:
-                    result = timer._callback()
-                else:
-                    timer._called_ms = now_ms
-                    result = timer._callback(now_ms - before_ms)
-            except Exception as error:
-                timer._clock._hooks.report(error, "timer")
-            else:
-                if result is not None:
-                    timer._clock._hooks.fire("timer", _identity, result)
-        if self._timers:
-            self._source.beats[self._key] = self
+    def _returned(self, result: object) -> None:
+        self._clock._hooks.fire("timer", _identity, result)
 
 
 def _identity(value: object) -> object:
@@ -230,9 +165,8 @@ class RoomClock:
             self._simulation.clear()
         if callback is None:
             return
-        self._simulation = Timer(self, callback, ms, repeats=True)
-        self._simulation._called_ms = self._source.time() * 1000
-        self._start(self._simulation)
+        now_ms = self._source.time() * 1000
+        self._simulation = self._start(Timer(self, callback, ms, repeats=True, called_ms=now_ms))
 
     def _simulate_fixed(self, callback: Callable[[Step], object], tick_rate: float) -> None:
         step_ms = 1000 / tick_rate

@@ -2,26 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from typing import Protocol
 
+from relica._core.sending import Packet as Packet
 
-class Packet:
-    """One frame. Every receiver of a broadcast is given the same packet."""
-
-    __slots__ = ("data", "followed", "framed")
-
-    def __init__(self, data: bytes, followed: bool = False) -> None:
-        self.data = data
-        self.followed = followed
-        """Its receivers are about to be given another, so the two can share a system call."""
-        self.framed: Any = None
-        """The transport's own: it keeps its framed or deflated form here for the next receiver."""
+_NOBODY = (None, None)
 
 
 class Transport(Protocol):
     """Neither method may block, raise or call back into the room, even once the socket is gone."""
 
-    def send(self, packet: Packet) -> None: ...
+    def send(self, packet: Packet, /) -> None: ...
 
     def close(self, code: int) -> None:
         """Close the socket after the packets already sent."""
@@ -39,6 +30,6 @@ class Context:
 
     def continued_by(self, later: "Context") -> "Context":
         """A later request of the same client, which stays who it was if it brings no token."""
-        if later.token is None and later.account is None:
+        if later.token is None and later.account is None and (self.token, self.account) != _NOBODY:
             return replace(later, token=self.token, account=self.account)
         return later

@@ -4,9 +4,10 @@ Libraries keep a task, a queue and a zlib stream for each connection, and frame 
 for each recipient. Here a frame is plain bytes that any number of sockets can share.
 """
 
-import struct
 import zlib
 from collections.abc import Iterator
+
+from relica._core.sending import frame as frame
 
 CONTINUATION, TEXT, BINARY, CLOSE, PING, PONG = 0, 1, 2, 8, 9, 10
 
@@ -21,24 +22,11 @@ _MASKED = 0x80
 _DEFLATE_END = b"\x00\x00\xff\xff"
 _LONGEST_CONTROL = 125
 
-_short_header = struct.Struct(">BB").pack
-_medium_header = struct.Struct(">BBH").pack
-_long_header = struct.Struct(">BBQ").pack
-
 
 class FrameError(Exception):
     def __init__(self, code: int, message: str) -> None:
         super().__init__(message)
         self.code = code
-
-
-def frame(payload: bytes, opcode: int = BINARY) -> bytes:
-    size = len(payload)
-    if size < 126:
-        return _short_header(_FINAL | opcode, size) + payload
-    if size < 65536:
-        return _medium_header(_FINAL | opcode, 126, size) + payload
-    return _long_header(_FINAL | opcode, 127, size) + payload
 
 
 def deflated_frame(payload: bytes) -> bytes:

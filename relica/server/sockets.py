@@ -6,6 +6,7 @@ from collections import Counter
 from contextlib import suppress
 from typing import Protocol
 
+from relica._core.sending import Sender
 from relica.protocol.codes import CloseCode
 from relica.protocol.frames import error_frame
 from relica.rooms.transport import Packet
@@ -92,13 +93,12 @@ class Sockets:
         self._timer = self.loop.call_later(seconds, self._beat, (index + 1) % _HEARTBEAT_SLICES)
 
 
-class Socket(asyncio.Protocol):
+class Socket(Sender, asyncio.Protocol):
     """A room's `Transport`. It takes the connection over from aiohttp after the handshake."""
 
     __slots__ = (
         "_close_code",
         "_early",
-        "_held",
         "_linger",
         "_listener",
         "_reader",
@@ -122,6 +122,8 @@ class Socket(asyncio.Protocol):
         early: bytes = b"",
     ) -> None:
         settings = sockets.settings
+        deflate = frames.deflated_frame if deflates else None
+        super().__init__(transport, sockets.traffic, deflate, settings.deflate_from_bytes)
         self.household = household(ip)
         self._sockets = sockets
         self._traffic = sockets.traffic
@@ -132,7 +134,6 @@ class Socket(asyncio.Protocol):
         self._close_code: int | None = None
         self._linger: asyncio.TimerHandle | None = None
         self._early = early
-        self._held = b""
         self._unanswered = 0
         self._spent = 0.0
         self._spent_at = sockets.loop.time()
@@ -165,28 +166,6 @@ class Socket(asyncio.Protocol):
         self._end(frames.CUT)
         self._transport.abort()
 
-    def send(self, packet: Packet) -> None:
-        if self._close_code is not None:
-            return
-        forms = packet.framed  # [plain, deflated], each made by the first socket to need it.
-        if forms is None:
-            data = packet.data
-            small = len(data) < self._sockets.settings.deflate_from_bytes
-            forms = packet.framed = [frames.frame(data)] * 2 if small else [None, None]
-        framed = forms[self.deflates]
-        if framed is None:
-            make = frames.deflated_frame if self.deflates else frames.frame
-            framed = forms[self.deflates] = make(packet.data)
-        traffic = self._traffic
-        traffic.bytes_sent += len(framed)
-        traffic.messages_sent += 1
-        if self._held:
-            framed, self._held = self._held + framed, b""
-        if packet.followed:
-            self._held = framed
-        elif not self._transport.is_closing():
-            self._transport.write(framed)
-
     def close(self, code: int, reason: str = "") -> None:
         if code == frames.CUT:
             self._cut()
@@ -196,7 +175,7 @@ class Socket(asyncio.Protocol):
         if self._end(code) and not self._transport.is_closing():
             # Closing outright, with the client's bytes unread, could reset the connection and
             # lose the close frame. So send no more, and let the client hang up.
-            self._transport.write(frames.close_frame(code, reason))
+            self.write(frames.close_frame(code, reason))
             with suppress(OSError):
                 self._transport.write_eof()
             self._transport.resume_reading()
@@ -216,7 +195,7 @@ class Socket(asyncio.Protocol):
             self._cut()
         else:
             self._unanswered += 1
-            self._write(_PING)
+            self.write(_PING)
 
     def data_received(self, data: bytes) -> None:
         if self._close_code is not None:
@@ -259,17 +238,12 @@ class Socket(asyncio.Protocol):
             self._linger.cancel()
         self._sockets.remove(self, self._slice)
 
-    def _write(self, framed: bytes) -> None:
-        # The loop reports a lost connection a turn after it stops taking writes.
-        if not self._transport.is_closing():
-            self._transport.write(framed)
-
     def _dispatch(self, opcode: int, payload: bytes) -> None:
         if opcode == frames.BINARY and self._listener:
             self._traffic.messages_received += 1
             self._listener.receive(payload)
         elif opcode == frames.PING:
-            self._write(frames.frame(payload, frames.PONG))
+            self.write(frames.frame(payload, frames.PONG))
         elif opcode == frames.CLOSE:
             # An empty close is echoed empty: that is how the SDKs tell a drop from a leave.
             self.close(frames.close_code(payload))
@@ -285,6 +259,7 @@ class Socket(asyncio.Protocol):
         if self._close_code is not None:
             return False
         self._close_code = code
+        self.stop_sending()
         if self._listener:
             self._sockets.loop.call_soon(self._listener.closed, code)
             self._listener = None

@@ -2,14 +2,17 @@
 
 from collections import Counter
 
+from relica._core.sending import SentTotals
+
 _MAX_REASONS = 200
 
 
-class Traffic:
-    __slots__ = ("bytes_received", "bytes_sent", "messages_received", "messages_sent", "refusals")
+class Traffic(SentTotals):
+    """What a server's sockets have sent and received, and what it has refused."""
+
+    __slots__ = ("bytes_received", "messages_received", "refusals")
 
     def __init__(self) -> None:
-        self.bytes_sent = self.messages_sent = 0
         self.bytes_received = self.messages_received = 0
         self.refusals: Counter[str] = Counter()
 

@@ -93,6 +93,18 @@ def test_integers_that_javascript_can_hold_are_never_sent_as_bigint():
     assert encode_payload(sent) == msgspec.msgpack.encode(expected)
 
 
+@pytest.mark.parametrize("size", [0, 1, 2, 4, 8, 16, 17, 31, 32, 255, 256, 65536])
+def test_wide_integers_are_found_after_a_value_of_any_kind_and_size(size):
+    lookalike = (b"\xcf\x00\x00\xd3\xff\xff" * size)[:size]
+    before = [lookalike, "\u03c0" * size, msgspec.msgpack.Ext(5, lookalike), [0xCF] * size]
+    before += [dict.fromkeys(range(size), 0xD3), -size, 0xCF00 * size // 2, size / 7]
+    edges = [2**53 - 1, 1 - 2**53]
+    kept = [2**53, -(2**53), 2**64 - 1, -(2**63)]
+    for value in before:
+        expected = msgspec.msgpack.encode([value, *map(float, edges), *kept])
+        assert encode_payload([value, *edges, *kept]) == expected
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_mutated_payloads_give_a_value_or_a_protocol_error_whichever_reader_takes_them(seed):
     dice = random.Random(seed)

@@ -187,3 +187,19 @@ async def test_a_socket_needs_no_task_and_is_freed_when_it_ends(booted):
         await eventually(lambda: len(asyncio.all_tasks()) == tasks)
         assert sockets() == before + 1
     await eventually(lambda: sockets() == before)
+
+
+async def test_messages_stay_whole_and_in_order_when_the_kernel_takes_only_part():
+    async with (
+        boot(make_server(), max_send_buffer_bytes=0) as booted,
+        joined(booted) as (wire, room),
+    ):
+        for _ in range(2):  # The second time, the socket has caught up and falls behind again.
+            payloads = [bytes([n]) * (3 if n % 2 else 1_000_003) for n in range(24)]
+            for payload in payloads:
+                room.broadcast("m", payload)
+            for n, payload in enumerate(payloads):
+                assert await wire.receive() == (0x82, data_frame("m", payload))
+                room.broadcast("late", n)
+            for n in range(len(payloads)):
+                assert await wire.receive() == (0x82, data_frame("late", n))
