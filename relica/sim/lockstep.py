@@ -2,11 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 from relica.sim import rng
+from relica.sim.runner import Runner
 from relica.sim.simulation import TICKS_PER_SECOND, Command, Event, Refused, Simulation
 
 __all__ = ["Follower", "Match", "checksum"]
@@ -14,6 +15,8 @@ __all__ = ["Follower", "Match", "checksum"]
 FORMAT = "relica-recording"
 VERSION = 1
 CHECK_TICKS = TICKS_PER_SECOND
+
+_NOT_LOADED: Any = object()
 
 
 def canonical(value: Any) -> str:
@@ -29,6 +32,11 @@ def checksum(simulation: Simulation) -> str:
     return digest(simulation.snapshot_json())
 
 
+def trusting_runner(simulation: Simulation) -> Runner:
+    """For a match that a room has played already, and so has checked as far as it was going to."""
+    return Runner(simulation, type(simulation).snapshot_json)
+
+
 class Match:
     """The half that orders and records. A command at tick T applies between T and T + 1."""
 
@@ -39,45 +47,56 @@ class Match:
         seed: int,
         options: Any = None,
         catalog_data: Any = None,
+        *,
+        catalog: Any = _NOT_LOADED,
+        make_runner: Callable[[Simulation], Runner] = Runner,
     ) -> None:
+        """`catalog` is what `load_catalog` made of the data, for matches that share it."""
         self._seed = seed
         self._options = canonical(options)
-        catalog = game.load_catalog(catalog_data)
-        self.simulation = game.create(room_id, rng.seed(seed), json.loads(self._options), catalog)
+        if catalog is _NOT_LOADED:
+            catalog = game.load_catalog(catalog_data)
+        simulation = game.create(room_id, rng.seed(seed), json.loads(self._options), catalog)
+        self._runner = make_runner(simulation)
         self.commands: list[dict[str, Any]] = []
-        self.checksums = [checksum(self.simulation)]
+        self.checksums = [digest(self._runner.save())]
         """At tick 0 and every `CHECK_TICKS`, each taken before that tick's commands."""
         self.outcome: Any = None
         self.decided = False
 
+    @property
+    def simulation(self) -> Simulation:
+        """Read it afresh after `apply`, which replaces it to undo a command."""
+        return self._runner.simulation
+
     def apply(self, command: Command) -> list[Event]:
-        """A refused command changes nothing, so it is not recorded."""
+        """A command that is refused or raises changes nothing, so it is not recorded."""
         if self.decided:
             raise Refused("not_playing", "the match is over")
         payload = canonical(command.payload)
-        events = self.simulation.apply(command._replace(payload=json.loads(payload)))
+        events = self._runner.apply(command._replace(payload=json.loads(payload)), self._heed)
         self.commands.append(
             {
                 "tick": self.simulation.tick,
                 "player": command.player,
                 "name": command.name,
                 "payload": json.loads(payload),
-                "checksum": checksum(self.simulation),
+                "checksum": digest(self._runner.save()),
             }
         )
-        return self._heed(events)
+        return events
 
     def step(self) -> list[Event]:
-        events = self.simulation.step()
+        events = self._runner.step()
         if self.simulation.tick % CHECK_TICKS == 0:
-            self.checksums.append(checksum(self.simulation))
-        return self._heed(events)
+            self.checksums.append(digest(self._runner.save()))
+        self._heed(events)
+        return events
 
-    def _heed(self, events: list[Event]) -> list[Event]:
+    def _heed(self, events: list[Event]) -> None:
         for event in events:
             if event[0] == "over" and not self.decided:
                 self.decided, self.outcome = True, json.loads(canonical(event[3]))
-        return events
 
     def recording(
         self, game: str, ending: str, bots: Sequence[str], divergences: Sequence[Any] = ()
@@ -110,9 +129,16 @@ class Follower:
     """A client's half, from the state in a `sync` message."""
 
     def __init__(self, game: type[Simulation], state: str, catalog_data: Any = None) -> None:
-        self.simulation = game.restore(state.encode(), game.load_catalog(catalog_data))
+        self._runner = trusting_runner(
+            game.restore(state.encode(), game.load_catalog(catalog_data))
+        )
         self._events: list[Event] = []
         self._reports: list[tuple[int, str]] = []
+
+    @property
+    def simulation(self) -> Simulation:
+        """Read it afresh after `play`, which replaces it to undo a command."""
+        return self._runner.simulation
 
     def play(self, confirmed_tick: int, commands: Iterable[Sequence[Any]]) -> Iterator[list[Event]]:
         """Play a `turn` message, pausing after each tick with the events since the last."""
@@ -120,12 +146,12 @@ class Follower:
             yield from self._play_to(tick)
             with suppress(Refused):  # Only in a state gone wrong, which a checksum will show.
                 command = Command(name, player, json.loads(canonical(payload)))
-                self._events += self.simulation.apply(command)
+                self._events += self._runner.apply(command)
         yield from self._play_to(confirmed_tick)
 
     def _play_to(self, tick: int) -> Iterator[list[Event]]:
         while self.simulation.tick < tick:
-            events, self._events = self._events + self.simulation.step(), []
+            events, self._events = self._events + self._runner.step(), []
             if self.simulation.tick % CHECK_TICKS == 0:
                 self._reports.append(self.report())
             yield events

@@ -1,9 +1,8 @@
 import pytest
 
-from relica.rooms.hosted.match import Match
-from relica.sim import rng
+from relica.sim.pacing import Pace
 from relica.testing import ServerError, boot
-from tests.hosted.game import Tally, server
+from tests.hosted.game import server
 from tests.support.hosted import Visitor
 
 
@@ -36,11 +35,14 @@ async def test_the_speed_setting_runs_the_game_faster():
 
 
 def test_uneven_frames_lose_no_time_and_a_long_stall_is_skipped():
-    match = Match(Tally.create("room", rng.seed(1), {"size": 1}), speed=1)
+    pace, played = Pace(speed=1), 0
     for elapsed_ms in (130, 70, 110, 115, 575):
-        _, frame = match.play(elapsed_ms)
-    assert frame[0] == 20
-    assert match.play(60_000)[1][0] == 40
+        pace.note_time(elapsed_ms)
+        played += pace.due_ticks
+        pace.note_played(pace.due_ticks)
+    assert played == 20
+    pace.note_time(60_000)
+    assert pace.due_ticks == 20
 
 
 async def test_a_latecomer_watches_from_the_present(booted, player, visit):

@@ -55,12 +55,13 @@ class _Solo:
         return [_frame(self.match.simulation, [])]
 
     def play(self, orders: list[list[Any]], ticks: int) -> dict[str, Any]:
-        match, siege, frames = self.match, self.match.simulation, []
-        assert isinstance(siege, Siege)
+        match, frames = self.match, []
         for name, *payload in orders:
             self._order(Command(name, _PERSON, *payload))
         for _ in range(ticks):
             events, self._events = self._events + match.step(), []
+            siege = match.simulation
+            assert isinstance(siege, Siege)
             frames.append(_frame(siege, events))
             if match.decided:
                 ending = {"tick": siege.tick, "outcome": match.outcome, "checksum": checksum(siege)}

@@ -1,36 +1,64 @@
-"""A simulation kept in step with a clock, and what to tell its watchers."""
+"""A hosted room's simulation, and what to tell its watchers."""
 
-from typing import Any
+from collections.abc import Callable
 
 from relica._core.delta import DeltaEncoder
-from relica.sim import TICK_MS, Command, Event, Simulation
+from relica.runtime.running import guarded
+from relica.sim import TICKS_PER_SECOND, Command, Event, Simulation
+from relica.sim.framing import Frame, Framer
+from relica.sim.runner import TookTooLong
 
-FRAME_MS = 100
-
-_LONGEST_REPAID_MS = 1000
-"""More of a stall than this is skipped, since nobody could steer through it."""
+_ENDLESS_VIEW_RETRY_TICKS = 60 * TICKS_PER_SECOND
 
 
 class Match:
-    def __init__(self, simulation: Simulation, speed: float) -> None:
-        self.simulation = simulation
-        self._speed = speed
-        self._encoder = DeltaEncoder()
-        self._encoder.encode(simulation.view())
+    """Gathers events between frames. It plays on whatever becomes of its view."""
+
+    def __init__(self, simulation: Simulation, on_view_fault: Callable[[Exception], None]) -> None:
+        """`on_view_fault` hears only of the first, since the next frame would repeat it."""
+        self._runner = guarded(simulation)
+        self._runner.save()  # A state that no command could be undone in is refused now.
+        self._framer = Framer(DeltaEncoder())
         self._unsent: list[Event] = []
-        self._owed_ticks = 0.0
+        self._on_view_fault: Callable[[Exception], None] | None = on_view_fault
+        self._next_view_tick = 0
+        self.view_is_failing = False
+        self.next_frame()
+
+    @property
+    def simulation(self) -> Simulation:
+        return self._runner.simulation
 
     def apply(self, command: Command) -> None:
-        self._unsent += self.simulation.apply(command)
+        self._unsent += self._runner.apply(command)
 
-    def play(self, elapsed_ms: float) -> tuple[list[Event], list[Any]]:
-        """The events since the last frame, and the next frame."""
-        simulation = self.simulation
-        self._owed_ticks += min(elapsed_ms, _LONGEST_REPAID_MS) * self._speed / TICK_MS
-        ticks = round(self._owed_ticks)
-        self._owed_ticks -= ticks
-        events, self._unsent = self._unsent + simulation.advance(ticks), []
-        return events, [simulation.tick, False, *self._encoder.encode(simulation.view())]
+    def play(self, ticks: int, until: float) -> int:
+        """How many of `ticks` there was time for."""
+        start_tick = self.simulation.tick
+        self._unsent += self._runner.play(ticks, watched=True, until=until)
+        return self.simulation.tick - start_tick
 
-    def keyframe(self) -> list[Any]:
-        return [self.simulation.tick, True, self._encoder.keyframe(), []]
+    def take_events(self) -> list[Event]:
+        events, self._unsent = self._unsent, []
+        return events
+
+    def next_frame(self) -> Frame | None:
+        """None while the view fails. The first frame after that tells all that was missed."""
+        tick = self.simulation.tick
+        if tick < self._next_view_tick:
+            return None
+        try:
+            frame = self._framer.frame(tick, self._runner.view())
+        except Exception as error:
+            self.view_is_failing = True
+            if isinstance(error, TookTooLong):
+                self._next_view_tick = tick + _ENDLESS_VIEW_RETRY_TICKS
+            report, self._on_view_fault = self._on_view_fault, None
+            if report:
+                report(error)
+            return None
+        self.view_is_failing = False
+        return frame
+
+    def keyframe(self) -> Frame:
+        return self._framer.keyframe()

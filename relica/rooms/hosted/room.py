@@ -2,22 +2,22 @@
 
 import secrets
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ClassVar, final
 
-from relica.protocol.codes import CloseCode, ErrorCode
+from relica.protocol.codes import ErrorCode
 from relica.rooms.client import Client, Clients
 from relica.rooms.commands import checked, checked_payload
 from relica.rooms.crowd import Crowd
 from relica.rooms.errors import MatchmakeError
 from relica.rooms.hosted.door import Door, turn_away
 from relica.rooms.hosted.lobby import Lobby, Person
-from relica.rooms.hosted.match import FRAME_MS, Match
+from relica.rooms.hosted.match import Match
 from relica.rooms.hosted.tickets import ISSUER, display_name, read_ticket
 from relica.rooms.messages import WILDCARD, Handler, Route, message
 from relica.rooms.reservation import JoinRequest, Reservation
-from relica.rooms.room import Room
+from relica.rooms.simulated import SimulatedRoom
 from relica.rooms.timers import Timer
+from relica.runtime.watchdog import watched_call
 from relica.sim import Command, Event, Refused, Simulation
 
 if TYPE_CHECKING:
@@ -26,24 +26,18 @@ if TYPE_CHECKING:
 TAKEOVER_SECONDS = 10
 EMPTY_SECONDS = 60
 
+_VIEW_FAILED = "view_failed: the game goes on, but cannot be shown for now"
 
-class HostedRoom(Room):
+
+class HostedRoom(SimulatedRoom):
     """Names a `Simulation`, the setup that a host builds, its slots, and players' commands.
 
     The simulation gets `join` when a person takes a slot's controls, and `leave` when it should
     play the slot itself. It emits `out` with a slot that has lost, and `over` with the outcome.
     """
 
-    simulation: ClassVar[type[Simulation]]
-
-    catalog: ClassVar[Any] = None
-    """JSON data for the simulation."""
-
     setup: ClassVar[Any] = dict[str, Any]
     """The type that validates the options of `create`, which become the simulation's."""
-
-    commands: ClassVar[Mapping[str, Any]] = {}
-    """Message types and the types that validate their payloads, or None for no payload."""
 
     max_watchers: ClassVar[int] = 32
 
@@ -84,7 +78,6 @@ class HostedRoom(Room):
     private = True
     unlisted = True
     auto_dispose = False
-    close_on_bad_input = False
     max_messages_per_second = 60
     _discreet = True
     _creator: str | None = None
@@ -110,7 +103,7 @@ class HostedRoom(Room):
         try:
             self._setup = checked(options, self.setup, "setup")
             self._slots = self.slots(self._setup)
-            self._match = Match(self._new_simulation(), self.matchmaker.speed)
+            self._match = Match(self._new_simulation(), self._on_view_fault)
         except Refused as refusal:
             raise MatchmakeError(400, f"{refusal.reason}: {refusal}") from refusal
         self._lobby = Lobby(self._slots, self.max_watchers)
@@ -120,9 +113,11 @@ class HostedRoom(Room):
 
     def _new_simulation(self) -> Simulation:
         words = [secrets.randbits(32) for _ in range(4)]
-        catalog = self.simulation.load_catalog(self.catalog)
+        catalog = self._loaded_catalog()
         now_ms = int(self.clock.current_time)
-        return self.simulation.create(self.room_id, words, self._setup, catalog, now_ms)
+        return watched_call(
+            self.simulation.create, self.room_id, words, self._setup, catalog, now_ms
+        )
 
     # Coming and going.
 
@@ -146,6 +141,8 @@ class HostedRoom(Room):
         welcome = {"you": person.id, "setup": self._setup, "slots": self._slots}
         client.send("welcome", {**welcome, "speed": self.matchmaker.speed})
         client.send("frame", self._match.keyframe())
+        if self._match.view_is_failing:
+            client.error(ErrorCode.APPLICATION_ERROR, _VIEW_FAILED)
         self._show_lobby()
 
     def _identify(self, ticket: Any) -> Person:
@@ -181,8 +178,7 @@ class HostedRoom(Room):
     def _hand_over(self, name: str, person: Person) -> None:
         if self._phase == "playing" and person.slot is not None and not person.out:
             payload = {"host": person.host} if name == "join" else None
-            with suppress(Refused):  # A game may refuse, and then keeps the slot as it is.
-                self._match.apply(Command(name, person.slot, payload))
+            self._tell_game(Command(name, person.slot, payload))
 
     # The lobby.
 
@@ -211,7 +207,7 @@ class HostedRoom(Room):
         self._lobby.start(self._door.person(client))
         for person in self._lobby.people.values():
             self._hand_over("join", person)
-        self.set_simulation_interval(self._play, FRAME_MS)
+        self._start_ticking(self._match.play, self._show_frame)
         self._show_lobby()
 
     @property
@@ -232,17 +228,21 @@ class HostedRoom(Room):
             raise Refused("not_playing", "the game has not started, or is over")
         if person.slot is None or person.out:
             raise Refused("watching", "a watcher has nothing to command")
-        self._match.apply(Command(str(name), person.slot, payload))
+        self._apply_command(Command(str(name), person.slot, payload))
 
-    def _play(self, elapsed_ms: float) -> None:
-        try:
-            events, frame = self._match.play(elapsed_ms)
-            if events:
-                self.broadcast("events", events)
+    def _apply_to_match(self, command: Command) -> None:
+        self._match.apply(command)
+
+    def _on_view_fault(self, error: Exception) -> None:
+        self._report_fault(error, "view")
+        for client in self.clients:
+            client.error(ErrorCode.APPLICATION_ERROR, _VIEW_FAILED)
+
+    def _show_frame(self) -> None:
+        if events := self._match.take_events():
+            self.broadcast("events", events)
+        if frame := self._match.next_frame():
             self.broadcast("frame", frame)
-        except Exception:
-            self.disconnect(CloseCode.WITH_ERROR)  # It would only fail again at the next frame.
-            raise
         if verdicts := [event for event in events if event[0] in ("out", "over")]:
             self._heed(verdicts)
 
@@ -250,7 +250,7 @@ class HostedRoom(Room):
         for kind, _, _, value in verdicts:
             if kind == "over":
                 self._ending = {"outcome": value}
-                self.set_simulation_interval(None)
+                self._stop_ticking()
                 break
             if person := self._lobby.holder(value):
                 person.out = True

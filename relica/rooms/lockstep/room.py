@@ -2,13 +2,14 @@
 
 import asyncio
 import secrets
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from time import perf_counter
 from typing import Annotated, Any, ClassVar, final
 
 from msgspec import Meta, Struct
 
-from relica.protocol.codes import CloseCode
 from relica.rooms.client import Client
 from relica.rooms.commands import checked, checked_payload
 from relica.rooms.errors import MatchmakeError
@@ -16,19 +17,17 @@ from relica.rooms.hooks import log
 from relica.rooms.lockstep.inputs import Allowance, portable
 from relica.rooms.lockstep.referee import Referee
 from relica.rooms.messages import WILDCARD, message
-from relica.rooms.room import Room
-from relica.sim import TICK_MS, TICKS_PER_SECOND, Command, Refused, Simulation
+from relica.rooms.simulated import SimulatedRoom
+from relica.runtime.running import guarded
+from relica.runtime.watchdog import watched_call
+from relica.sim import TICKS_PER_SECOND, Command, Refused
 from relica.sim.lockstep import Match
 from relica.store import Database, StoreUnavailable
 from relica.store.recordings import load_recording
 
-TURN_MS = 100
 WAITING_SECONDS = 600
 LINGER_SECONDS = 60
 SAVE_RETRY_SECONDS = 5
-
-_LONGEST_REPAID_MS = 1000
-"""More of a stall than this is skipped, since nobody could have played through it."""
 
 Checksum = Annotated[str, Meta(pattern=r"\A[0-9a-f]{16}\Z")]
 
@@ -37,25 +36,17 @@ class NoSetup(Struct):
     """Keeps none of a client's options."""
 
 
-class LockstepRoom(Room):
+class LockstepRoom(SimulatedRoom):
     """Names a `Simulation`, its number of players and their commands.
 
     Players are "0", "1" and so on. The simulation gets `join` for each at tick 0 and `leave` for
     one who is gone for good, and ends the match by emitting `over` with the outcome.
     """
 
-    simulation: ClassVar[type[Simulation]]
-
-    catalog: ClassVar[Any] = None
-    """JSON data for the simulation. Clients need the same."""
-
     players: ClassVar[int] = 2
 
     setup: ClassVar[Any] = NoSetup
     """The type that validates the creator's options, which become the simulation's."""
-
-    commands: ClassVar[Mapping[str, Any]] = {}
-    """Message types and the types that validate their payloads, or None for no payload."""
 
     bot: ClassVar[Callable[[Any, str], Command | None] | None] = None
     """`bot(simulation, player)` is asked for a command after every tick. It must only read."""
@@ -65,7 +56,6 @@ class LockstepRoom(Room):
     max_commands_per_second: ClassVar[int] = 10
     reconnection_seconds: ClassVar[float] = 30
 
-    close_on_bad_input = False
     max_messages_per_second = 100
 
     def on_divergence(self, divergence: Mapping[str, Any]) -> None:
@@ -96,8 +86,9 @@ class LockstepRoom(Room):
         given = {name: value for name, value in options.items() if name != "private"}
         try:
             setup = portable(checked(given, self.setup, "setup"))
+            new_match = partial(Match, catalog=self._loaded_catalog(), make_runner=guarded)
             seed = secrets.randbits(32)
-            self._match = Match(self.simulation, self.room_id, seed, setup, self.catalog)
+            self._match = watched_call(new_match, self.simulation, self.room_id, seed, setup)
         except Refused as refusal:
             raise MatchmakeError(400, f"{refusal.reason}: {refusal}") from refusal
         self._referee = Referee(self._match)
@@ -139,8 +130,7 @@ class LockstepRoom(Room):
         if player is None or self._ending:
             return
         if self._seats:
-            with suppress(Refused):
-                self._apply(Command("leave", player))
+            self._tell_game(Command("leave", player))
         else:
             self._cut_short("abandoned")
 
@@ -176,13 +166,11 @@ class LockstepRoom(Room):
         limits = self.max_commands_per_second, self.max_commands
         self._allowances = {player: Allowance(*limits) for player in players}
         for player in players:
-            with suppress(Refused):
-                self._apply(Command("join", player, {}))
+            self._tell_game(Command("join", player, {}))
         self._confirmed_commands = len(self._match.commands)
-        self._owed_ticks = 0.0
         for client in self._seats:
             self._sync(client)
-        self.set_simulation_interval(self._play, TURN_MS)
+        self._start_ticking(self._play, self._confirm)
 
     # Ordering commands.
 
@@ -198,29 +186,27 @@ class LockstepRoom(Room):
         payload = portable(checked_payload(self.commands, command.name, command.payload))
         allowance = self._allowances[command.player]
         allowance.check(self._match.simulation.tick)
-        self._apply(command._replace(payload=payload))
+        self._apply_command(command._replace(payload=payload))
         allowance.spend()
 
-    def _apply(self, command: Command) -> None:
-        with self._ending_on_error():
-            self._match.apply(command)
+    def _apply_to_match(self, command: Command) -> None:
+        self._match.apply(command)
 
-    def _play(self, elapsed_ms: float) -> None:
-        self._owed_ticks += min(elapsed_ms, _LONGEST_REPAID_MS) * self.matchmaker.speed / TICK_MS
-        with self._ending_on_error():
-            while self._owed_ticks >= 0.5:
-                self._owed_ticks -= 1
-                self._match.step()
-                if self._match.decided or self._match.simulation.tick >= self.max_ticks:
-                    self._end("timeout")
-                    return
-                self._let_bots_act()
-        self._confirm()
+    def _play(self, ticks: int, until: float) -> int:
+        for played in range(1, ticks + 1):
+            self._match.step()
+            if self._match.decided or self._match.simulation.tick >= self.max_ticks:
+                self._end("timeout")
+                return played
+            self._let_bots_act()
+            if perf_counter() >= until:
+                return played
+        return ticks
 
     def _let_bots_act(self) -> None:
         bot = type(self).bot
         for player in self._bots:
-            if bot and (command := bot(self._match.simulation, player)):
+            if bot and (command := watched_call(bot, self._match.simulation, player)):
                 with suppress(Refused):
                     self._order(command._replace(player=player))
 
@@ -255,8 +241,11 @@ class LockstepRoom(Room):
 
     def _cut_short(self, ending: str) -> None:
         # A match ends on a tick with no commands, so that the tick has one checksum.
-        with self._ending_on_error():
+        try:
             self._match.step()
+        except Exception:
+            self._end_in_error()
+            raise
         self._end(ending)
 
     def _end(self, unless_decided: str) -> None:
@@ -267,20 +256,14 @@ class LockstepRoom(Room):
         self.clock.set_timeout(self._save, 0)
         self.clock.set_timeout(self.disconnect, LINGER_SECONDS * 1000)
 
-    @contextmanager
-    def _ending_on_error(self) -> Iterator[None]:
-        """A game that raises may be part of the way through a change, so nobody can go on."""
-        try:
-            yield
-        except Exception as error:
-            if not isinstance(error, Refused) and not self._ending:
-                self._record("error")
-                self.disconnect(CloseCode.WITH_ERROR)
-            raise
+    def _end_in_error(self) -> None:
+        if not self._ending:
+            self._record("error")
+        super()._end_in_error()
 
     def _record(self, ending: str) -> dict[str, Any]:
         match = self._match
-        self.set_simulation_interval(None)
+        self._stop_ticking()
         divergences = self._referee.divergences
         self._unsaved = match.recording(self.room_name, ending, self._bots, divergences)
         self._ending = {"tick": match.simulation.tick, "ending": ending, "outcome": match.outcome}

@@ -8,7 +8,15 @@ import msgspec
 
 from relica.errors import SetupError
 from relica.sim import Command, Event, Refused, Simulation
-from relica.sim.lockstep import CHECK_TICKS, FORMAT, VERSION, Match, canonical, digest
+from relica.sim.lockstep import (
+    CHECK_TICKS,
+    FORMAT,
+    VERSION,
+    Match,
+    canonical,
+    digest,
+    trusting_runner,
+)
 
 MAX_BYTES = 64 << 20
 
@@ -68,7 +76,14 @@ def verify(recording: Recording, game: type[Simulation], catalog_data: Any) -> l
             f"and this is version {game.engine_version}; replay it with the code that played it"
         )
     try:
-        match = Match(game, recording.room_id, recording.seed, recording.options, catalog_data)
+        match = Match(
+            game,
+            recording.room_id,
+            recording.seed,
+            recording.options,
+            catalog_data,
+            make_runner=trusting_runner,
+        )
     except Exception as error:
         raise Altered(0, f"its options start no match ({error!r})") from None
     if recording.checksums[:1] != match.checksums:
