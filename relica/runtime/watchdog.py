@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from types import FrameType
+from types import FrameType, TracebackType
 from typing import Any, NoReturn, TypeVar, TypeVarTuple
 
 from relica.sim.runner import Overrun, TookTooLong
@@ -21,7 +21,8 @@ __all__ = ["TookTooLong", "watchdog", "watched_call"]
 
 _LOOKS_PER_LIMIT = 10
 _SHORTEST_INTERVAL_SECONDS = 0.001
-_DEBUGGERS = ("bdb", "_pydevd_bundle")
+_DEBUGGERS = ("bdb.", "_pydevd_bundle.")
+_DRIVERS = ("relica.sim.", "relica.runtime.")
 
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
@@ -59,7 +60,7 @@ def watched_call(function: Callable[[*Arguments], Result], *args: *Arguments) ->
             del sighting  # It refers to this frame.
             if overrun is not None:  # Even if the game swallowed it, half a tick is missing.
                 sys.settrace(tracer)
-                raise TookTooLong(*overrun.args).with_traceback(overrun.__traceback__) from None
+                raise TookTooLong(*overrun.args).with_traceback(_up_to_the_game(overrun)) from None
 
 
 @contextmanager
@@ -99,7 +100,7 @@ def _look(_signal: int, frame: FrameType | None) -> None:
         _sighting = _Sighting(inside[-1], ticks)
     elif sighting.overrun is not None:
         _insist(sighting.overrun, inside)
-    elif sighting.ticks != ticks or any(map(_is_debugger, inside)):
+    elif sighting.ticks != ticks or any(_is_in(each, _DEBUGGERS) for each in inside):
         _sighting = _Sighting(inside[-1], ticks)
     else:
         # Other threads run the timer too. One long gap is a garbage collection, and not the game.
@@ -107,10 +108,9 @@ def _look(_signal: int, frame: FrameType | None) -> None:
         sighting.spent_seconds += min(now - sighting.seen_at, limit / 4)
         sighting.seen_at = now
         if sighting.spent_seconds >= limit:
-            code = inside[0].f_code
             sighting.overrun = Overrun(
-                f"{code.co_qualname} was still running at {code.co_filename}:{inside[0].f_lineno} "
-                f"after {limit:g} s of CPU time, the limit that max_tick_seconds sets"
+                f"{_hook_name(inside)} was still running after {limit:g} s of CPU time, "
+                "the limit that max_tick_seconds sets"
             )
             raise sighting.overrun
 
@@ -136,15 +136,31 @@ def _tick_in(frame: FrameType) -> int | None:
     return owner.tick if isinstance(owner, Simulation) else None
 
 
-def _is_debugger(frame: FrameType) -> bool:
-    return str(frame.f_globals.get("__name__")).partition(".")[0] in _DEBUGGERS
+def _is_in(frame: FrameType, packages: tuple[str, ...]) -> bool:
+    return f"{frame.f_globals.get('__name__')}.".startswith(packages)
+
+
+def _hook_name(inside: list[FrameType]) -> str:
+    """Unlike the line that happened to be running, it is the same in every room with this fault."""
+    own = (frame for frame in reversed(inside) if not _is_in(frame, _DRIVERS))
+    return next(own, inside[0]).f_code.co_qualname
+
+
+def _up_to_the_game(overrun: Overrun) -> TracebackType | None:
+    """Its traceback without the handler that raised it."""
+    entry = overrun.__traceback__
+    while entry is not None and entry.tb_next is not None:
+        if entry.tb_next.tb_frame.f_code is _look.__code__:
+            entry.tb_next = None
+        entry = entry.tb_next
+    return overrun.__traceback__
 
 
 def _insist(overrun: Overrun, inside: list[FrameType]) -> NoReturn:
-    """A bare `except:` swallowed the first. This one is raised again from within that clause."""
+    """A bare `except:` swallowed the first. This one is raised again on the line after it."""
 
     def raise_again(_frame: FrameType, event: str, _argument: object) -> Any:
-        if event == "line":
+        if event == "line" and not isinstance(sys.exception(), Overrun):
             raise Overrun(*overrun.args)
         return raise_again
 

@@ -1,21 +1,21 @@
 """Drives a simulation for every kind of room, and for the browser."""
 
-import inspect
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from math import inf
 from types import FunctionType
 from typing import Any
 
 from relica.sim.migration import SnapshotError
 from relica.sim.saving import checked_snapshot
-from relica.sim.simulation import Command, Event, Simulation, View, discard, restore_like
+from relica.sim.simulation import Command, Event, Refused, Simulation, View, discard, restore_like
+from relica.sim.tracebacks import let_go_of_frames
 
 __all__ = ["Overrun", "Runner", "TookTooLong", "UnsavedBefore"]
 
 _COMPILED_STRIDE_TICKS = 64
 _STRIDE_GROWTH = 8
-_MAY_BE_SUSPENDED = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
 class Overrun(BaseException):
@@ -27,7 +27,7 @@ class TookTooLong(Exception):
 
 
 class UnsavedBefore(SnapshotError):
-    """The state could not be saved before a command, so the command is not to blame."""
+    """The state before a command cannot be saved, or restored, so the command is not to blame."""
 
 
 def unguarded(function: Callable[..., Any], *args: Any) -> Any:
@@ -148,24 +148,28 @@ class Runner:
                 accept(events)
         except BaseException as error:
             events = []
-            _release_frames(error)
-            self._undo(before)
+            if refused := isinstance(error, Refused):  # It is an answer, with no place to show.
+                error.__traceback__ = error.__cause__ = error.__context__ = None
+            else:
+                let_go_of_frames(error)
+            self._undo(before, may_be_untouched=refused)
             raise
         finally:
-            del before  # This frame is in the traceback too.
+            del before  # A traceback may yet hold this frame.
         return events
 
-    def _undo(self, before: bytes) -> None:
+    def _undo(self, before: bytes, *, may_be_untouched: bool) -> None:
         # Most refusals come before any change, and a save is much cheaper than a restore.
+        with suppress(Exception):
+            if may_be_untouched and self.save() == before:
+                return
+        spoiled, self._saved = self._simulation, before
         try:
-            changed = self.save() != before
-        except Exception:
-            changed = True
-        if changed:
-            spoiled = self._simulation
             self._simulation = self._guard(self._restore, spoiled, before)
-            discard(spoiled, heir=self._simulation)
-        self._saved = before
+        except Exception as error:
+            game = type(spoiled).__name__
+            raise UnsavedBefore(f"{game} cannot be restored to undo a command: {error}") from error
+        discard(spoiled, heir=self._simulation)
 
     def save(self) -> bytes:
         """The snapshot, or a `SnapshotError` that names what a restore would change."""
@@ -177,22 +181,3 @@ class Runner:
     def view(self) -> View:
         view: View = self._guard(self._simulation.view)
         return view
-
-
-def _release_frames(error: BaseException) -> None:
-    """An error that is kept, if only by a cycle, keeps the locals of every frame that it left."""
-    errors = [error]
-    for each in errors:
-        entry = each.__traceback__
-        while entry is not None:
-            if not entry.tb_frame.f_code.co_flags & _MAY_BE_SUSPENDED:
-                try:  # noqa: SIM105
-                    entry.tb_frame.clear()
-                except RuntimeError:  # It is still running.
-                    pass
-            entry = entry.tb_next
-        if isinstance(each, AttributeError):
-            each.obj = None
-        for linked in (each.__cause__, each.__context__):
-            if linked is not None and linked not in errors:
-                errors.append(linked)

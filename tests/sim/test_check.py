@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from functools import cached_property
 from typing import ClassVar
 
 import pytest
@@ -41,24 +42,32 @@ class FloatInView(Mine):
         return {name: (0, miner["ore"] / 2) for name, miner in self.state["miners"].items()}
 
 
-class CountsOutsideState(Mine):
+class CountsOnSelf(Mine):
     digs = 0
 
     def dig(self):
         super().dig()
         self.digs += 1
-        self.state["miners"]["ada"]["tired"] = self.digs >= 3
 
 
-class ViewOutsideState(Mine):
-    last_dig_tick = 0
+class CountsOutsideState(Mine):
+    @cached_property
+    def dig_ticks(self):
+        return []
 
     def dig(self):
         super().dig()
-        self.last_dig_tick = self.tick
+        self.dig_ticks.append(self.tick)
+        self.state["miners"]["ada"]["tired"] = len(self.dig_ticks) >= 3
+
+
+class ViewOutsideState(CountsOutsideState):
+    def dig(self):
+        Mine.dig(self)
+        self.dig_ticks.append(self.tick)
 
     def view(self):
-        return {7: (0, self.last_dig_tick)}
+        return {7: (0, max(self.dig_ticks, default=0))}
 
 
 class SortsOnRestore(Mine):
@@ -133,6 +142,7 @@ def fault_in(game):
         (EditsCatalog, FRESH, "tick 13: events[0][3] is * in the second run"),
         (ViewRollsDice, WATCHED, "tick 17: state.rng[0] is * when watched, but * when not"),
         (FloatInView, WATCHED, "tick 3, command 'join': view['ada'][1] is 0.0, but a field must"),
+        (CountsOnSelf, SAVEABLE, "tick 13: self.digs would not survive a restore"),
         (CountsOutsideState, RESTORED, "tick 33: state.miners.ada.tired is False when restored"),
         (ViewOutsideState, RESTORED, "tick 13: view[7][1] is 0 when restored, but 13 when contin"),
         (SortsOnRestore, RESTORED, "tick 26: the next key of state.miners is 'bo' when restored"),

@@ -190,7 +190,9 @@ SIM_MODULES = {module.name for module in pkgutil.iter_modules(relica.sim.__path_
 
 
 # These inspect a class, drive a game or save it, and decide nothing in play.
-@pytest.mark.parametrize("name", sorted(SIM_MODULES - {"declaring", "runner", "saving"}))
+@pytest.mark.parametrize(
+    "name", sorted(SIM_MODULES - {"declaring", "runner", "saving", "tracebacks"})
+)
 def test_relica_sim_is_pure(name):
     assert check_module_purity(f"relica.sim.{name}") == []
 

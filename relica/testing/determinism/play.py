@@ -12,7 +12,7 @@ from typing import Any
 
 from relica.sim import Command, Event, Refused, Simulation, rng
 from relica.sim.plain import ENCODING_ERRORS, find_unencodable
-from relica.sim.saving import first_unsaveable
+from relica.sim.saving import first_lost_attribute, first_unsaveable
 from relica.testing.determinism.findings import Finding, place
 
 START_TIME_MS = 1_700_000_000_000
@@ -133,7 +133,10 @@ class Run:
             sent = json.loads(json.dumps(events)) if events else []
         except ENCODING_ERRORS:
             raise self.fault(find_unencodable("events", events, json.dumps)) from None
-        return Moment(refusal, sent, self.simulation.snapshot_json())
+        snapshot = self.simulation.snapshot_json()
+        if self._inspect_state and (why := first_lost_attribute(self.simulation, snapshot)):
+            raise self.fault(why)
+        return Moment(refusal, sent, snapshot)
 
 
 def _is_library(filename: str) -> bool:

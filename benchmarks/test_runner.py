@@ -1,0 +1,106 @@
+"""What the runner adds to a save, a command and a tick. Each limit is a ratio within one run."""
+
+import time
+from functools import partial
+
+import pytest
+
+from relica.games.hunt.samples import sample_hunt
+from relica.games.naval.battle import Battle
+from relica.games.naval.samples import mixed_fleets
+from relica.runtime.running import guarded, restored
+from relica.runtime.watchdog import watchdog
+from relica.sim import Command, Simulation, rng
+
+ROUNDS = 10
+NEVER = 1e18
+
+
+class Farm(Simulation):
+    def on_create(self, plots):
+        self.state["gold"] = 0
+        self.state["plots"] = {
+            f"plot-{n}": {
+                "crop": "barley",
+                "ripe_tick": 1000 * n,
+                "wet": True,
+                "at": [n % 64, n // 64],
+            }
+            for n in range(plots)
+        }
+
+    def on_command(self, command):
+        self.state["gold"] += 1
+
+    def on_tick(self):
+        self.state["gold"] += 1
+
+
+@pytest.fixture(autouse=True)
+def watching():
+    with watchdog(1):
+        yield
+
+
+def fastest_microseconds(*actions, calls=1):
+    """In turns, so that a busy machine slows all alike."""
+    fastest = [float("inf")] * len(actions)
+    for _ in range(ROUNDS):
+        for index, action in enumerate(actions):
+            start = time.thread_time()
+            for _ in range(calls):
+                action()
+            fastest[index] = min(fastest[index], (time.thread_time() - start) * 1e6 / calls)
+    return fastest
+
+
+@pytest.mark.parametrize("plots", [140, 1_350, 13_000], ids=["10KB", "100KB", "1MB"])
+def test_a_checked_save_is_cheaper_than_an_unchecked_one_in_python(plots, report):
+    farm = Farm.create("room", rng.seed(1), plots)
+    snapshot = farm.snapshot_json()
+    compiled, unchecked, quick, plain = fastest_microseconds(
+        lambda: guarded(farm).save(),
+        farm.snapshot_json,
+        lambda: restored(Farm, snapshot, None),
+        lambda: Farm.restore(snapshot),
+        calls=max(200_000 // len(snapshot), 1),
+    )
+    report(
+        f"{len(snapshot)} B, in µs: checked save {compiled:.0f}, "
+        f"unchecked {unchecked:.0f}; restore {quick:.0f}, by json {plain:.0f}"
+    )
+    assert compiled < unchecked / 2
+    assert quick < plain
+
+
+def test_looking_at_the_clock_after_each_tick_costs_little(report):
+    farm = Farm.create("room", rng.seed(1), 0)
+    play = partial(guarded(farm).play, 1_000, watched=True, until=NEVER)
+    timed, untimed = fastest_microseconds(play, partial(farm.advance, 1_000))
+    report(f"a tick of one addition, in ns: {timed:.0f} with the clock, {untimed:.0f} without")
+    assert timed < 1.5 * untimed
+
+
+def test_a_call_to_a_compiled_engine_costs_little(report):
+    runner, hunt = guarded(sample_hunt(1)), sample_hunt(1)
+    farm = Farm.create("room", rng.seed(1), 0)
+    through, direct, python_tick = fastest_microseconds(
+        lambda: runner.play(1, watched=False, until=NEVER),
+        lambda: hunt.advance_unwatched(1),
+        lambda: farm.advance(1),
+        calls=200,
+    )
+    report(f"a tick of the compiled hunt, in µs: {through:.2f} by the runner, {direct:.2f} direct")
+    assert through - direct < 2 * python_tick
+
+
+def test_a_naval_command_costs_less_than_a_tick(report):
+    runner = guarded(Battle.create("room", rng.seed(1), mixed_fleets(16)))
+    simulation = Battle.create("room", rng.seed(1), mixed_fleets(16))
+
+    def command_after_a_tick():
+        guarded(runner.simulation).apply(Command("helm", "0", 1))
+
+    command, tick = fastest_microseconds(command_after_a_tick, simulation.step, calls=20)
+    report(f"16 ships, in µs: a command and its two saves {command:.0f}, a tick {tick:.0f}")
+    assert command < tick
