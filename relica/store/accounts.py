@@ -1,13 +1,10 @@
 """The rows behind signing in."""
 
 import secrets
-import sqlite3
 import time
 from typing import NamedTuple
 
-import asyncpg
-
-from relica.store.database import Database
+from relica.store.database import Database, is_duplicate
 
 _COLUMNS = "id, email, password_hash, name"
 
@@ -60,7 +57,9 @@ async def upgrade_guest(
             password_hash,
             name,
         )
-    except (sqlite3.IntegrityError, asyncpg.UniqueViolationError):
+    except Exception as error:
+        if not is_duplicate(error):
+            raise
         return None
 
 

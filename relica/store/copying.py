@@ -5,7 +5,13 @@ from operator import itemgetter
 
 from relica.errors import SetupError
 from relica.store.database import Database, StoreUnavailable, Transaction
-from relica.store.migrations import VERSIONS_TABLE, migrate_game
+from relica.store.migrations import (
+    OWN_TABLES,
+    game_component,
+    migrate_game,
+    refuse_newer,
+    stored_version,
+)
 from relica.store.opening import open_database
 from relica.store.sqlite import SqliteDatabase
 
@@ -19,6 +25,11 @@ async def copy_database(
     if not isinstance(source, SqliteDatabase) or "://" not in url:
         raise SetupError("copy takes a SQLite file as --db and a postgresql:// URL as --to")
     await source.claim()  # A server still playing on the file would pay what the copy lacks.
+    async with source.snapshot() as reads:
+        # The rows of a later step would have nowhere to go, or the step would run on them again.
+        for game, steps in migrations.items():
+            component = game_component(game)
+            refuse_newer(source, component, await stored_version(reads, component), len(steps))
     target = await open_database(url, timeout_seconds=600)
     try:
         async with target.snapshot() as reads:
@@ -27,7 +38,7 @@ async def copy_database(
             for game, steps in migrations.items():
                 await migrate_game(database, game, steps)
         async with source.snapshot() as reads, target.transaction() as writes:
-            tables = [name for name in await reads.table_names() if name != VERSIONS_TABLE]
+            tables = [name for name in await reads.table_names() if name not in OWN_TABLES]
             if missing := {name.lower() for name in tables} - set(await writes.table_names()):
                 raise SetupError(
                     f"no game here makes the table {min(missing)}; name your MODULE:SERVER"

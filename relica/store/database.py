@@ -1,8 +1,10 @@
 """The one interface that SQLite and PostgreSQL both implement.
 
-SQL is written once, in what the two have in common, with `$1` placeholders.
+SQL is written once, in what the two have in common, with `$1` placeholders. It reaches
+the database as written.
 """
 
+import sqlite3
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
@@ -15,6 +17,15 @@ Row = Any
 
 class StoreUnavailable(Exception):
     """The database cannot be reached or written just now. A write may or may not have happened."""
+
+
+def is_duplicate(error: Exception) -> bool:
+    """Whether a statement failed on a primary key or a unique index."""
+    unique = (sqlite3.SQLITE_CONSTRAINT_UNIQUE, sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY)
+    return (
+        getattr(error, "sqlstate", None) == "23505"
+        or getattr(error, "sqlite_errorcode", None) in unique
+    )
 
 
 @dataclass(frozen=True)
@@ -30,7 +41,11 @@ class Batch:
 
 
 class Transaction(ABC):
-    """Statements that take effect together, or not at all."""
+    """Statements that take effect together, or not at all.
+
+    `fetch`, `execute` and batches are for Relica's own SQL. PostgreSQL plans those by index, and
+    once for all parameters, so a value that selects a partial index belongs in the text.
+    """
 
     for_update: str
     """Ends a SELECT that locks its rows. Empty where a transaction locks the whole database."""
@@ -42,13 +57,20 @@ class Transaction(ABC):
     async def fetch(self, sql: str, *params: Any) -> list[Row]: ...
 
     @abstractmethod
-    async def execute_many(self, sql: str, rows: Sequence[Row]) -> None: ...
+    async def execute_many(self, sql: str, rows: Sequence[Row]) -> None:
+        """A game's statement, once for each row, under the database's own planner settings."""
+
+    @abstractmethod
+    async def execute_script(self, sql: str) -> None:
+        """A migration: any number of statements, with no parameters."""
 
     @abstractmethod
     async def fetch_batch(self, batch: Batch, rows: Sequence[Row]) -> list[Row]: ...
 
     @abstractmethod
-    async def execute_batch(self, batch: Batch, rows: Sequence[Row]) -> None: ...
+    async def execute_batch(self, batch: Batch, rows: Sequence[Row]) -> None:
+        """Costs no round trip: it goes, in order, with the next statement of another kind or with
+        the commit, and that is what raises its error."""
 
     @abstractmethod
     async def table_names(self) -> list[str]: ...
@@ -62,6 +84,8 @@ class Transaction(ABC):
 
 
 class Database(ABC):
+    """An open store."""
+
     name: str
     """The file or address, with no password, for messages."""
 
@@ -83,7 +107,7 @@ class Database(ABC):
 
     @abstractmethod
     async def fetch(self, sql: str, *params: Any) -> list[Row]:
-        """Run one statement in a transaction of its own."""
+        """Run one statement in a transaction of its own, under the usual planner settings."""
 
     @abstractmethod
     async def close(self) -> None: ...

@@ -6,29 +6,37 @@ from contextlib import asynccontextmanager
 from relica.errors import SetupError
 from relica.store.database import Database, StoreUnavailable
 from relica.store.migrations import VERSIONS_TABLE, migrate, refuse_newer, stored_version
-from relica.store.postgres import PostgresDatabase
 from relica.store.sqlite import SqliteDatabase
 from relica.store.tables import relica_steps
 
 TIMEOUT_SECONDS = 10.0
+_NOT_PERMITTED = ("42501", "3F000")  # The second: no schema is open to the role.
 
 
 @asynccontextmanager
 async def _opening(location: str, timeout_seconds: float, create: bool) -> AsyncIterator[Database]:
     database: Database
-    scheme, is_url, _ = location.partition("://")
+    scheme, is_url, _ = location.strip().partition("://")
     if not location.strip():
         raise SetupError("the database setting is empty; give a file or a postgresql:// URL")
     if not is_url:
         database = SqliteDatabase.open(location, create=create)
     elif scheme in ("postgresql", "postgres"):
-        database = await PostgresDatabase.open(location, timeout_seconds)
+        from relica.store.postgres import PostgresDatabase  # A server on SQLite never loads libpq.
+
+        database = await PostgresDatabase.open(location.strip(), timeout_seconds)
     else:
         raise SetupError(f"{scheme}:// is not supported; give a file or a postgresql:// URL")
     try:
         yield database
     except BaseException as error:
         await database.close()
+        cause = error.__cause__ if isinstance(error, SetupError) else error
+        if getattr(cause, "sqlstate", None) in _NOT_PERMITTED:
+            raise SetupError(
+                f"cannot use {database.name}: {cause}; connect as a role that owns Relica's "
+                "tables and may create tables in their schema"
+            ) from error
         if isinstance(error, StoreUnavailable):
             raise SetupError(f"cannot use {database.name}: {error}") from error
         raise
@@ -43,6 +51,11 @@ async def open_database(location: str, timeout_seconds: float = TIMEOUT_SECONDS)
             if tables and VERSIONS_TABLE not in tables:
                 raise SetupError(f"{location} is not a Relica database: it has other tables")
             await database.claim()
+        elif (await database.fetch("SHOW transaction_read_only"))[0][0] == "on":
+            raise SetupError(
+                f"{database.name} is a standby or is read-only; give the primary's address, or "
+                "list every host and add target_session_attrs=read-write"
+            )
         await migrate(database, "relica", relica_steps(database.dialect))
         return database
 

@@ -157,8 +157,6 @@ async def test_a_games_migrations_run_once_each_and_all_or_none(database):
     with pytest.raises(SetupError, match="migration 3 of game game failed"):
         await migrate_game(database, "game", [first, "DELETE FROM notes", "NONSENSE"])
     assert [tuple(row) for row in await database.fetch("SELECT * FROM notes")] == [("a; $1",)]
-    with pytest.raises(SetupError, match=r"version 1 .* only up to 0"):
-        await migrate_game(database, "game", [])
 
 
 async def test_a_whole_game_plays_on_it(database, location):

@@ -1,0 +1,3 @@
+"""PostgreSQL on libpq, which psycopg brings."""
+
+from relica.store.postgres.database import PostgresDatabase as PostgresDatabase
