@@ -4,8 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from relica.durable.game import Game, Trade
+    from relica.durable.game import Game
     from relica.durable.payout import Payout
+    from relica.durable.trade import Trade
     from relica.errors import SetupError
     from relica.rooms import (
         Client,
@@ -78,7 +79,7 @@ _HOMES = {
     "Settings": "server",
     "SetupError": "errors",
     "StoreUnavailable": "store",
-    "Trade": "durable.game",
+    "Trade": "durable.trade",
 }
 
 

@@ -42,9 +42,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
     speed: Annotated[float, _positive("Run game time this many times faster.")] = 1
     reward_seconds: Annotated[float, _positive("How often rewards are committed.")] = 3
-    checkpoint_seconds: Annotated[float, _positive("How often a durable room is saved.")] = 30
+    checkpoint_seconds: Annotated[float, _positive("How often a quiet room is saved.")] = 30
+    sleep_seconds: Annotated[float, _amount("The longest sleep of an unwatched room.")] = 600
     run_ahead_seconds: Annotated[float, _positive("How long rooms play with no database.")] = 60
-    retention_days: Annotated[float, _amount("How long finished runs are kept.")] = 30
+    retention_days: Annotated[float, _amount("How long history is kept.")] = 30
 
     secret: Annotated[str, _text("The key that signs tokens.")] = ""
     second_secret: Annotated[str, _text("A key that is accepted, but signs nothing.")] = ""

@@ -6,11 +6,14 @@ from collections.abc import Callable
 
 from relica.sim import TICKS_PER_SECOND
 
+SLICE_SECONDS = 0.001
+_SLOW_SECONDS = 0.01
+
 
 class GameClock:
     """One tick count for all rooms, paced by the monotonic clock.
 
-    The wall clock only dates what is saved, so that a restart knows how long it was away.
+    The wall clock only dates what is saved, so that a room knows how long it was away or asleep.
     """
 
     def __init__(
@@ -20,12 +23,14 @@ class GameClock:
         monotonic: Callable[[], float] = time.monotonic,
         stopwatch: Callable[[], float] = time.perf_counter,
         pace: Callable[[], float] | None = None,
+        processor_time: Callable[[], float] = time.thread_time,
     ) -> None:
         self._pace = pace or monotonic
         self.ticks_per_second = TICKS_PER_SECOND * speed
         self.ms_per_tick = 1000 / self.ticks_per_second
         self.monotonic = monotonic
         self.stopwatch = stopwatch
+        self.processor_time = processor_time
         self._wall = wall
         self._skipped_seconds = 0.0
         # Ticks fall on the same instants in every process, so restarts add no drift.
@@ -50,7 +55,7 @@ class GameClock:
         return round((self._wall() + self._skipped_seconds) * 1000)
 
     def wall_ms_at_zero(self) -> float:
-        return self.wall_ms() - self._exact_now() * self.ms_per_tick
+        return (self._wall() + self._skipped_seconds) * 1000 - self._exact_now() * self.ms_per_tick
 
     def tick_at(self, wall_ms: int) -> int:
         return round((wall_ms - self.wall_ms_at_zero()) / self.ms_per_tick)
@@ -62,18 +67,20 @@ class GameClock:
 class Slicer:
     """Cuts long work into slices, between which sockets are served."""
 
-    def __init__(self, clock: GameClock, seconds: float = 0.002) -> None:
+    def __init__(self, clock: GameClock, seconds: float = SLICE_SECONDS) -> None:
         self._seconds = seconds
         self._stopwatch = clock.stopwatch
         self.restart()
 
     def restart(self) -> None:
-        self._ends = self._stopwatch() + self._seconds
+        self.ends = self._stopwatch() + self._seconds
 
     def spent(self) -> bool:
-        return self._stopwatch() >= self._ends
+        return self._stopwatch() >= self.ends
 
     async def breathe(self) -> None:
-        if self.spent():
-            await asyncio.sleep(0)
+        overrun = self._stopwatch() - self.ends
+        if overrun >= 0:
+            # A request takes many turns of the loop, and must not wait out a slow tick in each.
+            await asyncio.sleep(overrun / 4 if overrun > _SLOW_SECONDS else 0)
             self.restart()

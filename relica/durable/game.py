@@ -1,88 +1,42 @@
 """A durable game's players, as its routes and its room see them."""
 
 import asyncio
-import hashlib
-import inspect
-import sys
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
-from weakref import WeakValueDictionary
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from msgspec import json
-
-from relica.durable.keeper import Keeper
-from relica.durable.options import is_id, spell_id
-from relica.durable.reach import Reach
-from relica.durable.run import JOIN, Conflict, Run
+from relica.durable.errors import CommandFailed, Conflict
+from relica.durable.players import Players
+from relica.durable.progress import LEAVE
+from relica.durable.rooms import DurableRooms
+from relica.durable.router import RoomRouter
+from relica.durable.trade import Plan, planned
 from relica.sim import Command, Refused, Simulation
 from relica.store import players, trades
 from relica.store.players import Item, Player
 from relica.store.records import PlayerChange
+from relica.store.seats import take_seats_away
 
-T = TypeVar("T")
-
-_ATTEMPTS = 8
 _NEWEST = (2**62, "")
 
 
-@dataclass(frozen=True)
-class Trade:
-    """Changes to one player that happen together or not at all."""
-
-    command: Command | None = None
-    """For the player's room. If the room refuses it, nothing happens. In town it is left out."""
-    balances: Mapping[str, int] = field(default_factory=dict)
-    """Amounts to add, or to take if negative. No balance may fall below zero."""
-    spend_items: Sequence[str] = ()
-    profile: Any = None
-    """A new profile, or None to keep it."""
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.command, Command | None):
-            raise TypeError(f"a trade's command is a Command or None, not {self.command!r}")
-        if isinstance(self.spend_items, str):
-            raise TypeError("spend_items is a list of ids, not one id")
-
-
-Where = str | Callable[[Player], Awaitable[Mapping[str, Any]]]
-"""A room's id, or the options of a room to find or make."""
-
-Plan = Callable[[Player], Trade | Awaitable[Trade]]
-
-
-async def resolved(value: T | Awaitable[T]) -> T:
-    return await value if inspect.isawaitable(value) else value
-
-
-async def planned(result: Trade | Awaitable[Trade]) -> Trade:
-    if not isinstance(trade := await resolved(result), Trade):
-        raise TypeError(f"a plan must return a Trade, not {trade!r}")
-    return trade
-
-
-def options_text(options: Mapping[str, Any]) -> str:
-    return json.encode(options, order="sorted").decode()
-
-
 class Game:
-    """Reads give what is committed. Writes are safe against any concurrent request or crash."""
+    """Reads include all that a player's room has earned. Writes are safe against any other
+    request, and any crash."""
 
-    def __init__(self, keeper: Keeper, name: str) -> None:
+    def __init__(self, rooms: DurableRooms, router: RoomRouter, reader: Players, name: str) -> None:
         self.name = name
-        self._keeper = keeper
-        self._database = keeper.database
-        self._reach = Reach(keeper, name)
-        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._rooms = rooms
+        self._database = rooms.database
+        self._router = router
+        self._players = reader
 
     @property
     def catalog(self) -> Any:
-        return self._keeper.shelf.current[self.name].catalog
+        return self._rooms.rulebooks[self.name].current.catalog
 
     def now_ms(self) -> int:
         """The wall clock, as tests advance it."""
-        return self._keeper.clock.wall_ms()
+        return self._rooms.clock.wall_ms()
 
     async def create_player(
         self,
@@ -93,8 +47,8 @@ class Game:
         limit: int | None = None,
     ) -> Player:
         """For games in which an account has several characters, up to `limit`."""
-        self._keeper.require_database()
-        player_id = self._keeper.surroundings.new_id()
+        self._rooms.access.require_database()
+        player_id = self._rooms.surroundings.new_id()
         if not await players.insert_player(
             self._database, self.name, account, player_id, profile, self.now_ms(), balances, limit
         ):
@@ -103,37 +57,35 @@ class Game:
 
     async def player_of(self, account: str) -> Player:
         """For games in which an account is one player. It is created on first use."""
-        digest = hashlib.sha256(json.encode([self.name, account])).digest()
-        player_id = spell_id(int.from_bytes(digest))
-        self._keeper.require_database()
-        if found := await players.read_player(self._database, self.name, player_id):
-            return found
-        await players.insert_player(
-            self._database, self.name, account, player_id, None, self.now_ms()
-        )
-        return await self.player(player_id)
+        return await self._players.only_one_of(account, self._players.current)
+
+    async def player_id_of(self, account: str) -> str:
+        """The id of that player, with no wait for its room to catch up."""
+        return (await self._players.only_one_of(account, self._players.unpaid)).id
 
     async def players_of(self, account: str) -> list[Player]:
-        return await players.read_players_of(self._database, self.name, account)
+        return await asyncio.gather(*map(self.player, await self._players.ids_of(account)))
 
     async def player(self, player_id: str) -> Player:
-        found = is_id(player_id) and await players.read_player(self._database, self.name, player_id)
-        if not found:
-            raise Refused("not_found", "there is no such player")
-        return found
+        return await self._players.current(player_id)
 
     async def items(
         self, player_id: str, *, after: tuple[int, str] | None = None, limit: int = 50
     ) -> list[Item]:
         """Newest first. For the next page, `after` is the last item's `(found_ms, id)`."""
+        await self._players.pay_up(player_id)
         return await players.read_item_page(self._database, player_id, after or _NEWEST, limit)
 
     async def find_items(self, player_id: str, item_ids: Sequence[str]) -> list[Item]:
         """Those of the items that the player holds."""
-        ids = [item_id for item_id in dict.fromkeys(item_ids) if item_id.isprintable()]
-        return await players.read_items(self._database, player_id, ids)
+        items = await self._players.held_items(player_id, item_ids)
+        # A room only adds items, so it need not be woken if all of them are there.
+        if len(items) < len(set(item_ids)) and not await self._players.pay_up(player_id):
+            return await self._players.held_items(player_id, item_ids)
+        return items
 
     async def count_items(self, player_id: str, *, since_ms: int = 0) -> int:
+        await self._players.pay_up(player_id)
         return await players.count_items(self._database, player_id, since_ms)
 
     async def sql(self, statement: str, *params: Any) -> list[tuple[Any, ...]]:
@@ -142,7 +94,7 @@ class Game:
 
     async def simulation(self, room_id: str) -> Simulation:
         """The room at this tick. Read it before the next `await`, and never change it."""
-        return await self._reach.simulation(room_id)
+        return await self._router.simulation(room_id)
 
     async def trade(self, player_id: str, plan: Plan, *, key: str | None = None) -> None:
         """Carry out `plan(player)`, calling it again if the player changed meanwhile.
@@ -156,92 +108,37 @@ class Game:
             if key and await trades.was_traded(self._database, player.id, key):
                 return
             trade = await planned(plan(player))
-            change = await self._checked(player, trade, key)
+            if trade.command and not (player.room_id or trade.command_optional):
+                raise Refused("not_seated", "this player has no seat in any room")
+            change = await self._players.change_for(player, trade, key)
             if trade.command and player.room_id:
                 await self._command(player, player.room_id, trade.command, change)
             elif change and not await trades.commit_change(self._database, change, self.now_ms()):
                 raise Conflict
 
-        await self._with_player(player_id, attempt)
+        await self._players.in_turn(player_id, self._players.current, attempt)
+
+    async def unseat(self, player_id: str) -> None:
+        """Relica's own: free a player's seat, by the game's `leave` if it works, or by force."""
+
+        async def attempt(player: Player) -> None:
+            if player.room_id:
+                try:
+                    await self._command(player, player.room_id, Command(LEAVE, player.id), None)
+                except (Refused, CommandFailed):
+                    await take_seats_away(
+                        self._database, player.room_id, [player.id], self.now_ms()
+                    )
+
+        await self._players.in_turn(player_id, self._players.current, attempt)
 
     async def _command(
         self, player: Player, room_id: str, command: Command, change: PlayerChange | None
     ) -> None:
         try:
-            await self._reach.submit(room_id, command, change)
+            await self._router.submit(room_id, command, change)
         except Refused:
-            if (await self.player(player.id)).revision != player.revision:
+            now = await self._players.as_committed(player.id)
+            if now and now.revision != player.revision:
                 raise Conflict from None  # The seat was given up meanwhile.
             raise
-
-    async def _seat(
-        self,
-        account: str | None,
-        player_id: str,
-        method: str,
-        where: Where,
-        plan: Callable[[Player, Any], Awaitable[Trade]],
-    ) -> str:
-        """Seat a player, or find the seat that it has, and give the room's id."""
-
-        async def attempt(player: Player) -> str:
-            if player.account != account:
-                raise Refused("forbidden", "only a player's owner can act for it")
-            if player.room_id:
-                if isinstance(where, str) and where != player.room_id:
-                    raise Refused("already_seated", "this player has a seat in another room")
-                return player.room_id
-            if isinstance(where, str):
-                run = await self._reach.for_orders(where)
-                options = run.options
-            else:
-                run, options = None, options_text(await where(player))
-            trade = await plan(player, json.decode(options))
-            change = await self._checked(player, trade, None, takes_seat=True)
-            run = run or self._place(method, sys.intern(options))
-            await self._keeper.submit(run, trade.command or Command(JOIN, player.id), change)
-            return run.id
-
-        return await self._with_player(player_id, attempt)
-
-    def _place(self, method: str, options: str) -> Run:
-        run = None if method == "create" else self._keeper.roster.vacancy(self.name, options)
-        if run is None and method == "join":
-            raise Refused("no_open_room", "no room with these options has a free seat")
-        return run or self._keeper.found(self.name, options)
-
-    async def _with_player(self, player_id: str, attempt: Callable[[Player], Awaitable[T]]) -> T:
-        # The revision is what makes this safe. The lock only spares requests from retrying.
-        busy = Refused("busy", "another trade of this player is under way; try again")
-        turn = self._turns.setdefault(player_id, asyncio.Lock())
-        try:
-            async with asyncio.timeout(self._keeper.options.patience_seconds):
-                await turn.acquire()
-        except TimeoutError:
-            raise busy from None
-        try:
-            for _ in range(_ATTEMPTS):
-                self._keeper.require_database()
-                with suppress(Conflict):
-                    return await attempt(await self.player(player_id))
-            raise busy
-        finally:
-            turn.release()
-
-    async def _checked(
-        self, player: Player, trade: Trade, key: str | None, takes_seat: bool = False
-    ) -> PlayerChange | None:
-        balances = {name: amount for name, amount in trade.balances.items() if amount}
-        for name, amount in balances.items():
-            if type(amount) is not int:
-                raise TypeError(f"a trade of {name} must be an integer, not {amount!r}")
-            if (held := player.balances.get(name, 0)) + amount < 0:
-                raise Refused("not_enough", f"that takes {-amount} {name}, and you have {held}")
-        spend_items = list(trade.spend_items)
-        if len(await self.find_items(player.id, spend_items)) != len(spend_items):
-            raise Refused("not_found", "you do not hold that item")
-        if not (balances or spend_items or key or takes_seat or trade.profile is not None):
-            return None
-        return PlayerChange(
-            player.id, player.revision, balances, spend_items, trade.profile, key, takes_seat
-        )

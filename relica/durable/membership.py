@@ -33,6 +33,8 @@ def _is_running(pid: int) -> bool:
 
 
 class Membership:
+    """This process's heartbeat, and its opinion of the others."""
+
     def __init__(
         self,
         database: Database,
@@ -43,6 +45,7 @@ class Membership:
     ) -> None:
         self._database = database
         self._new_id = new_id
+        self._versions = games
         self._silences: dict[str, tuple[int, int]] = {}
         self._grace_beats = 0
         self._heard_since_outage: set[str] = set()
@@ -61,12 +64,18 @@ class Membership:
         """Whether every peer's reported figures are fresh."""
         return not self._grace_beats and all(self._silences[peer][1] <= 1 for peer in self.peers)
 
-    async def join(self) -> None:
+    async def join(self, releases: dict[str, int]) -> None:
+        self.me = replace(self.me, releases=releases)
         await processes.register(self._database, self.me)
         await self._look_around()
 
     def stop_offering(self) -> None:
         self.me = replace(self.me, games={})
+
+    def versions_left_to_peers(self, game: str) -> tuple[int, int]:
+        """Saves above the first version, up to the second, can be read by a peer but not here."""
+        own = self._versions[game]
+        return own, max([own, *(peer.games.get(game, 0) for peer in self.peers.values())])
 
     async def beat(self, rooms: int) -> bool:
         """False if the others have given this process up for dead."""

@@ -1,22 +1,17 @@
-"""Keeps this process's share of the rooms: its heartbeat, the orphans it takes, what it sheds."""
+"""Keeps this process's place among the others: its heartbeat, and its share of the awake rooms."""
 
 import asyncio
-import logging
 from contextlib import suppress
 from itertools import count, islice
 
 from relica.durable.clock import GameClock
+from relica.durable.loaded import LoadedRooms
 from relica.durable.loader import Loader
 from relica.durable.membership import BEATS_PER_LEASE, Membership
-from relica.durable.outbox import Outbox
-from relica.durable.roster import Roster
-from relica.durable.rules import Shelf
-from relica.durable.run import Ending
 from relica.durable.scheduler import Scheduler
-from relica.store import Database, StoreUnavailable, processes, rooms
-from relica.store.records import NOBODY
-
-logger = logging.getLogger("relica.durable")
+from relica.durable.waker import Waker
+from relica.store import Database, StoreUnavailable, claims, processes
+from relica.store.records import Status
 
 _TOLERATED_EXCESS = 0.05
 _MOST_SHED_AT_ONCE = 4000
@@ -25,38 +20,36 @@ _SETTLING_BEATS = 3
 
 
 class Ownership:
+    """The rooms of a process that has gone are put to sleep, due at once, for any other to wake."""
+
     def __init__(
         self,
         database: Database,
-        shelf: Shelf,
         clock: GameClock,
         membership: Membership,
-        roster: Roster,
+        loaded: LoadedRooms,
         scheduler: Scheduler,
-        outbox: Outbox,
         loader: Loader,
+        waker: Waker,
         lease_seconds: float,
     ) -> None:
         self._database = database
-        self._shelf = shelf
         self._clock = clock
         self._membership = membership
-        self._roster = roster
+        self._loaded = loaded
         self._scheduler = scheduler
-        self._outbox = outbox
         self._loader = loader
+        self._waker = waker
         self._beat_seconds = lease_seconds / BEATS_PER_LEASE
-        self._reported: set[tuple[str, int]] = set()
-        self.recovering = True
 
     async def beat_for_ever(self) -> None:
         clock, membership = self._clock, self._membership
         for beat in count():
             sent_at = clock.now()
             with suppress(StoreUnavailable):
-                if not await membership.beat(len(self._roster.runs)):
-                    for run in list(self._roster.runs.values()):
-                        self._roster.evict(run, Ending.MOVED)
+                if not await membership.beat(self._resident_rooms()):
+                    for room in self._loaded:
+                        self._loaded.evict(room)
                     await membership.rejoin()
                 # Past its lease a peer may have the rooms, and then these ticks would be false.
                 lease_ticks = clock.ticks_in(self._beat_seconds * (BEATS_PER_LEASE - 1))
@@ -66,55 +59,58 @@ class Ownership:
             await asyncio.sleep(self._beat_seconds)
 
     async def balance_for_ever(self) -> None:
-        shed_at = -_SETTLING_BEATS
+        shed_at = -2 * _SETTLING_BEATS
         for beat in count():
             with suppress(StoreUnavailable):
-                await self._adopt_from_the_gone()
+                await self.release_the_gone()
                 if beat % BEATS_PER_LEASE == 0:
                     # A process that was given up for dead can still write under its old name.
-                    for owner in await rooms.forgotten_owners(self._database):
-                        await self._adopt(owner)
-                excess = self._excess()
-                settled = beat >= shed_at + _SETTLING_BEATS
-                if excess <= 0 or (settled and beat % _SETTLING_BEATS == 0):
-                    await self._adopt(NOBODY)
-                if excess > 0 and settled and self._membership.steady and self._shed(excess):
+                    for owner in await claims.forgotten_owners(self._database):
+                        await self._release(owner)
+                await self._loader.load_strays()
+                await self._let_go_of_resumed()
+                settled = beat >= shed_at + 2 * _SETTLING_BEATS and self._membership.steady
+                if settled and self._shed():
                     shed_at = beat
-                self.recovering = False
             await asyncio.sleep(self._beat_seconds)
 
-    async def _adopt_from_the_gone(self) -> None:
-        await self._loader.load_strays()
+    async def release_the_gone(self) -> None:
         for process_id in list(self._membership.gone):
-            await self._adopt(process_id)
+            await self._release(process_id)
             await processes.forget(self._database, process_id)
             with suppress(ValueError):
                 self._membership.gone.remove(process_id)
 
-    async def _adopt(self, last_owner: str) -> None:
-        for game, version, number in await rooms.count_rooms_of(self._database, last_owner):
-            reason = self._shelf.why_unreadable(game, version)
-            if not reason:
-                await self._loader.adopt(last_owner, game)
-            elif (game, version) not in self._reported:
-                self._reported.add((game, version))
-                logger.error("%d rooms wait: %s", number, reason)
+    async def _release(self, owner: str) -> None:
+        await claims.release_rooms(self._database, owner, self._clock.wall_ms(), crashed=True)
 
-    def _excess(self) -> int:
-        """Rooms beyond an even share among the processes that could play them."""
-        mine, games = len(self._roster.runs), self._membership.me.games
+    async def _let_go_of_resumed(self) -> None:
+        """An operator, or a server that starts, takes a paused room through the database alone."""
+        if paused := [room for room in self._loaded if room.is_paused_on_record]:
+            still = await claims.owned_room_ids(self._database, self._membership.id, Status.PAUSED)
+            for room in paused:
+                if room.id not in still and room.is_paused_on_record:
+                    self._loaded.evict(room)
+
+    def _resident_rooms(self) -> int:
+        return max(0, len(self._loaded) - self._waker.rooms_in_transit)
+
+    def _shed(self) -> bool:
+        """Rooms beyond an even share. Only unwatched ones move, so no client notices."""
+        me, mine = self._membership.me, self._resident_rooms()
         loads = [
             peer.rooms
             for peer in self._membership.peers.values()
-            if all(peer.games.get(game, 0) >= version for game, version in games.items())
+            if all(peer.games.get(game, 0) >= version for game, version in me.games.items())
         ]
         share = -(-(mine + sum(loads)) // (1 + len(loads)))
-        return mine - share if mine > share * (1 + _TOLERATED_EXCESS) else 0
-
-    def _shed(self, excess: int) -> bool:
-        """Only unwatched rooms move, so no client notices."""
-        movable = (run for run in self._roster.runs.values() if not (run.viewer or run.phase))
-        leaving = list(islice(movable, min(excess, _MOST_SHED_AT_ONCE)))
-        for run in leaving:
-            self._outbox.hand_over(run)
+        if mine <= share * (1 + _TOLERATED_EXCESS):
+            return False
+        restless = (room for room in self._loaded if room.is_restless)
+        leaving = list(islice(restless, min(mine - share, _MOST_SHED_AT_ONCE)))
+        for room in leaving:
+            room.hand_over()
+            self._scheduler.review(room, self._scheduler.now())
+        if leaving:
+            self._waker.hold_back(_SETTLING_BEATS * self._beat_seconds)
         return bool(leaving)

@@ -3,25 +3,54 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from msgspec import json
+from msgspec import Struct, json
 
 from relica.sim import Event, event_id
 from relica.sim.plain import find_unencodable
 
+GivenItem = tuple[str, str, int, int, str]
+"""Its id, its player, the tick and number of its effect, and its JSON."""
+
+
+class Earnings(Struct):
+    """What some effects of one room pay. All of it is written in one commit, exactly once."""
+
+    credits: dict[tuple[str, str], int] = {}  # By player and balance.
+    items: list[GivenItem] = []
+    statements: list[tuple[str, tuple[Any, ...]]] = []
+    released: list[str] = []
+    first_statement_tick: int | None = None
+
+    @property
+    def rows(self) -> int:
+        return len(self.credits) + len(self.items) + len(self.statements) + len(self.released)
+
+    def payees(self) -> set[str]:
+        return {player for player, _ in self.credits} | {item[1] for item in self.items}
+
+    def add(self, later: "Earnings") -> None:
+        for key, amount in later.credits.items():
+            self.credits[key] = self.credits.get(key, 0) + amount
+        self.items += later.items
+        self.statements += later.statements
+        self.released += later.released
+        if self.first_statement_tick is None:
+            self.first_statement_tick = later.first_statement_tick
+
 
 class Payout:
-    """Collects what one room pays in one commit. All of it is written together, exactly once."""
+    """What `settle` pays with."""
 
-    __slots__ = ("_credits", "_effect", "_items", "_released", "_statements", "catalog", "room_id")
+    __slots__ = ("_credits", "_earnings", "_effect", "_given", "_given_for", "catalog", "room_id")
 
-    def __init__(self, room_id: str, catalog: Any) -> None:
+    def __init__(self, room_id: str, catalog: Any, earnings: Earnings) -> None:
         self.room_id = room_id
         self.catalog = catalog
-        self._credits: dict[tuple[str, str], int] = {}
-        self._items: list[tuple[str, str, Event, str]] = []
-        self._statements: list[tuple[str, tuple[Any, ...]]] = []
-        self._released: list[str] = []
+        self._earnings = earnings
+        self._credits = earnings.credits
         self._effect: Event = ()
+        self._given_for: Event = ()
+        self._given = 0
 
     def credit(self, player: str, name: str, amount: int) -> None:
         """Add to one of a player's balances."""
@@ -31,35 +60,42 @@ class Payout:
                 "spend with a Trade, which can be refused"
             )
         if amount:
-            key = (player, name)
-            self._credits[key] = self._credits.get(key, 0) + amount
+            key, credits = (player, name), self._credits
+            credits[key] = credits.get(key, 0) + amount
 
     def give(self, player: str, item: Any) -> None:
         """Give an item, as JSON data. Its id is the effect's id, `#` and its index there."""
-        index = 0
-        if self._items and self._items[-1][2] is self._effect:
-            index = int(self._items[-1][0].rpartition("#")[2]) + 1
-        item_id = f"{event_id(self.room_id, self._effect)}#{index}"
+        effect = self._effect
+        index = self._given if self._given_for is effect else 0
         try:
             data = json.encode(item).decode()
         except TypeError as error:
             raise TypeError(find_unencodable("item", item, json.encode)) from error
-        self._items.append((item_id, player, self._effect, data))
+        item_id = f"{event_id(self.room_id, effect)}#{index}"
+        self._earnings.items.append((item_id, player, effect[1], effect[2], data))
+        self._given_for, self._given = effect, index + 1
 
     def execute(self, sql: str, *params: Any) -> None:
         """Write to the game's own tables. Placeholders are `$1`, `$2`, … on both databases."""
-        self._statements.append((sql, params))
+        earnings = self._earnings
+        if not earnings.statements:
+            earnings.first_statement_tick = self._effect[1]
+        earnings.statements.append((sql, params))
 
     def release(self, player: str) -> None:
         """Free the seat of a player whom the simulation itself has sent away."""
-        self._released.append(player)
+        self._earnings.released.append(player)
+
+    def collect(self, settle: "Settle", effects: Iterable[Event]) -> None:
+        """Relica's own: pass each effect to `settle`."""
+        for effect in effects:
+            self._effect = effect
+            settle(effect, self)
+
+    @property
+    def effect(self) -> Event:
+        """Relica's own: the effect that is being settled, or the last that was."""
+        return self._effect
 
 
 Settle = Callable[[Event, Payout], None]
-
-
-def settle_all(settle: Settle, effects: Iterable[Event], payout: Payout) -> Payout:
-    for effect in effects:
-        payout._effect = effect
-        settle(effect, payout)
-    return payout

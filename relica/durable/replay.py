@@ -1,14 +1,17 @@
-"""Plays a room again from its first snapshot and its journal."""
+"""Plays a room's history again, a stretch at a time, from its journal."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
-from msgspec import DecodeError
+from msgspec import DecodeError, json
 
 from relica.durable.packing import DamagedData, unpack
-from relica.durable.rules import Rules, Shelf, UnusableCatalog
-from relica.sim import Command, Event, Refused, SnapshotError
+from relica.durable.rules import Rulebook, Rules, UnusableCatalog
+from relica.runtime.running import guarded
+from relica.sim import Command, Event, Refused, Simulation
 from relica.store import Database
-from relica.store.records import EntryKind, JournalEntry, SavedRoom
+from relica.store.records import UNKNOWN_RULES, EntryKind, JournalEntry, SavedRoom
 from relica.store.rooms import read_journals, read_room
 
 _STRIDE_TICKS = 1000
@@ -26,7 +29,27 @@ class Diverged(Exception):
     """The replay went another way than the room did."""
 
 
-async def read_history(database: Database, room_id: str) -> tuple[SavedRoom, list[JournalEntry]]:
+class Stretch(NamedTuple):
+    """A part of a room's history that one set of rules played."""
+
+    start: JournalEntry
+    entries: Sequence[JournalEntry]
+    end_tick: int
+    end_seq: int
+    next_start: JournalEntry | None
+    """None if it ends at the room's last commit."""
+
+    @property
+    def rules(self) -> str:
+        fingerprint: str = self.start.detail.get("rules", UNKNOWN_RULES)
+        return fingerprint
+
+    @property
+    def start_seq(self) -> int:
+        return _seq_at(self.start)
+
+
+async def read_history(database: Database, room_id: str) -> tuple[SavedRoom, list[Stretch]]:
     async with database.snapshot() as reads:
         room = await read_room(reads, room_id)
         try:
@@ -35,77 +58,89 @@ async def read_history(database: Database, room_id: str) -> tuple[SavedRoom, lis
             raise DamagedJournal(f"its journal is damaged: {error}") from error
     if room is None:
         raise CannotReplay("there is no such room, or it has been pruned")
-    return room, journal
+    return room, stretches_of(room, journal)
 
 
-def require_game(room: SavedRoom, shelf: Shelf) -> None:
-    if room.game not in shelf.current:
-        raise CannotReplay(f"its game {room.game!r} is not in this server; name its MODULE:SERVER")
+def stretches_of(room: SavedRoom, journal: Sequence[JournalEntry]) -> list[Stretch]:
+    starts = [index for index, entry in enumerate(journal) if entry.kind == EntryKind.START]
+    if starts[:1] != [0]:
+        raise DamagedJournal("its journal is damaged, or has no first snapshot")
+    return [
+        *(
+            Stretch(
+                journal[a], journal[a + 1 : b], journal[b].tick, _seq_at(journal[b]), journal[b]
+            )
+            for a, b in pairwise(starts)
+        ),
+        Stretch(journal[starts[-1]], journal[starts[-1] + 1 :], room.tick, room.seq, None),
+    ]
+
+
+def state_at(start: JournalEntry) -> bytes:
+    try:
+        return unpack(start.state or b"damaged")
+    except DamagedData as error:
+        raise DamagedJournal(f"its snapshot at tick {start.tick} is damaged: {error}") from error
+
+
+def _seq_at(start: JournalEntry) -> int:
+    seq: int = (start.detail if "seq" in start.detail else json.decode(state_at(start)))["seq"]
+    return seq
 
 
 class Replay:
-    """Starts at the journal's last start: the room's first tick, or the last change of engine."""
+    """Today's code on one stretch, under the catalogs that the stretch was played with."""
 
-    def __init__(
-        self, room: SavedRoom, journal: Sequence[JournalEntry], rules: dict[str, Rules]
-    ) -> None:
-        start, *self._entries = journal
-        self._room = room
+    def __init__(self, stretch: Stretch, rules: dict[str, Rules]) -> None:
+        self._stretch = stretch
         self._rules_by_hash = rules
-        self.rules = rules[start.detail["catalog"]]
-        self.sim = self.rules.restore(unpack(start.state or b""))
-        self.start_tick, self.start_seq = self.sim.tick, self.sim.seq
+        self.rules = rules[stretch.start.detail["catalog"]]
+        self._runner = guarded(self.rules.restore(state_at(stretch.start)))
 
     @classmethod
-    async def of(cls, room: SavedRoom, journal: Sequence[JournalEntry], shelf: Shelf) -> "Replay":
-        require_game(room, shelf)
-        starts = [index for index, entry in enumerate(journal) if entry.kind == EntryKind.START]
-        if not starts:
-            raise DamagedJournal("its journal is damaged, or has no first snapshot")
-        start, *entries = journal = journal[starts[-1] :]
-        saved, ours = start.detail["engine_version"], shelf.current[room.game].game.simulation
-        if saved != ours.engine_version:
-            raise CannotReplay(
-                f"engine version {saved} played it, and this is version {ours.engine_version}"
-            )
-        hashes = [
-            start.detail["catalog"],
-            *(e.detail for e in entries if e.kind == EntryKind.CATALOG),
-        ]
+    async def of(cls, stretch: Stretch, rulebook: Rulebook) -> "Replay":
+        changes = (entry.detail for entry in stretch.entries if entry.kind == EntryKind.CATALOG)
+        hashes = [stretch.start.detail["catalog"], *changes]
         try:
-            return cls(room, journal, {each: await shelf.rules(room.game, each) for each in hashes})
-        except DamagedData as error:
-            raise DamagedJournal(f"its first snapshot is damaged: {error}") from error
-        except (UnusableCatalog, SnapshotError) as error:
+            return cls(stretch, {each: await rulebook.rules(each) for each in hashes})
+        except UnusableCatalog as error:
             raise CannotReplay(str(error)) from error
 
+    @property
+    def simulation(self) -> Simulation:
+        return self._runner.simulation
+
     def play(self, *, effects_only: bool) -> Iterator[list[Event]]:
-        """Events in bounded lots, up to the watermark. `self.rules` are those of the last lot."""
-        for entry in self._entries:
+        """Events in bounded lots, to the stretch's end. `self.rules` are those of the last lot."""
+        for entry in self._stretch.entries:
             yield from self._advance_to(entry.tick, effects_only)
             if entry.kind == EntryKind.CATALOG:
                 self.rules = self._rules_by_hash[entry.detail]
-                self.sim = self.rules.restore(self.sim.snapshot_json())
+                self._runner = guarded(self.rules.restore(self.simulation.snapshot_json()))
             elif entry.kind == EntryKind.COMMAND:
                 events = self._apply(Command(*entry.detail))
-                yield [e for e in events if not effects_only or e[0] in self.sim.effects]
-        yield from self._advance_to(self._room.tick, effects_only)
-        if self.sim.seq != self._room.seq:
+                yield [e for e in events if not effects_only or e[0] in self.simulation.effects]
+        yield from self._advance_to(self._stretch.end_tick, effects_only)
+
+    def check_end(self) -> None:
+        """After `play`."""
+        stretch, seq = self._stretch, self.simulation.seq
+        if seq != stretch.end_seq:
             raise Diverged(
-                f"the replay reaches tick {self._room.tick} after {self.sim.seq} events, the room "
-                f"after {self._room.seq}; did the rules change without a new engine_version?"
+                f"the replay reaches tick {stretch.end_tick} after {seq} events, "
+                f"the room after {stretch.end_seq}"
             )
 
     def _apply(self, command: Command) -> list[Event]:
         try:
-            return self.sim.apply(command)
+            return self.simulation.apply(command)
         except Refused as refusal:
             raise Diverged(
-                f"the replay refuses {command.name!r} at tick {self.sim.tick}: {refusal}"
+                f"the replay refuses {command.name!r} at tick {self.simulation.tick}: {refusal}"
             ) from refusal
 
     def _advance_to(self, tick: int, effects_only: bool) -> Iterator[list[Event]]:
-        sim = self.sim
-        advance = sim.advance_unwatched if effects_only else sim.advance
-        while sim.tick < tick:
-            yield advance(min(tick - sim.tick, _STRIDE_TICKS + sim.quiet_ticks()))
+        simulation = self.simulation
+        while simulation.tick < tick:
+            ticks = min(tick - simulation.tick, _STRIDE_TICKS + max(simulation.quiet_ticks(), 0))
+            yield self._runner.play(ticks, watched=not effects_only)

@@ -1,32 +1,44 @@
-"""What a durable game is, and the catalogs that its rooms play under."""
+"""What a durable game is, and which of its catalogs is in force when."""
 
 import hashlib
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from msgspec import json
 
 from relica.durable.packing import pack, unpack
 from relica.durable.payout import Settle
+from relica.runtime.fingerprint import fingerprint
+from relica.runtime.watchdog import watched_call
 from relica.sim import Event, Simulation
 from relica.store import Database
-from relica.store.rooms import read_catalog, save_catalog
+from relica.store.records import Release
+from relica.store.releases import read_catalog, read_releases, record_release
 
 
 @dataclass(frozen=True)
 class GameSpec:
+    """What the durable layer needs of a game's room class."""
+
     name: str
     simulation: type[Simulation]
     settle: Settle
-    is_urgent: Callable[[Event], bool]
+    is_urgent: Callable[[Event], bool] | None
     max_players: int
     catalog_data: Any = None
     migrations: Sequence[str] = ()
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes whenever the rules may have."""
+        return fingerprint(self.simulation, *filter(None, (self.settle, self.is_urgent)))
+
 
 class UnusableCatalog(Exception):
-    pass
+    """A stored catalog is missing, or this code cannot load it."""
 
 
 class Rules:
@@ -39,54 +51,63 @@ class Rules:
         self.catalog = game.simulation.load_catalog(json.decode(catalog_json))
 
     def restore(self, snapshot: dict[str, Any] | bytes) -> Simulation:
-        return self.game.simulation.restore(snapshot, self.catalog)
+        return watched_call(self.game.simulation.restore, snapshot, self.catalog)
 
 
-class Shelf:
-    """Today's rules of each game, and older catalogs fetched by hash when a room needs one."""
+class Rulebook:
+    """One game's rules today, and under the catalogs that this same code was served with before."""
 
-    def __init__(self, database: Database, games: Sequence[GameSpec]) -> None:
+    def __init__(self, database: Database, game: GameSpec) -> None:
+        self.game = game
+        self.current = Rules(game, json.encode(game.catalog_data))
+        self.release = Release(0, game.fingerprint, self.current.catalog_hash, game.max_players, 0)
         self._database = database
-        self.current = {game.name: Rules(game, json.encode(game.catalog_data)) for game in games}
-        self._known = {(name, rules.catalog_hash): rules for name, rules in self.current.items()}
+        self._known = {self.current.catalog_hash: self.current}
+        self._since_ms = [0]
+        self._hashes = [self.current.catalog_hash]
 
-    def readable_versions(self, game: str) -> tuple[int, int]:
-        """The oldest state version that an unbroken chain of migrators starts from, and today's."""
-        simulation = self.current[game].game.simulation
-        oldest = simulation.version
-        while oldest - 1 in simulation.migrators:
-            oldest -= 1
-        return oldest, simulation.version
+    async def publish(self, now_ms: int) -> None:
+        """Record that this release is served from now, unless it is being served already."""
+        game, release = self.game, self.release
+        served = (release.rules, release.catalog_hash, release.seats)
+        catalog = pack(json.encode(game.catalog_data))
+        self._follow(await record_release(self._database, game.name, served, catalog, now_ms))
 
-    def why_unreadable(self, game: str, version: int) -> str | None:
-        if game not in self.current:
-            return f"this server has no game {game!r}"
-        oldest, newest = self.readable_versions(game)
-        if version < oldest:
-            return (
-                f"the save is version {version}, but {game!r} has no migrator from version "
-                f"{oldest - 1} to {oldest}, so it is left untouched"
-            )
-        if version > newest:
-            return (
-                f"the save is version {version}, but this code reads up to version {newest} of "
-                f"{game!r}, so it is left untouched; run the release that wrote it"
-            )
-        return None
+    async def read(self, now_ms: int) -> None:
+        """As `publish` would leave this rulebook, with nothing written."""
+        releases, ours = await read_releases(self._database, self.game.name), self.release
+        number = releases[-1].number if releases else 0
+        self._follow(
+            [*releases, Release(number, ours.rules, ours.catalog_hash, ours.seats, now_ms)]
+        )
 
-    async def save(self) -> None:
-        for rules in self.current.values():
-            data = pack(json.encode(rules.game.catalog_data))
-            await save_catalog(self._database, rules.catalog_hash, data)
+    def _follow(self, releases: Sequence[Release]) -> None:
+        """The time of a release with other code goes to the next catalog of this code."""
+        self.release = releases[-1]
+        self._since_ms, self._hashes = [], []
+        waiting_since_ms: int | None = 0
+        for release in releases:
+            since_ms = release.since_ms if waiting_since_ms is None else waiting_since_ms
+            if release.rules != self.game.fingerprint:
+                waiting_since_ms = since_ms
+                continue
+            waiting_since_ms = None
+            if self._hashes[-1:] != [release.catalog_hash]:
+                self._since_ms.append(since_ms)
+                self._hashes.append(release.catalog_hash)
 
-    async def rules(self, game: str, catalog_hash: str) -> Rules:
-        key = (game, catalog_hash)
-        if key not in self._known:
+    def catalogs_from(self, wall_ms: int) -> list[tuple[int, str]]:
+        """The hash of the catalog in force then, and of each later one, with its starting time."""
+        first = max(bisect_right(self._since_ms, wall_ms) - 1, 0)
+        return list(zip(self._since_ms[first:], self._hashes[first:], strict=True))
+
+    async def rules(self, catalog_hash: str) -> Rules:
+        if catalog_hash not in self._known:
             data = await read_catalog(self._database, catalog_hash)
             if data is None:
                 raise UnusableCatalog(f"catalog {catalog_hash} is not in the database")
             try:
-                self._known.setdefault(key, Rules(self.current[game].game, unpack(data)))
+                self._known.setdefault(catalog_hash, Rules(self.game, unpack(data)))
             except Exception as error:
                 raise UnusableCatalog(f"catalog {catalog_hash} no longer loads: {error}") from error
-        return self._known[key]
+        return self._known[catalog_hash]

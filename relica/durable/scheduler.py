@@ -1,189 +1,179 @@
-"""The one scheduler that paces every room."""
+"""The one scheduler that paces every room in memory."""
 
 import asyncio
 import heapq
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import count, cycle
+from typing import Protocol
 
-from relica._core.prefetch import prefetch
-from relica.durable.clock import GameClock, Slicer
-from relica.durable.outbox import Outbox, Urgency
-from relica.durable.run import Phase, Run, Viewer
+from relica.durable.clock import SLICE_SECONDS, GameClock, Slicer
+from relica.durable.commit_queue import CommitQueue
+from relica.durable.state import Ending, Phase, RoomState
 from relica.durable.stats import Stats
 from relica.sim import TICKS_PER_SECOND, Event
 
 BEAT_SECONDS = 1 / TICKS_PER_SECOND
-STRIDE_TICKS = 200
-"""The most that one call plays while a room catches up, unless the ticks are quiet."""
 
-_ROOMS_PER_LOOK_AT_THE_CLOCK = 32
-_NEIGHBOURS = 8
-"""Rooms that are added together lie together in memory, so this many share a slot."""
-_MAX_EVENTS_A_TURN = 2000
-_MAX_UNPAID_EFFECTS = 40_000
+_TURNS_A_ROUND = 4
+"""Of so many turns for rooms that are behind, all but one go to those that someone waits for."""
 
 
-class _Unpaid:
-    """Catching up earns faster than the database can pay, so it must wait for the database."""
+class Viewer(Protocol):
+    """Shows one room to its watchers."""
+
+    is_live: bool
+    """Whether it wants every event, and not only effects."""
+
+    def show(self, events: Sequence[Event], now: int) -> int:
+        """The room may have changed. Gives how many ticks may pass before it is called again."""
+
+    def end(self, ending: Ending) -> None: ...
+
+
+class _Backlog:
+    """The rooms that one turn did not bring up to the clock."""
 
     def __init__(self) -> None:
-        self._earnings: deque[tuple[Run, int, int]] = deque()
-        self._effects = 0
+        self.has_rooms = asyncio.Event()
+        self._is_awaited: dict[RoomState, bool] = {}
+        self._everyone: deque[RoomState] = deque()
+        self._in_line: set[RoomState] = set()
+        self._awaited: list[tuple[int, int, RoomState]] = []
+        self._numbers, self._turns = count(), count()
 
-    def add(self, run: Run, effects: int) -> None:
-        if effects:
-            self._earnings.append((run, run.commit_number, effects))
-            self._effects += effects
+    def __len__(self) -> int:
+        return len(self._is_awaited)
 
-    def too_many(self) -> bool:
-        while self._earnings:
-            run, commit_number, effects = self._earnings[0]
-            if run.effects and run.commit_number == commit_number and run.phase is not Phase.GONE:
-                break
-            self._earnings.popleft()
-            self._effects -= effects
-        return self._effects > _MAX_UNPAID_EFFECTS
+    def __contains__(self, room: RoomState) -> bool:
+        return room in self._is_awaited
+
+    def add(self, room: RoomState, awaited: bool, ticks_behind: int) -> None:
+        if room not in self._in_line:
+            self._in_line.add(room)
+            self._everyone.append(room)
+        if awaited and not self._is_awaited.get(room):
+            heapq.heappush(self._awaited, (ticks_behind, next(self._numbers), room))
+        self._is_awaited[room] = awaited
+        self.has_rooms.set()
+
+    def discard(self, room: RoomState) -> None:
+        self._is_awaited.pop(room, None)
+
+    def take(self) -> RoomState | None:
+        """Of those awaited, the nearest to done goes first, which keeps the most waits short."""
+        while self._awaited and next(self._turns) % _TURNS_A_ROUND:
+            room = heapq.heappop(self._awaited)[2]
+            if self._is_awaited.get(room):
+                del self._is_awaited[room]
+                return room
+        while self._everyone:
+            self._in_line.remove(room := self._everyone.popleft())
+            if room in self._is_awaited:
+                if not self._is_awaited[room]:  # Otherwise it keeps its place among the awaited.
+                    del self._is_awaited[room]
+                return room
+        self._awaited.clear()
+        self.has_rooms.clear()
+        return None
 
 
 class Scheduler:
     """Watched rooms play every tick. The rest sit on a wheel of 20 slots that turns once a second.
 
-    A room far behind the clock catches up beside them, and one with a long quiet spell is parked.
+    No turn is longer than a slice and one tick. A room that needs more catches up in a backlog.
     """
 
-    def __init__(
-        self,
-        clock: GameClock,
-        outbox: Outbox,
-        stats: Stats,
-        on_fault: Callable[[Run, Exception], None],
-        on_caught_up: Callable[[Run], None],
-    ) -> None:
+    def __init__(self, clock: GameClock, queue: CommitQueue, stats: Stats) -> None:
         self._clock = clock
-        self._outbox = outbox
+        self._queue = queue
         self._stats = stats
-        self._on_fault = on_fault
-        self._on_caught_up = on_caught_up
-        self._most_owed = clock.ticks_in(10)
-        self._wheel: list[dict[Run, None]] = [{} for _ in range(TICKS_PER_SECOND)]
-        self._slots = cycle([slot for slot in self._wheel for _ in range(_NEIGHBOURS)])
-        self._parked: list[tuple[int, int, Run]] = []
-        self._tie_breaks = count()
-        self._behind: deque[Run] = deque()
-        self._awaited: deque[Run] = deque()
-        self._has_behind = asyncio.Event()
+        self._wheel: list[dict[RoomState, None]] = [{} for _ in range(TICKS_PER_SECOND)]
+        self._next_slot = cycle(self._wheel)
+        self._slots: dict[RoomState, dict[RoomState, None]] = {}
+        self._viewers: dict[RoomState, Viewer] = {}
+        self._busy_at: dict[RoomState, int] = {}
         self._has_watched = asyncio.Event()
-        self.watched: dict[Run, None] = {}
+        self._backlog = _Backlog()
         self.horizons: list[int] = []
         """Clock readings that no room plays past: one for each commit that is under way."""
         self.lease_ends: int | None = None
 
     def now(self) -> int:
-        now = min([self._clock.now(), *self.horizons])
+        now = min(self._clock.now(), *self.horizons) if self.horizons else self._clock.now()
         return now if self.lease_ends is None else min(now, self.lease_ends)
 
     def halt(self) -> None:
         self.horizons.append(self.now())
 
     @property
+    def watched(self) -> int:
+        return len(self._viewers)
+
+    @property
     def catching_up(self) -> int:
-        return len(self._behind)
+        return len(self._backlog)
 
-    def add(self, run: Run) -> None:
-        if run.viewer:
-            run.busy_at = self.now()
-            run.slot = self.watched
+    def is_catching_up(self, room: RoomState) -> bool:
+        return room in self._backlog
+
+    def add(self, room: RoomState) -> None:
+        slot = self._slots[room] = next(self._next_slot)
+        slot[room] = None
+        self.review(room, self.now())
+
+    def remove(self, room: RoomState) -> None:
+        del self._slots.pop(room)[room]
+        self._backlog.discard(room)
+        self._queue.forget(room)
+        self._busy_at.pop(room, None)
+        if (viewer := self._viewers.pop(room, None)) and room.ending:
+            viewer.end(room.ending)
+
+    def viewer_of(self, room: RoomState) -> Viewer | None:
+        return self._viewers.get(room)
+
+    def set_viewer(self, room: RoomState, viewer: Viewer | None) -> None:
+        room.set_watched(viewer is not None, now := self.now())
+        if viewer and room in self._slots:
+            self._viewers[room], self._busy_at[room] = viewer, now
             self._has_watched.set()
+        elif self._viewers.pop(room, None):
+            del self._busy_at[room]
+
+    def show_soon(self, room: RoomState) -> None:
+        if room in self._busy_at:
+            self._busy_at[room] = self.now()
+
+    def sync(self, room: RoomState, news: Sequence[Event] = ()) -> None:
+        """Give a room a turn at once. `news` is what its commands have just done."""
+        self._turn(room, self.now(), self._clock.stopwatch() + SLICE_SECONDS, news)
+
+    def review(self, room: RoomState, now: int) -> None:
+        """Line a room up for whatever it wants next."""
+        if urgency := room.urgency(now):
+            self._queue.mark(room, urgency)
+        if room.wants_to_play(now):
+            awaited = room.waiting.has_players or room in self._viewers
+            self._backlog.add(room, awaited, room.ticks_behind(now))
         else:
-            run.slot = next(self._slots)
-        run.slot[run] = None
+            self._backlog.discard(room)
 
-    def remove(self, run: Run) -> None:
-        if run.slot is not None:
-            del run.slot[run]
-            run.slot = None
+    def _turn(self, room: RoomState, now: int, until: float, news: Sequence[Event] = ()) -> None:
+        viewer = self._viewers.get(room)
+        events = room.play(now, viewer is not None and viewer.is_live, until)
+        if viewer and (news or room.phase in (Phase.PLAYING, Phase.PAUSED)):
+            self._busy_at[room] = now + viewer.show([*news, *events] if news else events, now)
+        self.review(room, now)
 
-    def set_viewer(self, run: Run, viewer: Viewer | None) -> None:
-        run.viewer = viewer
-        if run.phase is not Phase.GONE:
-            self.remove(run)
-            self.add(run)
-
-    def park(self, run: Run, quiet_ticks: int) -> None:
-        self.remove(run)
-        wakes_at = run.origin + run.sim.tick + quiet_ticks
-        heapq.heappush(self._parked, (wakes_at, next(self._tie_breaks), run))
-
-    def wake(self, run: Run) -> None:
-        if run.slot is None and run.phase is not Phase.GONE:
-            self.add(run)
-
-    def catch_up(self, run: Run) -> None:
-        run.enter(Phase.CATCHING_UP)
-        self._behind.append(run)
-        self._has_behind.set()
-        if run.viewer or run.orders:
-            self.hurry(run)
-
-    def hurry(self, run: Run) -> None:
-        """Someone is waiting for this room, so it catches up before the others."""
-        if run.phase is Phase.CATCHING_UP:
-            self._awaited.append(run)
-
-    def sync(self, run: Run) -> None:
-        """Bring a playing room to this very tick."""
-        if not run.phase:
-            self.wake(run)
-            if run.viewer:
-                self._play_watched(run, self.now())
-            else:
-                self._play_blocks([run], self.now())
-
-    def _collect(self, run: Run, effects: Sequence[Event]) -> None:
-        run.effects = [*run.effects, *effects] if run.effects else effects
-        urgent = any(map(run.rules.game.is_urgent, effects))
-        self._outbox.mark(run, Urgency.SOON if urgent else Urgency.ROUTINE)
-
-    def _is_far_behind(self, run: Run, owed: int) -> bool:
-        if owed - run.sim.quiet_ticks() <= self._most_owed:
-            return False
-        self.catch_up(run)
-        return True
-
-    def _play_blocks(self, runs: list[Run], now: int) -> None:
-        most_owed = self._most_owed
-        for run in runs:
-            if run.phase or run.viewer:
-                continue
-            try:
-                sim = run.sim
-                tick = now - run.origin
-                owed = tick - sim.tick
-                if owed <= 0 or (owed > most_owed and self._is_far_behind(run, owed)):
-                    continue
-                if effects := sim.advance_unwatched(owed):
-                    self._collect(run, effects)
-                if tick >= run.checkpoint_tick:
-                    self._outbox.mark(run, Urgency.ROUTINE)
-            except Exception as error:
-                self._on_fault(run, error)
-
-    def _play_watched(self, run: Run, now: int) -> None:
-        try:
-            sim = run.sim
-            owed = max(0, now - run.origin - sim.tick)
-            if owed > self._most_owed and self._is_far_behind(run, owed):
-                return
-            events = sim.advance(owed)
-            if effects := run.effects_among(events):
-                self._collect(run, effects)
-            if sim.tick >= run.checkpoint_tick:
-                self._outbox.mark(run, Urgency.ROUTINE)
-            again = run.viewer is not None and run.viewer.show(events)
-            run.busy_at = now if again else now + 1 + sim.quiet_ticks()
-        except Exception as error:
-            self._on_fault(run, error)
+    async def _take_turns(self, rooms: list[RoomState], slicer: Slicer) -> None:
+        slicer.restart()
+        now, backlog = self.now(), self._backlog
+        for room in rooms:
+            if room not in backlog:
+                self._turn(room, now, slicer.ends + SLICE_SECONDS)
+                if slicer.spent():
+                    await slicer.breathe()
 
     async def turn_wheel(self) -> None:
         monotonic, slicer = self._clock.monotonic, Slicer(self._clock)
@@ -193,87 +183,36 @@ class Scheduler:
             # After a stall, one quick turn repays every room.
             due = max(due + BEAT_SECONDS, monotonic() - 1)
             await asyncio.sleep(due - monotonic())
-            slicer.restart()
-            while self._parked and self._parked[0][0] <= self.now():
-                self.wake(heapq.heappop(self._parked)[2])
-            runs, started = list(slot), monotonic()
-            for start in range(0, len(runs), _ROOMS_PER_LOOK_AT_THE_CLOCK):
-                prefetch(some := runs[start : start + _ROOMS_PER_LOOK_AT_THE_CLOCK])
-                self._play_blocks(some, self.now())
-                if slicer.spent():
-                    await slicer.breathe()
-            self._observe_lag(monotonic() - last_played[index] - 1, len(runs))
+            started, rooms = monotonic(), [room for room in slot if room not in self._viewers]
+            await self._take_turns(rooms, slicer)
+            self._observe_lag(monotonic() - last_played[index] - 1, len(rooms))
             last_played[index] = started
 
     async def step_watched(self) -> None:
         monotonic, slicer = self._clock.monotonic, Slicer(self._clock)
         due = monotonic()
         while True:
-            if not self.watched:
+            if not self._viewers:
                 self._has_watched.clear()
                 await self._has_watched.wait()
                 due = monotonic()
             due = max(due + BEAT_SECONDS, monotonic())
             await asyncio.sleep(due - monotonic())
-            slicer.restart()
             now = self.now()
-            busy = [run for run in self.watched if run.busy_at <= now]
-            for start in range(0, len(busy), _NEIGHBOURS):
-                prefetch(some := busy[start : start + _NEIGHBOURS])
-                for run in some:
-                    if not run.phase:
-                        self._play_watched(run, now)
-                        if slicer.spent():
-                            await slicer.breathe()
-            self._observe_lag(monotonic() - due, len(self.watched))
+            busy = [room for room, busy_at in self._busy_at.items() if busy_at <= now]
+            await self._take_turns(busy, slicer)
+            self._observe_lag(monotonic() - due, len(self._viewers))
+
+    async def serve_backlog(self) -> None:
+        slicer = Slicer(self._clock)
+        while True:
+            if (room := self._backlog.take()) is None:
+                await self._backlog.has_rooms.wait()
+                slicer.restart()
+                continue
+            self._turn(room, self.now(), slicer.ends)
+            await slicer.breathe()
 
     def _observe_lag(self, late_seconds: float, rooms: int) -> None:
         paused_seconds = (self._clock.now() - self.now()) / self._clock.ticks_per_second
         self._stats.tick_lag.observe(max(0, late_seconds) + paused_seconds, rooms)
-
-    async def serve_behind(self) -> None:
-        slicer, unpaid = Slicer(self._clock), _Unpaid()
-        while True:
-            queue = self._awaited or self._behind
-            if not queue:
-                unpaid = _Unpaid()
-                self._has_behind.clear()
-                await self._has_behind.wait()
-                continue
-            run = queue.popleft()
-            if run.phase is Phase.CATCHING_UP:
-                before = len(run.effects)
-                self._repay(run, slicer)
-                unpaid.add(run, len(run.effects) - before)
-            if run.phase is Phase.CATCHING_UP:
-                queue.append(run)
-            while unpaid.too_many():  # noqa: ASYNC110
-                await asyncio.sleep(0.01)
-            await slicer.breathe()
-
-    def _repay(self, run: Run, slicer: Slicer) -> None:
-        try:
-            sim, events = run.sim, []
-            advance = sim.advance if run.viewer else sim.advance_unwatched
-            owed = self.now() - run.origin - sim.tick
-            while owed > 0:
-                stride = min(owed, STRIDE_TICKS + sim.quiet_ticks())
-                events += advance(stride)
-                owed -= stride
-                if slicer.spent() or len(events) >= _MAX_EVENTS_A_TURN:
-                    break
-            if effects := run.effects_among(events):
-                self._collect(run, effects)
-            if run.viewer:
-                run.viewer.show(events)
-        except Exception as error:
-            self._on_fault(run, error)
-            return
-        if owed <= 0:
-            run.busy_at = self.now()
-            run.enter(Phase.PLAYING)
-            self._on_caught_up(run)
-        if run.orders:
-            self._outbox.mark(run, Urgency.NOW)
-        elif run.effects or run.notes or run.next_rules:
-            self._outbox.mark(run, Urgency.SOON)

@@ -7,6 +7,8 @@ BUCKET_SECONDS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.
 
 
 class Histogram:
+    """How many durations fell in each of the buckets."""
+
     def __init__(self) -> None:
         self.counts = [0] * (len(BUCKET_SECONDS) + 1)
         self.total_seconds = 0.0
@@ -18,12 +20,13 @@ class Histogram:
 
 @dataclass
 class Stats:
+    """What this process's durable rooms have done since it started."""
+
     tick_lag: Histogram = field(default_factory=Histogram)
     commit_latency: Histogram = field(default_factory=Histogram)
     played_ticks: int = 0
     skipped_ticks: int = 0
     room_commits: int = 0
-    checkpoints: int = 0
+    rooms_woken: int = 0
     failed_transactions: int = 0
-    rooms_reloaded: int = 0
-    rooms_set_aside: int = 0
+    rooms_paused: int = 0

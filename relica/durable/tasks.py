@@ -11,6 +11,8 @@ T = TypeVar("T")
 
 
 class Tasks:
+    """A group of background tasks."""
+
     def __init__(self) -> None:
         self._running: dict[asyncio.Task[Any], None] = {}
         self.failure: BaseException | None = None

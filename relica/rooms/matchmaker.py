@@ -21,7 +21,7 @@ from relica.rooms.room_type import RoomType, SortOrder
 from relica.rooms.transport import Context
 
 if TYPE_CHECKING:
-    from relica.rooms.durable.service import DurableRooms
+    from relica.rooms.durable.service import DurableMatchmaking
     from relica.store.recordings import Recordings
 
 Resolver = Callable[[str], Awaitable[Room | None]]
@@ -49,7 +49,7 @@ class Matchmaker:
         self.router: Router = self.joins.answer
         """Internal. Answers a matchmaking request from whichever process should."""
         self.types: dict[str, RoomType] = {}
-        self.durable: DurableRooms | None = None
+        self.durable: DurableMatchmaking | None = None
         self.recordings: Recordings | None = None
         """Internal. Where lockstep rooms store their matches."""
         self.key = ""

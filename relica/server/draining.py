@@ -23,12 +23,12 @@ async def drain(edge: Edge, member: Member, site: web.SockSite, patient: bool) -
     member.mesh.announce()
     await member.mesh.catch_up()
     relieved = any(peer.status.has_database for peer in member.other_machines())
-    stops_listening = relieved and member.keeper and not settings.public_address
-    if relieved and member.keeper:
+    stops_listening = relieved and member.durable and not settings.public_address
+    if relieved and member.durable:
         if stops_listening:
             await site.stop()  # The balancer tries the next machine, which can reach our rooms.
         relay.send_away(only_durable=True)
-        await member.keeper.drain()
+        await member.durable.drain()
     seconds = settings.drain_seconds
     if seconds is None:
         seconds = ROLLING_DRAIN_SECONDS if relieved else 0

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from aiohttp import web
 
 from relica.durable.clock import GameClock
-from relica.durable.keeper import Keeper
 from relica.durable.options import Surroundings
+from relica.durable.rooms import DurableRooms
 from relica.rooms import Matchmaker, RoomLimits
 from relica.rooms.clock import Clock
 from relica.rooms.host import new_id
@@ -19,7 +19,7 @@ from relica.server.app import make_app, make_runner
 from relica.server.cluster.address import PeerAddress, listen_for_peers
 from relica.server.cluster.member import Member, Worker
 from relica.server.draining import drain
-from relica.server.durable import keeping_durable_rooms
+from relica.server.durable import running_durable_rooms
 from relica.server.edge import Edge
 from relica.server.limits import ceiling
 from relica.server.listening import BACKLOG, listen, url_of
@@ -35,7 +35,7 @@ from relica.store.recordings import Recordings
 @dataclass
 class Service:
     url: str
-    keeper: Keeper | None
+    durable: DurableRooms | None
     patient: bool = True
     """Whether plain rooms will get their time to finish."""
 
@@ -69,11 +69,11 @@ async def running(
             stop.enter_context(for_peers)
             address = str(PeerAddress(matchmaker.process_id, *for_peers.getsockname()[:2]))
         surroundings = Surroundings(game_clock or GameClock(settings.speed), address=address)
-        keeper = await stop.enter_async_context(keeping_durable_rooms(server, surroundings))
+        durable = await stop.enter_async_context(running_durable_rooms(server, surroundings))
 
         edge = Edge(settings, db, matchmaker, key)
         stop.callback(edge.passwords.close)
-        member = Member(edge, keeper, worker)
+        member = Member(edge, durable, worker)
         stop.push_async_callback(member.leave)
         app = make_app(edge, member, server.routes)
         stop.enter_context(serving_metrics(app, edge, server.registry))
@@ -95,12 +95,12 @@ async def running(
         member.start_serving()
         site, service = (
             web.SockSite(runner, listener, backlog=BACKLOG),
-            Service(url_of(listener), keeper),
+            Service(url_of(listener), durable),
         )
         await site.start()
         stop.push_async_callback(lambda: drain(edge, member, site, service.patient))
-        if keeper:  # Last, so that a worker's supervisor is watching if a room hangs it.
-            keeper.take_share()
+        if durable:  # Last, so that a worker's supervisor is watching if a room hangs it.
+            durable.start_upkeep()
         yield service
 
 

@@ -57,7 +57,7 @@ async def serve_until_signalled(
         on_serving(service.url)
         while not signalled.done():
             await asyncio.wait([signalled], timeout=_CHECK_SECONDS)
-            if service.keeper and service.keeper.broken:
+            if service.durable and service.durable.broken:
                 service.patient = False
                 raise SetupError("stopped, as durable rooms could no longer be kept; see the log")
         service.patient = signalled.result() == signal.SIGTERM

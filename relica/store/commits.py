@@ -5,8 +5,9 @@ from itertools import groupby
 from operator import attrgetter, itemgetter
 
 from msgspec import json
+from msgspec.structs import astuple
 
-from relica.store.database import Batch, Database, Transaction
+from relica.store.database import Batch, Database, Row, Transaction
 from relica.store.ledger import add_to_ledger
 from relica.store.records import EntryKind, RoomCommit, Status, Verdict
 from relica.store.trades import apply_changes, lock_and_check
@@ -20,18 +21,21 @@ _FOUND = Batch(
 )
 _COMPARE_AND_SET = Batch(
     "room text, epoch bigint, number bigint, tick bigint, seq bigint, time_ms bigint,"
-    " version bigint, owner text, status text, ended_ms bigint",
+    " version bigint, release_number bigint, owner text, status text, due_ms bigint, lane bigint,"
+    " vacancy bigint, crashes bigint, ended_ms bigint",
     """UPDATE rooms SET commit_number = batch.number, tick = batch.tick, seq = batch.seq,
         tick_time_ms = batch.time_ms, state_version = batch.version, owner = batch.owner,
-        status = batch.status, crashes = 0, ended_ms = batch.ended_ms
+        release_number = batch.release_number, status = batch.status, due_ms = batch.due_ms,
+        lane = batch.lane, vacancy = batch.vacancy, crashes = batch.crashes,
+        ended_ms = batch.ended_ms
     FROM {batch}
     WHERE rooms.id = batch.room AND rooms.epoch = batch.epoch
         AND rooms.commit_number = batch.number - 1
     RETURNING id""",
 )
-_ENDED = (Status.FINISHED, Status.SET_ASIDE)
 _room_columns = attrgetter(
-    "room_id", "epoch", "number", "tick", "seq", "tick_time_ms", "state_version", "owner", "status"
+    *("room_id", "epoch", "number", "tick", "seq", "tick_time_ms", "state_version"),
+    *("release_number", "owner", "status", "due_ms", "lane", "vacancy", "crashes"),
 )
 _POSITIONS = Batch(
     "room text", "SELECT id, epoch, commit_number FROM {batch} JOIN rooms ON id = batch.room"
@@ -40,15 +44,23 @@ _UNKNOWN_PLAYERS = Batch(
     "player text",
     "SELECT player FROM {batch} WHERE NOT EXISTS (SELECT 1 FROM players WHERE id = batch.player)",
 )
-_CHECKPOINT = Batch(
-    "room text, engine_version bigint, catalog_hash text, players text, state bytea",
-    """INSERT INTO checkpoints SELECT * FROM {batch} WHERE true
-    ON CONFLICT (room_id) DO UPDATE SET engine_version = excluded.engine_version,
-        catalog_hash = excluded.catalog_hash, players = excluded.players, state = excluded.state""",
+_SAVE = Batch(
+    "room text, rules text, catalog_hash text, players text, state bytea, stretch_ms bigint",
+    """INSERT INTO saves (room_id, rules, catalog_hash, players, state, stretch_ms)
+    SELECT * FROM {batch} WHERE true
+    ON CONFLICT (room_id) DO UPDATE SET rules = excluded.rules, players = excluded.players,
+        catalog_hash = excluded.catalog_hash, state = excluded.state,
+        stretch_ms = excluded.stretch_ms""",
 )
 _JOURNAL = Batch(
-    "room text, number bigint, place bigint, tick bigint, kind text, detail text, state bytea",
+    "room text, number bigint, place bigint, tick bigint, kind text, detail text, state bytea,"
+    " ended_ms bigint, paid text",
     "INSERT INTO journal SELECT * FROM {batch}",
+)
+_RECORD_FAULTS = Batch(
+    "room text, id text, detail text",
+    """INSERT INTO faults SELECT * FROM {batch} WHERE true
+    ON CONFLICT (room_id) DO UPDATE SET id = excluded.id, detail = excluded.detail""",
 )
 _GIVE_ITEMS = Batch(
     "id text, player text, room text, seq bigint, found_ms bigint, data text",
@@ -63,7 +75,12 @@ _RELEASE_SEATS = Batch(
     """UPDATE players SET room_id = NULL, revision = revision + 1 FROM {batch}
     WHERE id = batch.player AND room_id = batch.room""",
 )
-_TRUST_EARNINGS = Batch(
+_PAID_IN_STRETCH = Batch(
+    "room text",
+    """SELECT source, player_id, name, amount - opening FROM {batch}
+    JOIN ledger ON source = batch.room WHERE amount <> opening""",
+)
+_END_STRETCH = Batch(
     "room text", "UPDATE ledger SET opening = amount FROM {batch} WHERE source = batch.room"
 )
 
@@ -106,7 +123,7 @@ async def _compare_and_set(
     await transaction.execute_batch(
         _FOUND, [(c.room_id, *c.founding, c.epoch) for c in commits if c.founding]
     )
-    rows = [(*_room_columns(c), now_ms if c.status in _ENDED else None) for c in commits]
+    rows = [(*_room_columns(c), now_ms if c.status == Status.FINISHED else None) for c in commits]
     return {row[0] for row in await transaction.fetch_batch(_COMPARE_AND_SET, rows)}
 
 
@@ -114,7 +131,7 @@ async def _pay(transaction: Transaction, commits: Sequence[RoomCommit], now_ms: 
     outsiders = [(player,) for commit in commits for player in commit.outsiders]
     for (player,) in await transaction.fetch_batch(_UNKNOWN_PLAYERS, outsiders):
         raise LookupError(f"settle pays {player!r}, which is not the id of any player")
-    await _write_history(transaction, commits)
+    await _write_history(transaction, commits, now_ms)
     await add_to_ledger(transaction, [credit for c in commits for credit in c.credits])
     await transaction.execute_batch(_GIVE_ITEMS, [item for c in commits for item in c.items])
     statements = (statement for commit in commits for statement in commit.statements)
@@ -122,7 +139,7 @@ async def _pay(transaction: Transaction, commits: Sequence[RoomCommit], now_ms: 
         await transaction.execute_many(sql, [params for _, params in alike])
 
     changes = [(change, commit.room_id) for commit in commits for change in commit.changes]
-    await apply_changes(transaction, [change for change, _ in changes], now_ms)
+    await apply_changes(transaction, changes, now_ms)
     await transaction.execute_batch(
         _TAKE_SEATS, [(change.player_id, room) for change, room in changes if change.takes_seat]
     )
@@ -131,19 +148,42 @@ async def _pay(transaction: Transaction, commits: Sequence[RoomCommit], now_ms: 
     )
 
 
-async def _write_history(transaction: Transaction, commits: Sequence[RoomCommit]) -> None:
-    checkpoints = [
-        (commit.room_id, saved.engine_version, saved.catalog_hash, saved.players, saved.state)
-        for commit in commits
-        if (saved := commit.checkpoint)
-    ]
-    await transaction.execute_batch(_CHECKPOINT, checkpoints)
+async def _write_history(
+    transaction: Transaction, commits: Sequence[RoomCommit], now_ms: int
+) -> None:
+    await transaction.execute_batch(
+        _SAVE, [(c.room_id, *astuple(c.save)) for c in commits if c.save]
+    )
+    await transaction.execute_batch(
+        _RECORD_FAULTS, [(c.room_id, c.fault.id, _text(c.fault)) for c in commits if c.fault]
+    )
+    paid = await _end_stretches(transaction, commits)
     entries = [
-        (c.room_id, c.number, place, e.tick, e.kind, json.encode(e.detail).decode(), e.state)
+        (
+            *(c.room_id, c.number, place, entry.tick, entry.kind, _text(entry.detail), entry.state),
+            *((now_ms, _text(paid.pop(c.room_id))) if c.room_id in paid else (None, None)),
+        )
         for c in commits
-        for place, e in enumerate(c.journal)
+        for place, entry in enumerate(c.journal)
     ]
     await transaction.execute_batch(_JOURNAL, entries)
-    # A later start means a new engine, which cannot replay what the old one paid.
-    restarted = [(e[0],) for e in entries if e[4] == EntryKind.START and e[1] > 1]
-    await transaction.execute_batch(_TRUST_EARNINGS, restarted)
+
+
+async def _end_stretches(
+    transaction: Transaction, commits: Sequence[RoomCommit]
+) -> dict[str, list[Row]]:
+    """What each ending stretch paid. A start leads its commit, so it is ahead of the payments."""
+    paid: dict[str, list[Row]] = {
+        c.room_id: []
+        for c in commits
+        if c.number > 1 and c.journal and c.journal[0].kind == EntryKind.START
+    }
+    rooms = [(room_id,) for room_id in paid]
+    for room_id, *amount in await transaction.fetch_batch(_PAID_IN_STRETCH, rooms):
+        paid[room_id].append(amount)
+    await transaction.execute_batch(_END_STRETCH, rooms)
+    return paid
+
+
+def _text(value: object) -> str:
+    return json.encode(value).decode()

@@ -3,11 +3,12 @@
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
-from msgspec import DecodeError, Struct, json
+from msgspec import DecodeError, Struct
 
 from relica.store.database import Batch, Database, Transaction
-from relica.store.records import OUTSIDE_ROOMS, JournalEntry, SavedRoom
-from relica.store.rooms import ROOM_COLUMNS, read_journals
+from relica.store.ledger import FELL_IN_ROOM
+from relica.store.records import OUTSIDE_ROOMS, JournalEntry, Save, SavedRoom
+from relica.store.rooms import ROOM_COLUMNS, read_journals, with_saves
 
 _PAGE = 200
 
@@ -16,13 +17,9 @@ _EARNINGS = Batch(
     "SELECT source, player_id, name, amount, opening FROM {batch} JOIN ledger ON source = room",
 )
 _SEATED = Batch("room text", "SELECT room_id, id FROM {batch} JOIN players ON room_id = room")
-_PLAYING = Batch(
-    "room text",
-    """SELECT room_id, players FROM {batch}
-    JOIN rooms ON id = room JOIN checkpoints ON room_id = room WHERE ended_ms IS NULL""",
-)
 _ROOM_ITEMS = Batch(
-    "room text", "SELECT source, id, player_id, seq, data FROM {batch} JOIN items ON source = room"
+    "room text",
+    f"SELECT source, id, player_id, seq, data FROM {{batch}} JOIN items ON {FELL_IN_ROOM}",
 )
 _LEDGER = Batch(
     "player text",
@@ -40,6 +37,8 @@ _PLAYER_ITEMS = Batch(
 
 
 class StoredItem(Struct):
+    """An item that fell in a room, whether or not it has been spent since."""
+
     id: str
     player_id: str
     seq: int
@@ -47,16 +46,20 @@ class StoredItem(Struct):
 
 
 class RoomEvidence(Struct):
+    """One room's history, and what the database says that it paid."""
+
     room: SavedRoom
+    save: Save | None
     journal: list[JournalEntry]
     earnings: dict[tuple[str, str], int] = {}
-    openings: dict[tuple[str, str], int] = {}  # The part of each that an earlier engine paid.
+    openings: dict[tuple[str, str], int] = {}  # The part of each that ended stretches paid.
     items: list[StoredItem] = []
     seated: set[str] = set()
-    playing: set[str] | None = None  # By its checkpoint, if it is running and that is readable.
 
 
 class PlayerEvidence(Struct):
+    """One player's holdings, and the trades that should account for them."""
+
     id: str
     balances: dict[str, int] = {}
     traded: dict[str, int] = {}
@@ -64,30 +67,30 @@ class PlayerEvidence(Struct):
     items: list[tuple[str, int | None]] = []  # id, the revision that spent it
 
 
-async def room_evidence(database: Database) -> AsyncIterator[RoomEvidence]:
-    last = ""
+async def room_evidence(database: Database, last: str = "") -> AsyncIterator[RoomEvidence]:
+    """In the order of their ids, from the one after `last`."""
     while True:
         async with database.snapshot() as reads:
             sql = f"SELECT {ROOM_COLUMNS} FROM rooms WHERE id > $1 ORDER BY id LIMIT $2"
-            rooms = [SavedRoom(*row) for row in await reads.fetch(sql, last, _PAGE)]
-            journals = await _readable_journals(reads, [room.id for room in rooms])
-            page = {room.id: RoomEvidence(room, journals.get(room.id, [])) for room in rooms}
+            rooms = await with_saves(reads, await reads.fetch(sql, last, _PAGE))
+            journals = await _readable_journals(reads, [room.row.id for room in rooms])
+            page = {
+                room.row.id: RoomEvidence(room.row, room.save, journals.get(room.row.id, []))
+                for room in rooms
+            }
             ids = [(room_id,) for room_id in page]
             for source, player, name, amount, opening in await reads.fetch_batch(_EARNINGS, ids):
                 page[source].earnings[player, name] = amount
                 page[source].openings[player, name] = opening
             for room_id, player in await reads.fetch_batch(_SEATED, ids):
                 page[room_id].seated.add(player)
-            for room_id, players in await reads.fetch_batch(_PLAYING, ids):
-                with suppress(DecodeError):
-                    page[room_id].playing = json.decode(players, type=set[str])
             for source, *item in await reads.fetch_batch(_ROOM_ITEMS, ids):
                 page[source].items.append(StoredItem(*item))
         if not page:
             return
         for evidence in page.values():
             yield evidence
-        last = rooms[-1].id
+        last = rooms[-1].row.id
 
 
 async def _readable_journals(reads: Transaction, ids: list[str]) -> dict[str, list[JournalEntry]]:
@@ -101,8 +104,7 @@ async def _readable_journals(reads: Transaction, ids: list[str]) -> dict[str, li
     return journals
 
 
-async def player_evidence(database: Database) -> AsyncIterator[PlayerEvidence]:
-    last = ""
+async def player_evidence(database: Database, last: str = "") -> AsyncIterator[PlayerEvidence]:
     while True:
         async with database.snapshot() as reads:
             sql = "SELECT id FROM players WHERE id > $1 ORDER BY id LIMIT $2"

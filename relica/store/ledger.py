@@ -10,8 +10,8 @@ _ADD = Batch(
     ON CONFLICT (source, player_id, name) DO UPDATE SET amount = ledger.amount + excluded.amount""",
 )
 
-BALANCES_SQL = """SELECT name, CAST(SUM(amount) AS BIGINT) FROM ledger WHERE player_id = $1
-    GROUP BY name"""
+FELL_IN_ROOM = "id > batch.room || ':' AND id < batch.room || ';' AND source = batch.room"
+"""Finds a room's items by their primary key, which begins with the room's id and a colon."""
 
 
 async def add_to_ledger(

@@ -7,11 +7,22 @@ from typing import Any
 from msgspec import json
 
 from relica.store.database import Batch, Database, Row
-from relica.store.ledger import BALANCES_SQL
 from relica.store.records import PlayerChange
 from relica.store.trades import apply_changes
 
-_PLAYER = "SELECT id, account_id, profile, revision, room_id FROM players"
+_SPELLINGS = {
+    "sqlite": ("json_group_object", "IN (SELECT value FROM json_each($1))"),
+    "postgresql": ("json_object_agg", "= ANY (ARRAY(SELECT json_array_elements_text($1)))"),
+}
+# One statement, so that the balances are those of the revision.
+_PLAYERS = {
+    dialect: f"""SELECT id, account_id, profile, revision, room_id, (
+        SELECT {as_object}(name, total) FROM (
+            SELECT name, SUM(amount) AS total FROM ledger WHERE player_id = players.id GROUP BY name
+        ) AS totals)
+    FROM players WHERE id {among} AND game = $2"""
+    for dialect, (as_object, among) in _SPELLINGS.items()
+}
 _HELD_ITEMS = Batch(
     "item text, player text",
     """SELECT id, found_ms, data FROM {batch} JOIN items ON id = batch.item
@@ -42,10 +53,11 @@ def _item(row: Row) -> Item:
     return Item(row[0], row[1], json.decode(row[2]))
 
 
-async def _with_balances(database: Database, row: Row) -> Player:
-    # Read after the revision: a trade in between then makes the revision stale, not the balances.
-    balances = await database.fetch(BALANCES_SQL, row[0])
-    return Player(row[0], row[1], json.decode(row[2]), row[3], row[4], dict(map(tuple, balances)))
+def as_player(row: Row) -> Player:
+    """Each caller gets a profile and balances of its own."""
+    player_id, account, profile, revision, room_id, balances = row
+    held = json.decode(balances) if balances else {}
+    return Player(player_id, account, json.decode(profile), revision, room_id, held)
 
 
 async def insert_player(
@@ -71,18 +83,18 @@ async def insert_player(
             *(player_id, game, account, json.encode(profile).decode(), now_ms),
         )
         if balances:
-            await apply_changes(transaction, [PlayerChange(player_id, 0, balances)], now_ms)
+            await apply_changes(transaction, [(PlayerChange(player_id, 0, balances), None)], now_ms)
     return True
 
 
-async def read_player(database: Database, game: str, player_id: str) -> Player | None:
-    rows = await database.fetch(f"{_PLAYER} WHERE id = $1 AND game = $2", player_id, game)
-    return await _with_balances(database, rows[0]) if rows else None
+async def read_player_rows(database: Database, game: str, ids: Sequence[str]) -> dict[str, Row]:
+    rows = await database.fetch(_PLAYERS[database.dialect], json.encode(ids).decode(), game)
+    return {row[0]: row for row in rows}
 
 
-async def read_players_of(database: Database, game: str, account: str) -> list[Player]:
-    sql = f"{_PLAYER} WHERE account_id = $1 AND game = $2 ORDER BY created_ms, id"
-    return [await _with_balances(database, row) for row in await database.fetch(sql, account, game)]
+async def read_player_ids(database: Database, game: str, account: str) -> list[str]:
+    sql = "SELECT id FROM players WHERE account_id = $1 AND game = $2 ORDER BY created_ms, id"
+    return [player_id for (player_id,) in await database.fetch(sql, account, game)]
 
 
 async def read_items(database: Database, player_id: str, ids: Sequence[str]) -> list[Item]:

@@ -6,6 +6,8 @@ from relica.store.database import Database
 
 
 class Process(Struct, frozen=True):
+    """A server process, as its peers know it."""
+
     id: str
     host: str
     pid: int
@@ -13,6 +15,8 @@ class Process(Struct, frozen=True):
     """Where its peers can reach it."""
     games: dict[str, int]
     """The newest state version that it reads of each game. Empty once it is draining."""
+    releases: dict[str, int] = {}
+    """The number of the release of each game that it runs."""
     rooms: int = 0
     beat: int = 0
     gone: int = 0
@@ -20,8 +24,9 @@ class Process(Struct, frozen=True):
 
 async def register(database: Database, process: Process) -> None:
     await database.execute(
-        "INSERT INTO processes VALUES ($1, $2, $3, $4, $5, 0, 0, 0) ON CONFLICT DO NOTHING",
-        *(process.id, process.host, process.pid, process.address, _games(process)),
+        "INSERT INTO processes VALUES ($1, $2, $3, $4, $5, 0, 0, 0, $6) ON CONFLICT DO NOTHING",
+        *(process.id, process.host, process.pid, process.address),
+        *(_text(process.games), _text(process.releases)),
     )
 
 
@@ -30,22 +35,23 @@ async def beat(database: Database, process: Process) -> bool:
     beaten = await database.fetch(
         """UPDATE processes SET beat = beat + 1, games = $2, rooms = $3
         WHERE id = $1 AND gone = 0 RETURNING id""",
-        *(process.id, _games(process), process.rooms),
+        *(process.id, _text(process.games), process.rooms),
     )
     return bool(beaten)
 
 
-def _games(process: Process) -> str:
-    return json.encode(process.games).decode()
+def _text(by_game: dict[str, int]) -> str:
+    return json.encode(by_game).decode()
 
 
 async def read_processes(database: Database) -> list[Process]:
     rows = await database.fetch(
-        "SELECT id, host, pid, address, games, rooms, beat, gone FROM processes ORDER BY id"
+        """SELECT id, host, pid, address, games, releases, rooms, beat, gone FROM processes
+        ORDER BY id"""
     )
     return [
-        Process(process_id, host, pid, address, json.decode(games), *counts)
-        for process_id, host, pid, address, games, *counts in rows
+        Process(process_id, host, pid, address, json.decode(games), json.decode(releases), *counts)
+        for process_id, host, pid, address, games, releases, *counts in rows
     ]
 
 
@@ -54,9 +60,10 @@ async def declare_gone(database: Database, process_id: str) -> None:
 
 
 async def forget(database: Database, process_id: str) -> None:
-    """Drop a gone process once all its rooms have new owners."""
+    """Drop a gone process once it holds no room."""
     await database.execute(
         """DELETE FROM processes WHERE id = $1 AND gone = 1
-        AND NOT EXISTS (SELECT 1 FROM rooms WHERE status = 'playing' AND owner = $1)""",
+        AND NOT EXISTS (
+            SELECT 1 FROM rooms WHERE status IN ('playing', 'paused') AND owner = $1)""",
         process_id,
     )

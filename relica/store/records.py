@@ -1,44 +1,83 @@
 """What goes into a commit and what comes back out."""
 
 from collections.abc import Collection, Mapping, Sequence
-from enum import Enum, StrEnum, auto
+from enum import Enum, IntEnum, StrEnum, auto
 from typing import Any
 
 from msgspec import Struct
 
 NOBODY = ""
-"""The owner of a room that has been handed over, for any process to claim."""
+"""The owner of a room that is in no process's memory."""
 
 OUTSIDE_ROOMS = ""
-"""The ledger's source for trades, and for what pruned rooms paid."""
+"""The ledger's source for trades, and for what pruned history paid."""
+
+UNKNOWN_RULES = ""
+"""The fingerprint of what was saved before the database's second step."""
+
+ACCEPTED_RULES = "accepted"
+"""The same, once an operator has said that today's rules may stand in for them."""
 
 
 class Status(StrEnum):
+    """Where a room is in its life, as the database has it."""
+
     PLAYING = "playing"
-    IDLE = "idle"  # Only a command can make anything happen, so it is not kept in memory.
+    SLEEPING = "sleeping"
+    PAUSED = "paused"
     FINISHED = "finished"
-    SET_ASIDE = "set_aside"
+
+
+class Lane(IntEnum):
+    """Sleeping rooms queue apart by why they are due, so that no kind holds up another."""
+
+    ROUTINE = 0  # Due only so that waking it stays quick.
+    PUNCTUAL = 1  # Due because others will see what happens then.
+    SUSPECT = 2  # Two of its owners have died in a row.
+    PRIME_SUSPECT = 3  # More have.
 
 
 class EntryKind(StrEnum):
-    START = "start"  # A state to replay from: the first, or the first under a new engine.
+    """What a journal records besides the passing of ticks."""
+
+    START = "start"  # A state to replay from. Each begins a stretch of history.
     COMMAND = "command"
     CATALOG = "catalog"
-    FAULT = "fault"
 
 
 class JournalEntry(Struct, frozen=True):
+    """One thing that a replay must know of."""
+
     tick: int
     kind: str
     detail: Any
     state: bytes | None = None
+    paid: Sequence[tuple[str, str, int]] | None = None
+    """Of a start, as read back: the player, balance and amount that the stretch before it paid."""
 
 
-class Checkpoint(Struct, frozen=True, gc=False):
-    engine_version: int
+class Save(Struct, frozen=True, gc=False):
+    """A room's state, and what it was played under."""
+
+    rules: str
     catalog_hash: str
     players: str  # JSON
     state: bytes
+    stretch_ms: int
+
+
+class Fault(Struct, frozen=True):
+    """Why a room is paused."""
+
+    error: str
+    """The traceback."""
+    tick: int
+    """The first tick that could not be played, or the room's own if it could not be restored."""
+    id: str = ""
+    """Shared by faults with one cause."""
+    cause: str = ""
+    """That cause, in one line."""
+    paused_ms: int = 0
 
 
 class PlayerChange(Struct, frozen=True):
@@ -63,8 +102,13 @@ class RoomCommit(Struct, gc=False):
     seq: int
     tick_time_ms: int
     state_version: int
+    release_number: int
     owner: str
     status: str = Status.PLAYING.value
+    due_ms: int | None = None
+    lane: int = Lane.ROUTINE.value
+    vacancy: int | None = None
+    crashes: int = 0
     founding: tuple[str, str] | None = None  # The game and the options, as JSON, of a new room.
     credits: Sequence[tuple[str, str, str, int]] = ()  # room, player, name, amount
     items: Sequence[tuple[str, str, str, int, int, str]] = ()  # id, player, room, seq, time, JSON
@@ -73,16 +117,22 @@ class RoomCommit(Struct, gc=False):
     changes: Sequence[PlayerChange] = ()
     released: Sequence[str] = ()
     journal: Sequence[JournalEntry] = ()
-    checkpoint: Checkpoint | None = None
+    save: Save | None = None
+    """None only if the room has not moved since its last commit."""
+    fault: Fault | None = None
 
 
 class Verdict(Enum):
+    """What the database made of a room's commit."""
+
     APPLIED = auto()  # By this attempt or by an earlier one whose reply was lost.
     CONFLICT = auto()  # A player changed meanwhile. Nothing of this room was written.
     FENCED = auto()  # The room has another owner now.
 
 
 class SavedRoom(Struct, frozen=True, gc=False):
+    """A room's row. Everything up to `tick` and `seq` is paid, and nothing after."""
+
     id: str
     game: str
     options: str  # JSON
@@ -95,3 +145,23 @@ class SavedRoom(Struct, frozen=True, gc=False):
     seq: int
     tick_time_ms: int
     crashes: int
+    release_number: int
+
+
+class StoredRoom(Struct, frozen=True, gc=False):
+    """All that it takes to go on playing a room."""
+
+    row: SavedRoom
+    save: Save | None
+    fault: Fault | None = None
+
+
+class Release(Struct, frozen=True):
+    """The code, catalog and number of seats with which a game was served from `since_ms`."""
+
+    number: int
+    rules: str
+    catalog_hash: str
+    seats: int
+    since_ms: int
+    reviewed: int = 0

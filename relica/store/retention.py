@@ -1,10 +1,11 @@
-"""Forgets the history of finished rooms and old trades. What players hold does not change."""
+"""Forgets old history: of rooms, finished or running, and of trades. No holding changes."""
 
 from collections import Counter
 
 from msgspec import json
 
 from relica.store.database import Batch, Database, Transaction
+from relica.store.ledger import FELL_IN_ROOM
 from relica.store.recordings import prune_recordings
 
 _PAGE = 200
@@ -25,12 +26,39 @@ _DELETE_EARNINGS = Batch(
     RETURNING player_id, name, amount""",
 )
 _FORGET_ROOMS = [
-    Batch("room text", sql + " IN (SELECT room FROM {batch})")
+    Batch("room text", f"DELETE FROM {table} WHERE room_id IN (SELECT room FROM {{batch}})")
+    for table in ("saves", "journal", "faults")
+]
+_ITEMS_UP_TO = f"SELECT id FROM {{batch}} JOIN items ON {FELL_IN_ROOM} AND seq <= batch.last_seq"
+_FORGET_ITEMS = [
+    Batch("room text, last_seq bigint", f"{sql} id IN ({_ITEMS_UP_TO})")
     for sql in (
-        "DELETE FROM checkpoints WHERE room_id",
-        "DELETE FROM journal WHERE room_id",
-        "DELETE FROM items WHERE spent_in IS NOT NULL AND source",
-        "UPDATE items SET source = '' WHERE source",
+        "DELETE FROM items WHERE spent_in IS NOT NULL AND",
+        "UPDATE items SET source = '' WHERE",
+    )
+]
+_OPENINGS = Batch(
+    "room text",
+    "SELECT source, player_id, name, opening FROM {batch} JOIN ledger ON source = batch.room",
+)
+_LATER_PAYMENTS = Batch(
+    "room text, number bigint",
+    """SELECT room_id, paid FROM {batch}
+    JOIN journal ON room_id = batch.room AND commit_number > batch.number WHERE paid IS NOT NULL""",
+)
+_TAKE_FROM_ROOMS = Batch(
+    "room text, player text, balance text, taken bigint",
+    """UPDATE ledger SET amount = amount - taken, opening = opening - taken FROM {batch}
+    WHERE source = batch.room AND player_id = batch.player AND name = batch.balance""",
+)
+_FORGET_STRETCHES = [
+    Batch("room text, number bigint", sql)
+    for sql in (
+        "DELETE FROM ledger WHERE amount = 0 AND source IN (SELECT room FROM {batch})",
+        """DELETE FROM journal WHERE (room_id, commit_number) IN (SELECT room_id, commit_number
+            FROM {batch} JOIN journal ON room_id = batch.room AND commit_number < batch.number)""",
+        """UPDATE journal SET ended_ms = NULL, paid = NULL FROM {batch}
+        WHERE room_id = batch.room AND commit_number = batch.number AND position = 0""",
     )
 ]
 _FORGET_SPENT_ITEMS = [
@@ -44,7 +72,7 @@ _FORGET_SPENT_ITEMS = [
 
 async def prune(database: Database, before_ms: int) -> None:
     """Each page is its own transaction, so commits are never held up for long."""
-    for prune_page in (_prune_rooms, _prune_trades, prune_recordings):
+    for prune_page in (_prune_rooms, _prune_stretches, _prune_trades, prune_recordings):
         while True:
             async with database.transaction() as transaction:
                 if await prune_page(transaction, before_ms) < _PAGE:
@@ -63,7 +91,39 @@ async def _prune_rooms(transaction: Transaction, before_ms: int) -> int:
     await transaction.execute_batch(_FOLD, [(*key, n, n) for key, n in sorted(earned.items())])
     for statement in _FORGET_ROOMS:
         await transaction.execute_batch(statement, rooms)
+    for statement in _FORGET_ITEMS:
+        await transaction.execute_batch(statement, [(room_id, 2**62) for (room_id,) in rooms])
     return len(rooms)
+
+
+async def _prune_stretches(transaction: Transaction, before_ms: int) -> int:
+    """A room's history then begins at a later start. A paused room keeps all of its own."""
+    # The room's row is locked too, so that no commit of its own ends a stretch meanwhile.
+    starts = await transaction.fetch(
+        f"""SELECT room_id, journal.commit_number, detail FROM journal JOIN rooms ON id = room_id
+        WHERE journal.ended_ms < $1 AND status <> 'paused'
+        ORDER BY journal.ended_ms LIMIT $2 {transaction.skip_locked}""",
+        before_ms,
+        _PAGE,
+    )
+    latest = {room_id: (number, detail) for room_id, number, detail in sorted(map(tuple, starts))}
+    cuts = [(room_id, number) for room_id, (number, _) in latest.items()]
+    openings = await transaction.fetch_batch(_OPENINGS, [(room_id,) for room_id in latest])
+    old = Counter({(room_id, player, name): n for room_id, player, name, n in openings})
+    for room_id, paid in await transaction.fetch_batch(_LATER_PAYMENTS, cuts):
+        old.subtract({(room_id, player, name): n for player, name, n in json.decode(paid)})
+    taken = [(*key, n) for key, n in sorted(old.items()) if n]
+    earned: Counter[tuple[str, str]] = Counter()
+    for _, player, name, amount in taken:
+        earned[player, name] += amount
+    await transaction.execute_batch(_TAKE_FROM_ROOMS, taken)
+    await transaction.execute_batch(_FOLD, [(*key, n, n) for key, n in sorted(earned.items())])
+    for statement in _FORGET_STRETCHES:
+        await transaction.execute_batch(statement, cuts)
+    last_seqs = [(room_id, json.decode(detail)["seq"]) for room_id, (_, detail) in latest.items()]
+    for statement in _FORGET_ITEMS:
+        await transaction.execute_batch(statement, last_seqs)
+    return len(starts)
 
 
 async def _prune_trades(transaction: Transaction, before_ms: int) -> int:

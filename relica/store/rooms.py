@@ -1,26 +1,40 @@
-"""Reading saved rooms, and taking ownership of them."""
+"""Reading saved rooms."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from msgspec import json
 
-from relica.store.database import Batch, Database, Transaction
-from relica.store.records import Checkpoint, JournalEntry, SavedRoom
+from relica.store.database import Batch, Database, Row, Transaction
+from relica.store.records import Fault, JournalEntry, Save, SavedRoom, Status, StoredRoom
 
 ROOM_COLUMNS = ", ".join(SavedRoom.__struct_fields__)
 
-_CHECKPOINTS = Batch(
+_SAVES = Batch(
     "room text",
-    """SELECT room_id, engine_version, catalog_hash, players, state
-    FROM {batch} JOIN checkpoints ON room_id = batch.room""",
+    f"""SELECT room_id, {", ".join(Save.__struct_fields__)}
+    FROM {{batch}} JOIN saves ON room_id = batch.room""",
 )
+_FAULTS = Batch("room text", "SELECT room_id, detail FROM {batch} JOIN faults ON room_id = room")
 _JOURNALS = Batch(
     "room text",
-    """SELECT room_id, tick, kind, detail, state FROM {batch} JOIN journal ON room_id = batch.room
-    ORDER BY commit_number, position""",
+    """SELECT room_id, tick, kind, detail, state, paid
+    FROM {batch} JOIN journal ON room_id = batch.room ORDER BY commit_number, position""",
 )
 
-Claimed = tuple[SavedRoom, Checkpoint | None]
+decode_fault = json.Decoder(Fault).decode
+_decode_paid = json.Decoder(list[tuple[str, str, int]]).decode
+
+
+class Census(NamedTuple):
+    """How many rooms of the whole database are out of play, and why."""
+
+    sleeping: int = 0
+    overdue: int = 0
+    """Should have been woken by now. They are not counted as sleeping."""
+    overdue_seconds: float = 0
+    """By how much the most overdue one is."""
+    paused: int = 0
 
 
 async def read_room(reads: Database | Transaction, room_id: str) -> SavedRoom | None:
@@ -28,108 +42,52 @@ async def read_room(reads: Database | Transaction, room_id: str) -> SavedRoom | 
     return SavedRoom(*rows[0]) if rows else None
 
 
+async def with_saves(reads: Transaction, rows: Sequence[Row]) -> list[StoredRoom]:
+    """`rows` have the `ROOM_COLUMNS`."""
+    rooms = [SavedRoom(*row) for row in rows]
+    found = await reads.fetch_batch(_SAVES, [(room.id,) for room in rooms])
+    saves = {room_id: Save(*save) for room_id, *save in found}
+    stopped = [(room.id,) for room in rooms if room.status in (Status.PAUSED, Status.FINISHED)]
+    faults = {room: decode_fault(text) for room, text in await reads.fetch_batch(_FAULTS, stopped)}
+    return [StoredRoom(room, saves.get(room.id), faults.get(room.id)) for room in rooms]
+
+
+async def read_stored(database: Database, room_id: str) -> StoredRoom | None:
+    async with database.snapshot() as reads:
+        rows = await reads.fetch(f"SELECT {ROOM_COLUMNS} FROM rooms WHERE id = $1", room_id)
+        return next(iter(await with_saves(reads, rows)), None)
+
+
 async def read_journals(
     reads: Transaction, room_ids: Sequence[str]
 ) -> dict[str, list[JournalEntry]]:
     journals: dict[str, list[JournalEntry]] = {room_id: [] for room_id in room_ids}
     rows = await reads.fetch_batch(_JOURNALS, [(room_id,) for room_id in room_ids])
-    for room_id, tick, kind, detail, state in rows:
-        journals[room_id].append(JournalEntry(tick, kind, json.decode(detail), state))
+    for room_id, tick, kind, detail, state, paid in rows:
+        amounts = None if paid is None else _decode_paid(paid)
+        journals[room_id].append(JournalEntry(tick, kind, json.decode(detail), state, amounts))
     return journals
-
-
-async def _claim(database: Database, owner: str, which: str, *params: object) -> list[Claimed]:
-    """Raising the epoch fences the last owner: none of its commits can apply from here on."""
-    async with database.transaction() as transaction:
-        which = which.format(skip_locked=transaction.skip_locked)
-        rows = await transaction.fetch(
-            f"""UPDATE rooms SET owner = $1, epoch = epoch + 1, status = 'playing',
-                crashes = crashes
-                    + CASE WHEN status = 'playing' AND owner NOT IN ('', $1) THEN 1 ELSE 0 END
-            WHERE {which} RETURNING {ROOM_COLUMNS}""",
-            owner,
-            *params,
-        )
-        saved = await transaction.fetch_batch(_CHECKPOINTS, [(row[0],) for row in rows])
-    checkpoints = {row[0]: Checkpoint(*row[1:]) for row in saved}
-    return [(SavedRoom(*row), checkpoints.get(row[0])) for row in rows]
-
-
-async def claim_room(database: Database, owner: str, room_id: str) -> Claimed | None:
-    """Take one room, unless it has ended or another live process is playing it."""
-    claimed = await _claim(
-        database,
-        owner,
-        """id = $2 AND (status = 'idle' OR status = 'playing' AND (owner = $1 OR NOT EXISTS (
-            SELECT 1 FROM processes WHERE processes.id = rooms.owner AND gone = 0)))""",
-        room_id,
-    )
-    return claimed[0] if claimed else None
-
-
-async def claim_orphans(
-    database: Database,
-    owner: str,
-    last_owner: str,
-    game: str,
-    versions: tuple[int, int],
-    crashes: tuple[int, int],
-    limit: int,
-) -> list[Claimed]:
-    return await _claim(
-        database,
-        owner,
-        """id IN (SELECT id FROM rooms WHERE status = 'playing' AND owner = $2 AND game = $3
-            AND state_version BETWEEN $4 AND $5 AND crashes BETWEEN $6 AND $7
-            LIMIT $8 {skip_locked})""",
-        *(last_owner, game, *versions, *crashes, limit),
-    )
-
-
-async def release_all(database: Database, owner: str) -> None:
-    sql = "UPDATE rooms SET owner = '' WHERE status = 'playing' AND owner = $1"
-    await database.execute(sql, owner)
-
-
-async def clear_crashes(database: Database, room: SavedRoom) -> None:
-    sql = "UPDATE rooms SET crashes = 0 WHERE id = $1 AND epoch = $2"
-    await database.execute(sql, room.id, room.epoch)
-
-
-async def forgotten_owners(database: Database) -> list[str]:
-    """Owners with no row in `processes`. It steps from one owner to the next along the index."""
-    after = "SELECT min(owner) FROM rooms WHERE status = 'playing' AND owner >"
-    rows = await database.fetch(
-        f"""WITH RECURSIVE owners (name) AS (
-            {after} '' UNION ALL SELECT ({after} name) FROM owners WHERE name IS NOT NULL)
-        SELECT name FROM owners
-        WHERE name IS NOT NULL AND NOT EXISTS (SELECT 1 FROM processes WHERE id = name)"""
-    )
-    return [owner for (owner,) in rows]
-
-
-async def owned_room_ids(database: Database, owner: str) -> list[str]:
-    sql = "SELECT id FROM rooms WHERE status = 'playing' AND owner = $1"
-    return [room_id for (room_id,) in await database.fetch(sql, owner)]
-
-
-async def count_rooms_of(database: Database, owner: str) -> list[tuple[str, int, int]]:
-    """(game, state version, how many) for the rooms that a process was playing."""
-    sql = """SELECT game, state_version, count(*) FROM rooms
-        WHERE status = 'playing' AND owner = $1 GROUP BY game, state_version"""
-    return list(map(tuple, await database.fetch(sql, owner)))
-
-
-async def save_catalog(database: Database, catalog_hash: str, data: bytes) -> None:
-    sql = "INSERT INTO catalogs VALUES ($1, $2) ON CONFLICT DO NOTHING"
-    await database.execute(sql, catalog_hash, data)
-
-
-async def read_catalog(database: Database, catalog_hash: str) -> bytes | None:
-    rows = await database.fetch("SELECT data FROM catalogs WHERE hash = $1", catalog_hash)
-    return rows[0][0] if rows else None
 
 
 async def read_seated(database: Database, room_id: str) -> tuple[str, ...]:
     rows = await database.fetch("SELECT id FROM players WHERE room_id = $1 ORDER BY id", room_id)
     return tuple(player_id for (player_id,) in rows)
+
+
+async def find_vacancy(database: Database, vacancy: int) -> str | None:
+    """The sleeping room with this vacancy that has the least to catch up on."""
+    sql = "SELECT id FROM rooms WHERE vacancy = $1 ORDER BY tick_time_ms DESC LIMIT 1"
+    rows = await database.fetch(sql, vacancy)
+    return rows[0][0] if rows else None
+
+
+async def take_census(database: Database, now_ms: int, grace_ms: int) -> Census:
+    """A room is overdue once it has been due for `grace_ms`."""
+    ((sleeping, paused, overdue, earliest_ms),) = await database.fetch(
+        """SELECT (SELECT count(*) FROM rooms WHERE status = 'sleeping'),
+            (SELECT count(*) FROM rooms WHERE status = 'paused'), count(*), min(due_ms)
+        FROM rooms WHERE lane IN (0, 1, 2, 3) AND due_ms < $1""",
+        now_ms - grace_ms,
+    )
+    seconds = (now_ms - earliest_ms) / 1000 if overdue else 0
+    return Census(sleeping - overdue, overdue, seconds, paused)

@@ -130,6 +130,62 @@ CREATE TABLE recordings (room_id {id} PRIMARY KEY, ended_ms BIGINT NOT NULL, dat
 CREATE INDEX recordings_by_end ON recordings (ended_ms);
 """
 
+# Renaming `checkpoints` also stops any server that still runs step 1's code from taking a room.
+_SLEEP_AND_PAUSE = """
+-- A room is `playing` in its owner's memory, `sleeping` until due_ms, `paused` or `finished`.
+-- Only a sleeping room has a due_ms (unless it is quiet for ever) or a vacancy (if a seat is free).
+-- release_number is the release that last committed it.
+ALTER TABLE rooms ADD COLUMN due_ms BIGINT;
+ALTER TABLE rooms ADD COLUMN lane BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE rooms ADD COLUMN vacancy BIGINT;
+ALTER TABLE rooms ADD COLUMN release_number BIGINT NOT NULL DEFAULT 0;
+UPDATE rooms SET status = 'sleeping', owner = '', epoch = epoch + 1, due_ms = tick_time_ms,
+    lane = CASE WHEN crashes > 1 THEN 3 ELSE 1 END
+    WHERE status IN ('playing', 'idle');
+CREATE INDEX rooms_by_due ON rooms (lane, game, due_ms) WHERE due_ms IS NOT NULL;
+CREATE INDEX rooms_by_vacancy ON rooms (vacancy, tick_time_ms) WHERE vacancy IS NOT NULL;
+
+-- A save is the state at its room's tick. One with no fingerprint of its rules may be behind it.
+-- stretch_ms is the time of the journal's last start.
+ALTER TABLE checkpoints RENAME TO saves;
+ALTER TABLE saves DROP COLUMN engine_version;
+ALTER TABLE saves ADD COLUMN rules TEXT NOT NULL DEFAULT '';
+ALTER TABLE saves ADD COLUMN stretch_ms BIGINT NOT NULL DEFAULT 0;
+
+-- A start other than a room's first ends a stretch of history: at ended_ms, having paid `paid`.
+-- In the ledger, a room's `opening` is what all its ended stretches paid.
+ALTER TABLE journal ADD COLUMN ended_ms BIGINT;
+ALTER TABLE journal ADD COLUMN paid TEXT;
+CREATE INDEX journal_by_end ON journal (ended_ms) WHERE ended_ms IS NOT NULL;
+
+-- Why a room is paused, or was when it ended. Rooms with one cause share a fault's id.
+CREATE TABLE faults (room_id {id} PRIMARY KEY, id {id} NOT NULL, detail TEXT NOT NULL);
+CREATE INDEX faults_by_id ON faults (id, room_id);
+INSERT INTO faults
+    SELECT room_id, '', min(detail) FROM journal WHERE kind = 'fault' GROUP BY room_id;
+UPDATE rooms SET status = 'finished' WHERE status = 'set_aside';
+
+-- What each game has been served with, and from when. A release is reviewed once every room
+-- that an earlier one put to sleep has been woken, and given a due time by this one's rules.
+CREATE TABLE releases (
+    game {id} NOT NULL,
+    number BIGINT NOT NULL,
+    rules TEXT NOT NULL,
+    catalog_hash {id} NOT NULL,
+    seats BIGINT NOT NULL,
+    since_ms BIGINT NOT NULL,
+    reviewed BIGINT NOT NULL DEFAULT 0,
+    PRIMARY KEY (game, number)
+);
+ALTER TABLE processes ADD COLUMN releases TEXT NOT NULL DEFAULT '{{}}';
+
+-- The room in whose commit a trade was made.
+ALTER TABLE trades ADD COLUMN room_id {id};
+
+-- An item's id begins with its room's, so the primary key does this index's work.
+DROP INDEX items_by_source;
+"""
+
 
 def relica_steps(dialect: str) -> list[str]:
-    return [step.format(**_SPELLINGS[dialect]) for step in (_FIRST,)]
+    return [step.format(**_SPELLINGS[dialect]) for step in (_FIRST, _SLEEP_AND_PAUSE)]

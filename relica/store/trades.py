@@ -27,7 +27,8 @@ _SPEND_ITEMS = Batch(
     "UPDATE items SET spent_in = batch.revision FROM {batch} WHERE id = batch.item",
 )
 _RECORD = Batch(
-    "player text, revision bigint, key text, made_ms bigint, balances text, spent_items text",
+    "player text, revision bigint, key text, made_ms bigint, balances text, spent_items text,"
+    " room text",
     "INSERT INTO trades SELECT * FROM {batch}",
 )
 
@@ -47,8 +48,11 @@ async def lock_and_check(transaction: Transaction, changes: Sequence[PlayerChang
 
 
 async def apply_changes(
-    transaction: Transaction, changes: Sequence[PlayerChange], now_ms: int
+    transaction: Transaction, made: Sequence[tuple[PlayerChange, str | None]], now_ms: int
 ) -> None:
+    """Each change comes with the room, if any, in whose commit it is made."""
+    changes = [change for change, _ in made]
+
     def text(value: object) -> str:
         return json.encode(value).decode()
 
@@ -63,8 +67,8 @@ async def apply_changes(
         _SPEND_ITEMS, [(item, c.revision + 1) for c in changes for item in c.spend_items]
     )
     records = [
-        (c.player_id, c.revision + 1, c.key, now_ms, text(c.balances), text(c.spend_items))
-        for c in changes
+        (c.player_id, c.revision + 1, c.key, now_ms, text(c.balances), text(c.spend_items), room)
+        for c, room in made
         if c.balances or c.spend_items or c.key
     ]
     await transaction.execute_batch(_RECORD, records)
@@ -75,7 +79,7 @@ async def commit_change(database: Database, change: PlayerChange, now_ms: int) -
     async with database.transaction() as transaction:
         (current,) = await lock_and_check(transaction, [change])
         if current:
-            await apply_changes(transaction, [change], now_ms)
+            await apply_changes(transaction, [(change, None)], now_ms)
     return current
 
 

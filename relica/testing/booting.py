@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from relica.durable.clock import GameClock
 from relica.rooms.clock import ManualClock
@@ -23,7 +24,17 @@ _FOR_TESTS = {
     "drain_seconds": 0,
     "heartbeat_seconds": 0,  # A breakpoint should not disconnect anyone.
 }
-_stopped_at_ms: dict[str, int] = {}
+_CLOCK_MOVED_SECONDS = 0.5
+
+
+class _Stop(NamedTuple):
+    """When a database's last boot ended."""
+
+    game_ms: int
+    wall_less_monotonic: float
+
+
+_stops: dict[str, _Stop] = {}
 
 
 class BootedServer:
@@ -47,7 +58,7 @@ class BootedServer:
         await self._deliver()
         await self._turn(seconds)
         if durable := self.server.matchmaker.durable:
-            await durable.keeper.skip(seconds)
+            await durable.rooms.skip(seconds)
         await self._deliver()
 
     async def _deliver(self) -> None:
@@ -72,12 +83,16 @@ class BootedServer:
 async def _game_clock(settings: Settings, frozen: bool) -> AsyncIterator[GameClock]:
     """Saved rooms would stand still until the clock was back where `advance` had left it."""
     clock = GameClock.frozen(settings.speed) if frozen else GameClock(settings.speed)
-    clock.skip(max(0, _stopped_at_ms.get(settings.db, 0) - clock.wall_ms()) / 1000)
+    if stop := _stops.get(settings.db):
+        seconds = (stop.game_ms - clock.wall_ms()) / 1000
+        # Frozen time does not pass between boots either, unless the test has moved the wall clock.
+        moved = abs(time.time() - time.monotonic() - stop.wall_less_monotonic)
+        clock.skip(seconds if frozen and moved < _CLOCK_MOVED_SECONDS else max(0, seconds))
     try:
         yield clock
     finally:
         if settings.db != _FOR_TESTS["db"]:
-            _stopped_at_ms[settings.db] = clock.wall_ms()
+            _stops[settings.db] = _Stop(clock.wall_ms(), time.time() - time.monotonic())
 
 
 @asynccontextmanager

@@ -71,19 +71,12 @@ def _replay_durable(
     room_id: str, server: "Server", db: str | None, events: bool, fault: bool
 ) -> None:
     from relica.durable.replay import CannotReplay, Diverged, Replay, read_history
-    from relica.durable.reproduction import Reproduction
-    from relica.durable.rules import Shelf
+    from relica.durable.rules import Rulebook
 
     async def play(database: "Database") -> None:
-        room, journal = await read_history(database, room_id)
-        shelf = Shelf(database, games_of(server))
-        if fault:
-            reproduction = await Reproduction.of(room, journal, shelf)
-            print(f"Set aside at tick {reproduction.tick} for:\n{reproduction.error}", flush=True)
-            reproduction.play()
-            print("Playing those ticks again raises nothing now.")
-        else:
-            _print(await Replay.of(room, journal, shelf), events)
+        room, stretches = await read_history(database, room_id)
+        (game,) = (game for game in games_of(server) if game.name == room.game)
+        _print(await Replay.of(stretches[-1], Rulebook(database, game)), events)
 
     try:
         with_database(server, db, play)
@@ -96,15 +89,17 @@ def _print(replaying: "Replay", events: bool) -> None:
 
     from msgspec import json
 
+    start_tick, start_seq = replaying.simulation.tick, replaying.simulation.seq
     encoder, digest = json.Encoder(), hashlib.sha256()
     for lot in replaying.play(effects_only=False):
         lines = encoder.encode_lines(lot)
         digest.update(lines)
         if events:
             sys.stdout.buffer.write(lines)
-    sim = replaying.sim
+    replaying.check_end()
+    sim = replaying.simulation
     print(
-        f"ticks {replaying.start_tick} to {sim.tick}, {sim.seq - replaying.start_seq} events, "
+        f"ticks {start_tick} to {sim.tick}, {sim.seq - start_seq} events, "
         f"SHA-256 {digest.hexdigest()}",
         file=sys.stderr if events else sys.stdout,
     )

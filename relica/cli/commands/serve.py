@@ -33,7 +33,7 @@ def serve(
 
 def _require_extensions() -> None:
     try:
-        for name in ("sfc32", "delta", "prefetch", "schema.audience", "schema.records"):
+        for name in ("sfc32", "delta", "schema.audience", "schema.records"):
             importlib.import_module(f"relica._core.{name}")
     except ImportError as error:
         raise SetupError(

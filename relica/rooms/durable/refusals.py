@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from msgspec import ValidationError
 
-from relica.durable.loader import OwnedElsewhere
+from relica.durable.errors import OwnedElsewhere
 from relica.protocol.codes import ErrorCode
 from relica.rooms.errors import MatchmakeError, NotHere
 from relica.sim import Refused
@@ -18,7 +18,6 @@ _CODES = {
     "no_such_room": ErrorCode.INVALID_ROOM_ID,
     "room_finished": ErrorCode.INVALID_ROOM_ID,
     "room_full": ErrorCode.INVALID_ROOM_ID,
-    "room_set_aside": ErrorCode.INVALID_ROOM_ID,
     "busy": ErrorCode.UNAVAILABLE,
     "full": ErrorCode.UNAVAILABLE,
     "unavailable": ErrorCode.UNAVAILABLE,

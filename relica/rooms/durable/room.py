@@ -1,12 +1,15 @@
 """The class that a durable game subclasses."""
 
+import asyncio
 from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, final
+from weakref import WeakKeyDictionary
 
-from relica.durable.game import Game, Trade, planned
+from relica.durable.game import Game
 from relica.durable.payout import Payout
-from relica.durable.run import JOIN, LEAVE
+from relica.durable.progress import JOIN, LEAVE
+from relica.durable.trade import Trade, planned
 from relica.protocol.codes import CloseCode
 from relica.rooms.client import Client
 from relica.rooms.commands import checked_payload
@@ -19,11 +22,14 @@ from relica.sim import Command, Event, Refused, Simulation
 from relica.store.players import Player
 
 if TYPE_CHECKING:
-    from relica.rooms.durable.service import DurableRooms
+    from relica.rooms.durable.service import DurableMatchmaking
     from relica.rooms.matchmaker import Matchmaker
 
 WATCHER = ""
 """`client.auth` of a client with no player. For any other it is the player's id."""
+
+_GOODBYE_SECONDS = 0.25
+"""A client whose seat has gone hears nothing more, but its `leave` is answered before it closes."""
 
 
 class DurableRoom(Room):
@@ -44,6 +50,9 @@ class DurableRoom(Room):
 
     max_players: ClassVar[int] = 1
 
+    spectators: ClassVar[bool] = False
+    """Whether anyone who knows a room's id may watch it. Otherwise only its players may."""
+
     migrations: ClassVar[Sequence[str]] = ()
     """SQL that makes the game's own tables. Each step runs once, so only ever append."""
 
@@ -56,7 +65,7 @@ class DurableRoom(Room):
 
     @classmethod
     def is_urgent(cls, effect: Event) -> bool:
-        """Whether to commit at once instead of within a few seconds."""
+        """Whether to commit at once instead of within a few seconds. It wakes a sleeping room."""
         return False
 
     @classmethod
@@ -64,7 +73,7 @@ class DurableRoom(Room):
         cls, game: Game, account: str | None, options: dict[str, Any]
     ) -> str | Awaitable[str | None] | None:
         """The id of the player whom this client wants seated, or None to watch."""
-        return None if account is None or options.get("watch") else _only_player(game, account)
+        return None if account is None or options.get("watch") else game.player_id_of(account)
 
     @classmethod
     def room_options(
@@ -90,9 +99,11 @@ class DurableRoom(Room):
     _durable = True
     _shutdown_code = CloseCode.MAY_TRY_RECONNECT
     _feed: Feed | None = None
+    _admitted_for: "WeakKeyDictionary[Client, Sequence[str]]"
+    """The players, any of whose seats lets a client watch."""
 
     @property
-    def _service(self) -> "DurableRooms":
+    def _service(self) -> "DurableMatchmaking":
         return _service_of(self.matchmaker)
 
     @classmethod
@@ -102,17 +113,35 @@ class DurableRoom(Room):
 
     @final
     async def on_create(self, options: Any) -> None:
-        keeper = self._service.keeper
+        rooms, self._admitted_for = self._service.rooms, WeakKeyDictionary()
         with as_matchmaking():
-            self._feed = Feed(self, keeper, await keeper.open(self.room_id))
+            state = await rooms.access.find(self.room_id)
+        self._feed = Feed(self, rooms, state, self._dismiss_the_unseated)
 
     @final
     async def on_auth(self, client: Client, options: Any) -> str:
-        if client.auth is not None:
-            return str(client.auth)
+        service, account = self._service, client.context.account
         with as_matchmaking():
-            player_id = await self._service.seat_by_id(self, client.context.account, options)
-        return player_id or WATCHER
+            if (player_id := client.auth) is None:
+                player_id = await service.seat_by_id(self, account, options) or WATCHER
+            if not self.spectators:
+                own = (
+                    [player_id] if player_id else await service.players_of(self.room_name, account)
+                )
+                self._admitted_for[client] = own
+                if not self._may_watch(client):
+                    raise Refused("forbidden", "only this room's players may watch it")
+        return str(player_id)
+
+    def _may_watch(self, client: Client) -> bool:
+        own = self._admitted_for.get(client, ())
+        return self.spectators or bool(self._feed and not {*own}.isdisjoint(self._feed.players))
+
+    def _dismiss_the_unseated(self) -> None:
+        for client in () if self.spectators else self.clients:
+            if self._feed and not self._may_watch(client):
+                self._feed.remove(client)
+                asyncio.get_running_loop().call_later(_GOODBYE_SECONDS, client.leave)
 
     @final
     def on_dispose(self) -> None:
@@ -120,8 +149,10 @@ class DurableRoom(Room):
             self._feed.close()
 
     def _on_ack(self, client: Client) -> None:
-        if self._feed:
+        if self._feed and self._may_watch(client):
             self._feed.add(client)
+        else:
+            client.leave()
 
     def _issue_token(self, client: Client) -> str:
         return self._service.tokens.issue(self.room_id, client.session_id, client.auth)
@@ -147,10 +178,6 @@ class DurableRoom(Room):
             await game.trade(client.auth, plan)
 
 
-async def _only_player(game: Game, account: str) -> str:
-    return (await game.player_of(account)).id
-
-
-def _service_of(matchmaker: "Matchmaker") -> "DurableRooms":
+def _service_of(matchmaker: "Matchmaker") -> "DurableMatchmaking":
     assert matchmaker.durable, "durable rooms need a running Server"
     return matchmaker.durable

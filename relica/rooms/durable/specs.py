@@ -2,9 +2,10 @@
 
 import inspect
 from collections.abc import Iterator
+from functools import partial
 
+from relica.durable.progress import JOIN
 from relica.durable.rules import GameSpec
-from relica.durable.run import JOIN
 from relica.errors import SetupError
 from relica.rooms.durable.room import DurableRoom
 from relica.rooms.matchmaker import Matchmaker
@@ -33,17 +34,19 @@ def _spec(name: str, room: type[DurableRoom]) -> GameSpec:
         name,
         room.simulation,
         room.settle,
-        room.is_urgent,
+        room.is_urgent if _overrides(room, "is_urgent") else None,
         room.max_players,
         room.catalog,
         room.migrations,
     )
 
 
-def _mistakes(room: type[DurableRoom]) -> Iterator[str]:
-    def overrides(name: str) -> bool:
-        return inspect.getattr_static(room, name) is not inspect.getattr_static(DurableRoom, name)
+def _overrides(room: type[DurableRoom], name: str) -> bool:
+    return inspect.getattr_static(room, name) is not inspect.getattr_static(DurableRoom, name)
 
+
+def _mistakes(room: type[DurableRoom]) -> Iterator[str]:
+    overrides = partial(_overrides, room)
     if not hasattr(room, "simulation"):
         yield "must name its game, as in `simulation = Mine`"
     if JOIN in room.commands:

@@ -4,9 +4,9 @@ from typing import Any
 
 from msgspec import json
 
-from relica.durable.loader import OwnedElsewhere
-from relica.durable.reach import Reach
-from relica.rooms.durable.service import DurableRooms
+from relica.durable.errors import OwnedElsewhere
+from relica.durable.router import RoomRouter
+from relica.rooms.durable.service import DurableMatchmaking
 from relica.server.cluster.address import PeerAddress
 from relica.server.cluster.detours import newer_release, stand_in
 from relica.server.cluster.mesh import Mesh
@@ -15,13 +15,19 @@ from relica.sim import Command, Refused
 from relica.store.records import PlayerChange
 
 
-class RemoteRuns:
-    def __init__(self, mesh: Mesh, durable: DurableRooms) -> None:
+class RemoteRooms:
+    """Both ends of the calls by which one process's `RoomRouter` reaches another's."""
+
+    def __init__(self, mesh: Mesh, durable: DurableMatchmaking) -> None:
         self._mesh = mesh
-        self._games = durable.games
-        mesh.calls |= {"snapshot": self._answer_snapshot, "submit": self._answer_submit}
-        for game in durable.games.values():
-            game._reach.remote = self
+        self._routers = durable.routers
+        mesh.calls |= {
+            "snapshot": self._answer_snapshot,
+            "pay_up": self._answer_pay_up,
+            "submit": self._answer_submit,
+        }
+        for router in durable.routers.values():
+            router.peers = self
 
     def detour(self, error: Exception) -> str | None:
         if isinstance(error, OwnedElsewhere) and error.process.address:
@@ -37,6 +43,9 @@ class RemoteRuns:
         peer = self._peer(process)
         catalog_hash, state = await peer.call("snapshot", game, room_id, hops, repeatable=True)
         return catalog_hash, state
+
+    async def pay_up(self, process: str, game: str, room_id: str, hops: int) -> None:
+        await self._peer(process).call("pay_up", game, room_id, hops, repeatable=True)
 
     async def submit(
         self,
@@ -56,16 +65,19 @@ class RemoteRuns:
             raise PeerLost
         return peer
 
-    def _reach(self, name: str) -> Reach:
-        if name not in self._games:
+    def _router(self, name: str) -> RoomRouter:
+        if name not in self._routers:
             raise Refused("unavailable", f"another server process does not serve {name!r}")
-        return self._games[name]._reach
+        return self._routers[name]
 
     async def _answer_snapshot(self, _: Peer, game: str, room_id: str, hops: int) -> Any:
-        return await self._reach(game).snapshot(room_id, hops)
+        return await self._router(game).snapshot(room_id, hops)
+
+    async def _answer_pay_up(self, _: Peer, game: str, room_id: str, hops: int) -> None:
+        await self._router(game).pay_up(room_id, hops)
 
     async def _answer_submit(
         self, _: Peer, game: str, room_id: str, order: bytes, hops: int
     ) -> None:
         command, change = json.decode(order, type=tuple[Command, PlayerChange | None])
-        await self._reach(game).submit(room_id, command, change, hops)
+        await self._router(game).submit(room_id, command, change, hops)

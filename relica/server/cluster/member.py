@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from aiohttp import web
 
-from relica.durable.keeper import Keeper
+from relica.durable.rooms import DurableRooms
 from relica.protocol.codes import ErrorCode
 from relica.rooms import MatchmakeError
 from relica.server.cluster.address import PeerAddress
-from relica.server.cluster.games import RemoteRuns
+from relica.server.cluster.games import RemoteRooms
 from relica.server.cluster.handoff import Handoff
 from relica.server.cluster.matchmaking import Matchmaking
 from relica.server.cluster.mesh import Mesh
@@ -40,10 +40,10 @@ class Worker(NamedTuple):
 
 
 class Member:
-    def __init__(self, edge: Edge, keeper: Keeper | None, worker: Worker | None) -> None:
+    def __init__(self, edge: Edge, durable: DurableRooms | None, worker: Worker | None) -> None:
         self._edge = edge
         self._started = asyncio.Event()
-        self.keeper = keeper
+        self.durable = durable
         self.worker = worker
         matchmaker = edge.matchmaker
         self.group = worker.group if worker else matchmaker.process_id
@@ -59,11 +59,11 @@ class Member:
         for name in ("reserve", "enter"):
             mesh.calls[name] = partial(self._once_started, mesh.calls[name])
         if matchmaker.durable:
-            RemoteRuns(mesh, matchmaker.durable)
+            RemoteRooms(mesh, matchmaker.durable)
 
     async def meet_peers(self, listener: socket.socket) -> None:
-        assert self.keeper
-        membership = self.keeper.membership
+        assert self.durable
+        membership = self.durable.membership
 
         def listed() -> list[str]:
             return [process.address for process in membership.peers.values()]
@@ -105,38 +105,40 @@ class Member:
         def among(processes: Iterable[Process]) -> bool:
             return any(PeerAddress.parse(one.address).process_id == process_id for one in processes)
 
-        assert self.keeper
+        assert self.durable
         with suppress(StoreUnavailable):
-            known = self.keeper.membership.peers.values()
+            known = self.durable.membership.peers.values()
             return among(known) or among(await read_processes(self._edge.db))
         return False
 
     def _status(self) -> Status:
-        matchmaker, keeper = self._edge.matchmaker, self.keeper
+        matchmaker, durable = self._edge.matchmaker, self.durable
         directory = matchmaker.directory
         return Status(
             self.group,
             self.worker.number if self.worker else 0,
             serving=self._started.is_set() and not (directory.draining or directory.shutting_down),
-            has_database=not (keeper and keeper.database_down),
+            has_database=not (durable and durable.database_down),
             load=matchmaker.room_count + matchmaker.client_count + _FULL * self._is_full(),
             types=list(matchmaker.types),
-            games=keeper.membership.me.games if keeper else {},
-            members=list(keeper.membership.peers) if keeper else [],
+            games=durable.membership.me.games if durable else {},
+            members=list(durable.membership.peers) if durable else [],
         )
 
     def _is_full(self) -> bool:
-        matchmaker, keeper = self._edge.matchmaker, self.keeper
-        if keeper and 0 < keeper.options.max_rooms <= len(keeper.roster.runs):
+        matchmaker, durable = self._edge.matchmaker, self.durable
+        if durable and durable.loaded.is_full:
             return True
         return matchmaker.room_count >= matchmaker.limits.max_rooms
 
     def _notice_takeover(self, peer: Peer, status: Status) -> None:
         """Cut off from the database, a process would keep its watchers at a paused fight."""
-        if self.keeper and self.keeper.membership.id in {*peer.status.members} - {*status.members}:
-            if self.keeper.roster.runs:
+        if self.durable and self.durable.membership.id in {*peer.status.members} - {
+            *status.members
+        }:
+            if len(self.durable.loaded):
                 log.error("the other processes have taken this one's durable rooms over")
-            self.keeper.surrender()
+            self.durable.surrender()
             self.mesh.announce()
 
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import msgspec
 
+from relica.durable.errors import CommandFailed
 from relica.durable.membership import BEATS_PER_LEASE
-from relica.durable.run import CommandFailed
 from relica.durable.tasks import Tasks
 from relica.server.cluster.address import PeerAddress
 from relica.server.cluster.link import Link, Message, NotAPeer

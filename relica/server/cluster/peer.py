@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from relica.durable.run import CommandFailed, Conflict
+from relica.durable.errors import CommandFailed, Conflict
 from relica.rooms import MatchmakeError
 from relica.server.cluster.link import Link
 from relica.sim import Refused

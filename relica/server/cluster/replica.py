@@ -41,7 +41,7 @@ class Replica:
     def __init__(self, mesh: Mesh, matchmaker: Matchmaker) -> None:
         self._mesh = mesh
         self._matchmaker = matchmaker
-        self._roster = matchmaker.durable.keeper.roster if matchmaker.durable else None
+        self._loaded = matchmaker.durable.rooms.loaded if matchmaker.durable else None
         self._holdings: dict[str, _Holdings] = {}
         self._changed_rooms: dict[Host, None] = {}
         self._changed_vacancies: dict[tuple[str, str], None] = {}
@@ -49,8 +49,8 @@ class Replica:
         mesh.on_lost.append(self._forget)
         mesh.notices |= {"room": self._take_room, "vacancy": self._take_vacancy}
         matchmaker.listings.on_change = self._room_changed
-        if self._roster:
-            self._roster.on_vacancy_change = self._vacancy_changed
+        if self._loaded is not None:
+            self._loaded.on_vacancy_change = self._vacancy_changed
 
     def owner(self, room_id: str) -> Peer | None:
         room = self._matchmaker.listings.remote.get(room_id)
@@ -78,8 +78,8 @@ class Replica:
             self._mesh.tell_all("vacancy", *key, self._own_vacancy(key))
 
     def _own_vacancy(self, key: tuple[str, str]) -> int:
-        run = self._roster and self._roster.vacancy(*key)
-        return run.free_seats if run else 0
+        room = None if self._loaded is None else self._loaded.vacancy(*key)
+        return room.free_seats if room else 0
 
     def _room_changed(self, host: Host) -> None:
         # A durable room's view is found through the database.
@@ -101,7 +101,7 @@ class Replica:
         for host in self._matchmaker.directory.hosts.values():
             if host.stage is Stage.OPEN and not host.type.durable:
                 _send_room(peer.send, host)
-        for key in self._roster.vacant_kinds() if self._roster else ():
+        for key in self._loaded.vacant_kinds() if self._loaded is not None else ():
             peer.send("vacancy", *key, self._own_vacancy(key))
 
     def _forget(self, peer: Peer) -> None:

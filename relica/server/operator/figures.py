@@ -19,26 +19,24 @@ class Figures:
     def __init__(self, edge: Edge) -> None:
         self._edge = edge
         durable = edge.matchmaker.durable
-        self._keeper = durable.keeper if durable else None
-        self._stats = self._keeper.stats if self._keeper else Stats()
+        self._rooms = durable.rooms if durable else None
+        self._stats = self._rooms.stats if self._rooms else Stats()
         self._samples: deque[dict[str, Any]] = deque(maxlen=_SAMPLES_KEPT)
 
     def report(self, after_ms: int) -> dict[str, Any]:
-        edge, keeper = self._edge, self._keeper
+        edge, rooms = self._edge, self._rooms
         return {
             "processes": 1,
             "latestMs": self._samples[-1]["atMs"] if self._samples else None,
             "openRooms": edge.matchmaker.room_count,
             "sockets": edge.sockets.count,
-            "durable": keeper
+            "durable": rooms
             and {
-                "rooms": len(keeper.roster.runs),
-                "watched": len(keeper.scheduler.watched),
-                "catchingUp": keeper.scheduler.catching_up,
-                "backlog": keeper.outbox.backlog,
-                "setAside": keeper.stats.rooms_set_aside,
-                "recovering": keeper.recovering,
-                "databaseDown": keeper.database_down,
+                "rooms": len(rooms.loaded),
+                "watched": rooms.scheduler.watched,
+                "catchingUp": rooms.scheduler.catching_up,
+                "backlog": rooms.queue.backlog,
+                "databaseDown": rooms.database_down,
             },
             "samples": [sample for sample in self._samples if sample["atMs"] > after_ms],
         }
@@ -63,7 +61,7 @@ class Figures:
             "lag": list(stats.tick_lag.counts),
             "commit": list(stats.commit_latency.counts),
             "roomCommits": stats.room_commits,
-            "checkpoints": stats.checkpoints,
+            "roomWakes": stats.rooms_woken,
             "messagesSent": traffic.messages_sent,
             "messagesReceived": traffic.messages_received,
         }

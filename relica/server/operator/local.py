@@ -42,14 +42,15 @@ def client_count(matchmaker: Matchmaker, room_id: str) -> int:
 def live_room(matchmaker: Matchmaker, room_id: str, skip: int) -> dict[str, Any]:
     """`open` is null for a room with no clients' side, and `run` for one that is not playing."""
     host = matchmaker.directory.hosts.get(room_id)
-    run = matchmaker.durable.keeper.roster.runs.get(room_id) if matchmaker.durable else None
+    state = matchmaker.durable.rooms.loaded.get(room_id) if matchmaker.durable else None
+    progress = state and state.progress
     return {
         "open": host and _inside(host, skip),
-        "run": run
+        "run": state
         and {
-            "phase": run.phase.name.lower(),
-            "tick": run.sim.tick,
-            "state": without_dice(run.sim.snapshot_json()),
+            "phase": state.phase.name.lower(),
+            "tick": state.tick,
+            "state": progress and without_dice(progress.simulation.snapshot_json()),
         },
     }
 

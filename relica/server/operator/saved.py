@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from relica.durable.packing import DamagedData, unpack
+from relica.durable.packing import DamagedData, unpack_save
 from relica.server.operator.showing import PAGE_ROWS, Key, without_dice
 from relica.server.server import Server
 from relica.store import Database
@@ -17,8 +17,7 @@ from relica.store.rooms import read_seated
 
 _ROOMS = """SELECT id, game, options, status, owner, tick, tick_time_ms,
     (SELECT count(*) FROM players WHERE room_id = rooms.id),
-    CASE WHEN status = 'set_aside' THEN (SELECT detail FROM journal
-        WHERE room_id = rooms.id AND kind = 'fault' LIMIT 1) END
+    (SELECT detail FROM faults WHERE room_id = rooms.id)
     FROM rooms"""
 
 # Each seeks in an index and reads on in its order, so a page costs the same wherever it lies.
@@ -65,9 +64,9 @@ async def saved_room(server: Server, room_id: str) -> dict[str, Any] | None:
 
 
 async def _checkpoint(database: Database, room_id: str) -> Any:
-    rows = await database.fetch("SELECT state FROM checkpoints WHERE room_id = $1", room_id)
+    rows = await database.fetch("SELECT state FROM saves WHERE room_id = $1", room_id)
     try:
-        return without_dice(unpack(rows[0][0])) if rows else None
+        return without_dice(unpack_save(rows[0][0])[0]) if rows else None
     except (DamagedData, msgspec.DecodeError):
         return "(the checkpoint is damaged)"
 

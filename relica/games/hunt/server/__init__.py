@@ -14,5 +14,5 @@ def add_hunt(server: Server, content: Path | None = None) -> None:
     """Add the `hunt` room and its routes, with the content in a folder or else the bundled set."""
     data = read_content() if content is None else read_content(content)
     catalog = Catalog(data)
-    server.define(ROOM_NAME, hunt_room(data, catalog))
+    server.define(ROOM_NAME, hunt_room(data))
     HuntRoutes(server, catalog).add_to(server.routes)

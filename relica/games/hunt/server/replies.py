@@ -26,7 +26,7 @@ ROOM_WAIT_SECONDS = 2.0
 
 _FROM_THE_ROOM = ("seat", "hp", "health", "stamina", "auto", "chests", "potions")
 _NOT_LIVE = dict.fromkeys(("zone", "tick", "untilTick", *_FROM_THE_ROOM))
-_GONE = ("no_such_room", "room_finished", "room_set_aside")
+_GONE = ("no_such_room", "room_finished")
 # In hex, since an item's id has a # that would end a URL.
 _CURSOR = re.compile(r"([0-9]{1,15})-((?:[2-7][0-9a-f]){1,200})")
 

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import json
 
 from relica import DurableRoom, Game, Payout, Player, Trade
-from relica.games.hunt import Catalog, hunt_engine
+from relica.games.hunt import hunt_engine
 from relica.games.hunt.constants import MAX_POTIONS, SEATS, Row
 from relica.games.hunt.heroes import unlocked_zones
 from relica.games.hunt.items import build_item
@@ -54,9 +54,8 @@ class Rejoin(msgspec.Struct, forbid_unknown_fields=True):
 class HuntRoom(DurableRoom):
     commands: ClassVar = {"potion": Drink, "chest": OpenChest, "rejoin": Rejoin}
     max_players = SEATS
+    spectators = True
     migrations = ("CREATE TABLE hunt_carries (hero_id TEXT PRIMARY KEY, carry TEXT NOT NULL)",)
-
-    urgent_rarities: ClassVar[frozenset[str]]
 
     @classmethod
     def settle(cls, effect: Event, payout: Payout) -> None:
@@ -73,12 +72,6 @@ class HuntRoom(DurableRoom):
             for potion, count in potions.items():
                 payout.credit(hero_id, potion_balance(potion), count)
             payout.execute(_SAVE_CARRY, hero_id, json.encode(carry).decode())
-
-    @classmethod
-    def is_urgent(cls, effect: Event) -> bool:
-        if effect[0] == "drop":
-            return effect[5] in cls.urgent_rarities
-        return effect[0] in ("level", "death")
 
     @classmethod
     def choose_player(cls, game: Game, account: str | None, options: Row) -> str | None:
@@ -133,15 +126,12 @@ class HuntRoom(DurableRoom):
             crowd.every(30, partial(room.send, "potion"))
 
 
-def hunt_room(content: Any, tables: Catalog) -> type[HuntRoom]:
+def hunt_room(content: Any) -> type[HuntRoom]:
     """The room class for one set of content, on the compiled engine."""
-    rarities = list(tables.rarities)
-    epic_or_rarest = rarities.index("epic") if "epic" in rarities else -1
 
     class ServedHuntRoom(HuntRoom):
         simulation = hunt_engine("compiled")
         catalog = content
-        urgent_rarities = frozenset(rarities[epic_or_rarest:])
 
     return ServedHuntRoom
 

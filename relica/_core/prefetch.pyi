@@ -1,3 +1,0 @@
-from typing import Any
-
-def prefetch(runs: list[Any]) -> None: ...

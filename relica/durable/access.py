@@ -1,0 +1,173 @@
+"""What requests do with this process's rooms: find one, wait for it, and send it a command."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import TypeVar
+
+from relica.durable.batching import Batcher
+from relica.durable.errors import Conflict, OwnedElsewhere
+from relica.durable.last_commit import vacancy_of
+from relica.durable.loaded import Kind, LoadedRooms
+from relica.durable.loader import Loader
+from relica.durable.membership import Membership
+from relica.durable.opening import found_room
+from relica.durable.options import Pacing, Surroundings, is_id
+from relica.durable.rules import Rulebook
+from relica.durable.scheduler import Scheduler
+from relica.durable.state import Phase, RoomState
+from relica.durable.tasks import Tasks
+from relica.durable.waiting import Need, Patience, PendingCommand
+from relica.sim import Command, Event, Refused
+from relica.store import Database, StoreUnavailable
+from relica.store.records import PlayerChange
+from relica.store.rooms import find_vacancy
+
+T = TypeVar("T")
+
+BRIEF_WAIT_SECONDS = 1
+"""How long a join waits for a room to catch up, before it goes on without."""
+
+
+class RoomAccess:
+    """A request waits for as long as its room is catching up, but not long for the database."""
+
+    def __init__(
+        self,
+        database: Database,
+        rulebooks: Mapping[str, Rulebook],
+        pacing: Pacing,
+        surroundings: Surroundings,
+        membership: Membership,
+        loaded: LoadedRooms,
+        scheduler: Scheduler,
+        loader: Loader,
+        tasks: Tasks,
+        patience_seconds: float,
+        is_database_down: Callable[[], bool],
+    ) -> None:
+        self._database = database
+        self._rulebooks = rulebooks
+        self._pacing = pacing
+        self._surroundings = surroundings
+        self._membership = membership
+        self._loaded = loaded
+        self._scheduler = scheduler
+        self._loader = loader
+        self._patience_seconds = patience_seconds
+        self._is_database_down = is_database_down
+        self._vacancies = Batcher(self._find_vacancies, tasks)
+
+    def require_database(self) -> None:
+        if self._is_database_down():
+            raise StoreUnavailable("the database is down; try again soon")
+
+    async def find(self, room_id: str) -> RoomState:
+        """The room, woken if need be. It may be behind the clock, or paused."""
+        while (room := self._loaded.get(room_id)) is None or room.is_leaving:
+            if room:
+                await self._patiently(room, room.waiting.wait(0, Need.SAVED))
+            elif is_id(room_id):
+                self.require_database()
+                await self._loader.load(room_id)
+            else:
+                raise Refused("no_such_room", "there is no such room")
+        room.stay_awake(self._scheduler.now())
+        return room
+
+    async def wait(self, room: RoomState, need: Need, until: int | None = None) -> None:
+        """For the ticks up to now, or for the room to be paused or gone."""
+        if room.phase is Phase.GONE:
+            return
+        now = self._scheduler.now() if until is None else until
+        released = room.waiting.wait(now - room.origin, need)
+        self._scheduler.sync(room)
+        if not released.done():
+            await self._patiently(room, released)
+
+    async def caught_up(self, room_id: str) -> RoomState:
+        """The room at this tick or paused, with nothing uncommitted but the passing of ticks."""
+        room = await self.find(room_id)
+        await self.wait(room, Need.PLAYED)
+        while not (room.is_paused_on_record or (room.phase is Phase.PLAYING and room.progress)):
+            room = await self.find(room_id)
+            await self.wait(room, Need.PLAYED)
+        return room
+
+    async def submit(
+        self, room: RoomState, command: Command, change: PlayerChange | None
+    ) -> Sequence[Event]:
+        """Returns once the command is committed. It applies at this tick, or soon after."""
+        if room.is_leaving:
+            raise Conflict
+        answer: asyncio.Future[Sequence[Event]] = asyncio.get_running_loop().create_future()
+        tick = self._scheduler.now() - room.origin
+        room.waiting.commands.append(PendingCommand(command, change, answer, tick))
+        self._scheduler.sync(room)
+        self._loaded.update(room)
+        return await self._patiently(room, answer)
+
+    async def with_free_seat(self, game: str, options: str, *, must_exist: bool) -> RoomState:
+        """An awake room, a sleeping one or a new one. Its seat must be taken before any `await`."""
+        tried: set[str] = set()
+        while (room := self._loaded.vacancy(game, options)) is None:
+            has_company = self._rulebooks[game].game.max_players > 1
+            room_id = await self._vacancies.get((game, options)) if has_company else None
+            if room_id and room_id not in tried:
+                tried.add(room_id)
+                if await self._wake_for_a_join(room_id, must_exist):
+                    continue
+            if not must_exist:
+                await self._loader.wait_for_space()
+            if room := self._loaded.vacancy(game, options):
+                return room
+            if must_exist:
+                raise Refused("no_open_room", "no room with these options has a free seat")
+            return self._found(game, options)
+        return room
+
+    async def create(self, game: str, options: str) -> RoomState:
+        await self._loader.wait_for_space()
+        return self._found(game, options)
+
+    def _found(self, game: str, options: str) -> RoomState:
+        if not self._membership.me.games:
+            raise StoreUnavailable("the server is shutting down")
+        room_id, owner = self._surroundings.new_id(), self._membership.id
+        dice = [self._surroundings.random_bits(32) for _ in range(4)]
+        room = found_room(room_id, owner, options, dice, self._rulebooks[game], self._pacing)
+        room.stay_awake(self._pacing.clock.now())
+        self._loaded.add(room)
+        return room
+
+    async def _find_vacancies(self, kinds: list[Kind]) -> dict[Kind, str | None]:
+        return {kind: await find_vacancy(self._database, vacancy_of(*kind)) for kind in kinds}
+
+    async def _wake_for_a_join(self, room_id: str, must_exist: bool) -> bool:
+        """False if a newcomer is better served by a new room than by waiting for this one."""
+        with suppress(Refused, OwnedElsewhere):
+            try:
+                async with asyncio.timeout(None if must_exist else BRIEF_WAIT_SECONDS):
+                    self._loaded.update(await self.caught_up(room_id))
+            except TimeoutError:
+                return False
+        return True
+
+    async def _patiently(self, room: RoomState, outcome: asyncio.Future[T]) -> T:
+        def give_up() -> None:
+            if not outcome.done():
+                complaint = "the database has not answered; a command may yet apply"
+                outcome.set_exception(StoreUnavailable(complaint))
+
+        with self.patience(room, give_up):
+            return await outcome
+
+    def patience(self, room: RoomState | None, give_up: Callable[[], object]) -> Patience:
+        def is_excused() -> bool:
+            if room is None or self._is_database_down():
+                return False
+            far = room.ticks_behind(self._scheduler.now()) > self._pacing.slack_ticks
+            return self._scheduler.is_catching_up(room) or (far and room.phase is Phase.PLAYING)
+
+        was_excused = room is not None and self._scheduler.is_catching_up(room)
+        return Patience(self._patience_seconds, is_excused, was_excused, give_up)

@@ -1,0 +1,78 @@
+"""Which rooms to commit next, and when."""
+
+import asyncio
+from collections import deque
+
+from relica.durable.state import RoomState, Urgency
+
+BATCH_ROOMS = 200
+# Long enough for a busy server to gather many rooms into one transaction.
+_SOON_SECONDS = 0.1
+
+
+class Line:
+    """Rooms whose turn has come."""
+
+    def __init__(self, marks: dict[RoomState, Urgency]) -> None:
+        self.rooms: deque[RoomState] = deque()
+        self.has_rooms = asyncio.Event()
+        self._marks = marks
+
+    def take(self) -> RoomState | None:
+        while self.rooms:
+            room = self.rooms.popleft()
+            if self._marks.pop(room, None):
+                return room
+        self.has_rooms.clear()
+        return None
+
+
+class CommitQueue:
+    """Rooms that a player waits for go at once, in a line of their own. The rest are gathered into
+    batches, each released when its first room has waited long enough.
+
+    A small server so writes one transaction an interval, and a large one an even stream.
+    """
+
+    def __init__(self, reward_seconds: float) -> None:
+        self._delays = {
+            Urgency.ROUTINE: reward_seconds,
+            Urgency.SOON: min(_SOON_SECONDS, reward_seconds),
+        }
+        self._marks: dict[RoomState, Urgency] = {}
+        self._gathering: dict[Urgency, list[RoomState]] = {}
+        self.express, self.bulk = Line(self._marks), Line(self._marks)
+
+    @property
+    def backlog(self) -> int:
+        return len(self.express.rooms) + len(self.bulk.rooms)
+
+    def mark(self, room: RoomState, urgency: Urgency) -> None:
+        if self._marks.get(room, Urgency.NONE) >= urgency:
+            return
+        self._marks[room] = urgency
+        if urgency is Urgency.NOW:
+            self.express.rooms.append(room)
+            self.express.has_rooms.set()
+            return
+        batch = self._gathering.get(urgency)
+        if batch is None:
+            batch = self._gathering[urgency] = []
+            loop = asyncio.get_running_loop()
+            loop.call_later(self._delays[urgency], self._release, urgency, batch)
+        batch.append(room)
+        if len(batch) == BATCH_ROOMS:
+            del self._gathering[urgency]
+            if urgency is Urgency.SOON:
+                self._release(urgency, batch)
+
+    def forget(self, room: RoomState) -> None:
+        self._marks.pop(room, None)
+
+    def _release(self, urgency: Urgency, batch: list[RoomState]) -> None:
+        if self._gathering.get(urgency) is batch:
+            del self._gathering[urgency]
+        if batch:
+            self.bulk.rooms.extend(batch)
+            self.bulk.has_rooms.set()
+            batch.clear()

@@ -1,0 +1,25 @@
+"""Why a command, or a request for a room, came to nothing."""
+
+from relica.store.processes import Process
+
+
+class Conflict(Exception):
+    """The player or the room changed under a command. Nothing happened; plan it again."""
+
+
+class CommandFailed(Exception):
+    """The game's code raised on a command, which therefore did not happen."""
+
+    @classmethod
+    def by(cls, cause: Exception) -> "CommandFailed":
+        error = cls("the game failed on this command")
+        error.__cause__ = cause
+        return error
+
+
+class OwnedElsewhere(Exception):
+    """Another live process is playing the room."""
+
+    def __init__(self, process: Process) -> None:
+        super().__init__("another server process has this room; try again in a moment")
+        self.process = process

@@ -1,0 +1,112 @@
+"""Playing ahead before a room sleeps, to learn when it must wake.
+
+What was played is kept in the save, so that a room left alone until then plays each tick once.
+"""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from msgspec import Struct, json
+from msgspec.structs import replace
+
+from relica.durable.clock import GameClock
+from relica.durable.packing import SEPARATOR
+from relica.durable.payout import Earnings, GivenItem, Payout
+from relica.durable.progress import Progress, Savepoint
+from relica.runtime.watchdog import watched_call
+from relica.sim import FOREVER, Event
+
+WAKING_SECONDS = 0.003
+"""The processor time that a forecast may take, and so the most that waking a room takes."""
+
+_FIRST_STRIDE_TICKS = 256
+
+
+class Forecast(NamedTuple):
+    """When a room that goes to sleep is due."""
+
+    due_tick: int | None
+    """None if only a command can make anything happen."""
+    is_punctual: bool = True
+    """Whether that tick is expected to bring something that others can see, or a fault."""
+    outcome: bytes = b""
+
+
+class _Outcome(Struct, array_like=True):
+    """What the ticks up to `tick` pay, if no command comes."""
+
+    tick: int
+    credits: list[tuple[tuple[str, str], int]]
+    items: list[GivenItem]
+
+
+_decode_outcome = json.Decoder(_Outcome).decode
+
+
+def look_ahead(
+    room_id: str, point: Savepoint, progress: Progress, most_ticks: int, clock: GameClock
+) -> Forecast:
+    """It uses up `progress`, which is at `point` and has been handed in."""
+    with suppress(Exception):
+        return _play_ahead(room_id, progress, most_ticks, clock)
+    # The room sleeps up to the fault, if the way there is clear, and meets it awake.
+    with suppress(Exception):
+        ticks = progress.failing_tick - point.tick - 1
+        forecast = _play_ahead(room_id, Progress(room_id, point), ticks, clock)
+        return forecast._replace(is_punctual=True)
+    return Forecast(point.tick)
+
+
+def _play_ahead(room_id: str, progress: Progress, most_ticks: int, clock: GameClock) -> Forecast:
+    players, last_tick = progress.players, progress.tick + most_ticks
+    due_tick = _next_busy_tick(progress)
+    if due_tick is None or due_tick > last_tick:
+        return Forecast(due_tick)
+    # Processor time, or a busy machine would cut sleep short just when it can least afford to.
+    seconds, ends = WAKING_SECONDS, clock.processor_time() + WAKING_SECONDS
+    stride = _FIRST_STRIDE_TICKS
+    while progress.tick < last_tick and seconds > 0:
+        stop, until = min(last_tick, progress.tick + stride), clock.stopwatch() + seconds
+        effects = progress.play(stop, until=until, stopwatch=clock.stopwatch)
+        if progress.is_urgent or _is_public(progress.earnings, players):
+            return Forecast(_first_public_tick(room_id, progress, effects, players))
+        stride, seconds = stride * 8, ends - clock.processor_time()
+    earnings, state = progress.earnings, progress.savepoint().state
+    outcome = json.encode(_Outcome(progress.tick, list(earnings.credits.items()), earnings.items))
+    due_tick = _next_busy_tick(progress)
+    # What it has earned by then must be paid, even if nothing happens afterwards.
+    return Forecast(due_tick or progress.tick, False, outcome + SEPARATOR + state)
+
+
+def follow(room_id: str, point: Savepoint, outcome: bytes, to_tick: int) -> Progress | None:
+    """The room as its forecast found it, unless that lies past `to_tick`."""
+    head, _, state = outcome.partition(SEPARATOR)
+    found = _decode_outcome(head)
+    if found.tick > to_tick:
+        return None
+    progress = Progress(room_id, replace(point, state=state))
+    progress.earn(Earnings(dict(found.credits), found.items))
+    return progress
+
+
+def _next_busy_tick(progress: Progress) -> int | None:
+    quiet_ticks = progress.quiet_ticks()
+    return None if quiet_ticks >= FOREVER // 2 else progress.tick + quiet_ticks + 1
+
+
+def _is_public(earnings: Earnings, players: tuple[str, ...]) -> bool:
+    return bool(earnings.statements or earnings.released or earnings.payees().difference(players))
+
+
+def _first_public_tick(
+    room_id: str, progress: Progress, effects: list[Event], players: tuple[str, ...]
+) -> int:
+    game = progress.rules.game
+    for effect in effects:
+        earnings = Earnings()
+        payout = Payout(room_id, progress.rules.catalog, earnings)
+        watched_call(payout.collect, game.settle, [effect])
+        if _is_public(earnings, players) or (game.is_urgent and game.is_urgent(effect)):
+            break
+    tick: int = effect[1]
+    return tick

@@ -1,0 +1,104 @@
+"""A room as its last commit left it, and the commit that follows from there."""
+
+import hashlib
+
+from msgspec import Struct, json
+from msgspec.structs import replace
+
+from relica.durable.forecast import Forecast
+from relica.durable.options import Pacing
+from relica.durable.packing import pack, pack_save
+from relica.durable.payout import Earnings
+from relica.durable.progress import Savepoint
+from relica.store.records import (
+    NOBODY,
+    EntryKind,
+    JournalEntry,
+    Lane,
+    RoomCommit,
+    Save,
+    SavedRoom,
+    Status,
+)
+
+
+class LastCommit(Struct, frozen=True):
+    """What the database holds of a room."""
+
+    row: SavedRoom
+    point: Savepoint
+    origin: int
+    """The game clock's reading at the room's tick 0."""
+    stretch_ms: int | None
+    """When its stretch of history began. None if the next save must begin one."""
+
+    def followed_by(self, point: Savepoint, earnings: Earnings, pacing: Pacing) -> RoomCommit:
+        """Whatever pays also saves: a commit has no save only if the room has not moved."""
+        row, room_id = self.row, self.row.id
+        commit = RoomCommit(
+            *(room_id, row.epoch, row.commit_number + 1, row.tick, row.seq, row.tick_time_ms),
+            *(row.state_version, row.release_number, row.owner),
+        )
+        if point is self.point:
+            return commit
+        zero_ms, ms_per_tick = self._zero_ms(pacing), pacing.clock.ms_per_tick
+        commit.tick, commit.seq, commit.state_version = point.tick, point.seq, point.version
+        commit.tick_time_ms = round(zero_ms + point.tick * ms_per_tick)
+        commit.journal = point.journal
+        if self.stretch_ms is None or commit.tick_time_ms > self.stretch_ms + pacing.stretch_ms:
+            commit.journal = (_start_entry(self.point), *point.journal)
+        if commit.number == 1:
+            commit.founding = (row.game, row.options)
+        if earnings.rows:
+            commit.credits = [(room_id, *key, n) for key, n in earnings.credits.items()]
+            commit.items = [
+                (item_id, player, room_id, seq, round(zero_ms + tick * ms_per_tick), data)
+                for item_id, player, tick, seq, data in earnings.items
+            ]
+            commit.outsiders = sorted(earnings.payees().difference(point.players))
+            commit.statements, commit.released = earnings.statements, earnings.released
+        return commit
+
+    def add_save(self, commit: RoomCommit, point: Savepoint, forecast: bytes) -> None:
+        if point is not self.point:
+            starts = commit.journal and commit.journal[0].kind == EntryKind.START
+            commit.save = Save(
+                point.rules.game.fingerprint,
+                point.rules.catalog_hash,
+                json.encode(point.players).decode(),
+                pack_save(point.state, forecast),
+                commit.tick_time_ms if starts or self.stretch_ms is None else self.stretch_ms,
+            )
+
+    def put_to_sleep(self, commit: RoomCommit, forecast: Forecast, pacing: Pacing) -> None:
+        commit.owner, commit.status = NOBODY, Status.SLEEPING.value
+        commit.lane = (Lane.PUNCTUAL if forecast.is_punctual else Lane.ROUTINE).value
+        if forecast.due_tick is not None:
+            due_ms = self._zero_ms(pacing) + forecast.due_tick * pacing.clock.ms_per_tick
+            commit.due_ms = round(due_ms)
+
+    def after(self, commit: RoomCommit, point: Savepoint) -> "LastCommit":
+        row = self.row
+        row = SavedRoom(
+            *(row.id, row.game, row.options, commit.status, commit.owner, row.epoch),
+            *(commit.state_version, commit.number, commit.tick, commit.seq, commit.tick_time_ms),
+            *(commit.crashes, commit.release_number),
+        )
+        if commit.save is None:
+            return replace(self, row=row)
+        return LastCommit(row, point, self.origin, commit.save.stretch_ms)
+
+    def _zero_ms(self, pacing: Pacing) -> float:
+        clock = pacing.clock
+        return clock.wall_ms_at_zero() + self.origin * clock.ms_per_tick
+
+
+def vacancy_of(game: str, options: str) -> int:
+    """Stands for a kind of room in the database's index, however long its options are."""
+    return int.from_bytes(hashlib.sha256(json.encode((game, options))).digest()[:7])
+
+
+def _start_entry(point: Savepoint) -> JournalEntry:
+    rules = point.rules
+    detail = {"rules": rules.game.fingerprint, "catalog": rules.catalog_hash, "seq": point.seq}
+    return JournalEntry(point.tick, EntryKind.START, detail, pack(point.state))

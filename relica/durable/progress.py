@@ -1,0 +1,205 @@
+"""A room's play from one saved point onwards, and what it has earned. No I/O and no clock."""
+
+import logging
+from collections.abc import Callable
+from math import inf
+from time import perf_counter
+
+from msgspec import Raw, Struct, json
+
+from relica.durable.payout import Earnings, Payout
+from relica.durable.rules import Rules
+from relica.runtime.running import guarded
+from relica.runtime.watchdog import watched_call
+from relica.sim import Command, Event, Refused, Simulation, View
+from relica.store.records import EntryKind, JournalEntry
+
+logger = logging.getLogger("relica.durable")
+
+JOIN = "join"
+LEAVE = "leave"
+
+Stopwatch = Callable[[], float]
+
+_FIRST_STRIDE_TICKS = 64
+
+
+class Savepoint(Struct, frozen=True):
+    """A moment that a room can go back to."""
+
+    tick: int
+    seq: int
+    version: int
+    state: bytes
+    rules: Rules
+    players: tuple[str, ...]
+    catalog_changes: tuple[tuple[int, Rules], ...] = ()
+    """Still to come, each with its tick."""
+    journal: tuple[JournalEntry, ...] = ()
+    """What has happened on the way here, and is not committed."""
+
+
+class Progress:
+    """Effects are settled as they are played. If playing raises, throw it away."""
+
+    __slots__ = (
+        *("_catalog_changes", "_journal", "_room_id", "_runner", "_settling"),
+        *("earnings", "is_urgent", "players", "rules"),
+    )
+
+    def __init__(self, room_id: str, point: Savepoint, restored: Simulation | None = None) -> None:
+        self._room_id = room_id
+        self._runner = guarded(restored or point.rules.restore(point.state))
+        self._catalog_changes = point.catalog_changes
+        self._journal = point.journal
+        self._settling: Payout | None = None
+        self.rules = point.rules
+        self.players = point.players
+        self.earnings = Earnings()
+        self.is_urgent = False
+        """Whether the game wants the earnings committed at once."""
+
+    @property
+    def simulation(self) -> Simulation:
+        return self._runner.simulation
+
+    @property
+    def tick(self) -> int:
+        return self._runner.simulation.tick
+
+    @property
+    def failing_tick(self) -> int:
+        """After `play` has raised."""
+        tick: int = self._settling.effect[1] if self._settling else self.tick
+        return tick
+
+    @property
+    def has_news(self) -> bool:
+        """Whether there is more to commit than the passing of ticks."""
+        return bool(self._journal or self.earnings.rows)
+
+    def view(self) -> View:
+        return self._runner.view()
+
+    def quiet_ticks(self) -> int:
+        quiet_ticks: int = watched_call(self._runner.simulation.quiet_ticks)
+        return max(quiet_ticks, 0)
+
+    def snapshot(self) -> bytes:
+        """Raises if a restore would change the state."""
+        return self._runner.save()
+
+    def take_tick_counts(self) -> tuple[int, int]:
+        return self.simulation._take_tick_counts()
+
+    def play(
+        self,
+        to_tick: int,
+        *,
+        watched: bool = False,
+        until: float = inf,
+        stopwatch: Stopwatch = perf_counter,
+    ) -> list[Event]:
+        """Go as far as `until` allows, and some way in any case. Unwatched, it gives effects."""
+        events: list[Event] = []
+        # Strides grow, because the stopwatch cannot see what settling them will cost.
+        stride = _FIRST_STRIDE_TICKS
+        while True:
+            tick, changes = self.tick, self._catalog_changes
+            if changes and changes[0][0] <= tick:
+                self._change_catalog()
+                continue
+            stop = min(to_tick, changes[0][0]) if changes else to_tick
+            if stop <= tick or (stride > _FIRST_STRIDE_TICKS and stopwatch() >= until):
+                return events
+            ticks = min(stop - tick, stride)
+            if lot := self._runner.play(ticks, watched=watched, until=until, stopwatch=stopwatch):
+                self._settle(self._effects_among(lot) if watched else lot)
+                events += lot
+            stride *= 8
+
+    def apply(self, command: Command) -> list[Event]:
+        """Whole or not at all, with all that it pays."""
+        self._check_seat(command)
+        earned = Earnings()
+
+        def settle(events: list[Event]) -> None:
+            if effects := self._effects_among(events):
+                payout = Payout(self._room_id, self.rules.catalog, earned)
+                watched_call(payout.collect, self.rules.game.settle, effects)
+
+        # The room gets what a replay will get: the journal's text, read back.
+        as_json = json.encode(command)
+        events = self._runner.apply(Command(*json.decode(as_json)), settle)
+        self._journal += (JournalEntry(self.tick, EntryKind.COMMAND, Raw(as_json)),)
+        if command.name == JOIN:
+            self.players += (command.player,)
+        elif command.name == LEAVE:
+            earned.released.append(command.player)
+        self.earn(earned)
+        return events
+
+    def earn(self, earnings: Earnings) -> None:
+        self.earnings.add(earnings)
+        self._unseat(earnings.released)
+
+    def savepoint(self) -> Savepoint:
+        simulation = self.simulation
+        return Savepoint(
+            *(simulation.tick, simulation.seq, simulation.version, self.snapshot()),
+            *(self.rules, self.players, self._catalog_changes, self._journal),
+        )
+
+    def hand_in(self) -> Earnings:
+        """For a commit, which takes the last savepoint's journal too."""
+        earnings, self.earnings = self.earnings, Earnings()
+        self._journal, self.is_urgent = (), False
+        return earnings
+
+    def _effects_among(self, events: list[Event]) -> list[Event]:
+        kinds = self.simulation.effects
+        return [event for event in events if event[0] in kinds]
+
+    def _settle(self, effects: list[Event]) -> None:
+        if not effects:
+            return
+        game, earnings = self.rules.game, self.earnings
+        released = len(earnings.released)
+        self._settling = payout = Payout(self._room_id, self.rules.catalog, earnings)
+        watched_call(payout.collect, game.settle, effects)
+        if game.is_urgent:
+            watched_call(payout.collect, self._heed_urgency, effects)
+        self._settling = None
+        self._unseat(earnings.released[released:])
+
+    def _heed_urgency(self, effect: Event, _: Payout) -> None:
+        is_urgent = self.rules.game.is_urgent
+        if is_urgent and is_urgent(effect):
+            self.is_urgent = True
+
+    def _unseat(self, released: list[str]) -> None:
+        if released:
+            self.players = tuple(player for player in self.players if player not in released)
+
+    def _check_seat(self, command: Command) -> None:
+        seated = command.player in self.players
+        if command.name != JOIN:
+            if not seated:
+                raise Refused("not_seated", "this player has no seat in the room")
+        elif seated:
+            raise Refused("already_seated", "this player has a seat in the room already")
+        elif len(self.players) >= self.rules.game.max_players:
+            raise Refused("room_full", "the room is full")
+
+    def _change_catalog(self) -> None:
+        (_, rules), *later = self._catalog_changes
+        state, self._catalog_changes = self._runner.save(), tuple(later)
+        if rules is self.rules:
+            return
+        try:
+            self._runner = guarded(rules.restore(state))
+        except Exception as error:
+            logger.warning("room %s keeps its old catalog: %r", self._room_id, error)
+            return
+        self.rules = rules
+        self._journal += (JournalEntry(self.tick, EntryKind.CATALOG, rules.catalog_hash),)

@@ -1,0 +1,197 @@
+"""The durable rooms of one process, from start-up to shutdown. It wires their parts together."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+
+from relica.durable.access import RoomAccess
+from relica.durable.clock import Slicer
+from relica.durable.commit_queue import CommitQueue
+from relica.durable.committer import Committer
+from relica.durable.loaded import LoadedRooms
+from relica.durable.loader import Loader
+from relica.durable.membership import Membership
+from relica.durable.options import DurableOptions, Pacing, Surroundings
+from relica.durable.ownership import Ownership
+from relica.durable.rules import GameSpec, Rulebook
+from relica.durable.scheduler import Scheduler
+from relica.durable.stats import Stats
+from relica.durable.tasks import Tasks
+from relica.durable.waiting import Need
+from relica.durable.waker import Waker
+from relica.store import Database, StoreUnavailable, claims
+from relica.store.migrations import migrate_game
+from relica.store.pauses import retry_paused
+from relica.store.retention import prune
+from relica.store.rooms import Census, take_census
+
+logger = logging.getLogger("relica.durable")
+
+_PRUNE_EVERY_SECONDS = 60
+_CENSUS_SECONDS = 2
+_CENSUS_SHARE = 0.005
+"""Counting a million rooms takes a while, so it is done seldom enough to take this share."""
+
+
+class DurableRooms:
+    """Starts, drains and stops everything that plays and commits rooms."""
+
+    def __init__(
+        self,
+        database: Database,
+        games: Sequence[GameSpec],
+        options: DurableOptions,
+        surroundings: Surroundings,
+    ) -> None:
+        self.database, self.options, self.surroundings = database, options, surroundings
+        self.clock = clock = surroundings.clock
+        self.stats = stats = Stats()
+        self.census = Census()
+        self.rulebooks = rulebooks = {game.name: Rulebook(database, game) for game in games}
+        self.tasks, self.upkeep = Tasks(), Tasks()
+        self.membership = membership = Membership(
+            *(database, surroundings.new_id, surroundings.host, surroundings.address),
+            {game.name: game.simulation.version for game in games},
+        )
+        self.queue = CommitQueue(options.reward_seconds)
+        self.scheduler = scheduler = Scheduler(clock, self.queue, stats)
+        self.loaded = loaded = LoadedRooms(scheduler, options.max_rooms)
+        pacing = Pacing(options, clock)
+        self._committer = Committer(
+            database, clock, loaded, scheduler, stats, options.run_ahead_seconds
+        )
+        self._loader = Loader(database, rulebooks, pacing, membership, loaded, stats, self.tasks)
+        self._waker = Waker(
+            *(database, rulebooks, clock, membership, self._loader, scheduler),
+            *(self.upkeep, options.reward_seconds),
+        )
+        self._ownership = Ownership(
+            *(database, clock, membership, loaded, scheduler, self._loader, self._waker),
+            options.lease_seconds,
+        )
+        self.access = RoomAccess(
+            *(database, rulebooks, pacing, surroundings, membership, loaded, scheduler),
+            *(self._loader, self.tasks, options.patience_seconds, lambda: self.database_down),
+        )
+        self._draining = False
+
+    @property
+    def database_down(self) -> bool:
+        return self._committer.failing or self.membership.failing
+
+    @property
+    def broken(self) -> bool:
+        return bool(self.tasks.failure or self.upkeep.failure)
+
+    async def start(self) -> None:
+        """From here on, a room that is asked for is loaded."""
+        for name, rulebook in self.rulebooks.items():
+            await migrate_game(self.database, name, rulebook.game.migrations)
+        for rulebook in self.rulebooks.values():
+            await rulebook.publish(self.clock.wall_ms())
+        releases = {name: rulebook.release.number for name, rulebook in self.rulebooks.items()}
+        await self.membership.join(releases)
+        for name, number in releases.items():
+            if retried := await retry_paused(self.database, name, number, own_too=True):
+                logger.info("trying %d paused rooms of %r again", retried, name)
+        self.tasks.start(self.scheduler.turn_wheel())
+        self.tasks.start(self.scheduler.step_watched())
+        self.tasks.start(self.scheduler.serve_backlog())
+        for line in (self.queue.express, self.queue.bulk):
+            drafting = asyncio.Lock()
+            for _ in range(2):
+                self.tasks.start(self._committer.serve(line, drafting))
+        if not self.database.exclusive:
+            self.tasks.start(self._ownership.beat_for_ever())
+
+    def start_upkeep(self) -> None:
+        """Begin to look after the rooms that nobody has asked for."""
+        self.upkeep.start(self._ownership.balance_for_ever())
+        if self.rulebooks:
+            self.upkeep.start(self._waker.wake_for_ever())
+            self.upkeep.start(self._count_for_ever())
+        if self.options.retention_days:
+            self.upkeep.start(self._prune_for_ever())
+
+    async def _count_for_ever(self) -> None:
+        clock, grace_ms = self.clock, round(self.options.reward_seconds * 1000)
+        while True:
+            started = clock.monotonic()
+            with suppress(StoreUnavailable):
+                self.census = await take_census(self.database, clock.wall_ms(), grace_ms)
+            took = clock.monotonic() - started
+            await asyncio.sleep(min(max(_CENSUS_SECONDS, took / _CENSUS_SHARE), 60))
+
+    async def _prune_for_ever(self) -> None:
+        while True:
+            await asyncio.sleep(min(_PRUNE_EVERY_SECONDS, self.options.retention_days * 86_400))
+            with suppress(StoreUnavailable):
+                age_ms = round(self.options.retention_days * 86_400_000)
+                await prune(self.database, self.clock.wall_ms() - age_ms)
+
+    async def drain(self) -> None:
+        """Commit every room, leave each to whoever claims it next, and take no more."""
+        if self._draining:
+            return
+        self._draining = True
+        self.membership.stop_offering()
+        await self.upkeep.cancel()
+        self.scheduler.halt()
+        try:
+            await self._hand_everything_over()
+            if not self.database_down:  # Some may have been claimed, and never loaded.
+                now_ms = self.clock.wall_ms()
+                await claims.release_rooms(self.database, self.membership.id, now_ms, crashed=False)
+        except (StoreUnavailable, TimeoutError):
+            logger.error("stopping unsaved; the next start plays the last seconds again")
+            for room in self.loaded:
+                self.loaded.evict(room)
+
+    async def _hand_everything_over(self) -> None:
+        patience, slicer = self.options.patience_seconds, Slicer(self.clock)
+        while len(self.loaded) or self._loader.claims_under_way:
+            for room in self.loaded:
+                if not room.is_leaving:
+                    self.scheduler.sync(room)
+                room.hand_over()
+                self.scheduler.review(room, self.scheduler.now())
+                await slicer.breathe()
+            while any(room.is_handed_over for room in self.loaded):
+                async with asyncio.timeout(patience):
+                    await self.loaded.wait_for_departure()
+            if under_way := self._loader.claims_under_way:
+                async with asyncio.timeout(patience):
+                    await asyncio.wait(under_way)
+
+    def surrender(self) -> None:
+        """The others have taken the rooms over, while this process cannot see the database."""
+        self.membership.failing = True
+        self._loader.suspect_strays()
+        for room in self.loaded:
+            self.loaded.evict(room)
+
+    async def stop(self) -> None:
+        await self.drain()
+        await self.tasks.cancel()
+        if not self.database_down:
+            with suppress(StoreUnavailable):
+                await self.membership.leave()
+
+    async def skip(self, seconds: float) -> None:
+        """For tests: move game time on, and return once every room has played and paid it."""
+        await self._bring_all_up_to(Need.PAID)
+        self.clock.skip(seconds)
+        await self._ownership.release_the_gone()
+        await self._bring_all_up_to(Need.SAVED)
+        for game in self.rulebooks:
+            await self._waker.wake_all(game)
+        await self._bring_all_up_to(Need.PAID)
+
+    async def _bring_all_up_to(self, need: Need) -> None:
+        if under_way := self._loader.claims_under_way:
+            await asyncio.wait(under_way)
+        rooms, now = list(self.loaded), self.clock.now()
+        if answers := [it.answer for room in rooms for it in room.waiting.commands if it.answer]:
+            await asyncio.wait(answers)
+        await asyncio.gather(*(self.access.wait(room, need, now) for room in rooms))

@@ -1,0 +1,130 @@
+"""Reads and commands a game's rooms, whichever process plays them."""
+
+from contextlib import suppress
+from typing import Protocol
+
+from relica.durable.access import RoomAccess
+from relica.durable.errors import OwnedElsewhere
+from relica.durable.progress import Progress
+from relica.durable.rules import Rulebook, UnusableCatalog
+from relica.durable.state import Ending, RoomState, refuse_as_paused
+from relica.durable.waiting import Need
+from relica.sim import Command, Refused, Simulation, SnapshotError
+from relica.store import StoreUnavailable
+from relica.store.records import PlayerChange
+
+_MOST_HOPS = 3
+_NOT_HERE = (OwnedElsewhere, StoreUnavailable, Refused)
+
+
+class Peers(Protocol):
+    """The other processes. Each call names one of them, a game and a room."""
+
+    def detour(self, error: Exception) -> str | None:
+        """The id of a process that may open the room, given why this one could not."""
+
+    async def snapshot(self, process: str, game: str, room_id: str, hops: int) -> tuple[str, bytes]:
+        """The hash of the room's catalog, and its state."""
+
+    async def pay_up(self, process: str, game: str, room_id: str, hops: int) -> None: ...
+
+    async def submit(
+        self,
+        process: str,
+        game: str,
+        room_id: str,
+        command: Command,
+        change: PlayerChange | None,
+        hops: int,
+    ) -> None: ...
+
+
+class RoomRouter:
+    """Tries this process first, which wakes a sleeping room, and then the one that has it."""
+
+    def __init__(self, access: RoomAccess, rulebook: Rulebook) -> None:
+        self._access = access
+        self._rulebook = rulebook
+        self._game = rulebook.game.name
+        self.peers: Peers | None = None
+
+    async def find(self, room_id: str) -> RoomState:
+        return self._of_this_game(await self._access.find(room_id))
+
+    async def simulation(self, room_id: str) -> Simulation:
+        try:
+            room = await self._access.caught_up(room_id)
+        except _NOT_HERE as error:
+            peers, process = self._elsewhere(error, 0)
+        else:
+            return self._progress_of(room).simulation
+        catalog_hash, state = await peers.snapshot(process, self._game, room_id, 1)
+        try:
+            return (await self._rulebook.rules(catalog_hash)).restore(state)
+        except (SnapshotError, UnusableCatalog) as error:
+            raise StoreUnavailable("a newer release is playing this room; try again") from error
+
+    async def snapshot(self, room_id: str, hops: int) -> tuple[str, bytes]:
+        try:
+            room = await self._access.caught_up(room_id)
+        except _NOT_HERE as error:
+            peers, process = self._elsewhere(error, hops)
+            return await peers.snapshot(process, self._game, room_id, hops + 1)
+        progress = self._progress_of(room)
+        return progress.rules.catalog_hash, progress.simulation.snapshot_json()
+
+    async def pay_up(self, room_id: str, hops: int = 0) -> None:
+        """Have all that the room has earned committed.
+
+        An awake room that cannot commit just now is left at its last commit, moments ago.
+        """
+        for _ in range(_MOST_HOPS):
+            try:
+                room = await self._access.find(room_id)
+            except _NOT_HERE as error:
+                await self._pay_up_elsewhere(error, room_id, hops)
+                return
+            with suppress(StoreUnavailable):
+                self._access.require_database()
+                await self._access.wait(room, Need.PAID)
+            if room.ending is not Ending.MOVED:
+                return
+
+    async def _pay_up_elsewhere(self, error: Exception, room_id: str, hops: int) -> None:
+        try:
+            peers, process = self._elsewhere(error, hops)
+            await peers.pay_up(process, self._game, room_id, hops + 1)
+        except StoreUnavailable:
+            if not isinstance(error, OwnedElsewhere):
+                raise
+        except Refused as refusal:
+            if refusal.reason not in ("no_such_room", "room_finished"):
+                raise
+
+    async def submit(
+        self, room_id: str, command: Command, change: PlayerChange | None, hops: int = 0
+    ) -> None:
+        try:
+            room = await self.find(room_id)
+        except _NOT_HERE as error:
+            peers, process = self._elsewhere(error, hops)
+            await peers.submit(process, self._game, room_id, command, change, hops + 1)
+        else:
+            await self._access.submit(room, command, change)
+
+    def _of_this_game(self, room: RoomState) -> RoomState:
+        if room.game.name != self._game:
+            raise Refused("no_such_room", "there is no such room")
+        return room
+
+    def _progress_of(self, room: RoomState) -> Progress:
+        if (progress := self._of_this_game(room).progress) is None:
+            raise refuse_as_paused()
+        return progress
+
+    def _elsewhere(self, error: Exception, hops: int) -> tuple[Peers, str]:
+        if (peers := self.peers) and hops < _MOST_HOPS and (process := peers.detour(error)):
+            return peers, process
+        if isinstance(error, Refused):
+            raise error
+        raise StoreUnavailable(str(error)) from error

@@ -1,0 +1,463 @@
+"""One durable room while it is in memory. It does no I/O: others ask it, and tell it the time."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from enum import Enum, IntEnum, auto
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from relica.durable.errors import CommandFailed, Conflict
+from relica.durable.faults import FaultSearch, describe
+from relica.durable.forecast import Forecast, follow, look_ahead
+from relica.durable.last_commit import LastCommit, vacancy_of
+from relica.durable.options import Pacing
+from relica.durable.payout import Earnings
+from relica.durable.progress import LEAVE, Progress, Savepoint
+from relica.durable.rules import Rulebook
+from relica.durable.waiting import Need, PendingCommand, Waiting
+from relica.sim import Event, Refused
+from relica.store import StoreUnavailable
+from relica.store.pauses import PAUSED_AT_CRASHES
+from relica.store.records import NOBODY, Fault, RoomCommit, Status, Verdict
+
+_MOST_UNPAID_ROWS = 1000
+"""Catching up earns faster than the database can pay, so at this many a room waits for it."""
+
+
+class Phase(IntEnum):
+    """What a room in memory is doing."""
+
+    PLAYING = 0
+    CONFIRMING = auto()  # Stands still, unseen, until its commands are committed.
+    PAUSED = auto()
+    CLOSING = auto()  # Its last commit in this process is under way.
+    GONE = auto()
+
+
+_NEXT_PHASES = {
+    Phase.PLAYING: (Phase.CONFIRMING, Phase.PAUSED, Phase.CLOSING, Phase.GONE),
+    Phase.CONFIRMING: (Phase.PLAYING, Phase.PAUSED, Phase.GONE),
+    Phase.PAUSED: (Phase.CONFIRMING, Phase.CLOSING, Phase.GONE),
+    Phase.CLOSING: (Phase.PLAYING, Phase.PAUSED, Phase.GONE),
+    Phase.GONE: (),
+}
+
+
+class Ending(Enum):
+    """Why a room left this process's memory."""
+
+    FINISHED = auto()
+    MOVED = auto()  # To sleep, or to another process.
+
+
+class Urgency(IntEnum):
+    """How soon a room wants its next commit."""
+
+    NONE = 0
+    ROUTINE = auto()
+    SOON = auto()
+    NOW = auto()  # A player is waiting.
+
+
+class _Sent(Struct):
+    """A commit whose verdict has not come."""
+
+    commit: RoomCommit
+    point: Savepoint
+    commands: list[tuple[PendingCommand, list[Event]]]
+    suspect_tick: int | None
+
+
+class RoomState:
+    """A room is its last commit, and what it has played since. The only code that changes either.
+
+    When anything goes wrong, it drops what it has played, and goes back to its last good point.
+    """
+
+    def __init__(
+        self,
+        last: LastCommit,
+        rulebook: Rulebook,
+        pacing: Pacing,
+        *,
+        forecast: bytes = b"",
+        fault: Fault | None = None,
+        problem: Exception | None = None,
+    ) -> None:
+        """`fault` has paused it before. `problem` has just kept its save from being read."""
+        self.id, self.options, self.game = last.row.id, last.row.options, rulebook.game
+        self.origin = last.origin
+        self.waiting = Waiting()
+        self._rulebook, self._pacing = rulebook, pacing
+        self._last, self._good = last, last.point
+        self._progress: Progress | None = None
+        self._forecast = forecast
+        self._search: FaultSearch | None = None
+        self._sent: _Sent | None = None
+        self._fault = fault
+        self._phase = Phase.PAUSED if fault else Phase.PLAYING
+        self._ending: Ending | None = None
+        self._has_caught_up = False
+        self._is_watched = self._must_sleep = self._is_handed_over = False
+        now = pacing.clock.now()
+        self._awake_until, self._save_due = now, now + pacing.checkpoint_ticks
+        self._tick_counts = (0, 0)
+        self._is_restless = not pacing.sleep_ticks
+        if problem and not fault:
+            self._pause(problem, last.row.tick)
+
+    # What others may read.
+
+    @property
+    def phase(self) -> Phase:
+        return self._phase
+
+    @property
+    def epoch(self) -> int:
+        return self._last.row.epoch
+
+    @property
+    def ending(self) -> Ending | None:
+        return self._ending
+
+    @property
+    def fault(self) -> Fault | None:
+        return self._fault
+
+    @property
+    def tick(self) -> int:
+        return (self._progress or self._good).tick
+
+    @property
+    def players(self) -> tuple[str, ...]:
+        return (self._progress or self._good).players
+
+    @property
+    def progress(self) -> Progress | None:
+        """To look at. None while it has still to be restored, or if it cannot be."""
+        if self._progress is None and self._fault and self._good.state:
+            with suppress(Exception):
+                self._progress = Progress(self.id, self._good)
+        return self._progress
+
+    @property
+    def is_confirming(self) -> bool:
+        return self._phase is Phase.CONFIRMING
+
+    @property
+    def is_leaving(self) -> bool:
+        return self._phase >= Phase.CLOSING or self._is_handed_over
+
+    @property
+    def is_handed_over(self) -> bool:
+        return self._is_handed_over
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether nobody would notice if it left memory."""
+        return not (self._is_watched or self.waiting.has_players or self.is_leaving)
+
+    @property
+    def is_restless(self) -> bool:
+        """Whether it stays in memory for its own sake, and not for a visitor's."""
+        return self._is_restless and self.is_idle and not self._fault
+
+    @property
+    def is_paused_on_record(self) -> bool:
+        return self._phase is Phase.PAUSED and self._last.row.status == Status.PAUSED
+
+    @property
+    def free_seats(self) -> int:
+        if not self._has_caught_up or self._fault or self.is_leaving:
+            return 0
+        return self._seats_left(self._progress or self._good) - self.waiting.joins
+
+    def ticks_behind(self, now: int) -> int:
+        return now - self.origin - self.tick
+
+    def wants_to_play(self, now: int) -> bool:
+        progress = self._progress
+        if self._phase or self._is_handed_over or (self._search and self._sent):
+            return False
+        if progress is None:
+            return True
+        return progress.tick < self._goal(now) and progress.earnings.rows < _MOST_UNPAID_ROWS
+
+    def urgency(self, now: int) -> Urgency:
+        progress, waiting = self._progress, self.waiting
+        if self._sent or self._phase >= Phase.CLOSING:
+            return Urgency.NONE
+        if self._is_handed_over or self._has_ready_command() or self._is_stillborn():
+            return Urgency.NOW
+        hurried = Urgency.NOW if waiting.is_hurried else Urgency.SOON
+        if self._fault:
+            unrecorded = self._last.row.status != Status.PAUSED
+            return hurried if unrecorded or self._is_sleepy(now) else Urgency.NONE
+        if progress is None:
+            return Urgency.NONE
+        tick = progress.tick
+        at_stop = self._search and tick >= self._search.next_stop(self._good.tick)
+        if at_stop or waiting.needs_commit(tick) or progress.earnings.rows >= _MOST_UNPAID_ROWS:
+            return hurried
+        if progress.is_urgent or self._is_sleepy(now):
+            return Urgency.SOON
+        return Urgency.ROUTINE if progress.has_news or now >= self._save_due else Urgency.NONE
+
+    # What others may ask for.
+
+    def stay_awake(self, now: int) -> None:
+        self._awake_until = max(self._awake_until, now + self._pacing.linger_ticks)
+        self._must_sleep = False
+
+    def set_watched(self, is_watched: bool, now: int) -> None:
+        self._is_watched = is_watched
+        self.stay_awake(now)
+
+    def send_to_sleep(self) -> None:
+        """However short the sleep, unless someone comes first."""
+        self._must_sleep = True
+
+    def hand_over(self) -> None:
+        """Its next commit leaves it due at once, for any process."""
+        self._is_handed_over = True
+
+    def end(self, ending: Ending) -> None:
+        self._enter(Phase.GONE)
+        self._ending = ending
+        self.waiting.fail_commands(Conflict())
+        self.waiting.release_all()
+
+    def take_tick_counts(self) -> tuple[int, int]:
+        """How many ticks were played and skipped for the last commit."""
+        counts, self._tick_counts = self._tick_counts, (0, 0)
+        return counts
+
+    def play(self, now: int, watched: bool, until: float) -> Sequence[Event]:
+        """Move towards `now`, giving way at `until`, and release those who waited for that."""
+        events = self._play(now, watched, until) if self.wants_to_play(now) else ()
+        if self._phase and self.is_paused_on_record:
+            self.waiting.release_all()
+        elif (progress := self._progress) and not (self._phase or self._search):
+            self._has_caught_up |= self.ticks_behind(now) <= 0
+            is_paid = not (progress.earnings.rows or self._sent)
+            self.waiting.release(progress.tick, Need.PAID if is_paid else Need.PLAYED)
+        return events
+
+    def draft(self, now: int) -> RoomCommit | None:
+        """The next commit, which is to be sent unchanged until `conclude` can be called."""
+        if not self.urgency(now):
+            return None
+        try:
+            return self._draft(now)
+        except Exception as error:
+            self._fail(error, self.tick)
+            return None
+
+    def conclude(self, verdict: Verdict | Exception) -> list[Event]:
+        """Gives the events of the commands that have now happened."""
+        sent, self._sent = self._sent, None
+        assert sent, "no commit is under way"
+        if verdict is Verdict.APPLIED:
+            return self._confirm(sent)
+        if verdict is Verdict.FENCED or self._phase is Phase.GONE:
+            # An earlier attempt may have applied before the room moved, so they must not go again.
+            unknown = "the room has moved; the command may or may not have happened"
+            for pending, _ in sent.commands:
+                pending.fail(StoreUnavailable(unknown))
+            if self._phase is not Phase.GONE:
+                self.end(Ending.MOVED)
+        else:
+            self._take_back(sent, verdict if isinstance(verdict, Exception) else None)
+        return []
+
+    # Playing.
+
+    def _enter(self, phase: Phase) -> None:
+        if phase is not self._phase:
+            assert phase in _NEXT_PHASES[self._phase], f"{self._phase.name} to {phase.name}"
+            self._phase = phase
+
+    def _goal(self, now: int) -> int:
+        goal = now - self.origin
+        return min(goal, self._search.next_stop(self._good.tick)) if self._search else goal
+
+    def _play(self, now: int, watched: bool, until: float) -> Sequence[Event]:
+        if self._search and self._search.needs_no_second_try(self._good.tick):
+            self._pause(self._search.error, self._search.bad_tick)
+            return ()
+        goal, stopwatch = self._goal(now), self._pacing.clock.stopwatch
+        try:
+            if self._progress is None:
+                outcome, self._forecast = self._forecast, b""
+                ahead = outcome and not watched and follow(self.id, self._good, outcome, goal)
+                self._progress = ahead or Progress(self.id, self._good)
+            return self._progress.play(goal, watched=watched, until=until, stopwatch=stopwatch)
+        except Exception as error:
+            tick = self._progress.failing_tick if self._progress else self._good.tick
+            self._fail(error, tick, tick)
+            return ()
+
+    def _fail(self, error: Exception, bad_tick: int, suspect_tick: int | None = None) -> None:
+        self._progress = None
+        if self._last.row.commit_number == 0:
+            self.waiting.fail_commands(CommandFailed.by(error))
+        elif self._fault:  # It was restored so that a player could leave.
+            self._good = self._last.point
+            self.waiting.fail_commands(refuse_as_paused())
+        elif self._search and bad_tick <= self._good.tick + 1:
+            self._pause(error, bad_tick)
+        else:
+            self._search = FaultSearch(error, bad_tick, suspect_tick)
+
+    def _pause(self, error: Exception, tick: int) -> None:
+        self._enter(Phase.PAUSED)
+        self._fault = describe(error, tick, self._pacing.clock.wall_ms())
+        self._search = self._progress = None
+        if self._good.version != self._last.point.version:
+            # Nothing was paid since the state was migrated, so a rollback can still have it.
+            self._good = self._last.point
+
+    def _reach(self, point: Savepoint) -> None:
+        """`point` is known to be sound."""
+        self._good = point
+        if self._search and point.tick >= self._search.bad_tick:
+            self._search = None
+
+    # Committing.
+
+    def _is_stillborn(self) -> bool:
+        return self._last.row.commit_number == 0 and not self.waiting.commands
+
+    def _has_ready_command(self) -> bool:
+        commands, progress = self.waiting.commands, self._progress
+        if not commands or self._fault:
+            return bool(commands)
+        return bool(progress and not self._search and commands[0].tick <= progress.tick)
+
+    def _is_sleepy(self, now: int) -> bool:
+        if not (self._must_sleep or now >= self._awake_until) or not self.is_idle:
+            return False
+        if self._fault:
+            return True
+        pacing = self._pacing
+        caught_up = not self._search and self.ticks_behind(now) <= pacing.slack_ticks
+        return caught_up and bool(pacing.sleep_ticks or self._must_sleep)
+
+    def _seats_left(self, at: Progress | Savepoint) -> int:
+        # A room that could not leave an old catalog would refuse what newcomers bring.
+        return self.game.max_players - len(at.players) if at.rules is self._rulebook.current else 0
+
+    def _draft(self, now: int) -> RoomCommit | None:
+        applied = self._apply_commands() if self._has_ready_command() else []
+        if not applied and self._is_stillborn():
+            self.end(Ending.FINISHED)
+        if not (applied or (self._last.row.commit_number and self.urgency(now))):
+            return None
+        progress = self._progress if applied or not self._fault else None
+        point = progress.savepoint() if progress else self._good
+        if progress and self._search and not (progress.earnings.rows or self._is_handed_over):
+            self._reach(point)
+            return None
+        earnings = progress.hand_in() if progress else Earnings()
+        commit = self._last.followed_by(point, earnings, self._pacing)
+        commit.release_number = self._rulebook.release.number
+        commit.changes = [pending.change for pending, _ in applied if pending.change]
+        if point is not self._last.point:
+            point = replace(point, journal=())
+        outcome = self._decide_status(commit, point, now, may_sleep=not applied)
+        self._last.add_save(commit, point, outcome)
+        self._tick_counts = progress.take_tick_counts() if progress else (0, 0)
+        self._sent = _Sent(commit, point, applied, earnings.first_statement_tick)
+        self._good, self._save_due = point, now + self._pacing.checkpoint_ticks
+        if commit.owner == NOBODY:
+            self._enter(Phase.CLOSING)
+        elif applied:
+            self._enter(Phase.CONFIRMING)
+        return commit
+
+    def _apply_commands(self) -> list[tuple[PendingCommand, list[Event]]]:
+        """One that the room does not take leaves no trace."""
+        applied, progress = [], self.progress
+        ready = self.waiting.take_commands(None if self._fault else self.tick)
+        try:
+            for pending in ready:
+                if progress is None or (self._fault and pending.command.name != LEAVE):
+                    pending.fail(refuse_as_paused())
+                    continue
+                before = progress.snapshot()
+                try:
+                    applied.append((pending, progress.apply(pending.command)))
+                except Exception as error:
+                    pending.fail(error if isinstance(error, Refused) else CommandFailed.by(error))
+                    if progress.snapshot() != before:  # Even undoing it has failed.
+                        raise
+        except Exception:
+            self.waiting.put_back(ready)
+            raise
+        return applied
+
+    def _decide_status(
+        self, commit: RoomCommit, point: Savepoint, now: int, may_sleep: bool
+    ) -> bytes:
+        """Gives the outcome of the forecast, if the room goes to sleep with one."""
+        sleepy = may_sleep and self._is_sleepy(now)
+        if not point.players:
+            commit.status, commit.owner = Status.FINISHED.value, NOBODY
+        elif self._fault:
+            row = self._last.row
+            commit.status = Status.PAUSED.value
+            commit.fault = self._fault if row.status != Status.PAUSED else None
+            commit.crashes = row.crashes if row.crashes >= PAUSED_AT_CRASHES else 0
+            commit.owner = NOBODY if sleepy or self._is_handed_over else commit.owner
+        elif forecast := self._plan_sleep(point, now, sleepy):
+            self._last.put_to_sleep(commit, forecast, self._pacing)
+            if self._seats_left(point) > 0:
+                commit.vacancy = vacancy_of(self.game.name, self.options)
+            return forecast.outcome
+        return b""
+
+    def _plan_sleep(self, point: Savepoint, now: int, sleepy: bool) -> Forecast | None:
+        if self._is_handed_over:
+            return Forecast(point.tick)
+        progress, pacing = self._progress, self._pacing
+        if not (sleepy and progress):
+            return None
+        self._progress = None
+        forecast = look_ahead(self.id, point, progress, pacing.sleep_ticks, pacing.clock)
+        due_tick, soonest = forecast.due_tick, now - self.origin + pacing.linger_ticks
+        if due_tick is None or due_tick >= soonest or self._must_sleep:
+            return forecast
+        self._awake_until, self._is_restless = now + 3 * pacing.linger_ticks, True
+        return None
+
+    def _confirm(self, sent: _Sent) -> list[Event]:
+        commit = sent.commit
+        self._last = self._last.after(commit, sent.point)
+        self._reach(sent.point)
+        for pending, events in sent.commands:
+            pending.confirm(events)
+        self.waiting.release(commit.tick, Need.SAVED, least=Need.PAID)
+        if self._phase is Phase.CLOSING:
+            self.end(Ending.FINISHED if commit.status == Status.FINISHED else Ending.MOVED)
+        elif self._phase is Phase.CONFIRMING:
+            self._enter(Phase.PAUSED if self._fault else Phase.PLAYING)
+        return [event for _, events in sent.commands for event in events]
+
+    def _take_back(self, sent: _Sent, error: Exception | None) -> None:
+        """Nothing of the commit was written. What it paid is earned again, by playing again."""
+        self._enter(Phase.PAUSED if self._fault else Phase.PLAYING)
+        self._good, self._progress = self._last.point, None
+        commands = [pending for pending, _ in sent.commands]
+        if len(commands) == 1:
+            commands[0].fail(CommandFailed.by(error) if error else Conflict())
+        elif commands:
+            self.waiting.put_back(commands, to_go_alone=True)
+        elif error and sent.commit.save is None:
+            raise error  # Nothing of the game's was in it.
+        elif error:
+            self._fail(error, sent.commit.tick, sent.suspect_tick)
+
+
+def refuse_as_paused() -> Refused:
+    return Refused("room_paused", "this room is paused by a fault in the game; nothing is lost")

@@ -1,0 +1,158 @@
+"""Those who wait for a room. Each waits for the tick at which it asked, so every wait ends."""
+
+import asyncio
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+from relica.durable.progress import JOIN
+from relica.sim import Command, Event
+from relica.store.records import PlayerChange
+
+
+@dataclass(slots=True)
+class PendingCommand:
+    """A command on its way to a commit, with the change to its player that goes with it."""
+
+    command: Command
+    change: PlayerChange | None = None
+    answer: asyncio.Future[Sequence[Event]] | None = None
+    tick: int = 0
+    goes_alone: bool = False
+    """It was in a commit that failed, perhaps through another command."""
+
+    @property
+    def is_abandoned(self) -> bool:
+        return bool(self.answer and self.answer.done())
+
+    def confirm(self, events: Sequence[Event]) -> None:
+        if self.answer and not self.answer.done():
+            self.answer.set_result(events)
+
+    def fail(self, error: Exception) -> None:
+        if self.answer and not self.answer.done():
+            self.answer.set_exception(error)
+
+
+class Need(IntEnum):
+    """How far a room must get with the ticks that someone waits for."""
+
+    PLAYED = 1
+    PAID = 2
+    SAVED = 3
+
+
+class _Waiter(NamedTuple):
+    tick: int
+    need: Need
+    is_visit: bool
+    is_hurried: bool
+    released: asyncio.Future[None]
+
+
+class Waiting:
+    """One room's commands, in the order that they came, and its other waiters."""
+
+    __slots__ = ("_waiters", "commands")
+
+    def __init__(self) -> None:
+        self.commands: list[PendingCommand] = []
+        self._waiters: list[_Waiter] = []
+
+    @property
+    def has_players(self) -> bool:
+        """Whether anyone waits but Relica's own upkeep."""
+        waiters = self._waiters
+        return bool(self.commands or (waiters and not all(w.is_visit for w in waiters)))
+
+    @property
+    def is_hurried(self) -> bool:
+        return bool(self.commands or (self._waiters and any(w.is_hurried for w in self._waiters)))
+
+    @property
+    def joins(self) -> int:
+        return sum(pending.command.name == JOIN for pending in self.commands)
+
+    def wait(self, tick: int, need: Need) -> asyncio.Future[None]:
+        """Done when the need is met, or the room is paused, or it leaves this process."""
+        return self._add(tick, need, is_visit=False, is_hurried=True)
+
+    def visit(self, tick: int, is_hurried: bool) -> asyncio.Future[None]:
+        """Upkeep's wait for a commit, which may be the one that puts the room to sleep."""
+        return self._add(tick, Need.SAVED, True, is_hurried)
+
+    def _add(self, tick: int, need: Need, is_visit: bool, is_hurried: bool) -> asyncio.Future[None]:
+        released: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._waiters.append(_Waiter(tick, need, is_visit, is_hurried, released))
+        return released
+
+    def needs_commit(self, tick: int) -> bool:
+        waiters = self._waiters
+        return bool(waiters) and any(w.tick <= tick and w.need > Need.PLAYED for w in waiters)
+
+    def release(self, tick: int, reached: Need, least: Need = Need.PLAYED) -> None:
+        if self._waiters:
+            for waiter in self._waiters:
+                met = waiter.tick <= tick and least <= waiter.need <= reached
+                if met and not waiter.released.done():
+                    waiter.released.set_result(None)
+            self._waiters = [waiter for waiter in self._waiters if not waiter.released.done()]
+
+    def release_all(self) -> None:
+        self.release(sys.maxsize, Need.SAVED)
+
+    def take_commands(self, tick: int | None) -> list[PendingCommand]:
+        """The next commit's worth: those that came by `tick`, or by now if it is None."""
+        commands = [pending for pending in self.commands if not pending.is_abandoned]
+        count = 0
+        for pending in commands:
+            if (tick is not None and pending.tick > tick) or (count and pending.goes_alone):
+                break
+            count += 1
+            if pending.goes_alone:
+                break
+        self.commands = commands[count:]
+        return commands[:count]
+
+    def put_back(self, commands: list[PendingCommand], *, to_go_alone: bool = False) -> None:
+        for pending in commands:
+            pending.goes_alone |= to_go_alone
+        self.commands[:0] = commands
+
+    def fail_commands(self, error: Exception) -> None:
+        commands, self.commands = self.commands, []
+        for pending in commands:
+            pending.fail(error)
+
+
+class Patience:
+    """Calls `give_up` unless its block ends in time. Time that is excused does not count."""
+
+    __slots__ = ("_alarm", "_give_up", "_is_excused", "_seconds")
+
+    def __init__(
+        self,
+        seconds: float,
+        is_excused: Callable[[], bool],
+        was_excused: bool,
+        give_up: Callable[[], object],
+    ) -> None:
+        self._seconds, self._is_excused, self._give_up = seconds, is_excused, give_up
+        self._set_alarm(was_excused)
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        self._alarm.cancel()
+
+    def _set_alarm(self, was_excused: bool) -> None:
+        self._alarm = asyncio.get_running_loop().call_later(self._seconds, self._check, was_excused)
+
+    def _check(self, was_excused: bool) -> None:
+        if (is_excused := self._is_excused()) or was_excused:
+            self._set_alarm(is_excused)
+        else:
+            self._give_up()
