@@ -152,7 +152,7 @@ def _state_after(evidence: RoomEvidence, stretch: Stretch) -> bytes | None:
     if stretch.next_start:
         return state_at(stretch.next_start)
     with suppress(DamagedData):
-        return evidence.save and unpack_save(evidence.save.state)[0]
+        return unpack_save(evidence.save.state)[0] if evidence.save else None
     return None
 
 

@@ -34,7 +34,9 @@ class GameSpec:
     @cached_property
     def fingerprint(self) -> str:
         """Changes whenever the rules may have."""
-        return fingerprint(self.simulation, *filter(None, (self.settle, self.is_urgent)))
+        if self.is_urgent is None:
+            return fingerprint(self.simulation, self.settle)
+        return fingerprint(self.simulation, self.settle, self.is_urgent)
 
 
 class UnusableCatalog(Exception):
