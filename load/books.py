@@ -81,10 +81,11 @@ async def _write_mark(database: Database, mark: _Mark) -> None:
 
 async def _resume(database: Database) -> None:
     """Make it as if the last server had stopped just now, so that there is nothing to catch up."""
-    playing = "status = 'playing'"
+    playing = "status IN ('playing', 'sleeping')"
     ((latest_ms,),) = await database.fetch(f"SELECT max(tick_time_ms) FROM rooms WHERE {playing}")
     if latest_ms is not None:
-        shift = f"UPDATE rooms SET tick_time_ms = tick_time_ms + $1 WHERE {playing}"
+        moved = "tick_time_ms = tick_time_ms + $1, due_ms = due_ms + $1"
+        shift = f"UPDATE rooms SET {moved} WHERE {playing}"
         await database.execute(shift, now_ms() - latest_ms)
 
 
@@ -119,7 +120,7 @@ class Books:
         return dict(map(tuple, rows))
 
     async def rooms_saved_since(self, time_ms: int) -> int:
-        sql = "SELECT count(*) FROM rooms WHERE status = 'playing' AND tick_time_ms >= $1"
+        sql = "SELECT count(*) FROM rooms WHERE ended_ms IS NULL AND tick_time_ms >= $1"
         return int((await self._database.fetch(sql, time_ms))[0][0])
 
     async def wal_bytes(self) -> int | None:

@@ -46,9 +46,9 @@ class Game:
         return party[0]
 
 
-# The standing order is always accepted; the others are refused once there is nothing to use.
+# A standing order is always accepted, and changes the state whenever it differs from the last.
 _ORDER = ("rejoin", {"auto": True})
-_HUNT_ACTIONS = (_ORDER, ("potion", UNSET), _ORDER, ("chest", UNSET), _ORDER)
+_HUNT_ACTIONS = (("rejoin", {"auto": False}), _ORDER)
 
 GAMES = {
     "hunt": Game("hunt", (), SEATS, _HUNT_ACTIONS),

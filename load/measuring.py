@@ -69,16 +69,17 @@ async def _own_stalls(stage: Stage) -> None:
 
 async def _count_rooms(stage: Stage, window: Window, gold_before: dict[str, int]) -> Figures:
     metrics, books, plan = window.after.metrics, stage.meter.books, stage.plan
-    playing = int(metrics["relica_durable_rooms"] - metrics["relica_catching_up_rooms"])
-    faulted = int(window.rise("reloaded_rooms") + window.rise("set_aside_rooms"))
+    playing = int(metrics["relica_durable_rooms"] + metrics["relica_sleeping_rooms"])
+    faulted = int(window.rise("room_faults"))
     if books is None:
         return {"rooms_playing": playing, "rooms_faulted": faulted}
     # A room in memory may be camped or starved. One that plays is saved at every checkpoint.
     age = plan.setting("checkpoint_seconds") + plan.setting("reward_seconds") + _SAVE_SLACK_SECONDS
+    age += plan.setting("sleep_seconds")
     saved = await books.rooms_saved_since(now_ms() - round(1000 * age))
     gains = [gold - gold_before.get(room, 0) for room, gold in (await books.gold_by_room()).items()]
     return {
-        "rooms_playing": min(playing, saved),
+        "rooms_playing": saved,
         "rooms_faulted": faulted,
         "rooms_paid": sum(gain > 0 for gain in gains),
         "gold_paid": sum(gains),
@@ -94,7 +95,7 @@ def doubts(plan: Plan, figures: Figures) -> list[str]:
     # What was earned at the end of the window has not been committed yet.
     earning_seconds = (figures["seconds"] - plan.setting("reward_seconds")) * plan.setting("speed")
     due = rooms * min(earning_seconds / _SECONDS_TO_BE_PAID, _LEAST_SHARE_PAID) - _LUCK_ROOMS
-    if figures.get("rooms_paid", rooms) < due:
+    if figures.get("rooms_paid", rooms) < due and not plan.setting("sleep_seconds"):
         found.append(f"only {figures['rooms_paid']} of {rooms} rooms paid a reward")
     overworked = figures["bot_cpu_percent"] > _MOST_BOT_CPU_PERCENT
     if overworked or figures.get("bot_stall_p50_ms", 0) > _MOST_BOT_STALL_MS:

@@ -118,12 +118,17 @@ class Window:
                 figures[f"{label}_{name}_ms"] = self.bound_ms(histogram, share)
         if len(shares := after.metrics.samples["relica_durable_rooms"]) > 1:
             figures["rooms_by_worker"] = [int(share) for share in shares]
-        for counter in ("room_commits", "checkpoints"):
+        for counter in ("room_commits", "room_wakes"):
             figures[f"{counter}_per_second"] = self.rise(counter) / seconds
+        figures["checkpoints_per_second"] = figures["room_commits_per_second"]  # Each one saves.
         if after.database_cpu_seconds and before.database_cpu_seconds:
             spent = after.database_cpu_seconds - before.database_cpu_seconds
             figures["db_cpu_percent"] = 100 * spent / seconds
             figures["db_cpu_us_per_room_second"] = 1e6 * spent / seconds / rooms
+        figures["total_cpu_percent"] = both = figures["cpu_percent"] + figures.get(
+            "db_cpu_percent", 0
+        )
+        figures["total_cpu_us_per_room_second"] = 1e4 * both / rooms
         if after.wal_bytes and before.wal_bytes:
             written = after.wal_bytes - before.wal_bytes
             figures["wal_mb_per_second"] = written / 2**20 / seconds

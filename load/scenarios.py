@@ -111,7 +111,14 @@ async def act(stage: Stage) -> Figures:
         tally.took("action" if applied else "refusal", started)
         counts["actions_applied" if applied else "actions_refused"] += 1
 
-    return await _measure_watchers(stage, watchers, stage.plan.rate, send) | counts
+    figures = await _measure_watchers(stage, watchers, stage.plan.rate, send) | counts
+    for bot in players if stage.game.is_hunt else ():  # A kept database's heroes must play on.
+        await bot.request(*actions[-1])
+    figures["actions_per_second"] = rate = counts["actions_applied"] / figures["seconds"]
+    if rate:
+        figures["cpu_us_per_action"] = 1e4 * figures["cpu_percent"] / rate
+        figures["total_cpu_us_per_action"] = 1e4 * figures["total_cpu_percent"] / rate
+    return figures
 
 
 async def churn(stage: Stage) -> Figures:
@@ -175,11 +182,13 @@ async def join(stage: Stage) -> Figures:
     figures = await measure(stage, partial(each, people, join_and_go))
     if not plan.url:  # There, everyone is sent home at the end.
         await stage.send_home(people)
-    extra_share = figures["cpu_percent"] / 100 - alone.cpu_seconds / alone.seconds
+    idle, per_join = alone.figures(plan.rooms), 1e4 * figures["seconds"] / plan.joins
     return figures | {
         "joins": plan.joins,
         "joins_per_second": plan.joins / figures["seconds"],
-        "cpu_us_per_join": 1e6 * extra_share * figures["seconds"] / plan.joins,
+        "cpu_us_per_join": (figures["cpu_percent"] - idle["cpu_percent"]) * per_join,
+        "total_cpu_us_per_join": (figures["total_cpu_percent"] - idle["total_cpu_percent"])
+        * per_join,
     }
 
 

@@ -13,17 +13,17 @@ from functools import cache
 from random import Random
 
 from msgspec import json
-from msgspec.structs import replace
 
 from load.plan import LoadFailed
 from load.population import draw_party
 from load.swarm import each
 from relica.cli.servers import load_games
-from relica.durable.drafting import Stamp, draft_commit, start_entry
-from relica.durable.options import spell_id
-from relica.durable.rules import Rules, Shelf
-from relica.durable.run import JOIN, Order, Run
-from relica.games.hunt import hunt_engine
+from relica.durable.clock import GameClock
+from relica.durable.forecast import Forecast
+from relica.durable.last_commit import LastCommit
+from relica.durable.options import DurableOptions, Pacing, spell_id
+from relica.durable.progress import JOIN, Progress, Savepoint
+from relica.durable.rules import Rulebook, Rules
 from relica.games.hunt.constants import Row
 from relica.games.hunt.server.holdings import XP, Profile, Seen, potion_balance
 from relica.sim import TICK_MS, TICKS_PER_SECOND, Command
@@ -31,7 +31,8 @@ from relica.store import Database
 from relica.store.commits import commit_rooms
 from relica.store.database import Batch
 from relica.store.migrations import migrate_game
-from relica.store.records import NOBODY, OUTSIDE_ROOMS, PlayerChange, RoomCommit, Verdict
+from relica.store.records import OUTSIDE_ROOMS, PlayerChange, RoomCommit, SavedRoom, Verdict
+from relica.store.releases import mark_reviewed
 
 OLDEST_TICKS = 5 * 60 * TICKS_PER_SECOND
 
@@ -75,7 +76,9 @@ def _text(value: object) -> str:
     return json.encode(value).decode()
 
 
-def _enlist(drafted: _Drafted, dice: Random, hero: Row, joined_ms: int) -> Order:
+def _enlist(
+    drafted: _Drafted, dice: Random, hero: Row, joined_ms: int
+) -> tuple[Command, PlayerChange]:
     hero_id, account = spell_id(dice.getrandbits(96)), dice.randbytes(10).hex()
     worn = {f"{hero_id}:0:{n}#0": item for n, item in enumerate(hero["gear"])}
     profile = Profile(hero["name"], hero["class"], Seen(joined_ms), hero["talents"], list(worn))
@@ -89,7 +92,7 @@ def _enlist(drafted: _Drafted, dice: Random, hero: Row, joined_ms: int) -> Order
     pasts[_GEAR] += [(key, hero_id, OUTSIDE_ROOMS, joined_ms, _text(worn[key])) for key in worn]
     pasts[_CARRIES].append((hero_id, _text(hero["carry"])))
     taken = {name: -count for name, count in belt.items()}
-    return Order(Command(JOIN, hero_id, hero), PlayerChange(hero_id, 0, taken, takes_seat=True))
+    return Command(JOIN, hero_id, hero), PlayerChange(hero_id, 0, taken, takes_seat=True)
 
 
 def _draft_room(drafted: _Drafted, number: int, now_ms: int) -> None:
@@ -98,22 +101,23 @@ def _draft_room(drafted: _Drafted, number: int, now_ms: int) -> None:
     age_ticks = dice.randrange(1, OLDEST_TICKS)  # Or all would fight in unison.
     joined_ms = now_ms - age_ticks * TICK_MS
     room_id, words = spell_id(dice.getrandbits(96)), [dice.getrandbits(32) for _ in range(4)]
-    # Both engines run commands on the reference, so starting there saves four round trips.
-    sim = hunt_engine("reference").create(room_id, words, {"zone": zone}, rules.catalog, joined_ms)
-    run = Run(room_id, _text({"zone": zone}), rules, sim)
-    run.notes = [start_entry(run)]
-    run.orders = [_enlist(drafted, dice, hero, joined_ms) for hero in party]
-    stamp = Stamp(NOBODY, joined_ms, TICK_MS, 0)
-    joined = draft_commit(run, stamp)
-    if joined is None or len(run.players) != len(party):
-        raise LoadFailed(f"the hunt refused a seeded hero in room number {number}")
-
-    run.commit_number, run.sim = 1, rules.restore(run.sim.snapshot_json())
-    run.effects = run.sim.advance_unwatched(age_ticks)
-    played, first = draft_commit(run, stamp), joined.commit
-    assert played, "a checkpoint is always due"
-    history = {"founding": first.founding, "journal": first.journal, "changes": first.changes}
-    drafted.commits.append(replace(played.commit, number=1, **history))
+    sim = rules.game.simulation.create(room_id, words, {"zone": zone}, rules.catalog, joined_ms)
+    start = Savepoint(0, sim.seq, sim.version, sim.snapshot_json(), rules, ())
+    joins = [_enlist(drafted, dice, hero, joined_ms) for hero in party]
+    progress = Progress(room_id, start)
+    for command, _ in joins:
+        progress.apply(command)
+    progress.play(age_ticks)
+    pacing, point = Pacing(DurableOptions(), GameClock()), progress.savepoint()
+    row = SavedRoom(room_id, "hunt", _text({"zone": zone}), "", "", 1, 0, 0, 0, 0, 0, 0, 1)
+    last = LastCommit(row, start, pacing.clock.tick_at(joined_ms), None)
+    commit = last.followed_by(point, progress.hand_in(), pacing)
+    commit.changes = [change for _, change in joins]
+    last.put_to_sleep(
+        commit, Forecast(age_ticks + dice.randrange(pacing.sleep_ticks), False), pacing
+    )
+    last.add_save(commit, point, b"")
+    drafted.commits.append(commit)
 
 
 def _draft(numbers: range, now_ms: int) -> _Drafted:
@@ -148,7 +152,9 @@ async def seed(
     """Add hunts that a server left at `now_ms`. A number always gives the same hunt."""
     game = _rules().game
     await migrate_game(database, game.name, game.migrations)
-    await Shelf(database, [game]).save()
+    rulebook = Rulebook(database, game)
+    await rulebook.publish(now_ms)
+    await mark_reviewed(database, game.name, rulebook.release.number)
     batches = [rooms[n : n + _BATCH_ROOMS] for n in range(0, len(rooms), _BATCH_ROOMS)]
     cores = min(os.cpu_count() or 1, 4)
     with _drafters(len(batches), cores) as pool:

@@ -49,8 +49,8 @@ class Stage:
         most, deadline = -1.0, 0.0
         while True:
             metrics = await self.meter.scrape()
-            playing = metrics["relica_durable_rooms"] - metrics["relica_catching_up_rooms"]
-            busy = metrics["relica_recovering"] or metrics["relica_catching_up_rooms"]
+            playing = metrics["relica_durable_rooms"] + metrics["relica_sleeping_rooms"]
+            busy = metrics["relica_catching_up_rooms"]
             if playing >= rooms and not busy:
                 return
             if playing > most:
