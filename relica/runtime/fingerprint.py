@@ -1,16 +1,27 @@
 """Tells whether two releases of a game have the same rules."""
 
 import hashlib
-from collections.abc import Callable, Generator
+import logging
+from collections.abc import Callable, Generator, Iterable
 from functools import lru_cache
+from types import FunctionType, MethodType
 from typing import Any
 
+from relica.runtime.inspection.accidents import Accidents
+from relica.runtime.inspection.names import Slot
+from relica.runtime.inspection.outline import outline
 from relica.runtime.inspection.parts import SCALARS
 from relica.runtime.inspection.reach import Reach
 from relica.runtime.inspection.writes import Writes
 from relica.sim import Simulation
 
+log = logging.getLogger("relica.rules")
+
 _SORTING_DEPTH = 4
+_UNREADABLE = (
+    "not all of the rules of %s can be read, so raise its engine_version whenever they change "
+    "outside its own methods and its room's hooks"
+)
 
 
 def fingerprint(simulation: type[Simulation], *hooks: Callable[..., Any]) -> str:
@@ -19,17 +30,20 @@ def fingerprint(simulation: type[Simulation], *hooks: Callable[..., Any]) -> str
     It is taken from what is loaded, once for each set of arguments. It is the same in every
     process on one minor version of Python.
     """
-    try:
-        hash(hooks)
-    except TypeError:
-        return _fingerprint.__wrapped__(simulation, hooks)
-    return _fingerprint(simulation, hooks)
+    game: type = simulation
+    return _fingerprint(game, *hooks)[:16]
 
 
 @lru_cache(maxsize=1024)
-def _fingerprint(simulation: type[Simulation], hooks: tuple[Callable[..., Any], ...]) -> str:
-    reach = Reach(simulation, hooks)
-    return _Digests(reach).of_rules()[:16]
+def _fingerprint(simulation: type[Simulation], *hooks: Callable[..., Any]) -> str:
+    try:
+        return _Digests(Reach(simulation, hooks)).of_rules()
+    except Exception:
+        log.warning(_UNREADABLE, simulation.__name__, exc_info=True)
+    methods = [each for base in simulation.__mro__ for each in vars(base).values()]
+    functions = [each.__func__ if type(each) is MethodType else each for each in (*methods, *hooks)]
+    outlines = sorted(outline(each.__code__) for each in functions if type(each) is FunctionType)
+    return _hash([f"{simulation.version} {simulation.engine_version}", *outlines])
 
 
 class _Digests:
@@ -38,12 +52,12 @@ class _Digests:
     def __init__(self, reach: Reach) -> None:
         self._reach = reach
         self._writes = Writes(reach)
+        self._accidents = Accidents(reach)
         self._known: dict[int, str] = {}
 
     def of_rules(self) -> str:
         reach = self._reach
-        slots = sorted(reach.room_slots.values(), key=lambda slot: slot.name)
-        room = [(slot.name, slot.value) for slot in slots if not self._writes.changes(slot)]
+        room = self._rules_in(sorted(reach.room_slots.values(), key=lambda slot: slot.name))
         # A stack of its own, since tables and chains of calls may be deeper than Python's.
         stack, digest = [self._digest((reach.simulation, reach.hooks, room))], None
         while stack:
@@ -58,37 +72,48 @@ class _Digests:
     def _digest(self, value: Any) -> Generator[Any, Any, str]:
         """Yields each part whose digest it needs."""
         known = self._known
-        label, children = self._children(value)
-        known[id(value)] = f"circle {_hash([label])}"
+        label, named, items, ordered = self._rules_of(value)
+        known[id(value)] = f"circle {label}"
         words = [label]
-        for child in children:
-            if type(child) in SCALARS:
-                words.append(_scalar(child))
+        for part in (*named, *(items if ordered else sorted(items, key=self._sorting_key))):
+            if type(part) in SCALARS:
+                words.append(_scalar(part))
             else:
-                words.append(known.get(id(child)) or (yield child))
+                words.append(known.get(id(part)) or (yield part))
         known[id(value)] = _hash(words)
         return known[id(value)]
 
-    def _children(self, value: Any) -> tuple[str, list[Any]]:
-        reach, writes = self._reach, self._writes
-        label, slots, items, ordered = reach.parts(value)
-        children: list[Any] = []
-        for slot in slots:
-            if not writes.changes(slot) and not reach.is_unplayed_sample(slot):
-                children += slot.name, slot.value
-        if not writes.changes_contents(value):
-            children += items if ordered else sorted(items, key=self._sorting_key)
-        return label, children
+    def _rules_of(self, value: Any) -> tuple[str, list[Any], list[Any], bool]:
+        """Its parts, without those that would differ in another process or after play."""
+        label, slots, items, ordered = self._reach.parts(value)
+        return (
+            label,
+            self._rules_in(slots) if slots else [],
+            [] if self._writes.changes_contents(value) else items,
+            ordered and not self._accidents.is_unordered(value),
+        )
+
+    def _rules_in(self, slots: Iterable[Slot]) -> list[Any]:
+        """Names and values in turn."""
+        return [
+            part
+            for slot in slots
+            if not self._writes.changes(slot)
+            and not self._reach.is_unplayed_sample(slot)
+            and not self._accidents.is_accidental(slot)
+            for part in (slot.name, slot.value)
+        ]
 
     def _sorting_key(self, value: Any, depth: int = _SORTING_DEPTH) -> str:
+        """Puts a set in order before its members have digests, which may depend on that order."""
         if type(value) in SCALARS:
             return _scalar(value)
-        label, slots, items, ordered = self._reach.parts(value)
-        if not depth or self._writes.changes_contents(value) or isinstance(value, type):
+        label, named, items, ordered = self._rules_of(value)
+        if not depth or issubclass(type(value), type):
             return label
-        kept = [slot.value for slot in slots if not self._writes.changes(slot)]
-        keys = [self._sorting_key(each, depth - 1) for each in (*kept, *items)]
-        return _hash([label, *(keys if ordered else sorted(keys))])
+        keys = [self._sorting_key(each, depth - 1) for each in items]
+        named = [self._sorting_key(each, depth - 1) for each in named]
+        return _hash([label, *named, *(keys if ordered else sorted(keys))])
 
 
 def _scalar(value: Any) -> str:

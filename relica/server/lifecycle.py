@@ -25,6 +25,7 @@ from relica.server.limits import ceiling
 from relica.server.listening import BACKLOG, listen, url_of
 from relica.server.metrics import serving_metrics
 from relica.server.operator.routes import serving_operator
+from relica.server.purity import require_pure_games
 from relica.server.server import Server
 from relica.settings import Settings
 from relica.store import open_database
@@ -49,6 +50,7 @@ async def running(
     worker: Worker | None = None,
 ) -> AsyncIterator[Service]:
     """Serve until the block ends."""
+    require_pure_games(server)
     async with AsyncExitStack() as stop:
         # The port comes first, so that a server which cannot have it touches no data.
         listener = stop.enter_context(listen(settings.host, settings.port, shared=bool(worker)))

@@ -22,6 +22,7 @@ from relica.rooms.host import new_id
 from relica.server.cluster.member import Worker
 from relica.server.listening import listen, url_of
 from relica.server.process import STOP_SIGNALS, announce, prepare_process, serve_until_signalled
+from relica.server.purity import require_pure_games
 from relica.server.server import Server
 from relica.settings import Settings
 
@@ -57,6 +58,7 @@ def supervise(server: Server, settings: Settings) -> None:
             f"--workers {settings.workers} needs PostgreSQL, since only one process can serve a "
             "SQLite file; `relica copy` moves the data"
         )
+    require_pure_games(server)  # Once, before any worker is forked.
     # Alone at first, since sockets that share a port would not notice another server on it.
     with listen(settings.host, settings.port) as probe:
         url, settings = url_of(probe), replace(settings, port=probe.getsockname()[1])

@@ -1,181 +1,129 @@
-"""What a code object does, apart from how its source was laid out.
-
-The compiler keeps no-ops for line numbers, shortens a chain of jumps only within one line, and
-copies short endings. So code is compared as a graph of operations, with those choices undone.
-"""
+"""A code object as a list of operations. `dis` gives the same, but takes four times as long."""
 
 import dis
+import sys
 from collections.abc import Iterator
 from functools import lru_cache
 from types import CodeType
-from typing import Any, NamedTuple
+from typing import Any
 
-JUMPS = frozenset(dis.opname[code] for code in (*dis.hasjrel, *dis.hasjabs))
+JUMPS = frozenset(dis.opname[code] for code in dis.hasjrel if code < 256)
 GOTOS = frozenset(("JUMP_FORWARD", "JUMP_BACKWARD", "JUMP_BACKWARD_NO_INTERRUPT"))
 EXITS = frozenset(("RETURN_VALUE", "RETURN_CONST", "RAISE_VARARGS", "RERAISE"))
 
-_IDLE = frozenset(("NOP", "EXTENDED_ARG", "RESUME", "PRECALL", "NOT_TAKEN"))
-_CLASS_NOTES = ("__doc__", "__qualname__", "__firstlineno__")
-_PAIRS = {
-    "LOAD_FAST_LOAD_FAST": ("LOAD_FAST", "LOAD_FAST"),
-    "LOAD_FAST_BORROW_LOAD_FAST_BORROW": ("LOAD_FAST", "LOAD_FAST"),
-    "STORE_FAST_LOAD_FAST": ("STORE_FAST", "LOAD_FAST"),
-    "STORE_FAST_STORE_FAST": ("STORE_FAST", "STORE_FAST"),
-}
 _SYNONYMS = {
     "LOAD_FAST_BORROW": "LOAD_FAST",
     "LOAD_FAST_CHECK": "LOAD_FAST",
     "LOAD_SMALL_INT": "LOAD_CONST",
     **{name: name.replace("_FORWARD_", "_").replace("_BACKWARD_", "_") for name in JUMPS - GOTOS},
 }
-_CONSTANT_TAKERS = frozenset(dis.hasconst)
-_NAMED = frozenset((*dis.hasname, *dis.haslocal, *dis.hasfree))
-_SIGNATURE_FLAGS = 0x04 | 0x08 | 0x20 | 0x80 | 0x200  # *args, **kwargs, generators and coroutines
+JUMPS |= {_SYNONYMS[name] for name in JUMPS - GOTOS}
+
+_IDLE = ("NOP", "EXTENDED_ARG", "RESUME", "PRECALL", "NOT_TAKEN")
+_CLASS_NOTES = ("__doc__", "__qualname__", "__firstlineno__")
+_FLAG_BITS = {"LOAD_GLOBAL": 1, "LOAD_SUPER_ATTR": 2, "LOAD_ATTR": int(sys.version_info >= (3, 12))}
+
+Operation = tuple[str, Any, int, int, int]
+"""Name, argument, growth of the stack when it does not jump, line, and exception handler or -1.
+
+A jump's argument, like the handler, is an index into the same list.
+"""
 
 
-class Operation(NamedTuple):
-    """An instruction. A jump's `argument`, like `handler`, is an index into the same list."""
+def _kind_of_argument(opcode: int) -> str:
+    name = dis.opname[opcode]
+    if name in _IDLE:
+        return "idle"
+    if name.count("_FAST") == 2:
+        return "two variables"
+    if opcode in dis.hasjrel:
+        return "backward" if "BACKWARD" in name or name == "END_ASYNC_FOR" else "forward"
+    kinds = {"constant": dis.hasconst, "name": dis.hasname, "variable": dis.haslocal + dis.hasfree}
+    return next((kind for kind, opcodes in kinds.items() if opcode in opcodes), "number")
 
-    name: str
-    argument: Any
-    growth: int
-    """Of the stack, when no jump is taken."""
-    line: int
-    handler: int | None
 
-
-def operations(code: CodeType) -> list[Operation]:
-    return _operations(code, code.co_firstlineno)
+_OPCODES = [
+    (_SYNONYMS.get(name, name), _kind_of_argument(opcode), _FLAG_BITS.get(name, 0))
+    for opcode, name in enumerate(dis.opname[:256])
+]
 
 
 @lru_cache(maxsize=4096)
-def _operations(code: CodeType, line: int) -> list[Operation]:
-    bytecode = dis.Bytecode(code)
-    guarded = {
-        offset: entry.target
-        for entry in bytecode.exception_entries  # type: ignore[attr-defined]
-        for offset in range(entry.start, entry.end, 2)
-    }
-    rows: list[tuple[str, Any, int, int, int | None]] = []
-    index_at, owed = {}, 0
-    for each in bytecode:
-        index_at[each.offset] = len(rows)
-        name, handler = _SYNONYMS.get(each.opname, each.opname), guarded.get(each.offset)
-        growth = owed + dis.stack_effect(each.opcode, each.arg, jump=False)
-        line = (each.positions and each.positions.lineno) or line
-        owed = growth if name == "PRECALL" else 0
-        if name in _PAIRS:
-            for half, variable in zip(_PAIRS[name], each.argval, strict=True):
-                rows.append((half, variable, 1 if half == "LOAD_FAST" else -1, line, handler))
-        elif name == "STORE_NAME" and each.argval in _CLASS_NOTES and rows[-1][0] == "LOAD_CONST":
-            rows.pop()
-        elif name not in _IDLE:
-            if each.opcode in _CONSTANT_TAKERS:
-                argument = code.co_consts[each.arg or 0]
-            else:
-                argument = each.argval if name in JUMPS or each.opcode in _NAMED else each.arg
-            rows.append((name, argument, growth, line, handler))
-    return [
-        Operation(
-            name,
-            index_at[argument] if name in JUMPS else argument,
-            growth,
-            line,
-            None if handler is None else index_at[handler],
-        )
-        for name, argument, growth, line, handler in rows
-    ]
+def operations(code: CodeType) -> list[Operation]:
+    """Without no-ops, and without a class's docstring and place in its file."""
+    raw, names, constants = code.co_code, code.co_names, code.co_consts
+    variables = (*dict.fromkeys(code.co_varnames + code.co_cellvars), *code.co_freevars)
+    lines, handlers = _lines(code), _handlers(code)
+    opcodes, numbers = raw[::2], raw[1::2]
+    units = [unit for unit, opcode in enumerate(opcodes) if opcode]  # The rest is inline caches.
+    rows: list[Operation] = []
+    index_at, jumps = {}, []
+    high = owed = 0
+    argument: Any
+    for unit, following in zip(units, [*units[1:], len(opcodes)], strict=True):
+        opcode, number = opcodes[unit], numbers[unit] | high
+        name, kind, flag_bits = _OPCODES[opcode]
+        index_at[unit] = len(rows)
+        if kind == "idle":
+            high = number << 8 if name == "EXTENDED_ARG" else 0
+            owed += _growth(opcode, number)
+            continue
+        growth, high, owed = owed + _growth(opcode, number), 0, 0
+        if kind == "variable":
+            argument = variables[number]
+        elif kind == "number":
+            argument = number if opcode >= dis.HAVE_ARGUMENT else None
+        elif kind == "constant":
+            argument = constants[number]
+        elif kind == "name":
+            argument = names[number >> flag_bits]
+            if name == "STORE_NAME" and argument in _CLASS_NOTES and rows[-1][0] == "LOAD_CONST":
+                rows.pop()
+                continue
+        elif kind == "two variables":
+            for half, which in zip(name.split("_FAST"), divmod(number, 16), strict=False):
+                name, growth = ("LOAD_FAST", 1) if "LOAD" in half else ("STORE_FAST", -1)
+                rows.append((name, variables[which], growth, lines[unit], handlers[unit]))
+            continue
+        else:
+            argument = following + (number if kind == "forward" else -number)
+            jumps.append(len(rows))
+        rows.append((name, argument, growth, lines[unit], handlers[unit]))
+    for index in jumps:
+        rows[index] = (rows[index][0], index_at[rows[index][1]], *rows[index][2:])
+    if code.co_exceptiontable:
+        rows = [(*row[:4], index_at.get(row[4], -1)) for row in rows]
+    return rows
 
 
 def nested(code: CodeType) -> Iterator[CodeType]:
     """`code`, and that of the functions, classes and comprehensions written inside it."""
     yield code
     for constant in code.co_consts:
-        if isinstance(constant, CodeType):
+        if type(constant) is CodeType:
             yield from nested(constant)
-
-
-@lru_cache(maxsize=4096)
-def outline(code: CodeType) -> str:
-    """The same text for the same code, whatever its comments, docstrings, layout and file."""
-    steps = _without_line_choices(operations(code))
-    # Working backwards gives equal endings one number. A loop is named by its rank.
-    exits = [_exits(steps, index) for index in range(len(steps))]
-    heads = sorted({to for at, ways in enumerate(exits) for to in ways if 0 <= to <= at})
-    ranks = {head: rank for rank, head in enumerate(heads)}
-    numbers: dict[tuple[str, tuple[int, ...]], int] = {}
-    number_at = [0] * len(steps)
-    for at in reversed(range(len(steps))):
-        name, argument = steps[at][:2]
-        if name not in GOTOS:
-            text = f"{ranks.get(at)} {name} {'' if name in JUMPS else _constant(argument)}"
-            ways = tuple(
-                -1 if to < 0 else -2 - ranks[to] if to in ranks else number_at[to]
-                for to in exits[at]
-            )
-            number_at[at] = numbers.setdefault((text, ways), len(numbers))
-    nodes = list(numbers)
-    queue = list(dict.fromkeys(number_at[at] for at in (_landing(steps, 0), *heads)))
-    places = {number: place for place, number in enumerate(queue)}
-    counts = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount
-    lines = [f"{counts} {code.co_flags & _SIGNATURE_FLAGS} {parameters(code)}"]
-    for number in queue:
-        text, ways = nodes[number]
-        for way in ways:
-            if way >= 0 and way not in places:
-                places[way] = len(queue)
-                queue.append(way)
-        lines.append(f"{text} {[places.get(way, way) for way in ways]}")
-    return "\n".join(lines)
 
 
 def parameters(code: CodeType) -> tuple[str, ...]:
     return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
 
 
-def _constant(value: Any) -> str:
-    if isinstance(value, CodeType):
-        return f"<{outline(value)}>"
-    if isinstance(value, tuple):
-        return f"({','.join(map(_constant, value))})"
-    if isinstance(value, frozenset):
-        return f"{{{','.join(sorted(map(_constant, value)))}}}"
-    return hex(value) if type(value) is int else repr(value)
+@lru_cache(maxsize=4096)
+def _growth(opcode: int, number: int) -> int:
+    return dis.stack_effect(opcode, number if opcode >= dis.HAVE_ARGUMENT else None, jump=False)
 
 
-def _landing(steps: list[Operation], index: int) -> int:
-    """The first real operation from `index` on, or -1 for a loop that holds none."""
-    for _ in steps:
-        if index >= len(steps):
-            break
-        if steps[index].name not in GOTOS:
-            return index
-        index = steps[index].argument
-    return -1
+def _lines(code: CodeType) -> list[int]:
+    lines = [code.co_firstlineno] * (len(code.co_code) // 2)
+    for start, end, line in code.co_lines():
+        if line:
+            lines[start // 2 : end // 2] = [line] * ((end - start) // 2)
+    return lines
 
 
-def _exits(steps: list[Operation], index: int) -> tuple[int, ...]:
-    """Where control goes next, where it jumps and where an exception goes; -1 for nowhere."""
-    name, argument, _, _, handler = steps[index]
-    if name in GOTOS:
-        return ()
-    return (
-        -1 if name in EXITS else _landing(steps, index + 1),
-        _landing(steps, argument) if name in JUMPS else -1,
-        -1 if handler is None else _landing(steps, handler),
-    )
-
-
-def _without_line_choices(original: list[Operation]) -> list[Operation]:
-    """Makes everywhere the shortcuts that the compiler makes only within a line."""
-    steps = list(original)
-    for at in reversed(range(len(steps))):
-        step = steps[at]
-        if step.name.endswith("_OR_POP"):  # `a and b or c`: the second test's answer is known.
-            landing = _landing(steps, step.argument)
-            then, sense = steps[landing], "TRUE" if "TRUE" in step.name else "FALSE"
-            if then.name in (step.name, f"POP_JUMP_IF_{sense}"):
-                steps[at] = step._replace(name=then.name, argument=then.argument)
-            elif then.name.endswith(("_OR_POP", "IF_TRUE", "IF_FALSE")):
-                steps[at] = step._replace(name=f"POP_JUMP_IF_{sense}", argument=landing + 1)
-    return steps
+def _handlers(code: CodeType) -> list[int]:
+    handlers = [-1] * (len(code.co_code) // 2)
+    if code.co_exceptiontable:
+        for start, end, target, *_ in vars(dis.Bytecode(code))["exception_entries"]:
+            handlers[start // 2 : end // 2] = [target // 2] * ((end - start) // 2)
+    return handlers

@@ -1,15 +1,18 @@
-"""Finds the objects that a function's names stand for."""
+"""Finds the objects that names stand for, without running any of their code."""
 
 from collections.abc import Iterator
 from contextlib import suppress
-from types import FunctionType, MemberDescriptorType, ModuleType
+from types import FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any, NamedTuple
 
 from relica.runtime.inspection.bytecode import parameters
 from relica.runtime.inspection.ownership import Outside, Ownership
-from relica.runtime.inspection.uses import ITEM, Use
+from relica.runtime.inspection.uses import ITEM, Use, uses
 
 ABSENT: Any = Outside("absent")
+CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
+
+_MODULE_NOTES = ("__name__", "__file__", "__doc__", "__package__")
 
 
 class Slot(NamedTuple):
@@ -24,23 +27,66 @@ class Slot(NamedTuple):
         return id(self.holder), self.name
 
 
+class Link(NamedTuple):
+    """Where a use leads. `rules.TABLE.get` leads to the slot `TABLE`, with `get` left to take."""
+
+    slot: Slot
+    steps: tuple[str, ...]
+
+
 def is_a(value: Any, kind: Any) -> bool:
     """`isinstance`, except that a proxy's `__class__` is not run."""
     return issubclass(type(value), kind)
 
 
-def root_of(use: Use, function: FunctionType, ownership: Ownership) -> Slot | None:
-    if use.scope == "local":
-        return captured(function).get(use.root)
-    return global_root(use, function.__globals__, ownership)
+class Linker:
+    """Follows names through the game's own modules, and stops at anyone else's."""
 
+    def __init__(self, ownership: Ownership) -> None:
+        self.ownership = ownership
+        self._links: dict[FunctionType, dict[Use, Link]] = {}
 
-def global_root(use: Use, names: dict[str, Any], ownership: Ownership) -> Slot | None:
-    if use.scope == "import":
-        return Slot(None, use.root, ownership.imported(use.root, names.get("__package__")))
-    if use.scope != "global" or use.root in ("__name__", "__file__", "__doc__", "__package__"):
-        return None
-    return Slot(names, use.root, names.get(use.root, Outside(f"builtins.{use.root}")))
+    def links(self, function: FunctionType) -> dict[Use, Link]:
+        """For each use of a global, an import, a default argument or a value in the closure."""
+        if function not in self._links:
+            held, names = captured(function), function.__globals__
+            links = self._links[function] = {}
+            for use in uses(function.__code__):
+                if use.scope != "local":
+                    if link := self.link(use, names):
+                        links[use] = link
+                elif use.root in held:
+                    links[use] = self.through_modules(held[use.root], use.steps)
+        return self._links[function]
+
+    def link(self, use: Use, names: dict[str, Any]) -> Link | None:
+        """For a use of a global or an import, in the module whose globals are `names`."""
+        if use.scope == "import":
+            module = self.ownership.imported(use.root, names.get("__package__"))
+            return self.through_modules(Slot(None, use.root, module), use.steps)
+        if use.scope != "global" or use.root in _MODULE_NOTES:
+            return None
+        value = names[use.root] if use.root in names else Outside(f"builtins.{use.root}")
+        return self.through_modules(Slot(names, use.root, value), use.steps)
+
+    def through_modules(self, slot: Slot, steps: tuple[str, ...]) -> Link:
+        while True:
+            value = slot.value
+            if type(value) is not Outside:
+                if not issubclass(type(value), ModuleType):
+                    return Link(slot, steps)
+                if not self.ownership.owns(value):
+                    value = Outside(value.__name__)
+            if type(value) is Outside:
+                name = ".".join((value.name, *steps)).partition(f".{ITEM}")[0]
+                return Link(Slot(slot.holder, slot.name, Outside(name)), ())
+            names, name = vars(value), steps[0] if steps else "__dict__"
+            if name == "__dict__" or (name not in names and "__getattr__" in names):
+                return Link(slot, ())
+            if name not in names and "__path__" in names:
+                self.ownership.imported(f"{value.__name__}.{name}", None)
+            found = ABSENT if name in _MODULE_NOTES else names.get(name, ABSENT)
+            slot, steps = Slot(names, name, found), steps[1:]
 
 
 def captured(function: FunctionType) -> dict[str, Slot]:
@@ -58,48 +104,37 @@ def captured(function: FunctionType) -> dict[str, Slot]:
     return slots
 
 
-def through_modules(
-    slot: Slot, steps: tuple[str, ...], ownership: Ownership
-) -> tuple[Slot, tuple[str, ...]]:
-    """`rules.TABLE.get` uses `TABLE` and nothing else of `rules`. Returns the steps left over."""
-    while True:
-        value = slot.value
-        if is_a(value, ModuleType) and not ownership.owns(value):
-            value = Outside(value.__name__)
-        if is_a(value, Outside):
-            name = ".".join((value.name, *steps)).partition(f".{ITEM}")[0]
-            return slot._replace(value=Outside(name)), ()
-        if not is_a(value, ModuleType) or not steps:
-            return slot, steps
-        names, name, steps = vars(value), steps[0], steps[1:]
-        if name == "__dict__" or (name not in names and "__getattr__" in names):
-            return slot, ()
-        if name not in names and "__path__" in names:
-            ownership.imported(f"{value.__name__}.{name}", None)
-        slot = Slot(names, name, names.get(name, ABSENT))
-
-
 def attribute(owner: Any, name: str) -> Slot:
     """As it is stored: no property or `__getattr__` is run."""
-    if is_a(owner, ModuleType):
-        return Slot(vars(owner), name, vars(owner).get(name, ABSENT))
-    if not is_a(owner, type):
-        for slot in fields(owner):
-            if slot.name == name:
-                return slot
-    for base in (owner if is_a(owner, type) else type(owner)).__mro__:
-        if name in vars(base):
-            return Slot(base, name, vars(base)[name])
+    is_class = is_a(owner, type)
+    if not is_class and name in (held := _dictionary(owner)):
+        return Slot(held if is_a(owner, ModuleType) else owner, name, held[name])
+    for base in (owner if is_class else type(owner)).__mro__:
+        if name in base.__dict__:
+            value = base.__dict__[name]
+            if is_class or type(value) is not MemberDescriptorType:
+                return Slot(base, name, value)
+            with suppress(AttributeError, TypeError):
+                return Slot(owner, name, value.__get__(owner))
     return Slot(owner, name, ABSENT)
 
 
 def fields(instance: Any) -> Iterator[Slot]:
     """What an object holds in its `__dict__` and its slots."""
-    with suppress(AttributeError):
-        for name, value in list(object.__getattribute__(instance, "__dict__").items()):
-            yield Slot(instance, name, value)
+    for name, value in list(_dictionary(instance).items()):
+        yield Slot(instance, str(name), value)
+    if type(instance) is not FunctionType:
+        for base in type(instance).__mro__[:-1]:
+            for name, member in base.__dict__.items():
+                if type(member) is MemberDescriptorType and not name.startswith("__"):
+                    with suppress(AttributeError, TypeError):
+                        yield Slot(instance, name, member.__get__(instance))
+
+
+def _dictionary(instance: Any) -> dict[str, Any]:
     for base in type(instance).__mro__:
-        for name, member in vars(base).items():
-            if type(member) is MemberDescriptorType and not name.startswith("__"):
-                with suppress(AttributeError):
-                    yield Slot(instance, name, member.__get__(instance))
+        getter = base.__dict__.get("__dict__")
+        if type(getter) in (GetSetDescriptorType, MemberDescriptorType):
+            held = getter.__get__(instance)
+            return held if type(held) is dict else {}
+    return {}

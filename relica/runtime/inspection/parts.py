@@ -4,8 +4,8 @@ import dataclasses
 import enum
 import functools
 import re
-from collections import ChainMap, UserDict, UserList, defaultdict, deque
-from collections.abc import Iterator
+from collections import ChainMap, OrderedDict, UserDict, UserList, defaultdict, deque
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from types import (
     BuiltinFunctionType,
@@ -18,11 +18,10 @@ from types import (
 from typing import Any, NamedTuple, get_args, get_origin
 
 from relica.runtime.inspection import names
-from relica.runtime.inspection.bytecode import outline
 from relica.runtime.inspection.compiled import compiled_rules
-from relica.runtime.inspection.names import Slot, is_a
+from relica.runtime.inspection.names import Linker, Slot, is_a
+from relica.runtime.inspection.outline import outline
 from relica.runtime.inspection.ownership import Outside, Ownership, outside_name
-from relica.runtime.inspection.uses import uses
 from relica.sim import Simulation
 
 SCALARS = frozenset((type(None), bool, int, float, complex, str, bytes))
@@ -56,20 +55,35 @@ class Parts(NamedTuple):
     ordered: bool = True
 
 
-def parts_of(value: Any, ownership: Ownership) -> Parts:
+class Entry(NamedTuple):
+    """A key and its value."""
+
+    key: Any
+    value: Any
+
+
+def _entries(pairs: Iterable[tuple[Any, Any]]) -> list[Any]:
+    return [Entry(*pair) for pair in pairs]
+
+
+def parts_of(value: Any, linker: Linker) -> Parts:
     """An object that raises when it is looked at has no parts."""
     try:
-        return _parts_of(value, ownership)
+        return _parts_of(value, linker)
     except Exception:
         return Parts("unreadable", [], [])
 
 
-def _parts_of(value: Any, ownership: Ownership) -> Parts:
-    kind = type(value)
+def _parts_of(value: Any, linker: Linker) -> Parts:
+    kind, ownership = type(value), linker.ownership
+    if kind in (list, tuple, Entry):
+        return Parts(kind.__name__, [], list(value))
+    if kind is dict:
+        return Parts("dict", [], _entries(value.items()))
     if kind is Outside:
         return Parts(_short(value.name), [], [])
     if kind is FunctionType and ownership.owns(value):
-        return _function(value, ownership)
+        return _function(value, linker)
     if issubclass(kind, type | ModuleType):
         if not ownership.owns(value):
             return Parts(_short(outside_name(value)), [], [])
@@ -86,28 +100,22 @@ def _short(name: str) -> str:
     return f"{name.partition('.')[0]} {name.rpartition('.')[2]}"
 
 
-def _function(function: FunctionType, ownership: Ownership) -> Parts:
-    held = names.captured(function)
-    slots = {slot.key: slot for slot in held.values()}
+def _function(function: FunctionType, linker: Linker) -> Parts:
+    slots = {slot.key: slot for slot in names.captured(function).values()}
     items = []
-    for use in uses(function.__code__):
-        if use.scope == "local":
-            root = held.get(use.root)
-        else:
-            root = names.global_root(use, function.__globals__, ownership)
-        if root is None:
-            continue
-        slot, _ = names.through_modules(root, use.steps, ownership)
+    for use, (slot, _) in linker.links(function).items():
+        if type(slot.value) is Outside and slot.value.name in ("builtins.globals", "sys.modules"):
+            items = [_WholeModule(function.__globals__)]
         if not (use.aliased and is_a(slot.value, ModuleType)):
             slots.setdefault(slot.key, slot)
-        if is_a(slot.value, Outside) and slot.value.name in ("builtins.globals", "sys.modules"):
-            items = [_WholeModule(function.__globals__)]
     extras = [slot for slot in names.fields(function) if not _BOOKKEEPING.fullmatch(slot.name)]
     ordered = sorted([*slots.values(), *extras], key=lambda slot: slot.name)
     return Parts(f"def {function.__name__} {outline(function.__code__)}", ordered, items)
 
 
 class _WholeModule(NamedTuple):
+    """What `globals()` gives."""
+
     names: dict[str, Any]
 
 
@@ -214,16 +222,17 @@ def _contents(value: Any, kind_name: str) -> list[Any]:
         # Reading one adds to it, so what holds only the default is left out.
         factory = value.default_factory
         blanks = getattr(getattr(factory, "__code__", None), "co_consts", ())
-        blanks = (0, "", [], {}, set(), *blanks)
-        return [factory, *(pair for pair in dict.items(value) if pair[1] not in blanks)]
+        if factory in (int, float, str, bool, list, dict, set, tuple):
+            blanks = (factory(),)
+        return [factory, *_entries(pair for pair in dict.items(value) if pair[1] not in blanks)]
     if is_a(value, dict):
-        return list(dict.items(value))
+        return _entries((OrderedDict if is_a(value, OrderedDict) else dict).items(value))
     if is_a(value, MappingProxyType | type({}.items())):
-        return list(dict(value).items())
+        return _entries(dict(value).items())
     for base in (list, tuple, deque, type({}.keys()), type({}.values())):
         if is_a(value, base):
             return list(base.__iter__(value))  # type: ignore[attr-defined]
-    for base in (int, float, str):
+    for base in (int, float, str, bytes):
         if is_a(value, base):
             return list(base.__getnewargs__(value))  # type: ignore[attr-defined]
     if get_origin(value) is not None:

@@ -1,27 +1,24 @@
-"""The code and data that playing a game can come to, and the part of its room that it reads."""
+"""The code and data that playing a game can come to."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from types import FunctionType, MethodType, ModuleType
+from collections.abc import Callable, Sequence
+from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
-from relica.runtime.inspection import names
-from relica.runtime.inspection.bytecode import nested, parameters
-from relica.runtime.inspection.names import Slot, is_a
-from relica.runtime.inspection.ownership import Ownership
-from relica.runtime.inspection.parts import SCALARS, SHADOWED, Parts, members, parts_of
+from relica.runtime.inspection.bytecode import nested
+from relica.runtime.inspection.names import CONSTRUCTORS, Linker, Slot, is_a
+from relica.runtime.inspection.ownership import Outside, Ownership
+from relica.runtime.inspection.parts import SCALARS, SHADOWED, Parts, parts_of
+from relica.runtime.inspection.room_members import LOOKUPS, read_of_rooms
 from relica.runtime.inspection.uses import Use, uses
 from relica.sim import Simulation
 
-_LOOKUPS = frozenset(("getattr", "vars", "dir", "__dict__", "attrgetter", "methodcaller"))
-
 
 class Found(NamedTuple):
-    """Something reached, and the slot and the function that it was last reached through."""
+    """Something reached, and the last slot on the way to it."""
 
     value: Any
     slot: Slot | None
-    user: FunctionType | None
 
 
 class Reach:
@@ -33,50 +30,62 @@ class Reach:
     def __init__(self, simulation: type[Simulation], hooks: Sequence[Callable[..., Any]]) -> None:
         self.simulation = simulation
         owners = [hook.__self__ for hook in hooks if type(hook) is MethodType]
-        self.rooms = list(dict.fromkeys(filter(_is_class, owners)))
-        homes = [*simulation.__mro__, *(base for room in self.rooms for base in room.__mro__)]
-        self.ownership = Ownership(str(each.__module__) for each in homes)
+        self.rooms = list(dict.fromkeys(owner for owner in owners if is_a(owner, type)))
+        room_bases = [base for room in self.rooms for base in room.__mro__[:-1]]
+        self._room_ids = {id(base) for base in room_bases if base not in simulation.__mro__}
+        plain = [hook for hook in hooks if type(hook) is FunctionType]
+        homes = (str(each.__module__) for each in (*simulation.__mro__, *room_bases, *plain))
+        self.ownership = Ownership(homes)
+        self.linker = Linker(self.ownership)
         self.hooks = [self._unbound(hook) for hook in hooks]
         self.found: list[Found] = []
         self.functions: list[FunctionType] = []
         self.room_slots: dict[tuple[int, str], Slot] = {}
         self._parts: dict[int, tuple[Any, Parts]] = {}
         self._seen: set[int] = set()
+        self._makeable: set[int] = set()
         self._queue: deque[Found] = deque()
-        self._waiting: list[Found] = []
+        self._waiting: list[Slot] = []
         self._said: set[str] = set()
         self._strings: set[str] = set()
+        self._plays_sample = False
 
-        self._follow([Found(hook, None, None) for hook in self.hooks])
-        while wanted := [s for s in self._read_of_rooms() if s.key not in self.room_slots]:
-            self.room_slots |= {slot.key: slot for slot in wanted}
-            self._follow([Found(slot.value, slot, None) for slot in wanted])
-        self._follow([Found(simulation, None, None)])
+        self._follow([Found(hook, None) for hook in self.hooks])
+        self._follow_rooms(self.functions)
+        of_hooks = list(self.functions)
+        self._follow([Found(simulation, None)])
+        self._follow_rooms(of_hooks)
 
     def parts(self, value: Any) -> Parts:
         if id(value) not in self._parts:
-            is_room = any(value is base for room in self.rooms for base in room.__mro__[:-1])
-            if is_room and value is not self.simulation:
-                parts = Parts("room", [], [])
-            else:
-                parts = parts_of(value, self.ownership)
+            is_room = id(value) in self._room_ids
+            parts = Parts("room", [], []) if is_room else parts_of(value, self.linker)
             self._parts[id(value)] = value, parts  # Kept, so that its id is not used again.
         return self._parts[id(value)][1]
 
+    def is_told_by_value(self, value: Any) -> bool:
+        """False for a library's object, such as a logger, of which only the type is known."""
+        if type(value) in SCALARS:
+            return True
+        label, slots, items, _ = self.parts(value)
+        return label != "object" or len(slots) > 1 or bool(items)
+
     def is_unplayed_sample(self, slot: Slot) -> bool:
+        holder = slot.holder
         return (
-            slot.name.removeprefix(SHADOWED) == "sample"
-            and any(slot.holder is base for base in self.simulation.__mro__)
-            and "self.sample" not in self._said
+            slot.name in ("sample", f"{SHADOWED}sample")
+            and is_a(holder, type)
+            and (issubclass(holder, Simulation) or holder in self.simulation.__mro__)
+            and not self._plays_sample
         )
 
     def _unbound(self, hook: Any) -> Any:
         """One that the game leaves to Relica is None, wherever Relica keeps its default."""
-        if type(hook) is not MethodType or not _is_class(hook.__self__):
+        if type(hook) is not MethodType or not is_a(hook.__self__, type):
             return hook
         function = hook.__func__
         is_default = type(function) is FunctionType and not (
-            self.ownership.owns(function) or parts_of(function, self.ownership).items
+            self.ownership.owns(function) or parts_of(function, self.linker).items
         )
         return None if is_default else function
 
@@ -85,103 +94,96 @@ class Reach:
         while self._queue:
             while self._queue:
                 self._visit(self._queue.popleft())
+            prefixes = self._looked_up_prefixes()
             waiting, self._waiting = self._waiting, []
-            for found in waiting:
-                assert found.slot
-                (self._queue if self._is_called_for(found.slot) else self._waiting).append(found)
+            for slot in waiting:
+                if self._is_called_for(slot, prefixes):
+                    self._queue.append(Found(slot.value, slot))
+                else:
+                    self._waiting.append(slot)
+
+    def _follow_rooms(self, of_hooks: list[FunctionType]) -> None:
+        while self.rooms:
+            read = read_of_rooms(self.rooms, self.linker, of_hooks, self.functions)
+            if not (wanted := [slot for slot in read if slot.key not in self.room_slots]):
+                return
+            self.room_slots |= {slot.key: slot for slot in wanted}
+            self._follow([Found(slot.value, slot) for slot in wanted])
 
     def _visit(self, found: Found) -> None:
-        value, slot, user = found
+        value, slot = found
+        if type(value) is str:
+            self._strings.add(value)
+        elif is_a(value, type):
+            self._makeable.update(map(id, value.__mro__))
         if type(value) in SCALARS or id(value) in self._seen:
-            if slot and slot.holder is not None:
+            if slot and (slot.value is value or type(value) not in SCALARS):
                 self.found.append(found)
-            if type(value) is str:
-                self._strings.add(value)
-            return
+        elif type(value) is not Outside:
+            self._open(found)
+
+    def _open(self, found: Found) -> None:
+        value, slot = found
         self._seen.add(id(value))
         self.found.append(found)
-        parts = self.parts(value)
-        if type(value) is FunctionType and self.ownership.owns(value):
+        label, slots, items, _ = self.parts(value)
+        if label.startswith("def "):
             self._hear(value)
-            if slot is None or value.__code__.co_filename != "<string>" or user is None:
-                user = value
-        by_name = parts.label.startswith(("class ", "simulation ", "module "))
-        for each in parts.slots:
-            via = each if each.holder is not None else slot
-            (self._waiting if by_name else self._queue).append(Found(each.value, via, user))
-        if not parts.label.startswith("class "):
-            self._queue += (Found(item, slot, user) for item in parts.items)
+            self._queue += [Found(each.value, each) for each in slots]
+        elif label.startswith(("class ", "simulation ", "module ")):
+            self._waiting += slots
+        else:
+            for each in slots:
+                if each.holder is not None:
+                    self._queue.append(Found(each.value, slot))
+                elif id(each.value) not in self._seen:  # An object's class, which it does not call.
+                    self._open(Found(each.value, slot))
+        if not label.startswith("class "):
+            self._queue += [Found(item, slot) for item in items]
 
     def _hear(self, function: FunctionType) -> None:
         self.functions.append(function)
         for code in nested(function.__code__):
             self._said.update(code.co_names)
             self._strings.update(each for each in code.co_consts if type(each) is str)
-        for use in uses(function.__code__):
-            if use.steps[-1:] == ("sample",) and use.root in ("self", "cls"):
-                self._said.add("self.sample")
+            if "sample" in code.co_names:
+                roots = {use.root for use in uses(function.__code__) if use.steps == ("sample",)}
+                self._plays_sample |= not roots.isdisjoint(("self", "cls"))
 
-    def _is_called_for(self, slot: Slot) -> bool:
+    def _looked_up_prefixes(self) -> tuple[str, ...] | None:
+        """How the names begin that the game may build as it plays. None if it builds none."""
+        if self._said.isdisjoint(LOOKUPS):
+            return None
+        starts = (text.partition("{")[0].partition("%")[0] for text in self._strings)
+        return tuple(start for start in starts if len(start) > 1)
+
+    def _is_called_for(self, slot: Slot, prefixes: tuple[str, ...] | None) -> bool:
         name = slot.name.removeprefix(SHADOWED)
         if self.is_unplayed_sample(slot) or name in ("__init_subclass__", "__set_name__"):
             return False
-        if name != slot.name:
-            return name in self._said
-        if name in self._said or name.startswith("__"):
+        if name in CONSTRUCTORS and id(slot.holder) not in self._makeable:
+            return False
+        if name in self._said:
             return True
-        in_simulation = any(slot.holder is base for base in self.simulation.__mro__)
+        if name != slot.name:
+            return False
         bases = slot.holder.__mro__ if is_a(slot.holder, type) else ()
         callers = (Simulation, *(base for base in bases if not self.ownership.owns(base)))
-        if any(name in vars(caller) for caller in callers):
+        if name.startswith("__") or any(name in vars(caller) for caller in callers):
             return True
-        if _LOOKUPS.isdisjoint(self._said) and "globals" not in self._said:
+        if prefixes is None:
             return False
-        prefixes = tuple(text.partition("{")[0].partition("%")[0] for text in self._strings)
-        return name.startswith(tuple(each for each in prefixes if len(each) > 1)) or (
-            in_simulation and not name.startswith("_")
+        in_simulation = any(slot.holder is base for base in self.simulation.__mro__)
+        return name.startswith(prefixes) or (in_simulation and self._looks_up_on_self(name))
+
+    def _looks_up_on_self(self, name: str) -> bool:
+        """`getattr(self, command.name)` may come to any public method."""
+        return not name.startswith("_") and any(
+            use.root == "getattr"
+            and use.arguments is not None
+            and [getattr(each, "root", None) for each in use.arguments[:1]] == ["self"]
+            and all(type(each) is Use for each in use.arguments[:2])
+            for function in self.functions
+            if "getattr" in function.__code__.co_names
+            for use in uses(function.__code__)
         )
-
-    def _read_of_rooms(self) -> Iterator[Slot]:
-        """The members of the room's class that the hooks may read."""
-        every = [(use, each) for each in self.functions for use in uses(each.__code__)]
-        on_room = [steps for use, each in every if (steps := self._on_room(use, each)) is not None]
-        wanted = {steps[0] for steps in on_room if steps}
-        handed_on = () in on_room or "__dict__" in wanted
-        if handed_on or "super" in self._said:
-            wanted |= {
-                step
-                for use, _ in every
-                if (handed_on or use.scope == "value") and use.root not in ("payout", "self")
-                for step in use.steps
-            }
-        looked_up = handed_on and not _LOOKUPS.isdisjoint(self._said)
-        for room in self.rooms:
-            foreign = [base for base in room.__mro__ if not self.ownership.owns(base)]
-            for slot in members(room, self.ownership):
-                name = slot.name.removeprefix(SHADOWED)
-                is_relicas = any(
-                    name in vars(base) or name in getattr(base, "__annotations__", ())
-                    for base in foreign
-                )
-                if name in wanted or (looked_up and (not is_relicas or name in self._strings)):
-                    yield slot
-
-    def _on_room(self, use: Use, function: FunctionType) -> tuple[str, ...] | None:
-        """The steps that `use` takes from the room's class, if that is where it starts."""
-        if use.aliased and not use.steps:
-            return None
-        code = function.__code__
-        if use.scope == "local" and use.root not in code.co_freevars:
-            first = parameters(code)[:1] == (use.root,)
-            is_hook = any(function is hook for hook in self.hooks)
-            return use.steps if use.root == "cls" or (first and is_hook) else None
-        root = names.root_of(use, function, self.ownership)
-        if root is None or use.root == "__class__" or not is_a(root.value, type | ModuleType):
-            return None
-        slot, steps = names.through_modules(root, use.steps, self.ownership)
-        is_room = any(slot.value is base for room in self.rooms for base in room.__mro__[:-1])
-        return steps if is_room else None
-
-
-def _is_class(value: Any) -> bool:
-    return is_a(value, type)

@@ -3,12 +3,11 @@
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from functools import cached_property
-from types import FunctionType, MethodType
+from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any, NamedTuple
 
-from relica.runtime.inspection import names
 from relica.runtime.inspection.bytecode import parameters
-from relica.runtime.inspection.names import ABSENT, Slot, is_a
+from relica.runtime.inspection.names import ABSENT, CONSTRUCTORS, Link, Slot, attribute, is_a
 from relica.runtime.inspection.ownership import Outside, outside_name
 from relica.runtime.inspection.parts import SCALARS, SHADOWED
 from relica.runtime.inspection.reach import Reach
@@ -17,13 +16,24 @@ from relica.runtime.inspection.uses import ITEM, Constant, Use, uses
 WRITING_METHODS = {
     *("add", "append", "appendleft", "clear", "discard", "extend", "extendleft", "insert"),
     *("move_to_end", "pop", "popitem", "popleft", "remove", "reverse", "rotate", "setdefault"),
-    *("sort", "subtract", "update", "__delitem__", "__setitem__"),
+    *(
+        "sort",
+        "subtract",
+        "update",
+        "__delitem__",
+        "__setitem__",
+        "__iadd__",
+        "__ior__",
+        "__isub__",
+    ),
 }
-_WRITERS_OF_FIRST_ARGUMENT = (
+WRITERS_OF_FIRST_ARGUMENT = (
     *("bisect.insort", "heapq.heap", "operator.delitem", "operator.setitem"),
     *("relica.sim.rng.chance", "relica.sim.rng.next_"),
 )
 _SETTERS = ("builtins.setattr", "builtins.delattr", "builtins.object.__setattr__")
+_UNCHANGING = SCALARS | {Outside, frozenset, BuiltinFunctionType}
+_MOST_WRAPPERS = 16
 
 
 class _AnyInstance(NamedTuple):
@@ -39,24 +49,18 @@ class Writes:
     """
 
     def __init__(self, reach: Reach) -> None:
-        self._ownership = reach.ownership
+        self._linker, self._ownership = reach.linker, reach.ownership
         self._containers: dict[int, Any] = {}
         self._slots: set[tuple[int, str]] = set()
-        self._entered: dict[tuple[int, str, int], Any] = {}
+        self._entered: set[tuple[FunctionType, str, int]] = set()
         self._queue: list[tuple[FunctionType, str, Any]] = []
-        for function in reach.functions:
-            self._enter(function, "", None)
-        for room in reach.rooms:
-            for hook in reach.hooks:
-                self._bind(hook, 0, room)
-        for value, slot, _ in reach.found:
-            if slot and slot.value is value and is_a(slot.holder, type):
-                kinds = (reach.simulation, *reach.rooms, slot.holder)
-                kind = next(each for each in kinds if slot.holder in each.__mro__)
-                if not is_a(value, staticmethod):
-                    self._bind(value, 0, kind if is_a(value, classmethod) else _AnyInstance(kind))
-        while self._queue:
-            self._read(*self._queue.pop())
+        self._bind_methods(reach)
+        self._selves = {function: (name, value) for function, name, value in self._queue}
+        self._queue += [(function, "", None) for function in reach.functions]
+        # `Monster("rat")` may enter itself in a table, which is a rule unless play makes more.
+        self._at_import = self._idle_constructors(reach)
+        for function, parameter, given in self._queue:
+            self._read(function, parameter, given)
 
     def changes_contents(self, value: Any) -> bool:
         return id(value) in self._containers
@@ -64,124 +68,154 @@ class Writes:
     def changes(self, slot: Slot) -> bool:
         return (id(slot.holder), slot.name.removeprefix(SHADOWED)) in self._slots
 
-    def _enter(self, function: FunctionType, parameter: str, value: Any) -> None:
-        key = id(function), parameter, id(value.kind if type(value) is _AnyInstance else value)
-        if key not in self._entered:
-            self._entered[key] = value
-            self._queue.append((function, parameter, value))
+    def _bind_methods(self, reach: Reach) -> None:
+        for room in reach.rooms:
+            for hook in reach.hooks:
+                self._bind(hook, 0, room)
+        for value, slot in reach.found:
+            if slot and slot.value is value and is_a(slot.holder, type):
+                kinds = (reach.simulation, *reach.rooms, slot.holder)
+                kind = next(each for each in kinds if slot.holder in each.__mro__)
+                if is_a(value, FunctionType | classmethod | property | cached_property):
+                    self._bind(value, 0, kind if is_a(value, classmethod) else _AnyInstance(kind))
 
-    def _bind(self, callee: Any, position: int | str, value: Any) -> None:
+    def _idle_constructors(self, reach: Reach) -> set[FunctionType]:
+        made = {id(base) for base in reach.simulation.__mro__}
+        for function in reach.functions:
+            for use, (slot, _) in self._linker.links(function).items():
+                if use.arguments is not None and is_a(slot.value, type):
+                    made.update(map(id, slot.value.__mro__))
+        return {
+            function
+            for function, (_, value) in self._selves.items()
+            if function.__name__ in CONSTRUCTORS and id(getattr(value, "kind", value)) not in made
+        }
+
+    def _bind(self, callee: Any, place: int | str, value: Any) -> None:
         """Hands `value` to one of the game's functions, under whatever wraps it."""
-        for _ in range(16):
-            if type(value) in SCALARS or type(callee) in SCALARS:
+        for _ in range(_MOST_WRAPPERS):
+            if type(value) in _UNCHANGING or type(callee) in _UNCHANGING:
                 return
             if type(callee) is FunctionType and self._ownership.owns(callee):
-                known = parameters(callee.__code__)
-                name = position if isinstance(position, str) else (*known[position:], "")[0]
-                if name:
-                    self._enter(callee, name, value)
+                name = (
+                    place
+                    if isinstance(place, str)
+                    else (*parameters(callee.__code__)[place:], "")[0]
+                )
+                key = callee, name, id(value.kind if type(value) is _AnyInstance else value)
+                if name and key not in self._entered:
+                    self._entered.add(key)
+                    self._queue.append((callee, name, value))
             if is_a(callee, property):
                 callee = callee.fget
             elif is_a(callee, cached_property):
                 callee = callee.func
             elif is_a(callee, classmethod | staticmethod):
                 callee = callee.__func__
-            elif (callee := names.attribute(callee, "__wrapped__").value) is ABSENT:
-                return
+            else:
+                callee = attribute(callee, "__wrapped__").value
 
     def _read(self, function: FunctionType, parameter: str, given: Any) -> None:
-        """With a parameter, looks only at what the function does with `given`."""
-
-        def ends(use: Any, steps: int | None = None) -> list[Slot]:
-            if not isinstance(use, Use):
-                return []
-            if parameter and (use.scope, use.root) == ("local", parameter):
-                return self._walk(Slot(None, "", given), use.steps[:steps])
-            root = names.root_of(use, function, self._ownership)
-            return self._walk(root, use.steps[:steps]) if root else []
-
-        for use in uses(function.__code__):
-            involved = (use, *(use.arguments or ()))
-            if parameter and not any(isinstance(u, Use) and u.root == parameter for u in involved):
-                continue
-            if use.assigned and not use.steps:
-                self._slots.update(slot.key for slot in ends(use))
-            elif use.assigned:
-                for owner in ends(use, -1):
-                    self._assign(owner.value, use.steps[-1])
-            elif callees := ends(use):
-                owners = ends(use, -1) if use.steps else []
-                if use.steps and use.steps[-1] in WRITING_METHODS:
-                    for owner, callee in zip(owners, callees, strict=False):
-                        if not is_a(callee.value, FunctionType | classmethod | staticmethod):
-                            self._assign(owner.value, ITEM)
-                if use.arguments is not None:
-                    handed = [[slot.value for slot in ends(each)] for each in use.arguments]
-                    for callee in callees:
-                        self._call(callee, use, handed)
-
-    def _call(self, callee: Slot, use: Use, handed: list[list[Any]]) -> None:
-        target = callee.value
-        skipped = int(is_a(callee.holder, type) and not is_a(target, staticmethod))
-        if type(target) is MethodType:
-            self._bind(target.__func__, 0, target.__self__)
-            target, skipped = target.__func__, 1
-        elif not is_a(target, FunctionType | type):
-            self._bind(names.attribute(target, "__call__").value, 0, target)
-        positional = len(handed) - len(use.keywords)
-        for index, values in enumerate(handed):
-            place = index + skipped if index < positional else use.keywords[index - positional]
-            for value in values:
-                self._bind(target, place, value)
-        name = _library_name(target)
-        for first in handed[0] if handed and use.arguments else ():
-            if name.startswith(_WRITERS_OF_FIRST_ARGUMENT):
-                self._assign(first, ITEM)
-            elif name in _SETTERS and isinstance(key := (*use.arguments, None)[1], Constant):
-                self._assign(first, str(key.value))
-
-    def _assign(self, owner: Any, step: str) -> None:
-        if type(owner) in (_AnyInstance, Outside) or type(owner) in SCALARS:
-            return
-        if step == ITEM:
-            self._containers[id(owner)] = owner
-            self._bind(names.attribute(owner, "__setitem__").value, 0, owner)
+        """What `function` does with `given`, or with no parameter, with what it names itself."""
+        if parameter:
+            start = Slot(None, "", given)
+            links = {
+                use: self._linker.through_modules(start, use.steps)
+                for use in uses(function.__code__)
+                if use.root == parameter and use.scope == "local"
+            }
         else:
-            holder = names.attribute(owner, step).holder
-            self._slots.add((id(holder if is_a(holder, dict) else owner), step))
+            links = self._linker.links(function)
+        may_add = function not in self._at_import
+        for use, (slot, steps) in links.items():
+            if use.assigned and not steps:
+                if not is_a(slot.holder, FunctionType):  # A parameter, whose default stays.
+                    self._slots.add(slot.key)
+            elif type(slot.value) in _UNCHANGING:
+                continue
+            elif use.assigned or (steps and steps[-1] in WRITING_METHODS):
+                for owner in self._walk(slot.value, steps[:-1]):
+                    self._write(owner, steps[-1], use.assigned, may_add)
+            elif use.arguments is not None or use.handed_to or steps:
+                for value in self._walk(slot.value, steps):
+                    if use.arguments is not None:
+                        self._call(value)
+                    elif use.handed_to and type(value) is not FunctionType:
+                        self._hand_over(value, function, *use.handed_to)
 
-    def _walk(self, root: Slot, steps: tuple[str, ...]) -> list[Slot]:
-        slot, steps = names.through_modules(root, steps, self._ownership)
-        slots = [slot]
+    def _write(self, owner: Any, step: str, assigned: bool, may_add: bool = True) -> None:
+        if assigned and step != ITEM:
+            if type(owner) is not _AnyInstance:
+                self._slots.add((id(owner), step))
+            return
+        method = next(self._step(owner, "__setitem__" if assigned else step), ABSENT)
+        is_own = type(method) is FunctionType and self._ownership.owns(method)
+        if method is ABSENT and step.startswith("__i"):  # `+=` makes a new tuple.
+            return
+        if may_add and not is_own and not is_a(owner, _AnyInstance | type):
+            self._containers[id(owner)] = owner
+
+    def _call(self, callee: Any) -> None:
+        if type(callee) is MethodType:
+            self._bind(callee.__func__, 0, callee.__self__)
+        elif not is_a(callee, FunctionType | type):
+            self._bind(attribute(callee, "__call__").value, 0, callee)
+
+    def _hand_over(self, value: Any, function: FunctionType, call: Use, place: int | str) -> None:
+        link = self._linker.links(function).get(call)
+        name, owner = self._selves.get(function, (None, None))
+        if link is None and call.root == name:
+            link = Link(Slot(None, "", owner), call.steps)
+        if link is None:
+            return
+        slot, steps = link
+        for callee in self._walk(slot.value, steps):
+            is_method = type(callee) is MethodType or is_a(callee, classmethod)
+            is_method |= bool(steps) and steps[-1] != ITEM and type(callee) is FunctionType
+            target = callee.__func__ if type(callee) is MethodType else callee
+            self._bind(target, place + is_method if isinstance(place, int) else place, value)
+            if place == 0 and call.arguments:
+                library_name, key = _library_name(callee), (*call.arguments, None)[1]
+                if library_name.startswith(WRITERS_OF_FIRST_ARGUMENT):
+                    self._write(value, ITEM, assigned=True)
+                elif library_name in _SETTERS and isinstance(key, Constant):
+                    self._write(value, str(key.value), assigned=True)
+
+    def _walk(self, start: Any, steps: tuple[str, ...]) -> list[Any]:
+        values = [start]
         for step in steps:
-            slots = [each for slot in slots for each in self._step(slot.value, step)]
-        return slots
+            reached = (each for value in values for each in self._step(value, step))
+            values = list({id(each): each for each in reached}.values())
+        return values
 
-    def _step(self, owner: Any, step: str) -> Iterator[Slot]:
+    def _step(self, owner: Any, step: str) -> Iterator[Any]:
+        """Also hands the owner to whichever of its methods the step runs."""
         kind = owner.kind if type(owner) is _AnyInstance else None
+        if type(owner) in _UNCHANGING:
+            return
         if step == "__class__":
-            yield Slot(None, step, kind or type(owner))
+            yield kind or type(owner)
         elif step != ITEM:
-            if is_a(owner, type) and not self._ownership.owns(owner):
-                yield Slot(None, step, Outside(f"{outside_name(owner)}.{step}"))
-                return
-            slot = names.attribute(kind or owner, step)
-            if is_a(slot.holder, type) and not is_a(slot.value, staticmethod):
-                on_class = is_a(slot.value, classmethod) and not is_a(owner, type)
-                self._bind(slot.value, 0, (kind or type(owner)) if on_class else owner)
-            yield slot
+            holder, _, value = attribute(kind or owner, step)
+            if is_a(holder, type) and not is_a(value, staticmethod):
+                wants_class = is_a(value, classmethod) and not is_a(owner, type)
+                self._bind(value, 0, (kind or type(owner)) if wants_class else owner)
+            if value is not ABSENT:
+                yield value
         elif kind is None:
-            for method in ("__getitem__", "__missing__"):
-                self._bind(names.attribute(owner, method).value, 0, owner)
+            if type(owner) not in (dict, list, tuple):
+                for method in ("__getitem__", "__missing__"):
+                    self._bind(attribute(owner, method).value, 0, owner)
             if is_a(owner, defaultdict):
-                yield Slot(None, step, owner)  # To write to an item is to add it.
+                yield owner  # To write to an item is to add it.
             for base in (dict, list, tuple, deque):
                 if is_a(owner, base):
                     items = dict.values(owner) if base is dict else base.__iter__(owner)
-                    yield from (Slot(None, step, i) for i in items if type(i) not in SCALARS)
+                    yield from (each for each in items if type(each) not in _UNCHANGING)
 
 
-def _library_name(target: Any) -> str:
-    if type(target) is Outside:
-        return target.name
-    return outside_name(target).lstrip("_") if is_a(target, FunctionType | type(len)) else ""
+def _library_name(callee: Any) -> str:
+    if type(callee) is Outside:
+        return callee.name
+    is_function = type(callee) in (FunctionType, BuiltinFunctionType)
+    return outside_name(callee).lstrip("_") if is_function else ""

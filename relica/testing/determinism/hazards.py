@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 
+from relica.runtime.inspection.writes import WRITERS_OF_FIRST_ARGUMENT, WRITING_METHODS
 from relica.testing.determinism import bans
 from relica.testing.determinism.source import Source
 from relica.testing.determinism.values import Values, method_name
@@ -12,14 +13,9 @@ _ORDERED_FUNCTIONS = {"enumerate", "filter", "iter", "list", "map", "repr", "str
 _ORDERED_LIBRARIES = ("itertools.", "collections.", "functools.reduce")
 _ORDERED_METHODS = {"extend", "fromkeys", "join"}
 
-_WRITING_METHODS = {
-    *("add", "append", "appendleft", "clear", "discard", "extend", "extendleft", "insert"),
-    *("move_to_end", "pop", "popitem", "popleft", "remove", "reverse", "rotate", "setdefault"),
-    *("sort", "subtract", "update", "__delitem__", "__setitem__"),
-}
 _WRITERS_OF_FIRST_ARGUMENT = (
-    *("builtins.delattr", "builtins.next", "builtins.setattr", "bisect.insort", "heapq.heap"),
-    *("operator.delitem", "operator.setitem", "relica.sim.rng.chance", "relica.sim.rng.next_"),
+    *("builtins.delattr", "builtins.next", "builtins.setattr"),
+    *WRITERS_OF_FIRST_ARGUMENT,
 )
 
 
@@ -125,7 +121,7 @@ class Hazards:
                 return node.value
             case ast.Call(args=[first, *_]) if self._calls_any(node, _WRITERS_OF_FIRST_ARGUMENT):
                 return first
-            case ast.Call(func=ast.Attribute(value=owner, attr=name)) if name in _WRITING_METHODS:
+            case ast.Call(func=ast.Attribute(value=owner, attr=name)) if name in WRITING_METHODS:
                 return None if self._is_namespace(owner) else owner
         return None
 
