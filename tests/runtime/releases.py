@@ -41,6 +41,7 @@ CHANGED = {
     "a loop's end": "def rule(game):\n for n in range(3):\n  if n: <<break|continue>>\n return n",
     "what a try covers": "def rule(g):\n <<g.a()|pass>>\n try:\n  <<pass|g.a()>>\n  g.b()\n"
     " except Exception: return 0",
+    "an exchange": "def rule(game):\n <<a, b|b, a>> = game.a, game.b\n return a - b",
     "a keyword": _rule("dict(<<a|b>>=1)"),
     "a lambda": _rule("(lambda: <<1|2>>)()"),
     "a constant": _rule("RATE", "RATE = <<1|2>>"),
@@ -184,6 +185,7 @@ SAME = {
     "layout": _rule(
         "(game.a and<<|\n>> game.b or<<|\n>> game.c) and [1,<<|\n>> 0x2, <<'a'|\"a\">>]"
     ),
+    "a long assignment": "def rule(game):\n (a,<<|\n>> b) = game.a, game.b\n return a - b",
     "an annotation": "def rule(game<<|: Game>>)<<| -> int>>:\n n<<|: int>> = 1\n return n",
     "the order of definitions": _rule(
         "a() + b()", "<<def a(): 1\ndef b(): 2|def b(): 2\ndef a(): 1>>"

@@ -13,12 +13,13 @@ from relica.runtime.inspection.outline import outline
 from relica.runtime.inspection.uses import uses
 
 FILES = sorted(Path(relica.__file__).parent.rglob("*.py"))
+SCOPES = ast.Module, ast.ClassDef
 SWAPS = {ast.Add: ast.Sub, ast.Lt: ast.LtE, ast.Eq: ast.NotEq, ast.And: ast.Or, ast.Or: ast.And}
 
 
 def some_functions(dice):
     trees = [ast.parse(file.read_text()) for file in dice.sample(FILES, 4)]
-    bodies = [getattr(node, "body", ()) for tree in trees for node in (tree, *tree.body)]
+    bodies = [node.body for tree in trees for node in (tree, *tree.body) if type(node) in SCOPES]
     kinds = ast.FunctionDef | ast.AsyncFunctionDef
     return [node for body in bodies for node in body if isinstance(node, kinds)]
 
@@ -31,8 +32,7 @@ def code_of(function):
 def lay_out(node, dice, line=1):
     """Breaks lines at random, as a formatter might, and returns the last."""
     if hasattr(node, "lineno"):
-        is_name = isinstance(getattr(node, "ctx", None), ast.Store)
-        line += isinstance(node, ast.stmt) or (not is_name and dice.random() < 0.4)
+        line += isinstance(node, ast.stmt) or dice.random() < 0.4
         node.lineno, node.col_offset, node.end_col_offset = line, 0, 99
     for child in ast.iter_child_nodes(node):
         line = lay_out(child, dice, line)

@@ -1,12 +1,13 @@
 """What a code object does, apart from how its source was laid out.
 
-The compiler keeps no-ops for line numbers, shortens a chain of jumps only within one line, and
-copies short endings. So code is compared as a graph of operations, with those choices undone.
+The compiler keeps no-ops for line numbers, takes some shortcuts only within one line, and copies
+short endings. So code is compared as a graph of operations, with those choices undone.
 """
 
 import hashlib
 import inspect
 from functools import lru_cache
+from itertools import islice
 from types import CodeType
 from typing import Any
 
@@ -35,7 +36,7 @@ _Node = tuple[str, int, int, int]
 @lru_cache(maxsize=4096)
 def outline(code: CodeType) -> str:
     """The same digest for the same code, whatever its comments, docstrings, layout and file."""
-    nodes, queue = _graph(operations(code))
+    nodes, queue = _graph(_without_swaps(operations(code)))
     places = {number: place for place, number in enumerate(queue)}
     counts = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount
     lines = [f"{counts} {code.co_flags & _SIGNATURE_FLAGS} {parameters(code)}"]
@@ -78,6 +79,28 @@ def _graph(steps: list[Operation]) -> tuple[list[_Node], list[int]]:
         heads[at] = numbers.setdefault(node, len(numbers))
         number_at.setdefault(at, heads[at])
     return list(numbers), [heads[at] for at in (landings[0], *loops) if at != _NOWHERE]
+
+
+def _without_swaps(original: list[Operation]) -> list[Operation]:
+    """To swap two values and store them is to store them the other way round."""
+    swaps = [at for at, step in enumerate(original) if step[0] == "SWAP"]
+    if not swaps:
+        return original
+    steps, targets = list(original), {step[1] for step in original if step[0] in JUMPS}
+    gone: set[int] = set()
+    for at in reversed(swaps):
+        after = (index for index in range(at + 1, len(steps)) if index not in gone)
+        stores = list(islice(after, steps[at][1]))
+        names = [steps[index][1] for index in stores if steps[index][0] == "STORE_FAST"]
+        if (
+            all(steps[index][0] in ("STORE_FAST", "POP_TOP") for index in stores)
+            and targets.isdisjoint(range(at + 1, stores[-1] + 1))
+            and len(set(names)) == len(names)
+        ):
+            steps[stores[0]], steps[stores[-1]] = steps[stores[-1]], steps[stores[0]]
+            steps[at] = ("JUMP_FORWARD", at + 1, *steps[at][2:])
+            gone.add(at)
+    return steps
 
 
 def _landings(steps: list[Operation]) -> list[int]:
