@@ -2,12 +2,20 @@
 
 import asyncio
 from collections.abc import Coroutine
-from typing import Any
+from typing import Any, Protocol
 
 from relica.protocol.codes import ErrorCode
 from relica.rooms.errors import MatchmakeError
 from relica.rooms.hooks import Future, log
 from relica.rooms.host import Host, Stage
+
+
+class SharedIds(Protocol):
+    """Keeps an id that a game chose from the rooms of other processes."""
+
+    async def claim(self, room_id: str) -> bool: ...
+
+    async def release(self, room_id: str) -> None: ...
 
 
 class Directory:
@@ -16,6 +24,8 @@ class Directory:
         self.seat_count = 0
         self.draining = False
         self.shutting_down = False
+        self.shared_ids: SharedIds | None = None
+        self._claims: dict[Host, str] = {}
         self._transitions: dict[str, Future] = {}
         self._tasks: set[Future] = set()
 
@@ -45,9 +55,9 @@ class Directory:
         first_id = host.room_id
         try:
             await host.create(options)
+            is_free = host.room_id == first_id or await self._claim(host)
             self.check_running()
-            elsewhere = host.room_id in host.matchmaker.listings.remote
-            if elsewhere or self.hosts.get(host.room_id, host) is not host:
+            if not is_free or self.hosts.get(host.room_id, host) is not host:
                 raise MatchmakeError(ErrorCode.UNHANDLED, f"room id {host.room_id!r} is taken")
         except MatchmakeError:
             host.room_id = first_id
@@ -83,10 +93,23 @@ class Directory:
         while self._tasks:
             await asyncio.wait(tuple(self._tasks))
 
+    async def _claim(self, host: Host) -> bool:
+        room_id = host.room_id
+        # The listings also have generated ids, and rooms whose process has lost the database.
+        if room_id in host.matchmaker.listings.remote:
+            return False
+        if self.shared_ids:
+            if not await self.shared_ids.claim(room_id):
+                return False
+            self._claims[host] = room_id
+        return True
+
     async def _dispose(self, host: Host) -> None:
         try:
             await host.dispose()
         finally:
+            if self.shared_ids and host in self._claims:
+                await self.shared_ids.release(self._claims.pop(host))
             del self.hosts[host.room_id]
             self._end_transition(host.room_id)
 

@@ -18,6 +18,7 @@ from relica.runtime.watchdog import watchdog
 from relica.server.app import make_app, make_runner
 from relica.server.cluster.address import PeerAddress, listen_for_peers
 from relica.server.cluster.member import Member, Worker
+from relica.server.cluster.room_ids import sharing_room_ids
 from relica.server.draining import drain
 from relica.server.durable import running_durable_rooms
 from relica.server.edge import Edge
@@ -84,6 +85,7 @@ async def running(
         await runner.setup()
         if for_peers:
             await member.meet_peers(for_peers)
+            await stop.enter_async_context(sharing_room_ids(matchmaker.directory, db, address))
 
         for hook in server.shutdown_hooks[::-1]:
             stop.push_async_callback(_call, hook)

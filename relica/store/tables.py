@@ -186,6 +186,11 @@ ALTER TABLE trades ADD COLUMN room_id {id};
 DROP INDEX items_by_source;
 """
 
+# holder is the address of the process whose room has the id.
+_ROOM_IDS = """
+CREATE TABLE room_ids (id {id} PRIMARY KEY, holder TEXT NOT NULL, serial BIGINT NOT NULL);
+"""
+
 
 def relica_steps(dialect: str) -> list[str]:
-    return [step.format(**_SPELLINGS[dialect]) for step in (_FIRST, _SLEEP_AND_PAUSE)]
+    return [step.format(**_SPELLINGS[dialect]) for step in (_FIRST, _SLEEP_AND_PAUSE, _ROOM_IDS)]
