@@ -10,6 +10,7 @@ import msgspec
 from relica.errors import SetupError
 from relica.protocol.frames import MessageType
 from relica.rooms.errors import MatchmakeError
+from relica.sim.declaring import signature
 
 WILDCARD = "*"
 
@@ -98,16 +99,16 @@ def declared_handlers(room_class: type) -> dict[Route, Handler]:
 
 
 def _payload_parameter(function: Callable[..., object], position: int) -> inspect.Parameter | None:
-    signature = inspect.signature(function)
+    declared = signature(function)
     for count in (position + 1, position):
         try:
-            signature.bind(*range(count))
+            declared.bind(*range(count))
         except TypeError:
             continue
-        parameters = list(signature.parameters.values())
+        parameters = list(declared.parameters.values())
         return parameters[min(position, len(parameters) - 1)] if count > position else None
     raise SetupError(
-        f"{_name(function)}{signature} cannot handle messages: a handler takes (client, payload), "
+        f"{_name(function)}{declared} cannot handle messages: a handler takes (client, payload), "
         f'or (client, type, payload) for "*"'
     )
 

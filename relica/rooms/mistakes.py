@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from relica.rooms.room import Room
+from relica.sim.declaring import signature
 
 _RENAMED = {"on_before_shutdown": "on_shutdown", "on_uncaught_exception": "on_exception"}
 _HOOKS = [name for name in vars(Room) if name.startswith("on_") and name != "on_message"]
@@ -23,9 +24,9 @@ def mistakes_in(room_class: type[Room]) -> Iterator[str]:
         yield f'{title}.on_message would never be called; mark a method with @message("*")'
     for name in _HOOKS:
         hook = inspect.getattr_static(room_class, name)
-        wanted = list(inspect.signature(vars(Room)[name]).parameters)
+        wanted = list(signature(vars(Room)[name]).parameters)
         if inspect.isfunction(hook):
             try:
-                inspect.signature(hook).bind(*wanted)
+                signature(hook).bind(*wanted)
             except TypeError:
                 yield f"{title}.{name} must take ({', '.join(wanted)})"

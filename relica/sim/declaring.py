@@ -1,7 +1,8 @@
 """Mistakes in a game's class that would otherwise pass in silence, or fail far from their cause."""
 
 import inspect
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 
 _HOOKS = {
     "__init__": ("self", "state", "catalog"),
@@ -23,6 +24,17 @@ def check_declaration(game: type) -> None:
             raise TypeError(f"{game.__name__}.{name} {mistake}")
 
 
+def signature(function: Callable[..., object], follow_wrapped: bool = True) -> inspect.Signature:
+    """Since Python 3.14, an annotation may name what only type checkers import."""
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        return inspect.signature(
+            function, follow_wrapped=follow_wrapped, annotation_format=Format.FORWARDREF
+        )
+    return inspect.signature(function, follow_wrapped=follow_wrapped)
+
+
 def _mistakes(game: type, name: str, value: object) -> Iterator[str]:
     meant = _BY_BARE_LETTERS.get(name.lower(), name)
     if meant != name and meant[0] != "_" and name[0].islower():
@@ -34,7 +46,7 @@ def _mistakes(game: type, name: str, value: object) -> Iterator[str]:
         if parameters[0] == "cls":
             yield "needs @classmethod"
         try:
-            inspect.signature(value, follow_wrapped=False).bind(*parameters)
+            signature(value, follow_wrapped=False).bind(*parameters)
         except TypeError:
             yield f"must take ({', '.join(parameters)})"
     if name in _COUNTERS and not inspect.isdatadescriptor(value):
