@@ -33,14 +33,17 @@ def extensions():
 
 @cache
 def bundle_pages():
-    """The server runs without its pages, each of which then says what is missing."""
+    """Without npm the server runs without its pages, each of which says what is missing."""
     if Path("PKG-INFO").exists() and PAGES.exists():  # An sdist brings them ready made.
         return
-    try:
-        for arguments in (["ci", "--omit=dev"], ["run", "build"]):
-            subprocess.run(["npm", *arguments], cwd="web", check=True)
-    except (OSError, subprocess.CalledProcessError) as error:
-        print(f"warning: the pages are not built: {error}", file=sys.stderr)
+    if not shutil.which("npm"):
+        print("warning: the pages are not built, because npm is not installed", file=sys.stderr)
+        return
+    for arguments in (["ci", "--omit=dev"], ["run", "build"]):
+        if subprocess.run(["npm", *arguments], cwd="web").returncode:
+            sys.exit(
+                f"error: the pages cannot be built: `npm {' '.join(arguments)}` failed in web/"
+            )
 
 
 class BuildExtensions(build_ext):

@@ -4,11 +4,11 @@ import base64
 import hashlib
 
 from aiohttp import hdrs, web
-from aiohttp.http import WS_KEY
 
 from relica.server.sockets import Socket, Sockets
 from relica.sim import Refused
 
+_PROOF_SUFFIX = b"258EAFA5-E914-47DA-95CA-C5AB0DC85B11"  # From RFC 6455.
 _ACCEPT = (
     b"HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
     b"Sec-WebSocket-Accept: %b\r\n%b\r\n"
@@ -43,7 +43,7 @@ def accept(request: web.Request, sockets: Sockets, ip: str) -> Socket:
     if request.method != "GET" or version != "13" or len(key) != 24 or not key.isascii():
         raise Refused("invalid", "this is not a version 13 WebSocket handshake")
     deflates = bool(sockets.settings.deflate_from_bytes) and _offers_deflate(request)
-    proof = base64.b64encode(hashlib.sha1(key.encode() + WS_KEY).digest())
+    proof = base64.b64encode(hashlib.sha1(key.encode() + _PROOF_SUFFIX).digest())
     transport.write(_ACCEPT % (proof, _DEFLATE if deflates else b""))
     # Told that the connection is lost, aiohttp frees its parser and task, and closes nothing.
     request.protocol.transport = None

@@ -147,3 +147,12 @@ def test_a_build_without_npm_succeeds_and_says_what_it_left_out(clone, path_with
     assert "the pages are not built" in log
     assert "relica/server/static" not in names
     assert {"web/.npmrc", "web/package-lock.json", "web/probe/index.html"} <= names
+
+
+def test_a_build_whose_pages_fail_fails(clone):
+    require_program("npm")
+    (clone / "web/package.json").write_text("{")
+
+    with pytest.raises(AssertionError, match="the pages cannot be built"):
+        build_sdist(clone)
+    assert not list(clone.glob("dist/*"))
