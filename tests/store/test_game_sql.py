@@ -51,7 +51,7 @@ async def test_a_mistake_is_the_statements_own_and_never_an_outage(database):
         ("COPY notes TO STDOUT", ()),
         ("INSERT INTO notes (a) VALUES ($1)", ("taken",)),
     ]:
-        with pytest.raises(Exception) as alone:  # noqa: B017
+        with pytest.raises(Exception) as alone:
             await database.fetch(sql, *params)
         with pytest.raises(type(alone.value)):
             async with database.transaction() as transaction:
