@@ -42,6 +42,8 @@ CHANGED = {
     "what a try covers": "def rule(g):\n <<g.a()|pass>>\n try:\n  <<pass|g.a()>>\n  g.b()\n"
     " except Exception: return 0",
     "an exchange": "def rule(game):\n <<a, b|b, a>> = game.a, game.b\n return a - b",
+    "a negation": _rule("1 if <<|not >>game.a else 2"),
+    "a test for None": _rule("1 if game.a is <<|not >>None else 2"),
     "a keyword": _rule("dict(<<a|b>>=1)"),
     "a lambda": _rule("(lambda: <<1|2>>)()"),
     "a constant": _rule("RATE", "RATE = <<1|2>>"),
@@ -150,6 +152,10 @@ CHANGED = {
     "a migrator": _game("migrators = {1: lambda state: state.update(a=<<1|2>>)}"),
     "a class attribute": _game("rate = <<1|2>>") + "\n" + _rule("game.rate"),
     "a property": _game("@property", "def rate(self): return <<1|2>>"),
+    "a property whose result is edited": _game(
+        "@property", "def bag(self): return self.state['<<a|b>>']", "def f(self): self.bag.pop()"
+    )
+    + "\ndef rule(game): game.f()",
     "an overridden method": _game("def view(self): return <<1|2>>")
     + "\n"
     + _game("def view(self): return super().view()"),
@@ -294,7 +300,7 @@ STABLE = {
         " def __call__(self, n): self.calls += 1; return n",
         " def __getitem__(self, n): self.reads += 1; return n",
         " @functools.cached_property\n def size(self): return 3",
-        "MEMO, PUT, HEAP = Memo(), {}, []",
+        "MEMO, PUT, HEAP = Memo(), collections.UserDict(), []",
         "READ, ROWS = collections.defaultdict(int), collections.defaultdict(list)",
         "Bit = enum.Flag('Bit', 'A B C')",
         "def put(table, n): table[n] = n; return n",

@@ -27,6 +27,7 @@ _SIGNATURE_FLAGS = (
     | inspect.CO_COROUTINE
     | inspect.CO_ASYNC_GENERATOR
 )
+_OPPOSITES = {"POP_JUMP_IF_TRUE": "POP_JUMP_IF_FALSE", "POP_JUMP_IF_NOT_NONE": "POP_JUMP_IF_NONE"}
 _NOWHERE = -1
 
 _Node = tuple[str, int, int, int]
@@ -74,6 +75,8 @@ def _graph(steps: list[Operation]) -> tuple[list[_Node], list[int]]:
     numbers: dict[_Node, int] = {}
     heads = {}
     for (at, name, argument), (onward, jump, handler) in reversed(pairs):
+        if name in _OPPOSITES:
+            name, onward, jump = _OPPOSITES[name], jump, onward
         text = name if name in JUMPS else f"{name} {_constant(argument)}"
         node = text, number_at[onward], number_at[jump], number_at[handler]
         heads[at] = numbers.setdefault(node, len(numbers))

@@ -1,6 +1,6 @@
 """Finds what a game changes as it plays, such as a cache, whose contents are therefore no rules."""
 
-from collections import defaultdict, deque
+from collections import UserDict, UserList, defaultdict, deque
 from collections.abc import Iterator
 from functools import cached_property
 from types import BuiltinFunctionType, FunctionType, MethodType
@@ -152,8 +152,11 @@ class Writes:
         is_own = type(method) is FunctionType and self._ownership.owns(method)
         if method is ABSENT and step.startswith("__i"):  # `+=` makes a new tuple.
             return
-        if may_add and not is_own and not is_a(owner, _AnyInstance | type):
+        is_container = type(owner) is not _AnyInstance and hasattr(type(owner), "__setitem__")
+        if may_add and not is_own and (is_container or is_a(owner, set)):
             self._containers[id(owner)] = owner
+            if is_a(owner, UserDict | UserList):
+                self._slots.add((id(owner), "data"))
 
     def _call(self, callee: Any) -> None:
         if type(callee) is MethodType:
