@@ -81,7 +81,8 @@ class Hooks:
         """Run the hook `name` to its end, and pass on what it returns or raises."""
         host = self._host
         try:
-            result = getattr(host.room, name)(*args)
+            if (result := getattr(host.room, name)(*args)) is None:
+                return None
             return await within(host.clock, host.limits.hook_seconds, name, result, excuse)
         except (*DELIBERATE, ReconnectionExpired):
             raise

@@ -100,6 +100,8 @@ class RoomIndex(Generic[R]):
         return RoomIndex(self._filter_by, self._descending)
 
     def filter_of(self, options: Mapping[str, Any]) -> Filter:
+        if not (options and self._filter_by):
+            return (), ()
         fields = tuple(name for name in self._filter_by if name in options)
         return fields, tuple(comparable(options[name]) for name in fields)
 
@@ -115,6 +117,8 @@ class RoomIndex(Generic[R]):
         if not room.is_joinable:
             self.remove(room)
             return
+        if not (self._filter_by or self._descending) and room in self._tables[()].entries:
+            return  # Its place depends on nothing that can change.
         rank = self.rank(room)
         for table in self._tables.values():
             table.put(room, rank)

@@ -34,6 +34,11 @@ def _parse(text: str) -> Address | None:
     return getattr(address, "ipv4_mapped", None) or address
 
 
+@lru_cache(maxsize=4096)
+def _canonical(text: str) -> str:
+    return str(_parse(text) or "")
+
+
 def household(ip: str) -> str:
     """What limits count by. One IPv6 subscriber has a whole /64."""
     return str(ipaddress.ip_network((ip, 64), strict=False)) if ":" in ip else ip
@@ -49,6 +54,8 @@ class Proxies:
 
     def client_ip(self, request: web.Request) -> str:
         """The nearest hop that is not a trusted proxy. Anything before it could be made up."""
+        if hdrs.X_FORWARDED_FOR not in request.headers:
+            return _canonical(request.remote or "")
         address = _parse(request.remote or "")
         hops = comma_separated(",".join(request.headers.getall(hdrs.X_FORWARDED_FOR, ())))
         while hops and address and any(address in network for network in self._networks):

@@ -53,6 +53,8 @@ async def _read_body(request: web.Request) -> bytes:
     try:
         if (request.content_length or 0) > limit:
             raise web.HTTPRequestEntityTooLarge(limit, request.content_length or 0)
+        if request.content.is_eof():  # It came with its headers, so it needs no timer.
+            return await request.read()
         async with asyncio.timeout(BODY_SECONDS):
             return await request.read()
     except web.HTTPRequestEntityTooLarge:
