@@ -95,7 +95,7 @@ cdef class Sender:
             self.write_out(framed)
 
     def write(self, bytes framed not None, /):
-        """For a control frame."""
+        """For what is not a message: the handshake's reply, or a control frame."""
         self.write_out(framed)
 
     def stop_sending(self):

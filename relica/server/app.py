@@ -12,11 +12,12 @@ from relica.server import auth, health, joining, tickets
 from relica.server.cluster.member import CLUSTER, Member
 from relica.server.edge import EDGE, Edge
 from relica.server.errors import describe
+from relica.server.handshake import Handshake, Upgraded, is_colyseus_socket
 from relica.server.limits import ceiling, comma_separated
 from relica.server.requests import json_response
 
 _IDLE_SECONDS = 75  # Above the 60 s for which proxies commonly keep a connection.
-_GRACE_SECONDS = 5
+GRACE_SECONDS = 5
 _BODY_HEADERS = (hdrs.CONTENT_TYPE, hdrs.CONTENT_LENGTH)
 
 
@@ -49,16 +50,19 @@ def make_runner(app: web.Application) -> web.AppRunner:
         access_log=None,
         logger=_http_log,
         auto_decompress=False,
+        tcp_keepalive=False,  # Connections inherit it from the listening socket.
         keepalive_timeout=_IDLE_SECONDS,
-        shutdown_timeout=_GRACE_SECONDS,
+        shutdown_timeout=GRACE_SECONDS,
     )
 
 
 @web.middleware
 async def _front_door(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
-        if joining.is_colyseus_socket(request):
-            return await joining.open_socket(request)
+        if is_colyseus_socket(request.rel_url, request.headers):
+            app = request.app
+            await joining.open_socket(app[EDGE], app[CLUSTER], Handshake.take_from(request))
+            return Upgraded()
         if request.method == "OPTIONS" and request.match_info.http_exception:
             return _preflight(request)
         return await handler(request)

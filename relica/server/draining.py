@@ -17,7 +17,7 @@ ROLLING_DRAIN_SECONDS = 30
 _POLL_SECONDS = 0.1
 
 
-async def drain(edge: Edge, member: Member, site: web.SockSite, patient: bool) -> None:
+async def drain(edge: Edge, member: Member, site: web.BaseSite, patient: bool) -> None:
     settings, directory, relay = edge.settings, edge.matchmaker.directory, member.seating.relay
     directory.draining = True
     member.mesh.announce()

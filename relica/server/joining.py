@@ -9,9 +9,9 @@ from relica.protocol.frames import PING
 from relica.rooms import Context
 from relica.rooms.transport import Packet
 from relica.server.cluster.entry import Entry
-from relica.server.cluster.member import CLUSTER
-from relica.server.edge import EDGE
-from relica.server.handshake import Upgraded, accept, wants_socket
+from relica.server.cluster.member import Member
+from relica.server.edge import EDGE, Edge
+from relica.server.handshake import Handshake
 from relica.server.requests import bearer_token, json_response, read_json
 from relica.server.sockets import Socket
 from relica.sim import Refused
@@ -35,39 +35,32 @@ async def matchmake(request: web.Request) -> web.Response:
     return json_response(await edge.matchmaker.router(method, target, options, context))
 
 
-def is_colyseus_socket(request: web.Request) -> bool:
-    """Known by more than its path, which leaves `/` and `/a/b` free for a game's own routes."""
-    return wants_socket(request) and (request.path == "/" or "sessionId" in request.query)
-
-
-async def open_socket(request: web.Request) -> web.StreamResponse:
-    edge = request.app[EDGE]
-    ip = edge.proxies.client_ip(request)
+async def open_socket(edge: Edge, member: Member, handshake: Handshake) -> None:
+    ip = edge.proxies.client_ip(handshake)
+    path, query = handshake.url.path, handshake.url.query
     try:
         edge.sockets.check_capacity(ip)
     except Refused as refusal:
         # A browser hides a failed handshake's reply from the page, but not a frame.
-        returning = "reconnectionToken" in request.query
+        returning = "reconnectionToken" in query
         code = CloseCode.MAY_TRY_RECONNECT if returning else CloseCode.WITH_ERROR
-        accept(request, edge.sockets, ip).refuse(refusal, code)
-        return Upgraded()
-    socket = accept(request, edge.sockets, ip)
-    if request.path == "/":
+        handshake.accept(edge.sockets, ip).refuse(refusal, code)
+        return
+    socket = handshake.accept(edge.sockets, ip)
+    if path == "/":
         socket.listen(_LatencyCheck(socket))
-        return Upgraded()
-    query = request.query
-    folder, _, room_id = request.path.rpartition("/")
-    token = query.get("_authToken") or bearer_token(request)
+        return
+    folder, _, room_id = path.rpartition("/")
+    token = query.get("_authToken") or bearer_token(handshake)
     entry = Entry(
         room_id,
         query["sessionId"],
         process_id=folder.rpartition("/")[2],
         reconnection_token=query.get("reconnectionToken", ""),
         skip_handshake="skipHandshake" in query,
-        context=Context(token, request.headers, ip, edge.tokens.account_id(token)),
+        context=Context(token, handshake.headers, ip, edge.tokens.account_id(token)),
     )
-    await request.app[CLUSTER].seating.seat(socket, entry)
-    return Upgraded()
+    await member.seating.seat(socket, entry)
 
 
 class _LatencyCheck:

@@ -4,8 +4,7 @@ import inspect
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-
-from aiohttp import web
+from functools import partial
 
 from relica.durable.clock import GameClock
 from relica.durable.options import Surroundings
@@ -15,19 +14,21 @@ from relica.rooms.clock import Clock
 from relica.rooms.host import new_id
 from relica.rooms.presence import Presence
 from relica.runtime.watchdog import watchdog
-from relica.server.app import make_app, make_runner
+from relica.server.app import GRACE_SECONDS, make_app, make_runner
 from relica.server.cluster.address import PeerAddress, listen_for_peers
 from relica.server.cluster.member import Member, Worker
 from relica.server.cluster.room_ids import sharing_room_ids
 from relica.server.draining import drain
 from relica.server.durable import running_durable_rooms
 from relica.server.edge import Edge
+from relica.server.joining import open_socket
 from relica.server.limits import ceiling
 from relica.server.listening import BACKLOG, listen, url_of
 from relica.server.metrics import serving_metrics
 from relica.server.operator.routes import serving_operator
 from relica.server.purity import require_pure_games
 from relica.server.server import Server
+from relica.server.site import Site
 from relica.settings import Settings
 from relica.store import open_database
 from relica.store.accounts import signing_key
@@ -83,6 +84,7 @@ async def running(
         stop.enter_context(serving_operator(app, server, key))
         runner = make_runner(app)
         await runner.setup()
+        site = Site(runner, listener, partial(open_socket, edge, member))
         if for_peers:
             await member.meet_peers(for_peers)
             await stop.enter_async_context(sharing_room_ids(matchmaker.directory, db, address))
@@ -91,16 +93,14 @@ async def running(
             stop.push_async_callback(_call, hook)
         stop.push_async_callback(edge.sockets.close)
         stop.callback(member.seating.relay.send_away, only_durable=False)
+        stop.push_async_callback(site.finish, GRACE_SECONDS)
         stop.push_async_callback(runner.cleanup)
         stop.push_async_callback(matchmaker.shutdown)
 
         for hook in server.startup_hooks:
             await _call(hook)
         member.start_serving()
-        site, service = (
-            web.SockSite(runner, listener, backlog=BACKLOG),
-            Service(url_of(listener), durable),
-        )
+        service = Service(url_of(listener), durable)
         await site.start()
         stop.push_async_callback(lambda: drain(edge, member, site, service.patient))
         if durable:  # Last, so that a worker's supervisor is watching if a room hangs it.

@@ -4,13 +4,25 @@ import ipaddress
 import sys
 from asyncio import get_running_loop
 from functools import lru_cache
+from typing import Protocol
 
-from aiohttp import hdrs, web
+from aiohttp import hdrs
+from multidict import CIMultiDictProxy
 
 from relica.errors import SetupError
 from relica.sim import Refused
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
+
+
+class RequestHead(Protocol):
+    """A request of aiohttp's, or a socket's handshake."""
+
+    @property
+    def remote(self) -> str | None: ...
+
+    @property
+    def headers(self) -> CIMultiDictProxy[str]: ...
 
 
 def ceiling(setting: int) -> int:
@@ -52,7 +64,7 @@ class Proxies:
         except ValueError as error:
             raise SetupError(f"trusted_proxies: {error}") from None
 
-    def client_ip(self, request: web.Request) -> str:
+    def client_ip(self, request: RequestHead) -> str:
         """The nearest hop that is not a trusted proxy. Anything before it could be made up."""
         if hdrs.X_FORWARDED_FOR not in request.headers:
             return _canonical(request.remote or "")

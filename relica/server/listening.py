@@ -21,6 +21,7 @@ def listen(host: str, port: int, shared: bool = False, flag: str = "--port") -> 
             listener = on_failure.enter_context(socket.socket(family, proto=socket.IPPROTO_TCP))
             listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)
             listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, shared)
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
             if family == socket.AF_INET6:
                 listener.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, host != "::")
             listener.bind(address)

@@ -8,6 +8,7 @@ from aiohttp import hdrs, web
 from aiohttp.http import HttpProcessingError
 
 from relica.server.edge import EDGE
+from relica.server.limits import RequestHead
 from relica.sim import Refused
 
 T = TypeVar("T")
@@ -15,7 +16,7 @@ T = TypeVar("T")
 BODY_SECONDS = 30
 
 
-def bearer_token(request: web.Request) -> str | None:
+def bearer_token(request: RequestHead) -> str | None:
     scheme, _, token = request.headers.get(hdrs.AUTHORIZATION, "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else None
 
