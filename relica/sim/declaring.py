@@ -35,6 +35,15 @@ def signature(function: Callable[..., object], follow_wrapped: bool = True) -> i
     return inspect.signature(function, follow_wrapped=follow_wrapped)
 
 
+def annotated_names(kind: type) -> list[str]:
+    """Those that a class's own body annotates, whatever the annotations name."""
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format, get_annotations
+
+        return list(get_annotations(kind, format=Format.FORWARDREF))
+    return list(inspect.get_annotations(kind))
+
+
 def _mistakes(game: type, name: str, value: object) -> Iterator[str]:
     meant = _BY_BARE_LETTERS.get(name.lower(), name)
     if meant != name and meant[0] != "_" and name[0].islower():
