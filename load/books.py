@@ -13,7 +13,8 @@ from load.processes import parent_of
 from load.progress import Progress
 from load.seeding import seed
 from load.swarm import Person
-from relica.server.tokens import Tokens
+from relica.accounts.tokens import Tokens
+from relica.rooms.sign_ins import SignIns
 from relica.store import Database, open_database
 from relica.store.accounts import Account, signing_key
 
@@ -105,12 +106,12 @@ class Books:
         return [Person(room, options=game.options(player), player=player) for room, player in rows]
 
     async def sign_in(self, people: list[Person]) -> None:
-        tokens = Tokens(await signing_key(self._database), days=1)
+        tokens = Tokens(await signing_key(self._database), SignIns())
         for person in people:
             if not person.token:
                 sql = "SELECT account_id FROM players WHERE id = $1"
                 ((account,),) = await self._database.fetch(sql, person.player)
-                person.token = tokens.issue(Account(account, None, None, None))
+                person.token = tokens.issue(Account(account))
 
     async def gold_by_room(self) -> dict[str, int]:
         rows = await self._database.fetch(

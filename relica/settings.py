@@ -9,6 +9,7 @@ from msgspec import Meta
 from relica.errors import SetupError
 
 _FOREVER = 10**9  # An upper bound also keeps out "inf" and "nan".
+_SECRETS = ("secret", "second_secret", "smtp_url", "metrics_token", "operator_password")
 
 
 def _amount(description: str) -> Meta:
@@ -49,7 +50,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
     secret: Annotated[str, _text("The key that signs tokens.")] = ""
     second_secret: Annotated[str, _text("A key that is accepted, but signs nothing.")] = ""
-    token_days: Annotated[float, _positive("How long an email sign-in lasts.")] = 30
+    token_days: Annotated[float, _positive("How long a registered sign-in lasts.")] = 30
+    public_url: Annotated[str, _text("Where players reach the server, for links.")] = ""
+    smtp_url: Annotated[str, _text("The SMTP server that sends mail.")] = ""
+    mail_from: Annotated[str, _text("The sender of mail.")] = ""
     metrics_token: Annotated[str, _text("The bearer token that opens /metrics.")] = ""
     operator_password: Annotated[str, _text("The password that opens /operator.")] = ""
     origins: Annotated[str, _text("Origins whose pages may call the server.")] = "*"
@@ -77,6 +81,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     max_joins_per_minute: Annotated[int, _amount("Matchmaking calls from one address.")] = 6000
     max_signups_per_minute: Annotated[int, _amount("New accounts from one address.")] = 600
     max_logins_per_minute: Annotated[int, _amount("Passwords from one address.")] = 120
+    max_mails_per_minute: Annotated[int, _amount("Mails asked for by one address.")] = 10
+    max_exports_per_minute: Annotated[int, _amount("Account exports from one address.")] = 10
 
     def __repr__(self) -> str:
         return "Settings(...)"  # It holds secrets, and a database URL may too.
@@ -95,8 +101,7 @@ class Setting(NamedTuple):
     @property
     def flag(self) -> str | None:
         """Secrets have none, as any user of a machine can read a command line."""
-        secret = self.name in ("secret", "second_secret", "metrics_token", "operator_password")
-        return None if secret else f"--{self.name.replace('_', '-')}"
+        return None if self.name in _SECRETS else f"--{self.name.replace('_', '-')}"
 
 
 def _describe(field: msgspec.structs.FieldInfo) -> Setting:
@@ -115,6 +120,8 @@ BULK = {
     "max_joins_per_minute": 0,
     "max_signups_per_minute": 0,
     "max_logins_per_minute": 0,
+    "max_mails_per_minute": 0,
+    "max_exports_per_minute": 0,
 }
 """The overrides that let one address stand in for a crowd, as in a load test."""
 

@@ -20,7 +20,11 @@ def main() -> None:
     app.callback()(lambda: None)
     try:
         for _, name, _ in pkgutil.iter_modules(commands.__path__):
-            app.command()(getattr(importlib.import_module(f"{commands.__name__}.{name}"), name))
+            command = getattr(importlib.import_module(f"{commands.__name__}.{name}"), name)
+            if isinstance(command, typer.Typer):
+                app.add_typer(command, name=name)
+            else:
+                app.command()(command)
         app()
     except SetupError as error:
         sys.exit(f"relica: {error}")

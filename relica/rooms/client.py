@@ -7,6 +7,7 @@ from msgspec import UNSET
 
 from relica.protocol.codes import CloseCode
 from relica.protocol.frames import MessageType, bytes_frame, data_frame, error_frame
+from relica.rooms.sign_ins import SignIn
 from relica.rooms.transport import Context, Packet
 from relica.schema import StateView
 
@@ -29,6 +30,8 @@ class Client:
         """What `on_auth` returned."""
         self.user_data: Any = None
         """The game's own."""
+        self.sign_ins: tuple[SignIn, ...] = ()
+        """Internal. The seat ends when any of these does."""
         self._seat = seat
         self._view: StateView | None = None
         self._deliver: Callable[[Packet], None] = discard

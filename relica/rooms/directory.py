@@ -81,6 +81,19 @@ class Directory:
     def plain_rooms(self) -> list[Host]:
         return [host for host in self.hosts.values() if not host.type.durable]
 
+    def end_revoked_seats(self, holders: set[int]) -> None:
+        """End every seat that rests on an ended sign-in of these accounts."""
+        concerned = [
+            (seat, sign_in)
+            for host in self.hosts.values()
+            for seat in host.seats.values()
+            for sign_in in seat.client.sign_ins
+            if sign_in.holder in holders
+        ]
+        for seat, sign_in in concerned:
+            if refusal := seat.host.matchmaker.sign_ins.refusal(sign_in):
+                seat.revoke(MatchmakeError.signed_out(refusal))
+
     def tell_of_drain(self) -> None:
         for host in self.plain_rooms():
             if host.stage is Stage.OPEN:

@@ -1,6 +1,7 @@
 from typing import Self
 
 from relica.protocol.codes import ErrorCode
+from relica.rooms.sign_ins import Banned
 from relica.sim import Refused
 
 
@@ -24,6 +25,12 @@ class MatchmakeError(Exception):
             return error
         wrapped = cls(code, str(error) or type(error).__name__)
         return wrapped.because(error.reason) if isinstance(error, Refused) else wrapped
+
+    @classmethod
+    def signed_out(cls, refusal: Refused) -> Self:
+        """What a client is told when its sign-in has ended."""
+        code = 403 if isinstance(refusal, Banned) else 401
+        return cls(code, str(refusal)).because(refusal.reason)
 
     @property
     def status(self) -> int:

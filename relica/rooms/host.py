@@ -22,6 +22,7 @@ from relica.rooms.messages import WILDCARD, Handler, Route
 from relica.rooms.presence import Presence
 from relica.rooms.reservation import Reservation, Ticket
 from relica.rooms.seat import Phase, Seat
+from relica.rooms.sign_ins import SignIn, renewed
 from relica.rooms.sync import StateSync
 from relica.rooms.timers import RoomClock
 from relica.rooms.transport import Context
@@ -207,6 +208,7 @@ class Host:
 
     def admit(self, connection: Connection, session_id: str, token: str | None) -> None:
         """Give a socket its seat, or raise `MatchmakeError`."""
+        self._standing_sign_in(connection.context)
         seat = self.seats.get(session_id)
         if token is None:
             if seat is None or seat.phase is not Phase.RESERVED:
@@ -252,11 +254,20 @@ class Host:
         if is_new and self.is_full:
             raise MatchmakeError(ErrorCode.INVALID_ROOM_ID, f"room {self.room_id!r} is full")
         seat = Seat(self, ticket.session_id, ticket.options, context, ticket.auth)
+        seat.client.sign_ins = renewed(ticket.sign_ins, self._standing_sign_in(context))
         self.seats[ticket.session_id] = seat
         self.matchmaker.directory.seat_count += is_new
         self._end_grace()
         self.changed()
         return seat
+
+    def _standing_sign_in(self, context: Context) -> SignIn | None:
+        """It may have ended since its request was let in, here or at another process."""
+        sign_ins = self.matchmaker.sign_ins
+        sign_in = context.sign_in or (sign_ins.vouch(context.account) if context.account else None)
+        if sign_in and (refusal := sign_ins.refusal(sign_in)):
+            raise MatchmakeError.signed_out(refusal)
+        return sign_in
 
     # What a room does.
 

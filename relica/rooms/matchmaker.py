@@ -18,6 +18,7 @@ from relica.rooms.presence import Topics
 from relica.rooms.reservation import Reservation, Ticket
 from relica.rooms.room import Room
 from relica.rooms.room_type import RoomType, SortOrder
+from relica.rooms.sign_ins import SignIns
 from relica.rooms.transport import Context
 
 if TYPE_CHECKING:
@@ -56,6 +57,8 @@ class Matchmaker:
         """Internal. The server's signing key."""
         self.accepted_keys: tuple[str, ...] = ()
         """Internal. That key and, during a rotation, the other one."""
+        self.sign_ins = SignIns()
+        """Internal. Which sign-ins have ended."""
         self.speed = 1.0
         """Internal. How many times faster than the clock game time runs."""
         self.resolvers: list[Resolver] = []

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from relica.rooms.sign_ins import SignIn
 from relica.rooms.transport import Context
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ class Ticket(NamedTuple):
     session_id: str
     options: dict[str, Any]
     auth: Any = None
+    sign_ins: tuple[SignIn, ...] = ()
 
 
 class Reservation:

@@ -15,13 +15,14 @@ import secrets
 from typing import TYPE_CHECKING, Any
 
 from relica.protocol.codes import CloseCode, ErrorCode
-from relica.protocol.frames import join_frame
+from relica.protocol.frames import error_frame, join_frame
 from relica.rooms.client import Client, discard
 from relica.rooms.clock import Alarm
 from relica.rooms.connection import Connection
 from relica.rooms.errors import MatchmakeError, ReconnectionExpired
 from relica.rooms.hooks import Future, mark_retrieved
 from relica.rooms.messages import Handler
+from relica.rooms.sign_ins import renewed
 from relica.rooms.transport import Context, Packet
 
 if TYPE_CHECKING:
@@ -150,6 +151,12 @@ class Seat:
             self.lose_socket(code)
             connection.close(code)
 
+    def revoke(self, error: MatchmakeError) -> None:
+        """Evict, and say why at once, even to a client whose messages are still being held."""
+        if self._connection is not None:
+            self._connection.transport.send(Packet(error_frame(error.code, str(error))))
+        self.evict(CloseCode.WITH_ERROR)
+
     def allow_reconnection(self, seconds: float | None) -> asyncio.Future[Client]:
         if self.phase is not Phase.AWAY:
             raise RuntimeError("call allow_reconnection from on_drop, for the client that dropped")
@@ -250,6 +257,7 @@ class Seat:
         self._held = []
         self.client._deliver = self._hold
         self.client.context = self.client.context.continued_by(connection.context)
+        self.client.sign_ins = renewed(self.client.sign_ins, connection.context.sign_in)
 
     def _detach(self) -> None:
         if self._connection is not None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from relica._core.sending import Packet as Packet
+from relica.rooms.sign_ins import SignIn
 
 _NOBODY = (None, None)
 
@@ -27,9 +28,11 @@ class Context:
     ip: str | None = None
     account: str | None = None
     """The id of the Relica account that the token proves, if it proves one."""
+    sign_in: SignIn | None = field(default=None, repr=False)
+    """Internal. What is needed to tell whether that token has ended."""
 
     def continued_by(self, later: "Context") -> "Context":
         """A later request of the same client, which stays who it was if it brings no token."""
         if later.token is None and later.account is None and (self.token, self.account) != _NOBODY:
-            return replace(later, token=self.token, account=self.account)
+            return replace(later, token=self.token, account=self.account, sign_in=self.sign_in)
         return later

@@ -8,7 +8,9 @@ from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
 from relica.rooms import MatchmakeError
-from relica.server import auth, health, joining, tickets
+from relica.server import health, joining, tickets
+from relica.server.auth import link_pages, popup_pages
+from relica.server.auth import routes as auth
 from relica.server.cluster.member import CLUSTER, Member
 from relica.server.edge import EDGE, Edge
 from relica.server.errors import describe
@@ -39,7 +41,8 @@ def make_app(
     )
     app[EDGE], app[CLUSTER] = edge, member
     app.on_response_prepare.append(_add_cors_headers)
-    app.add_routes([*auth.routes, *tickets.routes, *joining.routes, *health.routes])
+    for module in (auth, link_pages, popup_pages, tickets, joining, health):
+        app.add_routes(module.routes)
     app.add_routes(game_routes)
     return app
 
@@ -72,6 +75,8 @@ async def _front_door(request: web.Request, handler: Handler) -> web.StreamRespo
         if request.writer.output_size:  # Too late for a reply: aiohttp cuts the connection.
             raise
         return _error_response(request, error)
+    finally:
+        request.app[EDGE].signed_in_requests.discard(request)
 
 
 def _error_response(request: web.Request, error: Exception) -> web.Response:

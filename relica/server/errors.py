@@ -7,6 +7,7 @@ import msgspec
 from aiohttp import web
 
 from relica.rooms import MatchmakeError
+from relica.rooms.sign_ins import Banned
 from relica.sim import Refused
 from relica.store import StoreUnavailable
 
@@ -19,9 +20,12 @@ _STATUS_BY_REASON = {
     "forbidden": 403,
     "not_found": 404,
     "timeout": 408,
+    "link_expired": 410,
     "too_large": 413,
     "rate_limited": 429,
     "too_many_sockets": 429,
+    "not_configured": 501,
+    "provider_failed": 502,
     "full": 503,
     "busy": 503,
     "unavailable": 503,
@@ -35,7 +39,7 @@ class Failure(NamedTuple):
 
 
 def status_of(refusal: Refused) -> int:
-    return _STATUS_BY_REASON.get(refusal.reason, 409)
+    return 403 if isinstance(refusal, Banned) else _STATUS_BY_REASON.get(refusal.reason, 409)
 
 
 def describe(error: Exception, request: web.Request) -> Failure:

@@ -1,6 +1,7 @@
 """The two steps of a Colyseus join: matchmaking over HTTP, then the room's socket."""
 
 from asyncio import get_running_loop
+from collections.abc import Mapping
 
 from aiohttp import web
 
@@ -30,8 +31,7 @@ async def matchmake(request: web.Request) -> web.Response:
     if method != "reconnect":  # The socket it replaces may still be counted.
         edge.sockets.check_capacity(ip)
     options = await read_json(request, object)
-    token = bearer_token(request)
-    context = Context(token, request.headers, ip, edge.tokens.account_id(token))
+    context = _context(edge, bearer_token(request), request.headers, ip)
     return json_response(await edge.matchmaker.router(method, target, options, context))
 
 
@@ -52,15 +52,26 @@ async def open_socket(edge: Edge, member: Member, handshake: Handshake) -> None:
         return
     folder, _, room_id = path.rpartition("/")
     token = query.get("_authToken") or bearer_token(handshake)
+    try:
+        context = _context(edge, token, handshake.headers, ip)
+    except Refused as refusal:
+        socket.refuse(refusal)
+        return
     entry = Entry(
         room_id,
         query["sessionId"],
         process_id=folder.rpartition("/")[2],
         reconnection_token=query.get("reconnectionToken", ""),
         skip_handshake="skipHandshake" in query,
-        context=Context(token, handshake.headers, ip, edge.tokens.account_id(token)),
+        context=context,
     )
     await member.seating.seat(socket, entry)
+
+
+def _context(edge: Edge, token: str | None, headers: Mapping[str, str], ip: str) -> Context:
+    if bearer := edge.accounts.tokens.bearer(token):
+        return Context(token, headers, ip, bearer.account_id, bearer.sign_in)
+    return Context(token, headers, ip)
 
 
 class _LatencyCheck:

@@ -13,6 +13,7 @@ from relica.rooms import Matchmaker, RoomLimits
 from relica.rooms.clock import Clock
 from relica.rooms.host import new_id
 from relica.rooms.presence import Presence
+from relica.rooms.sign_ins import SignIns
 from relica.runtime.watchdog import watchdog
 from relica.server.app import GRACE_SECONDS, make_app, make_runner
 from relica.server.cluster.address import PeerAddress, listen_for_peers
@@ -75,8 +76,11 @@ async def running(
         surroundings = Surroundings(game_clock or GameClock(settings.speed), address=address)
         durable = await stop.enter_async_context(running_durable_rooms(server, surroundings))
 
-        edge = Edge(settings, db, matchmaker, key)
-        stop.callback(edge.passwords.close)
+        games = matchmaker.durable.games if matchmaker.durable else {}
+        accounts = await stop.enter_async_context(
+            server.accounts.serving(settings, db, matchmaker, games)
+        )
+        edge = Edge(settings, db, matchmaker, accounts, url_of(listener))
         member = Member(edge, durable, worker)
         stop.push_async_callback(member.leave)
         app = make_app(edge, member, server.routes)
@@ -120,6 +124,7 @@ def _prepare_matchmaker(server: Server, key: str, clock: Clock) -> Matchmaker:
     matchmaker.clock, matchmaker.speed = clock, settings.speed
     matchmaker.key = key
     matchmaker.accepted_keys = tuple(filter(None, (key, settings.second_secret)))
+    matchmaker.sign_ins = SignIns(settings.token_days * 86400)
     matchmaker.recordings = Recordings(server.db, settings.retention_days)
     matchmaker.limits = RoomLimits(
         max_rooms=ceiling(settings.max_rooms),

@@ -2,11 +2,13 @@
 
 import asyncio
 from typing import Any, TypeVar
+from urllib.parse import parse_qsl
 
 import msgspec
 from aiohttp import hdrs, web
 from aiohttp.http import HttpProcessingError
 
+from relica.accounts.tokens import Bearer
 from relica.server.edge import EDGE
 from relica.server.limits import RequestHead
 from relica.sim import Refused
@@ -21,12 +23,15 @@ def bearer_token(request: RequestHead) -> str | None:
     return token.strip() if scheme.lower() == "bearer" else None
 
 
+def bearer(request: web.Request) -> Bearer:
+    return request.config_dict[EDGE].accounts.tokens.require(bearer_token(request))
+
+
 def account_id(request: web.Request) -> str:
     """The id of the signed-in account. With none, the request ends here with 401."""
-    account = request.config_dict[EDGE].tokens.account_id(bearer_token(request))
-    if account is None:
-        raise Refused("unauthorized", "sign in, and send the token as Authorization: Bearer TOKEN")
-    return account
+    who = bearer(request)
+    request.config_dict[EDGE].signed_in_requests.add(request, who.sign_in)
+    return who.account_id
 
 
 async def read_json(request: web.Request, shape: type[T]) -> T:
@@ -41,6 +46,11 @@ async def read_json(request: web.Request, shape: type[T]) -> T:
         raise Refused("invalid", f"the body is nested more than {max_nesting} deep") from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise Refused("invalid", str(error)) from None
+
+
+async def read_form(request: web.Request) -> dict[str, str]:
+    """The fields of an HTML form."""
+    return dict(parse_qsl((await _read_body(request)).decode(errors="replace")))
 
 
 def json_response(data: object, status: int = 200) -> web.Response:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from aiohttp import web
 from prometheus_client import CollectorRegistry
 
+from relica.accounts import Accounts
 from relica.durable.game import Game
 from relica.rooms import Matchmaker, Room
 from relica.rooms.presence import Presence
@@ -26,6 +27,7 @@ class Server:
         self.settings = settings or Settings()
         """The game's defaults. While it runs, the settings in force."""
         self.routes = web.RouteTableDef()
+        self.accounts = Accounts()
         self.registry = CollectorRegistry()
         self.matchmaker = Matchmaker()
         self.presence = Presence(self.matchmaker.topics)

@@ -5,11 +5,10 @@ from typing import Annotated
 from aiohttp import web
 from msgspec import Meta, Struct
 
+from relica.accounts.users import current_account
 from relica.rooms.hosted.tickets import issue_ticket
 from relica.server.edge import EDGE
-from relica.server.requests import account_id, json_response, read_json
-from relica.sim import Refused
-from relica.store import accounts
+from relica.server.requests import bearer, json_response, read_json
 
 routes = web.RouteTableDef()
 
@@ -21,10 +20,10 @@ class Wanted(Struct, rename="camel"):
 @routes.post("/auth/ticket")
 async def ticket(request: web.Request) -> web.Response:
     """It never looks at the room, so any process can answer and nothing of the room is told."""
-    edge = request.app[EDGE]
-    account = await accounts.account_by_id(edge.db, account_id(request))
-    if account is None:
-        raise Refused("unauthorized", "the account of this token does not exist here")
+    edge, who = request.app[EDGE], bearer(request)
+    account = await current_account(edge.db, who)
     room_id = (await read_json(request, Wanted)).room_id
-    issued = issue_ticket(edge.matchmaker.key, room_id, account.id, account.name)
+    issued = issue_ticket(
+        edge.matchmaker.key, room_id, account.id, account.name, sign_in=who.sign_in
+    )
     return json_response({"ticket": issued})

@@ -2,18 +2,41 @@
 
 import secrets
 import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import NamedTuple
 
-from relica.store.database import Database, is_duplicate
+from relica.store.database import Database, Transaction
+from relica.store.revocations import DELETED, WHOLE_ACCOUNT, take_number
 
-_COLUMNS = "id, email, password_hash, name"
+Reader = Database | Transaction
+
+_SELECT = f"""SELECT id, email, password_hash, name, email_confirmed, generation, ban, provider
+FROM accounts
+LEFT JOIN revocations ON revocations.account_id = id AND token = {WHOLE_ACCOUNT}
+LEFT JOIN account_providers ON account_providers.account_id = id"""
 
 
 class Account(NamedTuple):
+    """An account's row, with what has been revoked of it and its providers."""
+
     id: str
-    email: str | None
-    password_hash: str | None
-    name: str | None
+    email: str | None = None
+    password_hash: str | None = None
+    name: str | None = None
+    email_confirmed: bool = False
+    generation: int = 0
+    """Tokens of an earlier generation have ended."""
+    ban: str | None = None
+    providers: tuple[str, ...] = ()
+
+    @property
+    def is_guest(self) -> bool:
+        return self.email is None and not self.providers
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
 
 
 async def signing_key(db: Database) -> str:
@@ -27,50 +50,88 @@ async def signing_key(db: Database) -> str:
     return key
 
 
-async def create_account(
-    db: Database, name: str | None, email: str | None = None, password_hash: str | None = None
-) -> Account | None:
-    """`None` if the email is taken."""
-    return await _one(
-        db,
-        f"INSERT INTO accounts ({_COLUMNS}, created_ms) VALUES ($1, $2, $3, $4, $5)"
-        f" ON CONFLICT (email) DO NOTHING RETURNING {_COLUMNS}",
-        secrets.token_hex(10),
-        email,
-        password_hash,
-        name,
-        time.time_ns() // 1_000_000,
+async def create_guest(db: Reader, name: str | None) -> Account:
+    guest = Account(secrets.token_hex(10), name=name)
+    sql = "INSERT INTO accounts (id, name, created_ms) VALUES ($1, $2, $3)"
+    await db.execute(sql, guest.id, name, now_ms())
+    return guest
+
+
+async def account_by_id(db: Reader, account_id: str) -> Account | None:
+    return await _one(db, "id = $1", account_id)
+
+
+async def account_by_email(db: Reader, email: str) -> Account | None:
+    return await _one(db, "email = $1", email)
+
+
+async def account_by_provider(db: Reader, provider: str, subject: str) -> Account | None:
+    linked = "id = (SELECT account_id FROM account_providers WHERE provider = $1 AND subject = $2)"
+    return await _one(db, linked, provider, subject)
+
+
+async def _one(db: Reader, condition: str, *params: object) -> Account | None:
+    rows = await db.fetch(f"{_SELECT} WHERE {condition}", *params)
+    if not rows:
+        return None
+    account_id, email, password_hash, name, confirmed, generation, ban, _ = rows[0]
+    if generation == DELETED:
+        return None
+    providers = tuple(sorted(row[-1] for row in rows if row[-1]))
+    return Account(
+        account_id, email, password_hash, name, bool(confirmed), generation or 0, ban, providers
     )
 
 
-async def upgrade_guest(
-    db: Database, guest_id: str, name: str | None, email: str, password_hash: str
-) -> Account | None:
-    """`None` if the email is taken, or if the account is not a guest."""
-    try:
-        return await _one(
-            db,
-            "UPDATE accounts SET email = $2, password_hash = $3, name = COALESCE($4, name)"
-            f" WHERE id = $1 AND email IS NULL RETURNING {_COLUMNS}",
-            guest_id,
-            email,
-            password_hash,
-            name,
+class AccountChange:
+    """A transaction that changes accounts. They run one at a time, so what one reads stays true."""
+
+    def __init__(self, transaction: Transaction, number: int) -> None:
+        self.transaction = transaction
+        self.number = number
+        """Above that of every earlier change, so it also serves as a new generation."""
+
+    async def save(self, account: Account) -> None:
+        await self.transaction.execute(
+            "UPDATE accounts SET email = $1, password_hash = $2, name = $3, email_confirmed = $4"
+            " WHERE id = $5",
+            *(account.email, account.password_hash, account.name, int(account.email_confirmed)),
+            account.id,
         )
-    except Exception as error:
-        if not is_duplicate(error):
-            raise
-        return None
+
+    async def end_tokens(self, account: Account) -> Account:
+        """End all that were issued so far. Issue new ones for the account that this returns."""
+        return await self.save_standing(account._replace(generation=self.number))
+
+    async def save_standing(self, account: Account) -> Account:
+        """Store the account's generation and ban, for every process to read."""
+        await self.transaction.execute(
+            f"""INSERT INTO revocations (account_id, token, number, generation, ban)
+            VALUES ($1, {WHOLE_ACCOUNT}, $2, $3, $4) ON CONFLICT (account_id, token) DO UPDATE
+            SET number = excluded.number, generation = excluded.generation, ban = excluded.ban""",
+            *(account.id, self.number, account.generation, account.ban),
+        )
+        return account
+
+    async def end_token(self, account_id: str, token: int, expires_ms: int | None) -> None:
+        await self.transaction.execute(
+            """INSERT INTO revocations (account_id, token, number, expires_ms)
+            VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING""",
+            *(account_id, token, self.number, expires_ms),
+        )
+
+    async def link(self, account: Account, provider: str, subject: str) -> Account:
+        sql = "INSERT INTO account_providers VALUES ($1, $2, $3, $4)"
+        await self.transaction.execute(sql, provider, subject, account.id, now_ms())
+        return account._replace(providers=tuple(sorted((*account.providers, provider))))
+
+    async def unlink(self, account: Account, provider: str) -> Account:
+        sql = "DELETE FROM account_providers WHERE account_id = $1 AND provider = $2"
+        await self.transaction.execute(sql, account.id, provider)
+        return account._replace(providers=tuple(p for p in account.providers if p != provider))
 
 
-async def account_by_id(db: Database, account_id: str) -> Account | None:
-    return await _one(db, f"SELECT {_COLUMNS} FROM accounts WHERE id = $1", account_id)
-
-
-async def account_by_email(db: Database, email: str) -> Account | None:
-    return await _one(db, f"SELECT {_COLUMNS} FROM accounts WHERE email = $1", email)
-
-
-async def _one(db: Database, sql: str, *params: object) -> Account | None:
-    rows = await db.fetch(sql, *params)
-    return Account(*rows[0]) if rows else None
+@asynccontextmanager
+async def changing_accounts(db: Database) -> AsyncIterator[AccountChange]:
+    async with db.transaction() as transaction:
+        yield AccountChange(transaction, await take_number(transaction, now_ms()))

@@ -191,6 +191,56 @@ _ROOM_IDS = """
 CREATE TABLE room_ids (id {id} PRIMARY KEY, holder TEXT NOT NULL, serial BIGINT NOT NULL);
 """
 
+_ACCOUNTS = """
+ALTER TABLE accounts ADD COLUMN email_confirmed BIGINT NOT NULL DEFAULT 0;
+
+CREATE TABLE account_providers (
+    provider {id} NOT NULL,
+    subject {id} NOT NULL,
+    account_id {id} NOT NULL,
+    linked_ms BIGINT NOT NULL,
+    PRIMARY KEY (provider, subject),
+    UNIQUE (account_id, provider)
+);
+
+-- token is 0 in the row that holds an account's generation and ban, and otherwise has ended.
+-- number orders the rows by their last change.
+CREATE TABLE revocations (
+    account_id {id} NOT NULL,
+    token BIGINT NOT NULL,
+    number BIGINT NOT NULL,
+    generation BIGINT NOT NULL DEFAULT 0,
+    ban TEXT,
+    expires_ms BIGINT,
+    PRIMARY KEY (account_id, token)
+);
+CREATE INDEX revocations_in_order ON revocations (number, account_id);
+CREATE INDEX revocations_by_expiry ON revocations (expires_ms) WHERE expires_ms IS NOT NULL;
+
+-- Token 1 is the one that an account had as a guest.
+INSERT INTO revocations (account_id, token, number)
+SELECT id, 1, 0 FROM accounts WHERE email IS NOT NULL;
+
+-- account_id is NULL once the link is used or void.
+CREATE TABLE mailed_links (
+    digest {id} PRIMARY KEY,
+    purpose {id} NOT NULL,
+    account_id {id},
+    address {id} NOT NULL,
+    sent_ms BIGINT NOT NULL
+);
+CREATE INDEX mailed_links_by_account ON mailed_links (account_id);
+CREATE INDEX mailed_links_by_address ON mailed_links (address);
+
+-- The accounts whose deletion has begun and is not finished.
+CREATE TABLE deletions (
+    account_id {id} PRIMARY KEY,
+    begun_ms BIGINT NOT NULL,
+    due_ms BIGINT NOT NULL
+);
+"""
+
 
 def relica_steps(dialect: str) -> list[str]:
-    return [step.format(**_SPELLINGS[dialect]) for step in (_FIRST, _SLEEP_AND_PAUSE, _ROOM_IDS)]
+    steps = (_FIRST, _SLEEP_AND_PAUSE, _ROOM_IDS, _ACCOUNTS)
+    return [step.format(**_SPELLINGS[dialect]) for step in steps]

@@ -15,6 +15,7 @@ from relica.rooms.client import Client
 from relica.rooms.commands import checked_payload
 from relica.rooms.durable.feed import Feed
 from relica.rooms.durable.refusals import as_matchmaking, as_refusal
+from relica.rooms.durable.tokens import proven_player
 from relica.rooms.messages import message
 from relica.rooms.reservation import JoinRequest, Reservation, Ticket
 from relica.rooms.room import Room
@@ -122,8 +123,10 @@ class DurableRoom(Room):
     async def on_auth(self, client: Client, options: Any) -> str:
         service, account = self._service, client.context.account
         with as_matchmaking():
-            if (player_id := client.auth) is None:
+            if client.auth is None:
                 player_id = await service.seat_by_id(self, account, options) or WATCHER
+            else:
+                player_id = await proven_player(service.games[self.room_name], client)
             if not self.spectators:
                 own = (
                     [player_id] if player_id else await service.players_of(self.room_name, account)
@@ -131,7 +134,7 @@ class DurableRoom(Room):
                 self._admitted_for[client] = own
                 if not self._may_watch(client):
                     raise Refused("forbidden", "only this room's players may watch it")
-        return str(player_id)
+        return player_id
 
     def _may_watch(self, client: Client) -> bool:
         own = self._admitted_for.get(client, ())
@@ -155,7 +158,7 @@ class DurableRoom(Room):
             client.leave()
 
     def _issue_token(self, client: Client) -> str:
-        return self._service.tokens.issue(self.room_id, client.session_id, client.auth)
+        return self._service.tokens.issue(self.room_id, client)
 
     def _redeem_token(self, token: str) -> Ticket | None:
         return self._service.tokens.redeem(self.room_id, token)

@@ -34,7 +34,7 @@ class DurableMatchmaking:
     def __init__(self, matchmaker: Matchmaker, rooms: DurableRooms, key: str) -> None:
         self._matchmaker = matchmaker
         self.rooms = rooms
-        self.tokens = ReconnectionTokens(key, matchmaker.accepted_keys)
+        self.tokens = ReconnectionTokens(key, matchmaker.accepted_keys, matchmaker.sign_ins)
         self.games: dict[str, Game] = {}
         self.routers: dict[str, RoomRouter] = {}
         self._served: dict[str, _Served] = {}

@@ -129,7 +129,7 @@ class HostedRoom(SimulatedRoom):
         try:
             if name != "ticket":
                 raise Refused("no_ticket", 'the first message must be "ticket"')
-            person = self._identify(ticket)
+            person = self._identify(client, ticket)
         except Refused as refusal:
             turn_away(client, refusal)
             return
@@ -145,11 +145,15 @@ class HostedRoom(SimulatedRoom):
             client.error(ErrorCode.APPLICATION_ERROR, _VIEW_FAILED)
         self._show_lobby()
 
-    def _identify(self, ticket: Any) -> Person:
+    def _identify(self, client: Client, ticket: Any) -> Person:
         key = self.matchmaker.key
         claims = read_ticket(self.matchmaker.accepted_keys, self.room_id, ticket)
         if self.outside_tickets_only and claims.iss == ISSUER:
             raise Refused("bad_ticket", "this room takes tickets only from its own site")
+        sign_in = claims.sign_in or self.matchmaker.sign_ins.vouch(claims.sub)
+        if refusal := self.matchmaker.sign_ins.refusal(sign_in):
+            raise refusal
+        client.sign_ins += (sign_in,)
         may_host = claims.host or claims.sub == self._creator
         return self._lobby.enter(claims.sub, display_name(key, claims), may_host)
 

@@ -10,6 +10,7 @@ import jwt
 import msgspec
 from msgspec import Meta
 
+from relica.rooms.sign_ins import SignIn
 from relica.sim import Refused
 
 ISSUER = "relica"
@@ -29,14 +30,20 @@ class Claims(msgspec.Struct, frozen=True):
     name: Annotated[str, Meta(max_length=64)] | None = None
     host: bool = False
     iss: str | None = None
+    sign_in: SignIn | None = msgspec.field(default=None, name="relica_sign_in")
 
 
 def issue_ticket(
-    key: str, room_id: str, account: str, name: str | None, issuer: str = ISSUER
+    key: str,
+    room_id: str,
+    account: str,
+    name: str | None,
+    issuer: str = ISSUER,
+    sign_in: SignIn | None = None,
 ) -> str:
     expiry = int(time.time()) + LIFETIME_SECONDS
     claims = {"aud": _AUDIENCE, "iss": issuer, "sub": account, "room": room_id, "exp": expiry}
-    return jwt.encode({**claims, "name": name}, key.encode(), _ALGORITHM)
+    return jwt.encode({**claims, "name": name, "relica_sign_in": sign_in}, key.encode(), _ALGORITHM)
 
 
 def read_ticket(keys: Sequence[str], room_id: str, ticket: object) -> Claims:

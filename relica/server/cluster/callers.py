@@ -6,6 +6,7 @@ from msgspec import Struct
 from multidict import CIMultiDict
 
 from relica.rooms import Context
+from relica.rooms.sign_ins import SignIn
 
 MOST_HOPS = 3
 """A request that is still being passed on after this many is refused, as its room is moving."""
@@ -25,14 +26,15 @@ class Caller(Struct):
     headers: list[tuple[bytes, bytes]]
     ip: str | None
     account: str | None
+    sign_in: SignIn | None = None
 
     @classmethod
     def of(cls, context: Context) -> Self:
         token = None if context.token is None else to_bytes(context.token)
         headers = [(to_bytes(name), to_bytes(value)) for name, value in context.headers.items()]
-        return cls(token, headers, context.ip, context.account)
+        return cls(token, headers, context.ip, context.account, context.sign_in)
 
     def context(self) -> Context:
         token = None if self.token is None else to_text(self.token)
         headers = CIMultiDict((to_text(name), to_text(value)) for name, value in self.headers)
-        return Context(token, headers, self.ip, self.account)
+        return Context(token, headers, self.ip, self.account, self.sign_in)

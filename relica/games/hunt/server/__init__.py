@@ -4,6 +4,7 @@ from pathlib import Path
 
 from relica import Server
 from relica.games.hunt import Catalog, read_content
+from relica.games.hunt.server.accounts import add_account_hooks
 from relica.games.hunt.server.room import ROOM_NAME, hunt_room
 from relica.games.hunt.server.routes import HuntRoutes
 
@@ -16,3 +17,4 @@ def add_hunt(server: Server, content: Path | None = None) -> None:
     catalog = Catalog(data)
     server.define(ROOM_NAME, hunt_room(data))
     HuntRoutes(server, catalog).add_to(server.routes)
+    add_account_hooks(server)

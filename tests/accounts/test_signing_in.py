@@ -5,20 +5,12 @@ import time
 import jwt
 import pytest
 
-from relica.server import passwords
+from relica.accounts import passwords
 from relica.testing import boot
+from tests.accounts.game import EMAIL, PASSWORD, SECRET
 from tests.server.game import make_server
 from tests.server.wire import refusal
 from tests.support.postgres import Cluster
-
-SECRET = "a secret that is long enough to sign with"
-EMAIL, PASSWORD = "ann@example.com", "hunter22"
-
-
-@pytest.fixture
-async def on_each_store(db_location):
-    async with boot(make_server(), db=db_location) as booted:
-        yield booted
 
 
 async def whose(booted, token):

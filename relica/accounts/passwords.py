@@ -37,6 +37,8 @@ def _normal(password: str) -> str:
 
 
 class Passwords:
+    """Hashes and checks passwords, one at a time."""
+
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1, "relica-argon2")
         self._waiting = 0

@@ -1,0 +1,26 @@
+"""Everything that is held about an account. It needs only the database."""
+
+from collections.abc import Sequence
+from inspect import isawaitable
+from typing import Any
+
+from relica.accounts.hooks import Exporter
+from relica.store import Database
+from relica.store.accounts import Account
+from relica.store.exports import read_holdings
+
+
+async def export(db: Database, account: Account, hooks: Sequence[Exporter]) -> dict[str, Any]:
+    from_the_game: dict[str, Any] = {}
+    for hook in hooks:
+        result = hook(account.id)
+        from_the_game.update(await result if isawaitable(result) else result)
+    return {
+        "id": account.id,
+        "email": account.email,
+        "emailConfirmed": account.email_confirmed,
+        "name": account.name,
+        "ban": account.ban,
+        **await read_holdings(db, account.id),
+        "game": from_the_game,
+    }

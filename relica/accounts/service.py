@@ -1,0 +1,102 @@
+"""The accounts of one running server."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any
+
+from relica.accounts.credentials import Credentials
+from relica.accounts.deletion import Deletions
+from relica.accounts.export import export
+from relica.accounts.follower import Follower
+from relica.accounts.hooks import AccountHooks
+from relica.accounts.links import LONGEST_MS, Links
+from relica.accounts.mail import Mailer
+from relica.accounts.passwords import Passwords
+from relica.accounts.popups import Popups
+from relica.accounts.tokens import Tokens
+from relica.durable.game import Game
+from relica.rooms import Matchmaker
+from relica.settings import Settings
+from relica.store import Database, StoreUnavailable
+from relica.store.accounts import Account, now_ms
+from relica.store.mailed_links import prune_links
+from relica.store.revocations import prune_revocations
+
+log = logging.getLogger("relica.accounts")
+
+POLL_SECONDS = 1.0
+RESUME_SECONDS = 10.0
+PRUNE_SECONDS = 600.0
+
+_CLOCK_MARGIN_MS = 3_600_000
+
+
+class AccountService:
+    """Puts the parts together, and runs what they do in the background."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        db: Database,
+        matchmaker: Matchmaker,
+        games: Mapping[str, Game],
+        hooks: AccountHooks,
+    ) -> None:
+        self._sign_ins = matchmaker.sign_ins
+        self._passwords = Passwords()
+        self._games = games
+        self._hooks = hooks
+        self.db = db
+        self.tokens = Tokens(matchmaker.key, self._sign_ins, settings.second_secret)
+        self.follower = Follower(db, self._sign_ins)
+        self.follower.listeners.append(matchmaker.directory.end_revoked_seats)
+        self.credentials = Credentials(self.follower, self._passwords)
+        self.mailer = Mailer(settings, hooks.mail)
+        self.links = Links(self.follower, self._passwords, self.mailer, matchmaker.key)
+        self.popups = Popups(hooks.providers, matchmaker.accepted_keys)
+        self.deletions = Deletions(self.follower, games, hooks.deleters, settings.hook_seconds)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Every revocation is known before the block begins."""
+        async with AsyncExitStack() as stop:
+            stop.callback(self._passwords.close)
+            await self.follower.poll()
+            for seconds, chore in (
+                (POLL_SECONDS, self.follower.poll),
+                (RESUME_SECONDS, self.deletions.resume),
+                (PRUNE_SECONDS, self.prune),
+            ):
+                stop.push_async_callback(_cancel, asyncio.create_task(_repeat(seconds, chore)))
+            stop.push_async_callback(self.mailer.close)
+            yield
+
+    async def export(self, account: Account) -> dict[str, Any]:
+        for game in self._games.values():
+            await game.players_of(account.id)  # Their rooms pay what they owe.
+        return await export(self.db, account, self._hooks.exporters)
+
+    async def prune(self) -> None:
+        """Forget what has expired by every machine's clock."""
+        before_ms = now_ms() - _CLOCK_MARGIN_MS
+        self._sign_ins.forget_expired(before_ms)
+        await prune_revocations(self.db, before_ms)
+        await prune_links(self.db, before_ms - LONGEST_MS)
+
+
+async def _repeat(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        await asyncio.sleep(seconds)
+        try:
+            await chore()
+        except StoreUnavailable:
+            continue
+        except Exception:
+            log.exception("%s failed, and will be tried again", chore.__name__)
+
+
+async def _cancel(task: asyncio.Task[None]) -> None:
+    task.cancel()
+    await asyncio.wait([task])

@@ -1,0 +1,122 @@
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import msgspec
+import typer
+
+from relica.cli.servers import Db, ServerName, load_server, with_database
+from relica.errors import SetupError
+from relica.sim import Refused
+
+if TYPE_CHECKING:
+    from relica.store import Database
+    from relica.store.accounts import Account, AccountChange
+
+T = TypeVar("T")
+
+Who = Annotated[str, typer.Argument(metavar="ACCOUNT", help="An account's id or email.")]
+
+accounts = typer.Typer(
+    help="Look after players' accounts. Running servers follow within seconds.",
+    no_args_is_help=True,
+)
+
+
+@accounts.command()
+def show(who: Who, server: ServerName = None, db: Db = None) -> None:
+    """Print an account, as JSON."""
+    from relica.accounts import User, moderation
+
+    _print_json(User.of(_run(server, db, lambda database: moderation.existing(database, who))))
+
+
+@accounts.command()
+def ban(
+    who: Who,
+    reason: Annotated[str, typer.Option(help="What the player is told.")],
+    server: ServerName = None,
+    db: Db = None,
+) -> None:
+    """End an account's tokens and sockets, and refuse it from now on."""
+    from relica.accounts import moderation
+
+    print(f"Banned {_change(server, db, lambda change: moderation.ban(change, who, reason))}")
+
+
+@accounts.command()
+def unban(who: Who, server: ServerName = None, db: Db = None) -> None:
+    """Let a banned account in again."""
+    from relica.accounts import moderation
+
+    print(f"Unbanned {_change(server, db, lambda change: moderation.unban(change, who))}")
+
+
+@accounts.command()
+def bans(server: ServerName = None, db: Db = None) -> None:
+    """List the banned accounts, each with its reason."""
+    from relica.store.revocations import read_bans
+
+    for account_id, reason in _run(server, db, read_bans):
+        print(account_id, reason, sep="\t")
+
+
+@accounts.command()
+def sign_out(who: Who, server: ServerName = None, db: Db = None) -> None:
+    """End a registered account's tokens and sockets."""
+    from relica.accounts import moderation
+
+    print(f"Signed out {_change(server, db, lambda change: moderation.sign_out(change, who))}")
+
+
+@accounts.command()
+def export(who: Who, server: ServerName = None, db: Db = None) -> None:
+    """Print what is held about an account, as JSON, with what your on_export hooks add."""
+    from relica.accounts import moderation
+    from relica.accounts.export import export
+
+    served = load_server(server)
+
+    async def gather(database: "Database") -> object:
+        served.db = database
+        account = await moderation.existing(database, who)
+        return await export(database, account, served.accounts.hooks.exporters)
+
+    _print_json(_run(server, db, gather))
+
+
+@accounts.command()
+def delete(
+    who: Who,
+    server: ServerName = None,
+    db: Db = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+) -> None:
+    """Delete an account for good. A running server then frees its seats and calls your hooks."""
+    from relica.accounts import moderation
+
+    if not yes:
+        typer.confirm(f"Delete {who} for good?", abort=True)
+    print(f"Deleted {_change(server, db, lambda change: moderation.delete(change, who))}")
+
+
+def _change(
+    server: str | None, db: str | None, work: "Callable[[AccountChange], Awaitable[Account]]"
+) -> str:
+    from relica.store.accounts import changing_accounts
+
+    async def run(database: "Database") -> str:
+        async with changing_accounts(database) as change:
+            return (await work(change)).id
+
+    return _run(server, db, run)
+
+
+def _run(server: str | None, db: str | None, work: "Callable[[Database], Awaitable[T]]") -> T:
+    try:
+        return with_database(load_server(server), db, work)
+    except Refused as refusal:
+        raise SetupError(str(refusal)) from None
+
+
+def _print_json(data: object) -> None:
+    print(msgspec.json.format(msgspec.json.encode(data)).decode())

@@ -1,0 +1,1 @@
+"""The routes and pages behind the SDKs' `client.auth`."""
