@@ -254,3 +254,31 @@ def test_the_local_hunt_loads_python_when_asked_and_then_needs_no_server(server,
     server.kill()
     button(page, "×20").click()  # noqa: RUF001
     expect(page.get_by_text("slain").nth(1)).to_be_visible()
+
+
+def test_both_tabs_hunt_on_when_one_registers_and_signing_out_ends_the_token(server, browser):
+    first = start_hunting(browser, server)
+    guest_token = first.evaluate(TOKEN)
+    second = browser.open(server.url)
+    button(second, "Continue").or_(button(second, "Leave")).wait_for()
+    with first.expect_websocket(), second.expect_websocket():
+        button(second, "Register").click()
+        second.get_by_label("Email").fill("ada@example.com")
+        second.get_by_label("Password").fill("long enough")
+        second.keyboard.press("Enter")
+    tokens = [guest_token, second.evaluate(TOKEN)]
+    second.close()
+
+    def statuses():
+        url = f"{server.url}/auth/userdata"
+        headers = ({"Authorization": f"Bearer {token}"} for token in tokens)
+        return [first.request.get(url, headers=each).status for each in headers]
+
+    assert statuses() == [401, 200]
+    first.bring_to_front()
+    button(first, "Leave").click()
+    expect(button(first, "Start the hunt")).to_be_visible()
+    button(first, "Heroes").click()
+    with first.expect_response("**/auth/logout"):
+        button(first, "Sign out").click()
+    assert statuses() == [401, 401]

@@ -2,10 +2,12 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 
 const KEY = "colyseus-auth-token";
 let guests: number;
+let ended: string[];
 
 /** A token is its account's name. The server has disowned "lost", and is down for "unlucky". */
 async function answer(url: string, { headers }: RequestInit): Promise<Response> {
   const shown = new Headers(headers).get("authorization")?.replace("Bearer ", "");
+  if (url.endsWith("/logout")) return Response.json(Boolean(ended.push(shown!)));
   if (shown === "lost") return Response.json({}, { status: 401 });
   if (shown === "unlucky") return Response.json({}, { status: 503 });
   const name = url.endsWith("/userdata") || shown ? shown! : `guest${++guests}`;
@@ -24,7 +26,7 @@ vi.stubGlobal("localStorage", stored);
 vi.stubGlobal("location", new URL("http://127.0.0.1/"));
 vi.stubGlobal("fetch", answer);
 
-beforeEach(() => void (guests = 0));
+beforeEach(() => void ([guests, ended] = [0, []]));
 afterEach(() => void delete stored[KEY]);
 
 function openTab() {
@@ -52,6 +54,7 @@ test("signing out in a stale tab spares a newer guest, and no registered account
     await stale.signOut();
     expect(stored[KEY]).toBe(left);
   }
+  expect(ended).toEqual(["ada", "ada", "bo"]);
 });
 
 test("a disowned token gives way to a newer one, and a failed request costs nothing", async () => {

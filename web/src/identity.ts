@@ -25,6 +25,30 @@ function adoptStoredToken(): void {
   auth.token ||= storedToken() ?? "";
 }
 
+function accountOf(token: string | null | undefined): string | undefined {
+  try {
+    return JSON.parse(atob(token!.split(".")[1]!.replace(/-/g, "+").replace(/_/g, "/"))).sub;
+  } catch {
+    return undefined;
+  }
+}
+
+// Registering ends the guest's token, which every other tab is still using.
+globalThis.addEventListener?.("storage", ({ key, newValue }) => {
+  const account = key === auth.settings.key && accountOf(newValue);
+  if (account && account === accountOf(auth.token)) auth.token = newValue!;
+});
+
+const SUCCESSOR_MS = 5_000;
+
+/** Whether a token that has just ended gets a successor, whose reply may still be on its way. */
+export async function isSucceeded(ended: string | undefined): Promise<boolean> {
+  const deadline = Date.now() + SUCCESSOR_MS;
+  while (auth.token === ended && Date.now() < deadline)
+    await new Promise((resolve) => setTimeout(resolve, 50));
+  return Boolean(auth.token) && auth.token !== ended;
+}
+
 /** Only a token that the server disowns is given up, never one whose request merely failed. */
 export async function recallUser(): Promise<User | null> {
   adoptStoredToken();
@@ -68,10 +92,21 @@ export async function signIn(email: string, password: string): Promise<User> {
 /** If another tab has signed out already and gone on as a guest, that guest stays. */
 export async function signOut(): Promise<void> {
   if (storedToken() !== auth.token) {
-    auth.token = "";
+    await giveUpToken();
     if ((await recallUser().catch(() => null))?.anonymous) return;
   }
+  const ending = giveUpToken();
   await auth.signOut();
+  await ending;
+}
+
+/** This browser forgets the token at once, even if the server cannot be told to end it. */
+async function giveUpToken(): Promise<void> {
+  const { token } = auth;
+  auth.token = "";
+  if (!token) return;
+  const headers = { Authorization: `Bearer ${token}` };
+  await client.http.post("/auth/logout", { body: {}, headers, keepalive: true }).catch(() => {});
 }
 
 /** Whether signing in would leave heroes of the hunt with no way back to them. */

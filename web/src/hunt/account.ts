@@ -44,7 +44,11 @@ export async function load(): Promise<void> {
   await loadCatalog();
   chosenClass.value = catalog.classes[0].id;
   chosenZone.value = catalog.zones[0].id;
-  user.value = await identity.recallUser();
+  user.value = await identity.recallUser().catch((error) => {
+    if (identity.codeOf(error) !== 403) throw error;
+    complain(error); // It holds the reason for a ban.
+    return null;
+  });
   if (user.value) setHero(await lastHero());
 }
 

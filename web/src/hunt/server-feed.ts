@@ -1,6 +1,6 @@
 import { CloseCode, type Room } from "@colyseus/sdk";
 import { signal } from "@preact/signals";
-import { client, codeOf } from "../identity";
+import { client, codeOf, isSucceeded } from "../identity";
 import { type Frame, withBackoff } from "../live";
 import { get, type Hero, loadCatalog } from "./api";
 import { Feed } from "./feed";
@@ -8,6 +8,7 @@ import type { HuntEvent } from "./world";
 
 /** A keyframe comes every 10 s, so a socket this quiet is dead even if it has not closed. */
 const SILENCE_MS = 25_000;
+const [SIGNED_OUT, BANNED] = [401, 403];
 const FINAL_CODES = [401, 403, 404, 522, 525, 526];
 
 interface Listener {
@@ -56,7 +57,11 @@ export class ServerFeed extends Feed {
       this.hearEvents(events);
       if (events.some(([kind, , , id]) => kind === "left" && id === this.heroId)) this.#end();
     });
-    room.onError((_, message) => message && this.listener.refused(new Error(message)));
+    const { token } = client.auth;
+    room.onError((code, message) => {
+      if (code === SIGNED_OUT || code === BANNED) void this.#outliveToken(token);
+      else if (message) this.listener.refused(new Error(message));
+    });
     room.onLeave((code) => (code === CloseCode.CONSENTED ? this.#end() : this.#rejoin(code)));
     this.#expectFrame();
   }
@@ -71,6 +76,15 @@ export class ServerFeed extends Feed {
   #expectFrame(): void {
     clearTimeout(this.#silence);
     this.#silence = window.setTimeout(() => this.#rejoin(CloseCode.ABNORMAL_CLOSURE), SILENCE_MS);
+  }
+
+  /** A guest who has registered plays on. For anyone else, the page starts over and says why. */
+  async #outliveToken(ended: string | undefined): Promise<void> {
+    this.#detach();
+    const succeeded = await isSucceeded(ended);
+    if (this.#closing.signal.aborted) return;
+    if (succeeded) await this.#rejoin(CloseCode.WITH_ERROR);
+    else location.reload();
   }
 
   async #rejoin(code: number): Promise<void> {

@@ -3,7 +3,7 @@
 import type { Room } from "@colyseus/sdk";
 import { batch } from "@preact/signals";
 
-import { client, codeOf } from "../identity";
+import { client, codeOf, isSucceeded } from "../identity";
 import { withBackoff } from "../live";
 import { dropWhenSilent } from "../silence";
 import { beSomeone, sentenceOf } from "./account";
@@ -12,6 +12,7 @@ import { Playout } from "./playout";
 import { Session } from "./session";
 
 const DISOWNED = 401;
+const BANNED = 403;
 const NO_SUCH_ROOM = 522;
 const TURNED_AWAY = 525;
 
@@ -73,24 +74,29 @@ export class Online extends Session {
     room.onMessage("lobby", (lobby: LobbyState) => (this.lobby.value = lobby));
     room.onMessage("frame", (frame) => this.takeFrame(frame));
     room.onMessage("events", (events) => this.takeEvents(events));
+    const { token } = client.auth;
+    let successor: Promise<boolean> | undefined;
     room.onError((code, message) => {
+      if (code === DISOWNED) successor = isSucceeded(token);
+      if (code === BANNED) this.failure.value = sentenceOf(message);
       if (code === TURNED_AWAY && !message?.startsWith("no_ticket")) this.failure.value = sentenceOf(message);
     });
-    room.onLeave(() => {
+    room.onLeave(async () => {
       this.room = undefined;
+      if (successor && !(await successor)) this.failure.value = "You have been signed out.";
       if (!this.failure.value && this.lobby.value?.phase !== "over") void this.recover();
     });
   }
 
   private async recover(cause?: unknown): Promise<void> {
     const { signal } = this.stopping;
-    const isFinal = (error: unknown) => codeOf(error) === NO_SUCH_ROOM || codeOf(error) === DISOWNED;
+    const isFinal = (error: unknown) => [NO_SUCH_ROOM, DISOWNED, BANNED].includes(codeOf(error) ?? 0);
     try {
       if (cause && isFinal(cause)) throw cause;
       this.waiting.value = "Reconnecting…";
       await withBackoff(() => this.enter(), { signal, isFinal });
-    } catch {
-      this.failure.value = "This battle has ended, or the link is wrong.";
+    } catch (error) {
+      this.failure.value = codeOf(error) === BANNED ? sentenceOf(error) : "This battle has ended, or the link is wrong.";
     }
   }
 }
