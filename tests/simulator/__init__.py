@@ -1,1 +1,1 @@
-"""A seeded fault simulator: the real keeper and SQL, on a virtual clock, under every fault."""
+"""A seeded fault simulator: real durable rooms and SQL, on a virtual clock, under every fault."""

@@ -1,5 +1,6 @@
 """`python -m tests.simulator --seeds 10000`"""
 
+import traceback
 from collections import Counter
 
 import typer
@@ -9,12 +10,18 @@ from tests.simulator.world import simulate
 
 
 def main(first: int = 0, seeds: int = 1000):
-    seen = Counter()
+    seen, failed = Counter(), []
     for seed in track(range(first, first + seeds), "Simulating"):
-        seen += simulate(seed).seen
+        try:
+            seen += simulate(seed).seen
+        except Exception:
+            traceback.print_exc()
+            failed.append(seed)
     for what, count in sorted(seen.items()):
         print(f"{count:9} {what}")
-    print(f"{seeds} seeds kept every promise")
+    print(f"{seeds - len(failed)} of {seeds} seeds from {first} kept every promise")
+    if failed:
+        raise SystemExit(f"these broke one: {failed}")
 
 
 typer.run(main)

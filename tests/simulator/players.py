@@ -1,99 +1,131 @@
 """What clients do, and what they are told."""
 
+import asyncio
+import itertools
 from contextlib import contextmanager
+from typing import NamedTuple
 
-from relica import Trade
-from relica.durable.loader import OwnedElsewhere
+from relica.durable.errors import CommandFailed, OwnedElsewhere
+from relica.durable.trade import Trade
 from relica.sim import Command, Refused
 from relica.store import StoreUnavailable
-from tests.support.mine import MineRoom
+from tests.simulator.game import GEM_PRICE, PICK_PRICE
+from tests.simulator.watching import Watcher
 
 ACCOUNTS = [f"account-{n}" for n in range(6)]
-NO_ANSWER = (StoreUnavailable, OwnedElsewhere)
+COMMANDS = ("pick", "nap", "leave")
+NAP_TICKS = (None, 0, 30, 500)
 
 
-class Eyes:
-    def __init__(self, world, process, room_id):
-        self._world, self._process, self._room_id = world, process, room_id
+async def take_seat(process, account, method, where):
+    """`where` is a room's id, or its options."""
 
-    def show(self, events):
-        if self._process.alive:
-            self._world.shown += [(self._room_id, *event) for event in events]
-        return False
+    async def options(_):
+        return where
 
-    def end(self, ending):
-        pass
+    async def plan(player, _):
+        return Trade(Command("join", player.id))
 
-
-@contextmanager
-def _tracked(world, name):
-    """Gives a number for the command to carry, and files it under the answer that it gets."""
-    number = next(world.numbers)
-    try:
-        yield number
-    except Refused:
-        world.refused.append(number)
-    except NO_ANSWER:
-        world.note("no answer")
-    else:
-        world.note(f"acknowledged {name}")
+    player_id = await process.game.player_id_of(account)
+    place = where if isinstance(where, str) else options
+    return await process.seating.seat(account, player_id, method, place, plan)
 
 
-async def join(world, process, account):
-    dice, game = world.dice, process.game
-    with _tracked(world, "join"):
-        player = await game.player_of(account)
+async def send_command(process, account, name, payload):
+    def plan(player):
+        price = {"ore": -PICK_PRICE} if name == "pick" else {}
+        return Trade(Command(name, player.id, payload), balances=price)
 
-        async def anywhere(_):
-            return {"shift": dice.choice([0, 0, 6])}
+    await process.game.trade(await process.game.player_id_of(account), plan)
 
-        async def plan(player, _):
-            return Trade(Command("join", player.id))
 
-        by_id = world.room_ids and dice.random() < 0.3
-        where = dice.choice(world.room_ids) if by_id else anywhere
+async def sell_a_gem(process, account):
+    player_id = await process.game.player_id_of(account)
+    for gem in await process.game.items(player_id, limit=1):
+        sale = Trade(balances={"ore": GEM_PRICE}, spend_items=[gem.id])
+        await process.game.trade(player_id, lambda _, sale=sale: sale)
+
+
+class Reading(NamedTuple):
+    """What a read showed, and between which times of the loop."""
+
+    asked: float
+    answered: float
+    subject: str
+    room_id: str | None
+    value: int
+
+
+class Crowd:
+    """The clients of one seed, and all that they remember."""
+
+    def __init__(self, world):
+        self._world, self._dice = world, world.dice
+        self._numbers = itertools.count()
+        self._room_ids = []
+        self.acknowledged, self.refused, self.failed = [], [], []
+        self.watchers = []
+        self.wages_read, self.ticks_read = [], []
+
+    def act(self, process):
+        deeds = ("join", "join", "join", *COMMANDS, "sale", "watch", "read", "read", "look")
+        deed = self._dice.choice(deeds) if len(self._room_ids) > 2 else "join"
+        return self.do(process, self._dice.choice(ACCOUNTS), deed)
+
+    async def do(self, process, account, deed):
+        with self._tracked(deed) as number:
+            if deed in COMMANDS:
+                payload = {"number": number, "ticks": self._dice.choice(NAP_TICKS)}
+                await send_command(process, account, deed, payload)
+                self.acknowledged.append(number)
+            else:
+                await getattr(self, f"_{deed}")(process, account)
+
+    @contextmanager
+    def _tracked(self, deed):
+        """Gives a number for a command to carry, and files it under the answer that it gets."""
+        number = next(self._numbers)
+        try:
+            yield number
+        except Refused:
+            self.refused.append(number)
+        except CommandFailed as error:
+            self.refused.append(number)
+            self.failed.append(error)
+        except (StoreUnavailable, OwnedElsewhere):
+            self._world.note("no answer")
+        else:
+            self._world.note(f"acknowledged {deed}")
+
+    async def _join(self, process, account):
+        dice = self._dice
+        where = {"shift": dice.choice([0, 0, 130, 900]), "fame": self._world.weather.fame}
+        if self._room_ids and dice.random() < 0.3:
+            where = dice.choice(self._room_ids)
         method = dice.choice(["joinOrCreate", "joinOrCreate", "create"])
-        world.room_ids.append(await game._seat(account, player.id, method, where, plan))
+        self._room_ids.append(await take_seat(process, account, method, where))
 
+    async def _sale(self, process, account):
+        await sell_a_gem(process, account)
 
-async def command(world, process, account, name):
-    ticks = world.dice.choice([None, 30, 900])
-    with _tracked(world, name) as number:
+    async def _read(self, process, account):
+        time = self._world.loop.time
+        asked, player = time(), await process.game.player_of(account)
+        wages = player.balances.get("wages", 0)
+        self.wages_read.append(Reading(asked, time(), player.id, player.room_id, wages))
 
-        def plan(player):
-            if not player.room_id:
-                raise Refused("not_seated")
-            order = Command(name, player.id, {"number": number, "ticks": ticks})
-            return MineRoom.plan_command(process.game, player, order)
+    async def _look(self, process, _):
+        if self._room_ids:
+            time, room_id = self._world.loop.time, self._dice.choice(self._room_ids[-6:])
+            asked, simulation = time(), await process.game.simulation(room_id)
+            self.ticks_read.append(Reading(asked, time(), room_id, room_id, simulation.tick))
 
-        await process.game.trade((await process.game.player_of(account)).id, plan)
-        world.acknowledged.append(number)
-
-
-async def sell(world, process, account):
-    game = process.game
-    with _tracked(world, "sale"):
-        player = await game.player_of(account)
-        for gem in await game.items(player.id, limit=1):
-            sale = Trade(balances={"ore": 5}, spend_items=[gem.id])
-            await game.trade(player.id, lambda _, sale=sale: sale)
-
-
-async def watch(world, process, account):
-    with _tracked(world, "watch"):
+    async def _watch(self, process, account):
         if room_id := (await process.game.player_of(account)).room_id:
-            run = await process.keeper.open(room_id)
-            # A stall can outlast the lease, and then rooms rightly wait for the next heartbeat.
-            thawing = world.thawed_at and world.loop.time() < world.thawed_at + 1
-            readings = world.thawing_lateness_ms if thawing else world.lateness_ms
-            readings.append(process.keeper.clock.wall_ms() - run.sim.now_ms)
-            eyes = None if run.viewer else Eyes(world, process, room_id)
-            process.keeper.scheduler.set_viewer(run, eyes)
-
-
-def act(world, process):
-    dice, account = world.dice, world.dice.choice(ACCOUNTS)
-    deed = dice.choice(["join", "join", "pick", "nap", "nap", "leave", "sell", "watch", "watch"])
-    if deed in ("pick", "nap", "leave"):
-        return command(world, process, account, deed)
-    return {"join": join, "sell": sell, "watch": watch}[deed](world, process, account)
+            room = await process.router.find(room_id)
+            if not process.rooms.scheduler.viewer_of(room):
+                self.watchers.append((room_id, watcher := Watcher(process, room)))
+                await asyncio.sleep(self._dice.uniform(0.2, 6))
+                watcher.close()
+                if watcher.errors:
+                    self._world.note("view failed")

@@ -3,79 +3,108 @@
 import asyncio
 
 from relica.durable.clock import GameClock
+from relica.durable.errors import OwnedElsewhere
 from relica.durable.game import Game
-from relica.durable.keeper import Keeper
-from relica.durable.options import KeeperOptions, Surroundings
+from relica.durable.options import Surroundings
+from relica.durable.players import Players
+from relica.durable.rooms import DurableRooms
+from relica.durable.router import RoomRouter
+from relica.durable.seating import Seating
+from relica.sim import Refused
 from relica.store import StoreUnavailable
+from tests.simulator.game import NAME
 from tests.simulator.virtual import Wire, outage
 
 
 class Process:
-    def __init__(self, world, name):
-        self.world, self.name, self.dice = world, name, world.dice
-        self.alive, self.serving = True, False
+    def __init__(self, site, number, release, options):
+        self.site, self.release = site, release
+        self.alive, self.serving, self.stopping = True, False, False
         self.cut_off_until = 0
         self._tasks = {}
-        self._spent = 0
-        loop = asyncio.get_running_loop()
-        clock = GameClock(1, world.wall, loop.time, self._stopwatch)
-        wire = Wire(world.disk, self._hazard, exclusive=world.weather.processes == 1)
-        surroundings = Surroundings(clock, self.dice.getrandbits, host=name)
-        self.keeper = Keeper(wire, [world.release], self._options(), surroundings)
-        self.game = Game(self.keeper, "mine")
-        self.spawn(self._start())
+        # A slow machine gives way more often, and sees less far ahead before a room sleeps.
+        self._spent, self._seconds_a_look = 0, site.dice.choice([0.00002, 0.0001, 0.001])
+        clock = GameClock(1, site.wall, site.loop.time, self._look, processor_time=self._look)
+        wire = Wire(site.disk, self._hazard, exclusive=not site.is_cluster, user=number)
+        surroundings = Surroundings(clock, site.ids.getrandbits, host=f"host {number}")
+        self.rooms = rooms = DurableRooms(wire, [release.spec], options, surroundings)
+        self.router = router = RoomRouter(rooms.access, rooms.rulebooks[NAME])
+        router.peers = Mesh(self) if site.is_cluster else None
+        players = Players(rooms, router, NAME)
+        self.game = Game(rooms, router, players, NAME)
+        self.seating = Seating(rooms.access, router, players, NAME)
+        self.started = self.spawn(self._start())
 
-    def _options(self):
-        return KeeperOptions(
-            reward_seconds=self.dice.choice([0.5, 3]),
-            checkpoint_seconds=self.dice.choice([2, 10, 30]),
-            run_ahead_seconds=self.dice.choice([3, 60]),
-            lease_seconds=5,
-            retention_days=0,
-        )
-
-    def _stopwatch(self):
-        self._spent += self.dice.random() * 0.002
+    def _look(self):
+        self._spent += self.site.dice.random() * 2 * self._seconds_a_look
         return self._spent
 
     async def _start(self):
         try:
-            await self.keeper.start()
+            await self.rooms.start()
         except StoreUnavailable:
             self.crash()
         else:
-            self.keeper.take_share()
+            self.rooms.start_upkeep()
             self.serving = True
 
     async def _hazard(self, moment):
-        world, dice = self.world, self.dice
-        if moment != "committing" or dice.random() < 0.1:
-            await asyncio.sleep(dice.choice([0, 0, 0.002, 0.03]))
-        if world.stormy:
-            if dice.random() < world.weather.crash_chance:
-                world.note(f"crash while {moment}")
-                self.crash()
-                await asyncio.sleep(0)
-            if moment != "committing" and dice.random() < world.weather.failure_chance / 4:
-                world.note("slow reply")
-                await asyncio.sleep(dice.uniform(0.5, 8))
-            if dice.random() < world.weather.failure_chance:
-                world.note(f"failure while {moment}")
-                raise outage()
-        if asyncio.get_running_loop().time() < max(self.cut_off_until, world.down_until):
-            raise outage()
+        await self.site.hazard(self, moment)
+        if not self.alive:
+            raise asyncio.CancelledError
 
-    def spawn(self, work):
+    def run(self, work):
+        """A task that dies with this process."""
         task = asyncio.create_task(work)
         self._tasks[task] = None
-        self.world.tasks.append(task)
+        task.add_done_callback(self._tasks.pop)
+        return task
+
+    def spawn(self, work):
+        """The same, for work that must not raise."""
+        self.site.tasks.append(task := self.run(work))
+        return task
 
     def crash(self):
         self.alive = self.serving = False
-        for task in (*self._tasks, *self.keeper.tasks._running, *self.keeper._upkeep._running):
+        for task in (*self._tasks, *self.rooms.tasks._running, *self.rooms.upkeep._running):
             task.cancel()
 
-    async def shut_down(self):
-        self.serving = False
-        await self.keeper.stop()
-        self.crash()
+    def shut_down(self):
+        async def stop():
+            await self.rooms.stop()
+            self.crash()
+
+        self.serving, self.stopping = False, True
+        return self.spawn(stop())
+
+
+class Mesh:
+    """Carries one process's requests to the others."""
+
+    def __init__(self, process):
+        self._process = process
+
+    def detour(self, error):
+        if isinstance(error, OwnedElsewhere):
+            return error.process.id
+        if isinstance(error, Refused) and error.reason != "needs_other_version":
+            return None
+        return next(iter(self._process.rooms.membership.peers), None)
+
+    async def snapshot(self, process, game, *request):
+        return await self._ask(process, RoomRouter.snapshot, request)
+
+    async def pay_up(self, process, game, *request):
+        await self._ask(process, RoomRouter.pay_up, request)
+
+    async def submit(self, process, game, *request):
+        await self._ask(process, RoomRouter.submit, request)
+
+    async def _ask(self, process_id, method, request):
+        for peer in self._process.site.processes:
+            if peer.rooms.membership.id == process_id and peer.started.done():
+                await asyncio.wait([answer := peer.run(method(peer.router, *request))])
+                if not answer.cancelled():
+                    return answer.result()
+        raise outage()

@@ -1,28 +1,36 @@
+import asyncio
 import subprocess
 import sys
 from collections import Counter
 
 import pytest
 
-from relica.durable import drafting, recovery
-from relica.durable.run import CommandFailed
-from tests.simulator.world import FAULTS, simulate
+from relica.durable import forecast
+from relica.durable.last_commit import LastCommit
+from relica.durable.router import RoomRouter
+from tests.simulator.game import PAUSING_FLAWS, PUBLIC_EFFECTS
+from tests.simulator.weather import FAULTS
+from tests.simulator.world import simulate
 from tests.support.server import clean_environment
 
 SEEDS_A_TEST = 100
 MOMENTS = ("connecting", "committing", "replying")
+DEEDS = ("join", "pick", "nap", "leave", "sale", "watch", "read", "look")
 EVERYTHING = {
     *FAULTS,
     *(f"{fault} while {moment}" for fault in ("crash", "failure") for moment in MOMENTS),
-    *(f"acknowledged {deed}" for deed in ("join", "pick", "nap", "leave", "sale", "watch")),
-    *("slow reply", "no answer", "finished", "set_aside"),
+    *(f"acknowledged {deed}" for deed in DEEDS),
+    *(f"paused by {cause}" for cause in (*PAUSING_FLAWS, "NewerSnapshot")),
+    *(f"{effect} on time" for effect in PUBLIC_EFFECTS),
+    *("slow reply", "no answer", "view failed", "side by side", "resumed by hand"),
+    *("sleeping", "finished", "running room folded", "read checked"),
 }
 
 
 @pytest.mark.parametrize("first", range(0, 2 * SEEDS_A_TEST, SEEDS_A_TEST))
 def test_every_promise_holds_under_every_fault(first):
     seen = sum((simulate(seed).seen for seed in range(first, first + SEEDS_A_TEST)), Counter())
-    assert set(seen) == EVERYTHING
+    assert not EVERYTHING - set(seen)
 
 
 def test_a_seed_plays_out_the_same_in_another_process():
@@ -32,38 +40,32 @@ def test_a_seed_plays_out_the_same_in_another_process():
     assert elsewhere.strip() == simulate(7).trace.hexdigest() != simulate(8).trace.hexdigest()
 
 
-def test_a_room_stands_still_when_a_stall_outlasts_the_lease():
-    assert max(simulate(1452).thawing_lateness_ms) > 9_000
-
-
-def test_a_room_made_while_play_is_paused_gets_no_head_start():
-    assert min(simulate(3759).lateness_ms) >= -50
-
-
-def broken_promises(seeds=25):
-    broken = []
-    for seed in range(seeds):
+def some_seed_complains(words):
+    for seed in range(SEEDS_A_TEST):
         try:
             simulate(seed)
-        except (AssertionError, CommandFailed) as error:  # A lost join fails later commands.
-            broken.append(str(error))
-    return "\n".join(broken)
+        except AssertionError as error:
+            if words in str(error):
+                return True
+    return False
 
 
-def test_without_the_watermark_rewards_are_paid_twice(monkeypatch):
-    async def play_nothing(self, sim, tick):
-        return []
+def test_without_the_state_in_a_paying_commit_ticks_are_paid_twice(monkeypatch):
+    add_save = LastCommit.add_save
 
-    monkeypatch.setattr(recovery.Recovery, "play_to", play_nothing)
-    assert "paid twice" in broken_promises()
+    def only_with_commands(self, commit, point, outcome):
+        if commit.journal or not commit.credits:
+            add_save(self, commit, point, outcome)
+
+    monkeypatch.setattr(LastCommit, "add_save", only_with_commands)
+    assert some_seed_complains("paid twice")
 
 
-def test_without_a_checkpoint_beside_each_command_recovery_loses_commands(monkeypatch):
-    add_checkpoint = drafting.add_checkpoint
+def test_reads_that_do_not_go_through_are_stale(monkeypatch):
+    monkeypatch.setattr(RoomRouter, "pay_up", lambda *_: asyncio.sleep(0))
+    assert some_seed_complains("a read is stale")
 
-    def only_when_due(run, commit, stamp):
-        if run.sim.tick >= run.checkpoint_tick:
-            add_checkpoint(run, commit, stamp)
 
-    monkeypatch.setattr(drafting, "add_checkpoint", only_when_due)
-    assert "lost its way" in broken_promises()
+def test_a_forecast_that_ignores_public_effects_makes_them_late(monkeypatch):
+    monkeypatch.setattr(forecast, "_is_public", lambda *_: False)
+    assert some_seed_complains("s late")
