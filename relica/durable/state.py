@@ -67,6 +67,7 @@ class _Sent(Struct):
     point: Savepoint
     commands: list[tuple[PendingCommand, list[Event]]]
     suspect_tick: int | None
+    good_before: Savepoint
 
 
 class RoomState:
@@ -368,7 +369,7 @@ class RoomState:
         outcome = self._decide_status(commit, point, now, may_sleep=not applied)
         self._last.add_save(commit, point, outcome)
         self._tick_counts = progress.take_tick_counts() if progress else (0, 0)
-        self._sent = _Sent(commit, point, applied, earnings.first_statement_tick)
+        self._sent = _Sent(commit, point, applied, earnings.first_statement_tick, self._good)
         self._good, self._save_due = point, now + self._pacing.checkpoint_ticks
         if commit.owner == NOBODY:
             self._enter(Phase.CLOSING)
@@ -447,7 +448,7 @@ class RoomState:
     def _take_back(self, sent: _Sent, error: Exception | None) -> None:
         """Nothing of the commit was written. What it paid is earned again, by playing again."""
         self._enter(Phase.PAUSED if self._fault else Phase.PLAYING)
-        self._good, self._progress = self._last.point, None
+        self._good, self._progress = sent.good_before, None
         commands = [pending for pending, _ in sent.commands]
         if len(commands) == 1:
             commands[0].fail(CommandFailed.by(error) if error else Conflict())
