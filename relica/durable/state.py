@@ -362,7 +362,8 @@ class RoomState:
             return None
         earnings = progress.hand_in() if progress else Earnings()
         commit = self._last.followed_by(point, earnings, self._pacing)
-        commit.release_number = self._rulebook.release.number
+        if self._last.row.status != Status.PAUSED:  # It keeps that of the release that paused it.
+            commit.release_number = self._rulebook.release.number
         commit.changes = [pending.change for pending, _ in applied if pending.change]
         if point is not self._last.point:
             point = replace(point, journal=())
