@@ -328,7 +328,8 @@ class RoomState:
     # Committing.
 
     def _is_stillborn(self) -> bool:
-        return self._last.row.commit_number == 0 and not self.waiting.commands
+        is_wanted = self.waiting.commands and not self._is_handed_over
+        return self._last.row.commit_number == 0 and not is_wanted
 
     def _has_ready_command(self) -> bool:
         commands, progress = self.waiting.commands, self._progress
