@@ -17,6 +17,7 @@ from relica.store import Database, StoreUnavailable, claims, pauses, releases
 from relica.store.records import Lane, SavedRoom, Status, StoredRoom
 
 _POLL_SECONDS = 0.5
+_REVIEW_POLL_SECONDS = 1
 _LISTED_ROOMS = 10 * BATCH_ROOMS
 
 _Claim = Callable[[int], Awaitable[list[StoredRoom]]]
@@ -94,7 +95,7 @@ class Waker:
 
     async def wake_for_ever(self) -> None:
         for game in self._rulebooks:
-            self._tasks.start(self._review(game))
+            self._tasks.start(self._review_for_ever(game))
         while True:
             with suppress(StoreUnavailable):
                 for game in self._rulebooks:
@@ -103,7 +104,7 @@ class Waker:
 
     async def wake_all(self, game: str) -> None:
         """For tests: every sleeping room, due or not, as someone is waiting for it."""
-        await self._walk(game, self._rulebooks[game].release.number + 1, hurried=True)
+        await self._walk(game, None, hurried=True)
 
     def _claimant(self, game: str) -> claims.Claimant:
         membership = self._membership
@@ -151,27 +152,20 @@ class Waker:
         self._scheduler.review(room, now)
         return visit
 
-    async def _review(self, game: str) -> None:
-        """Due times and faults that an earlier release found may not hold under this one."""
-        release = self._rulebooks[game].release
-
-        def earlier_is_running() -> bool:
+    async def _review_for_ever(self, game: str) -> None:
+        """Due times and faults that another release found may not hold under this one."""
+        database, number = self._database, self._rulebooks[game].release.number
+        while True:
             peers = self._membership.peers.values()
-            return any(peer.releases.get(game, release.number) < release.number for peer in peers)
-
-        while not release.reviewed:
-            is_last = not earlier_is_running()
+            is_latest = all(peer.releases.get(game, 0) <= number for peer in peers)
             with suppress(StoreUnavailable):
-                await pauses.retry_paused(self._database, game, release.number, own_too=False)
-                await self._walk(game, release.number, hurried=False)
-                if is_last:
-                    await releases.mark_reviewed(self._database, game, release.number)
-                    return
-            await asyncio.sleep(self._poll_seconds)
-            while earlier_is_running():  # noqa: ASYNC110 (Heartbeats are polled.)
-                await asyncio.sleep(self._poll_seconds)
+                if is_latest and (owed := await releases.reviews_owed(database, game, number)):
+                    await pauses.retry_paused(database, game, number, own_too=False)
+                    await self._walk(game, number, hurried=False)
+                    await releases.mark_reviewed(database, game, number, owed)
+            await asyncio.sleep(_REVIEW_POLL_SECONDS)
 
-    async def _walk(self, game: str, before_release: int, hurried: bool) -> None:
+    async def _walk(self, game: str, spared_release: int | None, hurried: bool) -> None:
         room_ids: list[str] = []
 
         def wanted(room: SavedRoom, _: bool) -> bool:
@@ -185,7 +179,7 @@ class Waker:
 
         after = ""
         while listed := await claims.sleepers_after(self._database, game, after, _LISTED_ROOMS):
-            room_ids += [room_id for room_id, release in listed if release < before_release]
+            room_ids += [room_id for room_id, release in listed if release != spared_release]
             while room_ids:
                 await self._wake_page(claim, self._review_gate, hurried)
             after = listed[-1][0]

@@ -25,11 +25,11 @@ _ACCEPT_RULES = Batch(
 
 
 async def retry_paused(database: Database, game: str, release_number: int, *, own_too: bool) -> int:
-    """Those that an earlier release paused and, with `own_too`, any that has killed no process."""
+    """Those that another release paused and, with `own_too`, any that has killed no process."""
     also = "OR crashes = 0" if own_too else ""
     async with database.transaction() as transaction:
         rooms = await transaction.fetch(
-            f"""{_RESUME} WHERE status = 'paused' AND game = $1 AND (release_number < $2 {also})
+            f"""{_RESUME} WHERE status = 'paused' AND game = $1 AND (release_number <> $2 {also})
             RETURNING id""",
             *(game, release_number),
         )

@@ -3,6 +3,7 @@
 from msgspec import Struct, json
 
 from relica.store.database import Database
+from relica.store.releases import call_for_reviews
 
 
 class Process(Struct, frozen=True):
@@ -61,9 +62,13 @@ async def declare_gone(database: Database, process_id: str) -> None:
 
 async def forget(database: Database, process_id: str) -> None:
     """Drop a gone process once it holds no room."""
-    await database.execute(
-        """DELETE FROM processes WHERE id = $1 AND gone = 1
-        AND NOT EXISTS (
-            SELECT 1 FROM rooms WHERE status IN ('playing', 'paused') AND owner = $1)""",
-        process_id,
-    )
+    async with database.transaction() as transaction:
+        forgotten = await transaction.fetch(
+            """DELETE FROM processes WHERE id = $1 AND gone = 1 AND NOT EXISTS (
+                SELECT 1 FROM rooms WHERE status IN ('playing', 'paused') AND owner = $1)
+            RETURNING releases""",
+            process_id,
+        )
+        for (releases,) in forgotten:
+            for game, number in sorted(json.decode(releases).items()):
+                await call_for_reviews(transaction, game, number)

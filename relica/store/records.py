@@ -164,4 +164,3 @@ class Release(Struct, frozen=True):
     catalog_hash: str
     seats: int
     since_ms: int
-    reviewed: int = 0

@@ -165,8 +165,8 @@ INSERT INTO faults
     SELECT room_id, '', min(detail) FROM journal WHERE kind = 'fault' GROUP BY room_id;
 UPDATE rooms SET status = 'finished' WHERE status = 'set_aside';
 
--- What each game has been served with, and from when. A release is reviewed once every room
--- that an earlier one put to sleep has been woken, and given a due time by this one's rules.
+-- What each game has been served with, and from when. In a review, a release wakes every room that
+-- another has paused or put to sleep. It owes one when it is new, and when another's process ends.
 CREATE TABLE releases (
     game {id} NOT NULL,
     number BIGINT NOT NULL,
@@ -174,7 +174,7 @@ CREATE TABLE releases (
     catalog_hash {id} NOT NULL,
     seats BIGINT NOT NULL,
     since_ms BIGINT NOT NULL,
-    reviewed BIGINT NOT NULL DEFAULT 0,
+    reviews_owed BIGINT NOT NULL DEFAULT 1,
     PRIMARY KEY (game, number)
 );
 ALTER TABLE processes ADD COLUMN releases TEXT NOT NULL DEFAULT '{{}}';
