@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
+from math import floor
 
 from relica.sim import TICKS_PER_SECOND
 
@@ -59,6 +60,10 @@ class GameClock:
 
     def tick_at(self, wall_ms: int) -> int:
         return round((wall_ms - self.wall_ms_at_zero()) / self.ms_per_tick)
+
+    def now_at(self, wall_ms: int) -> int:
+        """What `now` gave at that time, which need not be a tick's own."""
+        return floor((wall_ms - self.wall_ms_at_zero()) / self.ms_per_tick)
 
     def skip(self, seconds: float) -> None:
         self._skipped_seconds += seconds

@@ -100,10 +100,12 @@ async def read_last_commit(
         rules = await _usable(rulebook, save.catalog_hash)
         stretch_ms = save.stretch_ms if rules else None
     changes = [
-        (min(clock.tick_at(since_ms), clock.now()) - origin, later)
+        (min(clock.now_at(since_ms), clock.now()) - origin, later)
         for since_ms, catalog_hash in catalogs
         if (later := await _usable(rulebook, catalog_hash))
     ]
+    while len(changes) > 1 and changes[1][0] <= row.tick:
+        del changes[0]
     rules = rules or changes[0][1]
     if changes[0][1] is rules:
         del changes[0]
