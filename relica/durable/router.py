@@ -1,6 +1,5 @@
 """Reads and commands a game's rooms, whichever process plays them."""
 
-from contextlib import suppress
 from typing import Protocol
 
 from relica.durable.access import RoomAccess
@@ -84,9 +83,12 @@ class RoomRouter:
             except _NOT_HERE as error:
                 await self._pay_up_elsewhere(error, room_id, hops)
                 return
-            with suppress(StoreUnavailable):
+            try:
                 self._access.require_database()
                 await self._access.wait(room, Need.PAID)
+            except StoreUnavailable:
+                if not room.has_committed:
+                    raise
             if room.ending is not Ending.MOVED:
                 return
 

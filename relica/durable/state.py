@@ -99,7 +99,7 @@ class RoomState:
         self._fault = fault
         self._phase = Phase.PAUSED if fault else Phase.PLAYING
         self._ending: Ending | None = None
-        self._has_caught_up = False
+        self._has_caught_up = self._has_committed = False
         self._is_watched = self._must_sleep = self._is_handed_over = False
         now = pacing.clock.now()
         self._awake_until, self._save_due = now, now + pacing.checkpoint_ticks
@@ -167,6 +167,11 @@ class RoomState:
     @property
     def is_paused_on_record(self) -> bool:
         return self._phase is Phase.PAUSED and self._last.row.status == Status.PAUSED
+
+    @property
+    def has_committed(self) -> bool:
+        """Since it came into memory. Until then, its last commit may be a whole sleep old."""
+        return self._has_committed
 
     @property
     def free_seats(self) -> int:
@@ -436,7 +441,7 @@ class RoomState:
 
     def _confirm(self, sent: _Sent) -> list[Event]:
         commit = sent.commit
-        self._last = self._last.after(commit, sent.point)
+        self._last, self._has_committed = self._last.after(commit, sent.point), True
         self._reach(sent.point)
         for pending, events in sent.commands:
             pending.confirm(events)
