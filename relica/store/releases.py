@@ -41,7 +41,8 @@ async def reviews_owed(database: Database, game: str, number: int) -> int:
 async def mark_reviewed(database: Database, game: str, number: int, owed: int = 1) -> None:
     """Unless more reviews are owed by now than when this one began."""
     await database.execute(
-        "UPDATE releases SET reviews_owed = 0 WHERE game = $1 AND number = $2 AND reviews_owed = $3",
+        """UPDATE releases SET reviews_owed = 0
+        WHERE game = $1 AND number = $2 AND reviews_owed = $3""",
         *(game, number, owed),
     )
 

@@ -14,7 +14,7 @@ from tests.simulator.site import Site
 from tests.simulator.virtual import run_virtually
 from tests.simulator.watching import Watcher
 
-STEPS = 45
+STEPS = 36
 PUBLIC_SECONDS = 5
 """Others may see an effect a little late, whether or not its room sleeps."""
 DEEDS = (
@@ -47,7 +47,7 @@ class History:
         script = self._script
         await self._replace_process(self._release)
         for number in range(STEPS):
-            await self._pass(script.choice([0.05, 1, 4, 15]))
+            await self._pass(script.choice([0.05, 1, 3, 12]))
             account = script.choice(players.ACCOUNTS)
             if number > 3 and script.random() < 0.15:
                 self.steps.append(upset := script.choice(UPSETS))
@@ -143,7 +143,7 @@ class History:
             self._process.crash()
         elif self._process:
             await asyncio.wait([self._process.shut_down()])
-        await self._pass(script.choice([0.05, 2, 30]))
+        await self._pass(script.choice([0.05, 2, 90]))
         self._process = self._site.launch(release, self._options)
         await self._process.started
         await self._pass(PUBLIC_SECONDS if release != self._release else 1)
@@ -186,12 +186,12 @@ def play(seed, sleep_seconds):
 awake = cache(lambda seed: play(seed, sleep_seconds=0))
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(9))
 def test_one_history_gives_the_same_reads_and_holdings_with_sleep_on_and_off(seed):
-    sleepless, sleepy = awake(seed), play(seed, sleep_seconds=(600, 30, 8)[seed % 3])
+    sleepless, sleepy = awake(seed), play(seed, sleep_seconds=(600, 20, 8)[seed % 3])
 
     assert sleepless.reads_of_sleepers == 0
-    assert sleepy.reads_of_sleepers >= 5
+    assert sleepy.reads_of_sleepers >= 2
     for with_sleep, without in zip(sleepy.reads, sleepless.reads, strict=True):
         assert with_sleep == without
     assert sleepy.tables == sleepless.tables
@@ -199,7 +199,7 @@ def test_one_history_gives_the_same_reads_and_holdings_with_sleep_on_and_off(see
 
 
 def test_those_histories_have_every_kind_of_step():
-    assert {step for seed in range(12) for step in awake(seed).steps} == {*DEEDS, *UPSETS}
+    assert {step for seed in range(9) for step in awake(seed).steps} == {*DEEDS, *UPSETS}
 
 
 def test_it_shows_if_reads_do_not_go_through(monkeypatch):

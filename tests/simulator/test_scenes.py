@@ -1,0 +1,103 @@
+"""Sequences that a seed seldom finds, each set up by hand on the simulator's clock."""
+
+import asyncio
+from functools import wraps
+
+import pytest
+
+from relica.durable.options import DurableOptions
+from relica.store import StoreUnavailable
+from tests.simulator import players
+from tests.simulator.game import FLAW_TICKS, Release
+from tests.simulator.site import Site
+from tests.simulator.virtual import outage, run_virtually
+
+GOOD = Release()
+BAD = GOOD.changed(flaw="tick")
+
+
+def scene(*, is_cluster=False):
+    def as_test(story):
+        async def run():
+            async with Site(0, is_cluster).opened() as site:
+                await story(site)
+                site.raise_what_failed()
+
+        test = wraps(story)(lambda: run_virtually(run()))
+        del test.__wrapped__  # Or pytest would look for a fixture called `site`.
+        return test
+
+    return as_test
+
+
+async def started(site, release, **options):
+    process = site.launch(release, DurableOptions(**options))
+    await process.started
+    return process
+
+
+async def found_room(process):
+    return await players.take_seat(process, "ann", "create", {"shift": 0, "fame": 0})
+
+
+async def stop(process):
+    await asyncio.wait([process.shut_down()])
+
+
+def the_room(site, columns="status"):
+    (row,) = site.disk.rows(f"SELECT {columns} FROM rooms")
+    return row
+
+
+@scene()
+async def test_failing_sql_pauses_a_room_though_the_ticks_before_it_paid_nothing(site):
+    process = await started(site, GOOD.changed(flaw="sql"))
+    await found_room(process)
+    await asyncio.sleep(3.2)
+    await process.game.player_of("ann")  # All that comes before the flaw is paid by this.
+    await asyncio.sleep(6)
+    assert the_room(site, "status, tick") == ("paused", FLAW_TICKS - 1)
+
+
+@scene(is_cluster=True)
+async def test_stopping_a_bad_release_that_ran_beside_a_good_one_is_all_that_it_takes(site):
+    await started(site, GOOD)
+    await asyncio.sleep(2)
+    canary = await started(site, BAD)
+    await found_room(canary)
+    await asyncio.sleep(8)
+    assert the_room(site) == ("paused",)
+    await stop(canary)
+    await asyncio.sleep(4)
+    assert the_room(site, "status, tick > 200") == ("sleeping", True)
+
+
+@scene(is_cluster=True)
+async def test_a_room_that_the_old_release_pauses_during_a_deploy_is_tried_again(site):
+    old = await started(site, BAD)
+    new = await started(site, GOOD)
+    await asyncio.sleep(2)
+    await found_room(old)
+    await asyncio.sleep(15)
+    await new.game.player_of("ann")
+    await asyncio.sleep(15)
+    assert the_room(site) == ("paused",)
+    await stop(old)
+    await asyncio.sleep(4)
+    assert the_room(site) == ("sleeping",)
+
+
+@scene()
+async def test_a_read_is_refused_if_its_room_wakes_and_then_cannot_pay(site):
+    process = await started(site, GOOD)
+    await found_room(process)
+    await asyncio.sleep(30)
+    assert the_room(site) == ("sleeping",)
+
+    async def refuse_writes_after_the_claim(process, moment):
+        if moment == "committing" and len(process.rooms.loaded):
+            raise outage()
+
+    site.hazard = refuse_writes_after_the_claim
+    with pytest.raises(StoreUnavailable):
+        await process.game.player_of("ann")
