@@ -15,7 +15,7 @@ from tests.support.waiting import eventually
 
 
 def rooms_of(booted):
-    return booted.server.matchmaker.durable.keeper.roster.runs
+    return [state.id for state in booted.server.matchmaker.durable.rooms.loaded]
 
 
 def through(port, url):
@@ -138,7 +138,7 @@ async def test_a_machine_cut_off_from_the_database_passes_its_watchers_on(machin
             await client.get("/healthz")
 
         proxy.flowing.set()
-        await eventually(lambda: not home.server.matchmaker.durable.keeper.database_down)
+        await eventually(lambda: not home.server.matchmaker.durable.rooms.database_down)
         assert await client.post("/picks") == 1
         await machines.stop_all()
     assert not (await audit(make_server(), machines.url))[0]

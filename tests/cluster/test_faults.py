@@ -16,7 +16,7 @@ from tests.support.waiting import eventually
 
 
 def private_address(booted):
-    return PeerAddress.parse(booted.server.matchmaker.durable.keeper.membership.me.address)
+    return PeerAddress.parse(booted.server.matchmaker.durable.rooms.membership.me.address)
 
 
 def silence(booted):
@@ -113,7 +113,7 @@ async def test_nobody_enters_a_process_before_its_start_up_hooks_have_ended(mach
     slow.on_startup(hook_may_end.wait)
     await machines.stop(first)
     starting = asyncio.create_task(machines.start(slow))
-    await eventually(lambda: slow.matchmaker.durable and slow.matchmaker.durable.keeper.roster.runs)
+    await eventually(lambda: slow.matchmaker.durable and slow.matchmaker.durable.rooms.loaded)
     away = await machines.start()
 
     joining = asyncio.create_task(away.client(client.token).join_by_id(fight.room_id))
@@ -177,7 +177,7 @@ async def test_an_old_release_wakes_a_newer_save_on_a_newer_process(machines, re
         matchmaking = old.server.matchmaker.router.__self__
         matchmaking._loads = lambda name: {}
         assert (await client.join_or_create("mine")).room_id == fight.room_id
-    assert fight.room_id in new.server.matchmaker.durable.keeper.roster.runs
+    assert new.server.matchmaker.durable.rooms.loaded.get(fight.room_id)
 
 
 async def test_saved_rooms_are_left_to_others_until_the_start_up_hooks_have_ended(machines):
@@ -191,9 +191,7 @@ async def test_saved_rooms_are_left_to_others_until_the_start_up_hooks_have_ende
 
     other = await machines.start()
     try:
-        await eventually(
-            lambda: fight.room_id in other.server.matchmaker.durable.keeper.roster.runs
-        )
+        await eventually(lambda: other.server.matchmaker.durable.rooms.loaded.get(fight.room_id))
     finally:
         hook_may_end.set()
         await starting

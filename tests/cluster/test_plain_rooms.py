@@ -165,7 +165,7 @@ async def test_a_server_on_a_restored_backup_is_not_let_in(machines, postgres):
 
     drill = await machines.start(db=copy)
 
-    assert drill.server.matchmaker.durable.keeper.membership.peers
+    assert drill.server.matchmaker.durable.rooms.membership.peers
     assert not mesh_of(live).peers and not mesh_of(drill).peers
 
 

@@ -14,7 +14,7 @@ async def pair(postgres):
     ids = map(str, count())
     members = [Membership(database, lambda: next(ids), host, "", {}) for host in ("a", "b")]
     for member in members:
-        await member.join()
+        await member.join({})
     yield members
     await database.close()
 

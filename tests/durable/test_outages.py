@@ -22,26 +22,26 @@ SETTINGS = {"speed": SPEED, "reward_seconds": 0.1, "run_ahead_seconds": RUN_AHEA
 
 async def play_through(location, outage, **settings):
     async with boot(mine_server(), db=location, **SETTINGS, **settings) as booted:
-        keeper = booted.server.matchmaker.durable.keeper
+        rooms = booted.server.matchmaker.durable.rooms
         client, room = await miner(booted)
         newcomer = booted.client()
         await newcomer.sign_in_anonymously()
         await eventually(lambda: heard(room, "ore"))
-        run = keeper.roster.runs[room.room_id]
+        state = rooms.loaded.get(room.room_id)
 
         async with outage():
-            await eventually(lambda: keeper.database_down and keeper.scheduler.horizons)
-            latest_tick = keeper.clock.now() + 20 * SPEED * RUN_AHEAD_SECONDS - run.origin
+            await eventually(lambda: rooms.database_down and rooms.scheduler.horizons)
+            latest_tick = rooms.clock.now() + 20 * SPEED * RUN_AHEAD_SECONDS - state.origin
             with pytest.raises(ServerError, match="unavailable"):
                 await room.request("leave")
             with pytest.raises(ServerError) as refusal:
                 await newcomer.join_or_create("mine")
             assert refusal.value.code == 503
-            await eventually(lambda: keeper.clock.now() - run.origin > latest_tick + 100)
-            assert run.sim.tick <= latest_tick
-            tick_at_the_end = keeper.clock.now() - run.origin
+            await eventually(lambda: rooms.clock.now() - state.origin > latest_tick + 100)
+            assert state.tick <= latest_tick
+            tick_at_the_end = rooms.clock.now() - state.origin
 
-        await eventually(lambda: run.sim.tick > tick_at_the_end and not keeper.database_down)
+        await eventually(lambda: state.tick > tick_at_the_end and not rooms.database_down)
         await newcomer.join_or_create("mine")
         await room.request("leave")
         me = await client.get("/me")

@@ -29,6 +29,7 @@ class Fleet:
     async def start(self, name, url=None):
         (directory := self._directory / name).mkdir()
         flags = ("--db", url or self.url, "--lease-seconds", LEASE_SECONDS, "--speed", 5)
+        flags += ("--sleep-seconds", 0)
         server = ServerProcess(directory, MINE, *flags, "--reward-seconds", 0.2)
         return await asyncio.to_thread(self._stack.enter_context, server)
 
@@ -129,7 +130,7 @@ async def test_after_an_outage_nobody_takes_the_rooms_of_a_process_that_is_slow_
         assert await fleet.database.fetch("SELECT id, epoch FROM rooms ORDER BY id") == epochs
 
 
-async def test_a_room_that_keeps_killing_its_process_is_set_aside_and_no_other_is(tmp_path):
+async def test_a_room_that_keeps_killing_its_process_is_paused_and_no_other_is(tmp_path):
     file = str(tmp_path / "relica.db")
     async with boot(deadly.server, frozen=True, db=file) as booted:
         await asyncio.gather(*(miner(booted, "create") for _ in range(ROOMS)))
@@ -142,16 +143,28 @@ async def test_a_room_that_keeps_killing_its_process_is_set_aside_and_no_other_i
         if server.process is None or server.process.poll() is not None:
             with suppress(RuntimeError):
                 await asyncio.to_thread(server.start)
-        sql = "SELECT id FROM rooms WHERE tick < $1 AND status = 'playing'"
+        sql = "SELECT id FROM rooms WHERE tick < $1 AND status <> 'paused'"
         return not await database.fetch(sql, 2 * deadly.FATAL_TICK)
 
     try:
         await eventually(restart_until_it_lasts, 120)
-        set_aside = await database.fetch("SELECT id FROM rooms WHERE status = 'set_aside'")
-        assert set_aside == [(guilty.room_id,)]
+        paused = await database.fetch("SELECT id FROM rooms WHERE status = 'paused'")
+        assert paused == [(guilty.room_id,)]
+        await asyncio.to_thread(server.restart)  # The same code does not try it again.
         async with GameClient(server.url, token=client.token) as owner:
-            assert (await owner.get("/me"))["room"] is None
+            room = await owner.join_or_create("mine")
+            assert (room.room_id, await room.wait_for("status")) == (
+                paused[0][0],
+                {"state": "paused"},
+            )
     finally:
         server.kill()
         await database.close()
-    await assert_clean_audit(mine_server(), file)
+    await assert_clean_audit(deadly.server, file)
+    async with boot(mine_server(), frozen=True, db=file) as booted:
+        await eventually(
+            lambda: booted.server.db.fetch(
+                "SELECT 1 FROM rooms WHERE id = $1 AND crashes = 0", guilty.room_id
+            )
+        )
+        assert await booted.server.db.fetch("SELECT id FROM faults") == []

@@ -1,9 +1,12 @@
 """A durable room as its players meet it, on both databases."""
 
 import asyncio
+from dataclasses import replace
 
 import pytest
 
+from relica import Refused, Trade
+from relica.sim import Command
 from relica.sim.delta import DeltaDecoder
 from relica.testing import ServerError
 from tests.support.auditing import assert_clean_audit
@@ -11,8 +14,8 @@ from tests.support.mine import PICK_PRICE, heard, miner
 from tests.support.waiting import eventually
 
 
-def keeper_of(booted):
-    return booted.server.matchmaker.durable.keeper
+def loaded(booted):
+    return list(booted.server.matchmaker.durable.rooms.loaded)
 
 
 async def refusal(work):
@@ -68,7 +71,7 @@ async def test_a_player_has_one_seat_however_many_requests_race(mine):
     client = mine.client()
     await client.sign_in_anonymously()
     rooms = await asyncio.gather(*(client.create("mine", {"shaft": n}) for n in range(6)))
-    assert len({room.room_id for room in rooms}) == len(keeper_of(mine).roster.runs) == 1
+    assert len({room.room_id for room in rooms}) == len(loaded(mine)) == 1
 
 
 async def test_each_matchmaking_method_means_what_it_does_in_colyseus(mine):
@@ -157,7 +160,7 @@ async def test_a_seat_that_the_game_gives_up_is_freed_with_the_last_reward(mine,
     await mine.advance(600)
     me = await client.get("/me")
     assert me["room"] is None and me["ore"] >= 4
-    assert keeper_of(mine).roster.runs == {}
+    assert loaded(mine) == []
     await assert_clean_audit(mine.server, db_location)
 
 
@@ -165,28 +168,39 @@ async def test_a_room_with_nothing_to_do_leaves_memory_and_comes_back_on_time(mi
     client, room = await miner(mine)
     await room.request("nap")
     await room.drop()
+    await eventually(lambda: not mine.server.matchmaker.room_count)
     await mine.advance(60)
-    assert keeper_of(mine).roster.runs == {}
+    assert loaded(mine) == []
+    assert await mine.server.db.fetch("SELECT id FROM rooms WHERE due_ms IS NOT NULL") == []
 
     await mine.advance(86_400)
     back = await client.join_or_create("mine")
     assert (back.room_id, (await back.wait_for("frame"))[0]) == (room.room_id, 86_460 * 20)
 
 
-async def test_a_room_with_a_long_wait_is_parked_and_wakes_by_itself(mine):
-    client, room = await miner(mine)
-    await room.request("nap", {"ticks": 20 * 600})
+async def test_a_room_with_a_long_wait_sleeps_through_it_and_wakes_by_itself(mine):
+    _, room = await miner(mine)
+    await room.request("nap", {"ticks": 20 * 6000})
     await room.drop()
+    await eventually(lambda: not mine.server.matchmaker.room_count)
     await mine.advance(60)
-    keeper = keeper_of(mine)
-    assert keeper.roster.runs[room.room_id].slot is None
+    assert loaded(mine) == []
 
-    keeper.clock.skip(600)
+    mine.server.matchmaker.durable.rooms.clock.skip(6000)
+    await eventually(lambda: mine.server.db.fetch("SELECT 1 FROM ledger WHERE amount > 0"))
 
-    async def paid():
-        return (await client.get("/me"))["ore"]
 
-    assert await eventually(paid)
+async def test_a_trade_whose_command_has_no_room_is_refused_whole_unless_that_is_optional(mine):
+    game = mine.server.game("mine")
+    player = await game.create_player("account", balances={"ore": 10})
+    trade = Trade(Command("pick", player.id), balances={"ore": -7})
+
+    with pytest.raises(Refused) as refused:
+        await game.trade(player.id, lambda _: trade, key="once")
+    assert refused.value.reason == "not_seated"
+    assert (await game.player(player.id)).balances == {"ore": 10}
+    await game.trade(player.id, lambda _: replace(trade, command_optional=True), key="once")
+    assert (await game.player(player.id)).balances == {"ore": 3}
 
 
 async def test_a_reconnection_token_is_good_only_as_issued(mine):

@@ -1,6 +1,5 @@
 """What a room makes of the save, the code and the time that it finds after a restart."""
 
-import logging
 import time
 from contextlib import asynccontextmanager
 from typing import ClassVar
@@ -57,7 +56,7 @@ def playing(game, **attributes):
     return type("Room", (MineRoom,), {"simulation": game, **attributes})
 
 
-async def test_a_shutdown_checkpoints_and_tells_clients_to_come_back(saved, db_location):
+async def test_a_shutdown_saves_and_tells_clients_to_come_back(saved, db_location):
     assert saved.close_code == 4010
     assert await sql(db_location, "SELECT tick FROM rooms") == [(1200,)]
 
@@ -81,12 +80,12 @@ async def test_a_wall_clock_set_back_takes_nothing_back(saved, db_location, wall
 
 
 @pytest.mark.parametrize("damage", ["flipped", "cut", "empty", "missing"])
-async def test_a_damaged_checkpoint_is_rebuilt_from_the_journal(saved, db_location, damage):
-    ((state,),) = await sql(db_location, "SELECT state FROM checkpoints")
+async def test_a_damaged_save_is_rebuilt_from_the_journal(saved, db_location, damage):
+    ((state,),) = await sql(db_location, "SELECT state FROM saves")
     damaged = {"flipped": state[:40] + bytes([state[40] ^ 1]) + state[41:], "cut": state[:-9]}
-    await sql(db_location, "UPDATE checkpoints SET state = $1", damaged.get(damage, b""))
+    await sql(db_location, "UPDATE saves SET state = $1", damaged.get(damage, b""))
     if damage == "missing":
-        await sql(db_location, "DELETE FROM checkpoints")
+        await sql(db_location, "DELETE FROM saves")
     async with saved() as (booted, client):
         tick, room = await tick_on_return(client)
         await booted.advance(5)
@@ -94,16 +93,12 @@ async def test_a_damaged_checkpoint_is_rebuilt_from_the_journal(saved, db_locati
         await assert_clean_audit(booted.server, db_location)
 
 
-async def test_with_its_journal_lost_too_the_room_is_set_aside_and_its_player_freed(
+async def test_with_its_journal_lost_too_the_room_is_paused_and_nothing_more_is_lost(
     saved, db_location
 ):
-    await sql(db_location, "UPDATE checkpoints SET state = $1", b"junk")
+    await sql(db_location, "UPDATE saves SET state = $1", b"junk")
     await sql(db_location, "UPDATE journal SET state = $1", b"junk")
-    async with saved() as (_, client):
-        with pytest.raises(ServerError, match="room_set_aside"):
-            await client.join_by_id(saved.me["room"])
-        assert await client.get("/me") == {**saved.me, "room": None}
-        assert (await client.join_or_create("mine")).room_id != saved.me["room"]
+    await assert_paused_untouched(saved, db_location, MineRoom, "is damaged")
 
 
 async def test_a_new_catalog_applies_from_now_and_the_downtime_is_played_by_the_old(
@@ -121,25 +116,30 @@ async def test_a_new_catalog_applies_from_now_and_the_downtime_is_played_by_the_
 
 
 class NextEngine(Mine):
-    engine_version = 2
-
     def dig(self, miner):
         self.emit("rumble")
         super().dig(miner)
 
 
-async def test_a_new_engine_goes_on_from_the_watermark_and_the_audit_says_what_it_cannot_see(
-    saved, db_location
-):
-    differences, notes, _ = await audit(mine_server(playing(NextEngine)), db_location)
-    assert differences == [] and "engine version 1 played it, and this is version 2" in notes[0]
+async def test_new_rules_are_noticed_and_the_audit_says_what_it_cannot_verify(saved, db_location):
     async with saved(playing(NextEngine)) as (booted, client):
         _, room = await tick_on_return(client)
         await booted.advance(30)
         earned = sum(event[4] for event in heard(room, "ore"))
         assert (await client.get("/me"))["ore"] == saved.me["ore"] + earned
-        differences, notes, _ = await audit(booted.server, db_location)
-        assert differences == [] and "before tick 1200: another engine" in notes[0]
+        differences, _, checked = await audit(booted.server, db_location)
+        assert (differences, checked.ticks_replayed, checked.ticks_skipped) == ([], 600, 1200)
+
+
+async def test_new_code_never_meets_the_old_catalog(saved, db_location, wall):
+    class WithBonus(Mine):
+        def dig(self, miner):
+            super().dig(miner)
+            self.emit("ore", miner["id"], self.catalog["bonus"])
+
+    wall["now"] += 100
+    async with saved(playing(WithBonus, catalog={"richness": 1, "bonus": 4})) as (_, client):
+        assert (await client.get("/me"))["ore"] == saved.me["ore"] + 5 * 100
 
 
 class NextShape(Mine):
@@ -155,13 +155,18 @@ class ForgotItsMigrator(Mine):
     migrators: ClassVar = {2: NextShape.migrators[1]}
 
 
-async def assert_left_untouched(saved, db_location, room_class):
-    saves = "SELECT state, epoch FROM checkpoints JOIN rooms ON id = room_id"
+async def assert_paused_untouched(saved, db_location, room_class, reason):
+    saves = "SELECT state, tick, state_version FROM saves JOIN rooms ON id = room_id"
     before = await sql(db_location, saves)
-    async with saved(room_class) as (_, client):
-        with pytest.raises(ServerError, match="needs_other_version"):
-            await client.join_or_create("mine")
+    async with saved(room_class) as (booted, client):
+        room = await client.join_or_create("mine")
+        assert await room.wait_for("status") == {"state": "paused"}
+        with pytest.raises(ServerError, match="room_paused"):
+            await room.request("leave")
+        await booted.advance(10)
+        assert (await client.get("/me"))["room"] == saved.me["room"]
     assert await sql(db_location, saves) == before
+    assert reason in (await sql(db_location, "SELECT detail FROM faults"))[0][0]
 
 
 class BrokenMigrator(Mine):
@@ -170,39 +175,33 @@ class BrokenMigrator(Mine):
 
 
 async def test_a_migrator_that_raises_never_counts_against_the_room(saved, db_location):
-    await sql(db_location, "UPDATE rooms SET owner = 'crashed', crashes = 5")
+    await sql(db_location, "UPDATE rooms SET status = 'playing', owner = 'dead', crashes = 5")
 
-    async with saved(playing(BrokenMigrator)) as (_, client):
-        with pytest.raises(ServerError, match="needs_other_version"):
-            await client.join_or_create("mine")
+    await assert_paused_untouched(saved, db_location, playing(BrokenMigrator), "no such key")
 
     rooms = await sql(db_location, "SELECT status, owner, crashes FROM rooms")
-    assert rooms == [("playing", "", 0)]
+    assert rooms == [("paused", "", 0)]
 
 
-async def test_a_room_whose_owner_has_been_forgotten_is_taken_up_unasked(saved, db_location):
-    await sql(db_location, "UPDATE rooms SET owner = 'forgotten'")
+async def test_a_room_whose_owner_has_been_forgotten_is_taken_up_unasked(saved, db_location, wall):
+    await sql(db_location, "UPDATE rooms SET status = 'playing', owner = 'lost', due_ms = NULL")
+    wall["now"] += 10
 
     async with saved() as (booted, _):
-        await eventually(lambda: booted.server.matchmaker.durable.keeper.roster.runs)
-        await booted.advance(1)
-        assert (await booted.server.game("mine").player(saved.me["id"])).balances["ore"] > saved.me[
-            "ore"
-        ]
+        await eventually(lambda: booted.server.db.fetch("SELECT 1 FROM rooms WHERE tick = 1400"))
 
 
-async def test_a_save_is_migrated_and_then_refused_by_name_by_the_older_code(
-    saved, db_location, caplog
-):
-    await assert_left_untouched(saved, db_location, playing(ForgotItsMigrator))
-    assert "no migrator from version 1 to 2" in caplog.text
+async def test_a_newer_save_waits_paused_until_code_that_reads_it_is_back(saved, db_location):
+    forgetful = playing(ForgotItsMigrator)
+    await assert_paused_untouched(saved, db_location, forgetful, "no migrator from version 1 to 2")
 
     async with saved(playing(NextShape)) as (booted, client):
         room = await client.join_or_create("mine")
         assert (await room.wait_for("frame"))[2] == [["mine", 1, 3]]
         await booted.advance(5)
-        await assert_clean_audit(booted.server, db_location)
 
-    with caplog.at_level(logging.ERROR):
-        await assert_left_untouched(saved, db_location, MineRoom)
-    assert "the save is version 2, but this code reads up to version 1" in caplog.text
+    newer = "is version 2, but this code reads up to version 1"
+    await assert_paused_untouched(saved, db_location, MineRoom, newer)
+    async with saved(playing(NextShape)) as (booted, client):
+        assert (await tick_on_return(client))[0] == 20 * (60 + 10 + 5 + 10)
+        await assert_clean_audit(booted.server, db_location)

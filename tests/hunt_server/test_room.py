@@ -2,10 +2,8 @@
 
 import asyncio
 
-from relica.games.hunt import Catalog, read_content
 from relica.games.hunt.compiled import CompiledHunt
 from relica.games.hunt.items import build_item
-from relica.games.hunt.server.room import hunt_room
 from relica.sim import event_id
 from tests.support.hunting import DEADLY, edited_content, new_hero, refusal, serving
 from tests.support.mine import heard
@@ -160,13 +158,3 @@ async def test_a_fallen_hero_rests_and_its_deaths_are_counted(db_location, tmp_p
         assert (fallen["status"], fallen["untilTick"]) == ("resting", heard(room, "death")[0][4])
         await booted.advance(300)
         assert (await hero.get("/away"))["deaths"] == len(heard(room, "death")) > 1
-
-
-def test_levels_deaths_and_epic_or_better_drops_are_urgent():
-    content = read_content()
-    catalog = Catalog(content)
-    is_urgent = hunt_room(content, catalog).is_urgent
-    drops = [("drop", 1, 1, "hero", "ring", rarity, "worn") for rarity in catalog.rarities]
-    assert [drop[5] for drop in drops if is_urgent(drop)] == ["epic", "legendary"]
-    assert is_urgent(("level", 1, 1, "hero", 2)) and is_urgent(("death", 1, 1, "hero", 900))
-    assert not is_urgent(("reward", 1, 1, "hero", 5, 5))

@@ -6,10 +6,10 @@ import pytest
 from msgspec.structs import replace
 
 from relica.errors import SetupError
-from relica.store import players, processes, rooms
+from relica.store import claims, players, processes, rooms
 from relica.store.commits import commit_rooms
 from relica.store.migrations import migrate_game
-from relica.store.records import Checkpoint, JournalEntry, PlayerChange, RoomCommit, Verdict
+from relica.store.records import JournalEntry, Lane, PlayerChange, RoomCommit, Save, Verdict
 from relica.store.trades import commit_change
 from relica.testing import boot
 from tests.support.auditing import assert_clean_audit
@@ -20,7 +20,7 @@ APPLIED, CONFLICT, FENCED = Verdict.APPLIED, Verdict.CONFLICT, Verdict.FENCED
 
 def paying(room, number, player="ann", epoch=1):
     return RoomCommit(
-        *(room, epoch, number, 100 * number, number, 0, 1, "first"),
+        *(room, epoch, number, 100 * number, number, 0, 1, 1, "first"),
         credits=[(room, player, "gold", 10)],
         items=[(f"{room}:{number}", player, room, number, number, '{"x":1}')],
     )
@@ -32,7 +32,7 @@ def founding(room, player="ann", revision=0):
         founding=("game", "{}"),
         changes=[PlayerChange(player, revision, takes_seat=True)],
         journal=[JournalEntry(0, "start", {"a": "b\0"}, b"\0\xff")],
-        checkpoint=Checkpoint(1, "hash", "[]", b"\0state"),
+        save=Save("rules", "hash", "[]", b"\0state", 0),
     )
 
 
@@ -41,7 +41,11 @@ async def commit(database, *commits):
 
 
 async def read(database, player="ann"):
-    return await players.read_player(database, "game", player)
+    return players.as_player((await players.read_player_rows(database, "game", [player]))[player])
+
+
+async def claim(database, owner, room):
+    return await claims.claim_rooms(database, owner, [room], lambda _, is_alive: not is_alive)
 
 
 @pytest.fixture(autouse=True)
@@ -69,11 +73,11 @@ async def test_the_same_commit_on_many_connections_at_once_pays_once(database):
 
 async def test_a_claim_fences_the_last_owner_and_spares_the_rest_of_its_batch(database):
     await commit(database, founding("r"), founding("s", "bob"))
-    assert await rooms.claim_room(database, "second", "r") is None, "its owner is alive"
+    assert await claim(database, "second", "r") == [], "its owner is alive"
     await processes.declare_gone(database, "first")
-    saved, checkpoint = await rooms.claim_room(database, "second", "r")
+    (stored,) = await claim(database, "second", "r")
 
-    assert (saved.epoch, saved.tick, checkpoint.state) == (2, 100, b"\0state")
+    assert (stored.row.epoch, stored.row.tick, stored.save.state) == (2, 100, b"\0state")
     assert await commit(database, paying("r", 2), paying("s", 2, "bob")) == [FENCED, APPLIED]
     assert (await read(database)).balances == {"gold": 10}
     assert await commit(database, paying("r", 2, epoch=2)) == [APPLIED]
@@ -85,15 +89,17 @@ async def test_a_commit_out_of_turn_pays_nothing(database):
     assert (await read(database)).balances == {"gold": 10}
 
 
-async def test_orphans_go_to_one_claimant_each_and_only_in_versions_it_reads(database):
+async def test_due_rooms_go_to_one_claimant_each_and_only_in_versions_it_reads(database):
     batch = [replace(founding(f"r{n}"), changes=(), state_version=1 + n // 20) for n in range(25)]
     await commit(database, *batch)
-    claims = [
-        rooms.claim_orphans(database, f"p{n}", "first", "game", (1, 1), (0, 0), 8) for n in range(4)
-    ]
-    pages = await asyncio.gather(*claims)
-    pages.append(await rooms.claim_orphans(database, "last", "first", "game", (1, 1), (0, 0), 100))
-    claimed = [saved.id for page in pages for saved, _ in page]
+    await claims.release_rooms(database, "first", 0, crashed=True)
+
+    def take(owner, limit):
+        claimant = claims.Claimant(owner, "game", (1, 2))
+        return claims.claim_due(database, claimant, Lane.PUNCTUAL, 0, limit)
+
+    pages = [*await asyncio.gather(*(take(f"p{n}", 8) for n in range(4))), await take("last", 100)]
+    claimed = [stored.row.id for page in pages for stored in page]
     assert sorted(claimed) == sorted(f"r{n}" for n in range(20))
 
 
@@ -111,7 +117,7 @@ async def test_the_commit_that_pays_the_last_reward_frees_the_seat(database):
     await commit(database, replace(paying("r", 2), released=["ann"], status="finished"))
     ann = await read(database)
     assert (ann.room_id, ann.balances) == (None, {"gold": 20})
-    assert await rooms.claim_room(database, "first", "r") is None
+    assert await claims.claim_rooms(database, "first", ["r"], lambda *_: True) == []
 
 
 async def test_a_failing_statement_undoes_its_whole_transaction(database):
@@ -174,7 +180,9 @@ async def test_racing_creations_keep_to_an_accounts_limit_and_bring_their_balanc
         for n in range(6)
     ]
     assert (await asyncio.gather(*creations)).count(True) == 2
-    made = await players.read_players_of(database, "game", "new")
+    made = [
+        await read(database, one) for one in await players.read_player_ids(database, "game", "new")
+    ]
     assert [player.balances for player in made] == [{"gold": 5}] * 2
 
 

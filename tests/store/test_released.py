@@ -1,29 +1,46 @@
 """A database as each release left it. Never edit a file in released/: add a migration."""
 
-import asyncio
 import sqlite3
-import subprocess
+import time
 from contextlib import closing
 from pathlib import Path
 
+import asyncpg
 import pytest
 
+from relica.store import open_database
+from relica.store.pauses import resume_rooms
+from relica.store.tables import relica_steps
+from relica.testing import boot
+from tests.support import orchard
+from tests.support.auditing import audit
 from tests.support.hunting import Hero, serving
-from tests.support.server import RELICA, clean_environment
 
-RELEASES = sorted((Path(__file__).parent / "released").glob("*.sql"))
+RELEASED = Path(__file__).parent / "released"
 
 
-@pytest.mark.parametrize("dump", RELEASES, ids=lambda dump: dump.stem)
-async def test_a_released_database_opens_whole_and_plays_on(dump, db_location, tmp_path):
-    on_postgres = db_location.startswith("postgresql:")
-    file = str(tmp_path / "released.db") if on_postgres else db_location
-    with closing(sqlite3.connect(file)) as connection:
-        connection.executescript(dump.read_text())
-    if on_postgres:
-        copy = [*RELICA, "copy", "--db", file, "--to", db_location]
-        await asyncio.to_thread(subprocess.run, copy, env=clean_environment(), check=True)
+async def load(name, location, monkeypatch):
+    """Into tables as that release made them, with the clock at its last commit."""
+    on_postgres = location.startswith("postgresql:")
+    with closing(sqlite3.connect(":memory:" if on_postgres else location)) as dump:
+        dump.executescript((RELEASED / f"{name}.sql").read_text())
+        ((last_ms,),) = dump.execute("SELECT max(tick_time_ms) FROM rooms")
+        monkeypatch.setattr(time, "time", lambda: last_ms / 1000 + 1)
+        if not on_postgres:
+            return
+        target = await asyncpg.connect(location)
+        await target.execute(relica_steps("postgresql")[0])
+        for table, sql in dump.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'"):
+            if not await target.fetchval("SELECT to_regclass($1)", table):
+                await target.execute(sql)
+            await target.copy_records_to_table(
+                table, records=dump.execute(f"SELECT * FROM {table}")
+            )
+        await target.close()
 
+
+async def test_a_released_database_opens_whole_and_plays_on(db_location, monkeypatch):
+    await load("0.1", db_location, monkeypatch)
     async with serving(db_location, retention_days=0) as booted:
         client = booted.client()
         await client.sign_in("ada@example.com", "a released password")
@@ -36,3 +53,68 @@ async def test_a_released_database_opens_whole_and_plays_on(dump, db_location, t
         await (await Hero(client, away["id"]).join()).wait_for("frame")
         await booted.advance(600)
         assert (await Hero(client, away["id"]).get())["xp"] > 934
+        differences, _, checked = await audit(booted.server, db_location)
+        assert (differences, checked.rooms_replayed, checked.ticks_skipped) == ([], 2, 0)
+
+
+async def orchards(booted):
+    """By its number of trees: each room's status, and what its player holds beyond its due."""
+    rows = await booted.server.db.fetch(
+        """SELECT options, status, tick, name, amount FROM rooms LEFT JOIN ledger ON source = id"""
+    )
+    rooms = {}
+    for options, status, tick, name, amount in rows:
+        trees = int(options[-2])
+        room = rooms.setdefault(trees, {"status": status})
+        if name:
+            room[name] = amount - trees * (tick // 20) * (name == "fruit")
+    return rooms
+
+
+WHOLE = {
+    **{trees: {"status": "sleeping", "fruit": 0, "medal": 1} for trees in (1, 2, 5)},
+    3: {"status": "sleeping"},
+    4: {"status": "finished", "ladder": 1},
+    7: {"status": "finished", "ladder": 1},
+}
+
+
+async def test_one_that_was_killed_with_payments_ahead_of_its_saves_pays_nothing_twice(
+    db_location, monkeypatch
+):
+    await load("0.1-killed", db_location, monkeypatch)
+    async with boot(orchard.release(), frozen=True, db=db_location) as booted:
+        await booted.advance(100)
+        assert await orchards(booted) == WHOLE
+        assert await booted.server.db.fetch("SELECT 1 FROM ledger WHERE amount > 500")
+        assert (await audit(booted.server, db_location))[0] == []
+
+
+@pytest.mark.parametrize("remedy", ["the previous code", "resume"])
+async def test_if_its_rules_have_changed_too_its_rooms_wait_instead_of_paying_a_prize_again(
+    db_location, monkeypatch, caplog, remedy
+):
+    await load("0.1-killed", db_location, monkeypatch)
+    async with boot(orchard.release(orchard.Slower), frozen=True, db=db_location) as booted:
+        await booted.advance(100)
+        rooms = await orchards(booted)
+    assert rooms == {**WHOLE, **{n: {**WHOLE[n], "status": "paused"} for n in (1, 2)}}
+    assert "Start the game's previous code once" in caplog.text
+
+    if remedy == "resume":
+        database = await open_database(db_location)
+        async with database.transaction() as transaction:
+            paused = await transaction.fetch("SELECT id FROM rooms WHERE status = 'paused'")
+            await resume_rooms(transaction, [room_id for (room_id,) in paused])
+        await database.close()
+    else:
+        async with boot(orchard.release(), frozen=True, db=db_location) as booted:
+            await booted.advance(0)
+    async with boot(orchard.release(orchard.Slower), frozen=True, db=db_location) as booted:
+        await booted.advance(100)
+        medals = 2 if remedy == "resume" else 1  # The operator was told of that risk.
+        assert await orchards(booted) == {
+            **WHOLE,
+            **{n: {**WHOLE[n], "medal": medals} for n in (1, 2)},
+        }
+        assert (await audit(booted.server, db_location))[0] == []

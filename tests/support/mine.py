@@ -72,6 +72,7 @@ class MineRoom(DurableRoom):
     catalog: ClassVar = {"richness": 9}
     commands: ClassVar = {"pick": None, "nap": Nap}
     max_players = 3
+    spectators = True
     migrations = ("CREATE TABLE gem_log (player TEXT NOT NULL, carats BIGINT NOT NULL)",)
 
     @classmethod

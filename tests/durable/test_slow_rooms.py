@@ -1,0 +1,62 @@
+"""One slow room cannot hold up the rest, and a player who must wait sees a wait."""
+
+import asyncio
+import time
+
+from relica.testing import boot
+from tests.support.orchard import Orchard, grower, held, release
+from tests.support.waiting import eventually
+
+
+def burning(seconds, played):
+    class Heavy(Orchard):
+        def crop(self):
+            played.append(self.state["trees"])
+            ends = time.thread_time() + seconds
+            while self.state["trees"] > 1 and time.thread_time() < ends:
+                pass
+            return super().crop()
+
+    return Heavy
+
+
+async def test_slow_rooms_take_turns_with_sockets_and_with_other_rooms():
+    played = []
+    async with boot(release(burning(0.06, played)), frozen=True) as booted:
+        for _ in range(3):
+            await grower(booted, 2)
+        account, client, room = await grower(booted, 1)
+        booted.server.matchmaker.durable.rooms.clock.skip(600)
+        await eventually(lambda: 2 in played)
+
+        before = played.count(2)
+        await client.get("/healthz")
+        await room.request("plant")
+        assert (await held(booted, account))["fruit"] == 600
+        # Counted in slow ticks and not in seconds: there are 1,800 to play.
+        assert played.count(2) - before < 60
+
+
+async def test_after_an_outage_a_returning_player_goes_first_and_is_shown_the_wait(tmp_path):
+    played, database = [], tmp_path / "game.db"
+    async with boot(release(), frozen=True, db=database) as booted:
+        for _ in range(10):
+            await grower(booted, 2)
+        account, client, _ = await grower(booted, 3)
+        booted.server.matchmaker.durable.rooms.scheduler.halt()
+        booted.server.matchmaker.durable.rooms.clock.skip(1000)
+
+    server = release(burning(0.002, played))
+    async with boot(server, frozen=True, db=database, db_timeout_seconds=0.5) as booted:
+        await eventually(lambda: 2 in played)
+        room = await booted.client(client.token).join_or_create("orchard")
+        planting = asyncio.gather(room.request("plant"), room.request("plant"))
+        status = await room.wait_for("status")
+        assert status["state"] == "catching_up" and 0 < status["secondsBehind"] < 1000
+
+        await planting
+        assert played.count(2) < 3000, "the other ten rooms have 10,000 seconds to play"
+        assert (await held(booted, account))["fruit"] == 3000
+        while await room.wait_for("status") != {"state": "playing"}:
+            pass
+        assert (await room.wait_for("frame"))[:2] == [20_000, True]
