@@ -48,13 +48,30 @@ def look_ahead(
 ) -> Forecast:
     """It uses up `progress`, which is at `point` and has been handed in."""
     with suppress(Exception):
-        return _play_ahead(room_id, progress, most_ticks, clock)
+        ticks = _ticks_to_its_turn(point.tick, most_ticks)
+        forecast, turn = _play_ahead(room_id, progress, ticks, clock), point.tick + ticks
+        # A lull across its turn would move the wake, and spare none.
+        in_a_lull = not forecast.is_punctual and turn < (forecast.due_tick or 0) < turn + most_ticks
+        return forecast._replace(due_tick=turn) if in_a_lull else forecast
     # The room sleeps up to the fault, if the way there is clear, and meets it awake.
     with suppress(Exception):
         ticks = progress.failing_tick - point.tick - 1
         forecast = _play_ahead(room_id, Progress(room_id, point), ticks, clock)
         return forecast._replace(is_punctual=True)
     return Forecast(point.tick)
+
+
+def _ticks_to_its_turn(tick: int, cycle_ticks: int) -> int:
+    """A room's turns are whole cycles from its start, whenever it was visited.
+
+    So a crowd that was woken at once is not due at once for ever after. And rooms that were made
+    together, whose rows share the database's pages, are written together.
+    """
+    if not cycle_ticks:
+        return 0
+    ticks = cycle_ticks - tick % cycle_ticks
+    # A sleep that is too short to pay gives way to two longer ones.
+    return ticks if 3 * ticks >= cycle_ticks else ticks + cycle_ticks // 2
 
 
 def _play_ahead(room_id: str, progress: Progress, most_ticks: int, clock: GameClock) -> Forecast:

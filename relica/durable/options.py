@@ -62,8 +62,11 @@ class Surroundings:
 
 
 def spell_id(number: int) -> str:
-    base = len(_ID_ALPHABET)
-    return "".join(_ID_ALPHABET[number // base**place % base] for place in range(_ID_LENGTH))
+    letters = ""
+    for _ in range(_ID_LENGTH):
+        number, digit = divmod(number, len(_ID_ALPHABET))
+        letters += _ID_ALPHABET[digit]
+    return letters
 
 
 def is_id(text: str) -> bool:

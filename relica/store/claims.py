@@ -10,7 +10,7 @@ from relica.store.database import Batch, Database
 from relica.store.records import Lane, SavedRoom, StoredRoom
 from relica.store.rooms import ROOM_COLUMNS, with_saves
 
-_TAKE = """epoch = rooms.epoch + 1, due_ms = NULL, vacancy = NULL,
+_TAKE = """epoch = rooms.epoch + 1, due_ms = NULL, vacancy = NULL, vacancy_ms = NULL,
     status = CASE WHEN status = 'paused' THEN status ELSE 'playing' END"""
 _ROOMS_AND_OWNERS = Batch(
     "room text",

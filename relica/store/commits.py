@@ -27,6 +27,7 @@ _COMPARE_AND_SET = Batch(
         tick_time_ms = batch.time_ms, state_version = batch.version, owner = batch.owner,
         release_number = batch.release_number, status = batch.status, due_ms = batch.due_ms,
         lane = batch.lane, vacancy = batch.vacancy, crashes = batch.crashes,
+        vacancy_ms = CASE WHEN batch.vacancy IS NOT NULL THEN batch.time_ms END,
         ended_ms = batch.ended_ms
     FROM {batch}
     WHERE rooms.id = batch.room AND rooms.epoch = batch.epoch

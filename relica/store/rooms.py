@@ -76,7 +76,7 @@ async def read_seated(database: Database, room_id: str) -> tuple[str, ...]:
 
 async def find_vacancy(database: Database, vacancy: int) -> str | None:
     """The sleeping room with this vacancy that has the least to catch up on."""
-    sql = "SELECT id FROM rooms WHERE vacancy = $1 ORDER BY tick_time_ms DESC LIMIT 1"
+    sql = "SELECT id FROM rooms WHERE vacancy = $1 ORDER BY vacancy_ms DESC LIMIT 1"
     rows = await database.fetch(sql, vacancy)
     return rows[0][0] if rows else None
 

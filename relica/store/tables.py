@@ -1,13 +1,25 @@
 """Relica's own tables. A released step never changes: append another."""
 
 _SPELLINGS = {
-    "sqlite": {"id": "TEXT", "bytes": "BLOB", "hot": "WITHOUT ROWID", "hot_and_wide": ""},
+    "sqlite": {
+        "id": "TEXT",
+        "bytes": "BLOB",
+        "hot": "WITHOUT ROWID",
+        "hot_and_wide": "",
+        "layout": "",
+    },
     # Free space in each page lets a row be rewritten without touching its indexes.
     "postgresql": {
         "id": 'TEXT COLLATE "C"',
         "bytes": "BYTEA",
         "hot": "WITH (fillfactor = 70)",
         "hot_and_wide": "WITH (fillfactor = 60)",
+        # Neighbours are woken together, so a page needs space for a second copy of all its rows.
+        # A save is packed already, and one that fits a page is cheapest there.
+        "layout": """
+            ALTER TABLE ledger SET (fillfactor = 45);
+            ALTER TABLE saves SET (fillfactor = 45, toast_tuple_target = 8160);
+            ALTER TABLE saves ALTER COLUMN state SET STORAGE EXTERNAL;""",
     },
 }
 
@@ -134,16 +146,18 @@ CREATE INDEX recordings_by_end ON recordings (ended_ms);
 _SLEEP_AND_PAUSE = """
 -- A room is `playing` in its owner's memory, `sleeping` until due_ms, `paused` or `finished`.
 -- Only a sleeping room has a due_ms (unless it is quiet for ever) or a vacancy (if a seat is free).
+-- vacancy_ms is then its tick_time_ms, an index on which every commit would have to update.
 -- release_number is the release that last committed it.
 ALTER TABLE rooms ADD COLUMN due_ms BIGINT;
 ALTER TABLE rooms ADD COLUMN lane BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE rooms ADD COLUMN vacancy BIGINT;
+ALTER TABLE rooms ADD COLUMN vacancy_ms BIGINT;
 ALTER TABLE rooms ADD COLUMN release_number BIGINT NOT NULL DEFAULT 0;
 UPDATE rooms SET status = 'sleeping', owner = '', epoch = epoch + 1, due_ms = tick_time_ms,
     lane = CASE WHEN crashes > 1 THEN 3 ELSE 1 END
     WHERE status IN ('playing', 'idle');
 CREATE INDEX rooms_by_due ON rooms (lane, game, due_ms) WHERE due_ms IS NOT NULL;
-CREATE INDEX rooms_by_vacancy ON rooms (vacancy, tick_time_ms) WHERE vacancy IS NOT NULL;
+CREATE INDEX rooms_by_vacancy ON rooms (vacancy, vacancy_ms) WHERE vacancy IS NOT NULL;
 
 -- A save is the state at its room's tick. One with no fingerprint of its rules may be behind it.
 -- stretch_ms is the time of the journal's last start.
@@ -151,6 +165,7 @@ ALTER TABLE checkpoints RENAME TO saves;
 ALTER TABLE saves DROP COLUMN engine_version;
 ALTER TABLE saves ADD COLUMN rules TEXT NOT NULL DEFAULT '';
 ALTER TABLE saves ADD COLUMN stretch_ms BIGINT NOT NULL DEFAULT 0;
+{layout}
 
 -- A start other than a room's first ends a stretch of history: at ended_ms, having paid `paid`.
 -- In the ledger, a room's `opening` is what all its ended stretches paid.
