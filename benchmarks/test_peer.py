@@ -10,8 +10,8 @@ from tests.support.sdk import require_sdks
 HUNTS = 2000
 WATCHERS, CROWD = 500, 50
 OPEN_ROOMS, JOINS = 10_000, 50
-# The hunts commit rewards in this window, but no checkpoint yet: test_hunt.py times those.
-PACE = Pace(warm_up=0.5, seconds=2, hunts_warm_up=3)
+# The hunts are woken 60 times as often as they would be, so that a whole sleep is soon over.
+PACE = Pace(warm_up=0.5, seconds=2, hunts_warm_up=1, hunts_sleep_seconds=10)
 
 
 @pytest.fixture

@@ -22,13 +22,14 @@ GameName = Literal["hunt", "reference", "mine"]
 Fill = Literal["protocol", "seed"]
 
 _DB_HELP = "A SQLite file, a postgresql:// URL, or `postgresql` for a cluster of the run's own."
-_WARM_UP_HELP = "Seconds before the window. Default: the server's checkpoint_seconds."
+_SECONDS_HELP = "The measured window. walk-away and restart round it up to whole sleep cycles."
+_WARM_UP_HELP = "Seconds before the window. Default: checkpoint_seconds, or a shorter sleep."
 
 
 def main(
     scenario: Scenario,
     rooms: Annotated[int, Option(min=1, help="Rooms that play throughout.")] = Plan.rooms,
-    seconds: Annotated[float, Option(min=0.1, help="The measured window.")] = Plan.seconds,
+    seconds: Annotated[float, Option(min=0.1, help=_SECONDS_HELP)] = Plan.seconds,
     warm_up: Annotated[float | None, Option(min=0, help=_WARM_UP_HELP)] = None,
     game: Annotated[GameName, Option(help="The last two are pure Python.")] = "hunt",
     fill: Annotated[Fill | None, Option(help="Default: seed past 100 hunts.")] = None,
@@ -42,7 +43,7 @@ def main(
     url: Annotated[str | None, Option(help="A running server of yours to load.")] = None,
     workers: Annotated[int | None, Option(min=1, help="Passed to `relica serve`.")] = None,
     setting: Annotated[list[str] | None, Option("--set", help="A server's NAME=VALUE.")] = None,
-    audit: Annotated[bool, Option("--audit", help="End with `relica audit`.")] = False,
+    audit: Annotated[bool, Option("--audit", help="Audit every room at the end.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Load a real server with bots. Exits 1 if the figures cannot be trusted."""

@@ -87,6 +87,9 @@ class Bot(Wire):
             raise LoadFailed(f"{name} failed on the server: {_decode(reply)}")
         return bool(status == ResponseStatus.RESULT)
 
+    def expect_end(self) -> None:
+        self._staying = False
+
     def drop(self) -> None:
         """Go as a closed tab does."""
         self._staying = False

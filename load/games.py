@@ -12,15 +12,25 @@ from relica.games.hunt.constants import SEATS
 
 @dataclass(frozen=True)
 class Game:
+    """One game, as its bots know it."""
+
     room_type: str
-    server: Sequence[str]
-    """What `relica serve` and `relica audit` are given."""
+    module: str | None
+    """Its MODULE:SERVER, unless it is bundled."""
     seats: int
     actions: Sequence[tuple[str, object]]
 
     @property
     def is_hunt(self) -> bool:
         return self.room_type == "hunt"
+
+    @property
+    def arguments(self) -> list[str]:
+        """What `relica serve` and `relica audit` are given."""
+        return [self.module] if self.module else []
+
+    def player_path(self, person: Person) -> str:
+        return f"api/heroes/{person.options['heroId']}" if self.is_hunt else "api/me"
 
     def options(self, player: str) -> dict[str, object]:
         return {"heroId": player} if self.is_hunt else {}
@@ -51,9 +61,9 @@ _ORDER = ("rejoin", {"auto": True})
 _HUNT_ACTIONS = (("rejoin", {"auto": False}), _ORDER)
 
 GAMES = {
-    "hunt": Game("hunt", (), SEATS, _HUNT_ACTIONS),
-    "reference": Game("hunt", ("load.reference_hunt:server",), SEATS, _HUNT_ACTIONS),
-    "mine": Game("mine", ("relica.cli.templates.idle.app:server",), 1, [("buy_pick", UNSET)]),
+    "hunt": Game("hunt", None, SEATS, _HUNT_ACTIONS),
+    "reference": Game("hunt", "load.reference_hunt:server", SEATS, _HUNT_ACTIONS),
+    "mine": Game("mine", "relica.cli.templates.idle.app:server", 1, [("buy_pick", UNSET)]),
 }
 
 

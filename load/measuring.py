@@ -4,11 +4,13 @@ import asyncio
 import gc
 import time
 from collections.abc import Awaitable, Callable
+from typing import NamedTuple
 
-from load.books import now_ms
-from load.meter import Window, percentiles
+from load.books import Books, Overdue, Totals, now_ms
+from load.meter import Reading, Window, percentiles
 from load.plan import Figures, Plan
 from load.stage import Stage
+from relica.sim import TICKS_PER_SECOND
 
 _PROBE_SECONDS = 0.02
 _SAVE_SLACK_SECONDS = 10
@@ -16,21 +18,48 @@ _SAVE_SLACK_SECONDS = 10
 _SECONDS_TO_BE_PAID = 60
 _LEAST_SHARE_PAID = 0.75
 _LUCK_ROOMS = 3
+_LEAST_SHARE_OF_TICKS = 0.98
+_LATENESS = 3  # Times reward_seconds. Beyond it, the server is not keeping up.
 _MOST_BOT_CPU_PERCENT = 95
 _MOST_BOT_STALL_MS = 250
 
 
-async def measure(stage: Stage, activity: Callable[[], Awaitable[object]]) -> Figures:
+class _Standing(NamedTuple):
+    """What the database shows at one end of a window."""
+
+    gold: dict[str, int]
+    totals: Totals
+    overdue: Overdue
+
+
+async def _read_books(books: Books, plan: Plan, *, at_start: bool) -> _Standing:
+    """How late the rooms are is read nearest to the window."""
+    # A room in memory may be starved. One that plays is saved at every checkpoint.
+    age = plan.setting("checkpoint_seconds") + plan.setting("reward_seconds") + _SAVE_SLACK_SECONDS
+    # A room that has just been woken was last saved a whole sleep ago.
+    since_ms = now_ms() - round(1000 * (age + 2 * plan.setting("sleep_seconds")))
+    if at_start:
+        return _Standing(
+            await books.gold_by_room(), await books.totals(since_ms), await books.overdue()
+        )
+    overdue, totals = await books.overdue(), await books.totals(since_ms)
+    return _Standing(await books.gold_by_room(), totals, overdue)
+
+
+async def measure(
+    stage: Stage, activity: Callable[[], Awaitable[object]], *, whole_cycles: bool = False
+) -> Figures:
     """The figures of the time that `activity` takes. What spoils them joins `stage.problems`."""
     meter, tally, backlogs = stage.meter, stage.swarm.tally, [0.0]
-    gold_before = await meter.books.gold_by_room() if meter.books else {}
+    plan, books = stage.plan, meter.books
+    start = books and await _read_books(books, plan, at_start=True)
     gc.freeze()  # A collection over thousands of bots would read as the server's lateness.
     stage.progress.begin("measuring")
     tally.seconds.clear()
     before = await meter.read()
     async with asyncio.TaskGroup() as group:
         probes = [
-            group.create_task(_report(stage, backlogs)),
+            group.create_task(_report(stage, before, backlogs)),
             group.create_task(_own_stalls(stage)),
         ]
         await activity()
@@ -41,22 +70,27 @@ async def measure(stage: Stage, activity: Callable[[], Awaitable[object]]) -> Fi
 
     figures = window.figures(stage.plan.rooms)
     figures["backlog_max_rooms"] = int(max(backlogs))
-    figures |= await _count_rooms(stage, window, gold_before)
+    figures["rooms_faulted"] = int(window.rise("room_faults"))
+    if books and start:
+        end = await _read_books(books, plan, at_start=False)
+        figures |= _compare(start, end) | (_dues(plan, start, end) if whole_cycles else {})
     for label, seconds in tally.seconds.items():
         figures |= percentiles(label, seconds)
     stage.problems += doubts(stage.plan, figures)
     return figures
 
 
-async def _report(stage: Stage, backlogs: list[float]) -> None:
-    started = time.monotonic()
+async def _report(stage: Stage, first: Reading, backlogs: list[float]) -> None:
     while True:
-        await asyncio.sleep(2)  # Seldom, since the server pays for each scrape.
-        metrics = await stage.meter.scrape()
+        # Seldom, since the server pays for each scrape.
+        await asyncio.sleep(min(max(2, (time.perf_counter() - first.seconds) / 5), 10))
+        so_far = Window(first, await stage.meter.read())
+        metrics, figures = so_far.after.metrics, so_far.figures(stage.plan.rooms)
         backlogs.append(metrics["relica_commit_backlog_rooms"])
         stage.progress.tell(
-            f"{time.monotonic() - started:.0f} s, {metrics['relica_durable_rooms']:,.0f} rooms, "
-            f"{metrics['relica_sockets']:,.0f} sockets, backlog {backlogs[-1]:,.0f}"
+            f"{so_far.seconds:.0f} s, {metrics['relica_durable_rooms']:,.0f} rooms awake, "
+            f"{metrics['relica_overdue_rooms']:,.0f} overdue, {metrics['relica_sockets']:,.0f} "
+            f"sockets, CPU {figures['cpu_percent']:.0f}% + {figures.get('db_cpu_percent', 0):.0f}%"
         )
 
 
@@ -67,36 +101,53 @@ async def _own_stalls(stage: Stage) -> None:
         stage.swarm.tally.took("bot_stall", min(due, time.perf_counter()))
 
 
-async def _count_rooms(stage: Stage, window: Window, gold_before: dict[str, int]) -> Figures:
-    metrics, books, plan = window.after.metrics, stage.meter.books, stage.plan
-    playing = int(metrics["relica_durable_rooms"] + metrics["relica_sleeping_rooms"])
-    faulted = int(window.rise("room_faults"))
-    if books is None:
-        return {"rooms_playing": playing, "rooms_faulted": faulted}
-    # A room in memory may be camped or starved. One that plays is saved at every checkpoint.
-    age = plan.setting("checkpoint_seconds") + plan.setting("reward_seconds") + _SAVE_SLACK_SECONDS
-    age += plan.setting("sleep_seconds")
-    saved = await books.rooms_saved_since(now_ms() - round(1000 * age))
-    gains = [gold - gold_before.get(room, 0) for room, gold in (await books.gold_by_room()).items()]
+def _compare(start: _Standing, end: _Standing) -> Figures:
+    gains = [gold - start.gold.get(room, 0) for room, gold in end.gold.items()]
     return {
-        "rooms_playing": saved,
-        "rooms_faulted": faulted,
+        "rooms_playing": end.totals.rooms_playing,
+        "rooms_sampled": len(gains),
         "rooms_paid": sum(gain > 0 for gain in gains),
         "gold_paid": sum(gains),
+        "overdue_start_rooms": start.overdue.rooms,
+        "overdue_start_seconds": start.overdue.seconds,
+        "overdue_end_rooms": end.overdue.rooms,
+        "overdue_end_seconds": end.overdue.seconds,
     }
 
 
+def _dues(plan: Plan, start: _Standing, end: _Standing) -> Figures:
+    seconds = (end.totals.at_ms - start.totals.at_ms) / 1000
+    owed = start.totals.rooms * seconds * TICKS_PER_SECOND * plan.setting("speed")
+    return {"ticks_owed": round(owed), "ticks_paid": end.totals.ticks - start.totals.ticks}
+
+
+def _unpaid(plan: Plan, figures: Figures) -> list[str]:
+    """Any room may be `reward_seconds` late, so the window is excused that much."""
+    found, seconds = [], figures["seconds"]
+    earning_seconds = seconds - plan.setting("reward_seconds")
+    paid, owed = figures["ticks_paid"], figures["ticks_owed"]
+    # At either end, a room may be just short of its wake or just past it.
+    luck = _LUCK_ROOMS * min(plan.setting("sleep_seconds") / seconds, 1) / plan.rooms
+    if not plan.setting("sleep_seconds"):  # A quiet room is saved only at its checkpoints.
+        luck = plan.setting("checkpoint_seconds") / seconds
+    if paid < owed * (_LEAST_SHARE_OF_TICKS * earning_seconds / seconds - luck):
+        found.append(f"only {paid} of the {owed} ticks owed were paid")
+    sampled = figures["rooms_sampled"]
+    share = min(earning_seconds * plan.setting("speed") / _SECONDS_TO_BE_PAID, _LEAST_SHARE_PAID)
+    if figures["rooms_paid"] < sampled * share - _LUCK_ROOMS:
+        found.append(f"only {figures['rooms_paid']} of {sampled} rooms paid a reward")
+    return found
+
+
 def doubts(plan: Plan, figures: Figures) -> list[str]:
-    rooms, found = plan.rooms, []
-    if figures["rooms_playing"] < rooms:
+    rooms, found = plan.rooms, _unpaid(plan, figures) if "ticks_owed" in figures else []
+    if figures.get("rooms_playing", rooms) < rooms:
         found.append(f"only {figures['rooms_playing']} of {rooms} rooms were playing and saved")
     if figures["rooms_faulted"]:
-        found.append(f"{figures['rooms_faulted']} rooms raised, and were reloaded or set aside")
-    # What was earned at the end of the window has not been committed yet.
-    earning_seconds = (figures["seconds"] - plan.setting("reward_seconds")) * plan.setting("speed")
-    due = rooms * min(earning_seconds / _SECONDS_TO_BE_PAID, _LEAST_SHARE_PAID) - _LUCK_ROOMS
-    if figures.get("rooms_paid", rooms) < due and not plan.setting("sleep_seconds"):
-        found.append(f"only {figures['rooms_paid']} of {rooms} rooms paid a reward")
+        found.append(f"{figures['rooms_faulted']} rooms were paused by a fault")
+    late = [figures.get(f"overdue_{end}_seconds", 0) for end in ("start", "end")]
+    if max(late) > _LATENESS * plan.setting("reward_seconds"):
+        found.append("rooms were overdue by {:.1f} s at the start, {:.1f} at the end".format(*late))
     overworked = figures["bot_cpu_percent"] > _MOST_BOT_CPU_PERCENT
     if overworked or figures.get("bot_stall_p50_ms", 0) > _MOST_BOT_STALL_MS:
         found.append("the bots fell behind, so the latencies are theirs and not the server's")

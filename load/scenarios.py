@@ -3,12 +3,10 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from functools import partial
 
-import aiohttp
-
-from load.bot import PATIENCE_SECONDS, Bot
+from load.auditing import audit_all, audit_sample
+from load.bot import Bot
 from load.games import is_seeded
 from load.measuring import measure
 from load.meter import Window
@@ -17,27 +15,21 @@ from load.plan import Figures, LoadFailed, Plan
 from load.progress import Progress
 from load.stage import Stage, seed_only, staged
 from load.swarm import Person, each, steadily
+from load.walking_away import restart, walk_away
 
 _PINGS_PER_SECOND = 20
 _MOST_VERIFIED = 500
 _STORM_AT_ONCE = 1000
 
 
-async def _warm_up(stage: Stage) -> None:
-    stage.progress.begin("warming up")
-    # A room writes no checkpoint in its first interval, so an earlier window would flatter it.
-    asked = stage.plan.warm_up
-    await asyncio.sleep(stage.plan.setting("checkpoint_seconds") if asked is None else asked)
-
-
 async def _gather_watchers(stage: Stage) -> list[tuple[Person, Bot]]:
     """In each watched room, one of its players and then spectators."""
     plan = stage.plan
     wanted = plan.watchers or plan.rooms * plan.crowd
-    hosts = await stage.signed_in(stage.hosts[: -(-wanted // plan.crowd)])
+    hosts = await stage.hosts(-(-wanted // plan.crowd))
     people = [*hosts, *(Person(hosts[n % len(hosts)].room_id) for n in range(wanted - len(hosts)))]
     bots = await stage.progress.each("connecting", people, stage.swarm.join)
-    await _warm_up(stage)
+    await stage.warm_up()
     return list(zip(people, bots, strict=True))
 
 
@@ -83,11 +75,6 @@ async def _measure_watchers(
     return figures | {"watchers_verified": await _verify(stage, watchers)}
 
 
-async def walk_away(stage: Stage) -> Figures:
-    await _warm_up(stage)
-    return await measure(stage, partial(asyncio.sleep, stage.plan.seconds))
-
-
 async def watch(stage: Stage) -> Figures:
     watchers = await _gather_watchers(stage)
 
@@ -124,7 +111,7 @@ async def act(stage: Stage) -> Figures:
 async def churn(stage: Stage) -> Figures:
     plan, swarm = stage.plan, stage.swarm
     rounds = round(plan.rate * plan.seconds)
-    players = await stage.signed_in(stage.hosts[:rounds])
+    players = await stage.hosts(rounds)
     turns = [asyncio.Lock() for _ in players]
 
     async def leave_and_join(number: int) -> None:
@@ -137,7 +124,7 @@ async def churn(stage: Stage) -> Figures:
             swarm.drop(await swarm.join(player, "joinOrCreate", stage.game.room_type))
         swarm.tally.took("round", started)
 
-    await _warm_up(stage)
+    await stage.warm_up()
     activity = partial(steadily, plan.rate, plan.seconds, leave_and_join)
     return {"rounds": rounds, **await measure(stage, activity)}
 
@@ -170,7 +157,7 @@ async def join(stage: Stage) -> Figures:
         "signing up", range(plan.joins), lambda _: game.sign_up(swarm)
     )
     stage.newcomers += people
-    await _warm_up(stage)
+    await stage.warm_up()
     stage.progress.begin("measuring the rooms alone")
     before = await stage.meter.read()
     await asyncio.sleep(plan.seconds)
@@ -192,45 +179,23 @@ async def join(stage: Stage) -> Figures:
     }
 
 
-async def _keep_knocking(stage: Stage, person: Person) -> float:
-    async with asyncio.timeout(PATIENCE_SECONDS):
-        while True:
-            with suppress(LoadFailed, OSError, aiohttp.ClientError):
-                stage.swarm.drop(await stage.swarm.join(person))
-                return time.perf_counter()
-            await asyncio.sleep(0.05)
-
-
-async def restart(stage: Stage) -> Figures:
-    plan, server = stage.plan, stage.meter.server
-    assert server, "the command line refuses to restart someone else's server"
-    (waiter,) = await stage.signed_in(stage.hosts[-1:])
-    await _warm_up(stage)
-    stage.progress.begin("restarting")
-    signalled = time.perf_counter()
-    if plan.graceful:
-        await server.stop()
-    server.kill()
-    started = time.perf_counter()
-    async with asyncio.TaskGroup() as group:
-        served = group.create_task(_keep_knocking(stage, waiter))
-        await server.start()
-        listening = time.perf_counter()
-        await stage.until_playing(len(stage.hosts))
-        playing = time.perf_counter()
-    return {
-        "stop_seconds": started - signalled,
-        "listening_seconds": listening - started,
-        "waiting_client_seconds": served.result() - started,
-        "all_playing_seconds": playing - started,
-        **await walk_away(stage),
-    }
-
-
-SCENARIOS = {
-    scenario.__name__.replace("_", "-"): scenario
-    for scenario in (walk_away, watch, act, churn, reconnect, join, restart)
+SCENARIOS: dict[str, Callable[[Stage], Awaitable[Figures]]] = {
+    "walk-away": walk_away,
+    **{each.__name__: each for each in (watch, act, churn, reconnect, join, restart)},
 }
+
+
+async def _audit(scenario: str, stage: Stage) -> Figures:
+    if stage.plan.audit:
+        audit = audit_all(stage.game, stage.location)
+    elif (books := stage.meter.books) and scenario in ("walk-away", "restart"):
+        audit = audit_sample(stage.game, books.database)
+    else:
+        return {}
+    stage.progress.begin("auditing")
+    summary, problems = await audit
+    stage.problems += problems
+    return {"audit": summary}
 
 
 async def run(scenario: str, plan: Plan) -> Figures:
@@ -245,8 +210,7 @@ async def run(scenario: str, plan: Plan) -> Figures:
             if server := stage.meter.server:
                 progress.begin("stopping the server")
                 await server.stop()
-            if plan.audit:
-                figures["audit"] = await stage.audit()
+            figures |= await _audit(scenario, stage)
             faults = [f"{fault} ({n} times)" for fault, n in stage.swarm.tally.faults.items()]
             return figures | {"problems": stage.problems + faults}
     finally:

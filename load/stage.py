@@ -1,6 +1,7 @@
 """A server with its rooms all playing, ready for a scenario, and taken down afterwards."""
 
 import asyncio
+import math
 import os
 import secrets
 import sys
@@ -11,54 +12,70 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from load.books import Books, prepare
+from load.books import Books
 from load.games import GAMES, Game
 from load.meter import Meter
-from load.plan import LoadFailed, Plan
+from load.plan import Plan
 from load.postgres import own_cluster
-from load.processes import ROOT, ServerProcess, relica_environment
+from load.preparing import prepare
+from load.processes import ServerProcess, relica_environment
 from load.progress import Progress
 from load.swarm import Person, Swarm, swarming
 from relica.store import inspect_database
 
 _RELICA = (sys.executable, "-m", "relica")
-_STUCK_SECONDS = 120
+_STUCK_SECONDS = 30
 
 
 @dataclass
 class Stage:
+    """All that a scenario works with."""
+
     plan: Plan
     game: Game
     swarm: Swarm
     meter: Meter
     progress: Progress
     location: str = ""
-    hosts: list[Person] = field(default_factory=list)
-    """One player of each room."""
+    founders: list[Person] = field(default_factory=list)
+    """One player of each room that this run has started."""
     newcomers: list[Person] = field(default_factory=list)
     """Everyone who signed up in this run."""
     problems: list[str] = field(default_factory=list)
 
-    async def signed_in(self, people: list[Person]) -> list[Person]:
-        if self.meter.books:
-            await self.meter.books.sign_in(people)
+    async def hosts(self, rooms: int) -> list[Person]:
+        """One player of each of so many rooms, signed in."""
+        if (books := self.meter.books) is None:
+            return self.founders[:rooms]
+        people = await books.one_player_a_room(self.game, rooms)
+        await books.sign_in(people)
         return people
 
-    async def until_playing(self, rooms: int) -> None:
-        self.progress.begin("waiting for every room to play")
-        most, deadline = -1.0, 0.0
-        while True:
-            metrics = await self.meter.scrape()
-            playing = metrics["relica_durable_rooms"] + metrics["relica_sleeping_rooms"]
-            busy = metrics["relica_catching_up_rooms"]
-            if playing >= rooms and not busy:
-                return
-            if playing > most:
-                most, deadline = playing, time.monotonic() + _STUCK_SECONDS
+    async def warm_up(self) -> None:
+        self.progress.begin("warming up")
+        plan = self.plan
+        # By then, new rooms have gone to sleep, and those that stay awake are saved steadily.
+        usual = min(plan.setting("checkpoint_seconds"), plan.setting("sleep_seconds") or math.inf)
+        await asyncio.sleep(usual if plan.warm_up is None else plan.warm_up)
+
+    async def until_on_time(self, rooms: int) -> None:
+        """Or until the server stops gaining, which the window's figures will then show."""
+        self.progress.begin("waiting for every room to be on time")
+        least, deadline = math.inf, 0.0
+        while late := await self._rooms_late(rooms):
+            if late < least:
+                least, deadline = late, time.monotonic() + _STUCK_SECONDS
             elif time.monotonic() > deadline:
-                raise LoadFailed(f"the server is stuck at {most:,.0f} rooms playing")
-            self.progress.tell(f"{playing:,.0f} of {rooms:,}")
-            await asyncio.sleep(0.1)
+                return
+            self.progress.tell(f"{late:,.0f} are late")
+            await asyncio.sleep(0.1 if late < 1000 else 1)
+
+    async def _rooms_late(self, rooms: int) -> float:
+        metrics, books = await self.meter.scrape(), self.meter.books
+        if books and self.plan.setting("sleep_seconds"):
+            overdue = await books.overdue()
+            return overdue.rooms if overdue.seconds > self.plan.setting("reward_seconds") else 0
+        return max(rooms - metrics["relica_durable_rooms"], 0) + metrics["relica_catching_up_rooms"]
 
     async def send_home(self, people: list[Person]) -> None:
         """So that their rooms do not play on, in a kept database or on someone else's server."""
@@ -72,22 +89,6 @@ class Stage:
         if people:
             await self.progress.each("sending players home", people, leave)
 
-    async def audit(self) -> str:
-        self.progress.begin("auditing")
-        command = (*_RELICA, "audit", *self.game.server)
-        environment = relica_environment({"db": self.location})
-        audit = await asyncio.create_subprocess_exec(
-            *command, cwd=ROOT, env=environment, stdout=asyncio.subprocess.PIPE
-        )
-        try:
-            lines = (await audit.communicate())[0].decode().splitlines()
-        finally:
-            if audit.returncode is None:
-                audit.kill()
-        if audit.returncode or ", 0 could not be" not in lines[-1]:
-            self.problems.append(f"the audit failed: {' '.join(lines[:3])}")
-        return "".join(lines[-1:])
-
 
 @asynccontextmanager
 async def staged(plan: Plan, progress: Progress) -> AsyncIterator[Stage]:
@@ -96,17 +97,18 @@ async def staged(plan: Plan, progress: Progress) -> AsyncIterator[Stage]:
             swarm = await stack.enter_async_context(swarming(plan.url))
             meter = Meter(swarm, os.environ.get("RELICA_METRICS_TOKEN", ""))
             stage = Stage(plan, GAMES[plan.game], swarm, meter, progress)
-            await stage.until_playing(0)
+            await stage.meter.scrape()
             stack.push_async_callback(stage.send_home, stage.newcomers)
+            await _start_rooms(stage, plan.rooms)
         else:
             stage = await _own_stage(stack, plan, progress)
-        await _start_missing_rooms(stage)
         yield stage
 
 
 async def seed_only(plan: Plan, progress: Progress) -> int:
     async with AsyncExitStack() as stack:
-        return await prepare(_location(stack, plan.db, _folder(stack, plan)), plan, progress)
+        location = _location(stack, plan.db, _folder(stack, plan))
+        return await prepare(location, plan, progress, resume=False)
 
 
 def _folder(stack: AsyncExitStack, plan: Plan) -> Path:
@@ -130,7 +132,7 @@ async def _own_stage(stack: AsyncExitStack, plan: Plan, progress: Progress) -> S
 
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in plan.settings.items()]
     environment = relica_environment({"db": location, "metrics_token": token})
-    command = [*_RELICA, "serve", *game.server, *flags]
+    command = [*_RELICA, "serve", *game.arguments, *flags]
     server = ServerProcess(command, environment, folder / "server.log")
     await stack.enter_async_context(server)
     progress.begin(f"process {server.pid} is serving on {server.url}")
@@ -140,14 +142,14 @@ async def _own_stage(stack: AsyncExitStack, plan: Plan, progress: Progress) -> S
     swarm = await stack.enter_async_context(swarming(server.url, plan.setting("speed")))
     meter = Meter(swarm, token, server, books, await books.postmaster_pid())
     stage = Stage(plan, game, swarm, meter, progress, location)
-    await stage.until_playing(saved_rooms)
-    stage.hosts = await books.one_player_a_room(game)
+    await stage.until_on_time(saved_rooms)
+    await _start_rooms(stage, plan.rooms - saved_rooms)
     return stage
 
 
-async def _start_missing_rooms(stage: Stage) -> None:
+async def _start_rooms(stage: Stage, rooms: int) -> None:
     async def start_room(_: int) -> Person:
         return await stage.game.start_room(stage.swarm, stage.newcomers)
 
-    if missing := range(len(stage.hosts), stage.plan.rooms):
-        stage.hosts += await stage.progress.each("starting rooms", missing, start_room)
+    if rooms > 0:
+        stage.founders += await stage.progress.each("starting rooms", range(rooms), start_room)

@@ -38,14 +38,20 @@ class Swarm:
         self.tally = tally
         self._paths: dict[Bot, str] = {}
 
+    async def get(self, path: str, token: str) -> Any:
+        return await self._call("GET", path, None, token)
+
     async def post(self, path: str, body: object, token: str = "") -> Any:
+        return await self._call("POST", path, json.encode(body), token)
+
+    async def _call(self, method: str, path: str, body: bytes | None, token: str) -> Any:
         headers = {"Content-Type": "application/json"}
         if token:
             headers["Authorization"] = f"Bearer {token}"
         url = self.url.joinpath(path)
-        async with self.session.post(url, data=json.encode(body), headers=headers) as reply:
+        async with self.session.request(method, url, data=body, headers=headers) as reply:
             if not reply.ok:
-                raise LoadFailed(f"POST /{path} gave {reply.status}: {await reply.text()}")
+                raise LoadFailed(f"{method} /{path} gave {reply.status}: {await reply.text()}")
             return json.decode(await reply.read())
 
     async def join(

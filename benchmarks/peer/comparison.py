@@ -48,13 +48,15 @@ class Comparison(ExitStack):
         if rooms not in self._folders:
             folder = self.enter_context(TemporaryDirectory(prefix="relica-peer-"))
             self._folders[rooms] = Path(folder)
+        sleep_seconds = self._pace.hunts_sleep_seconds
+        settings = {} if sleep_seconds is None else {"sleep_seconds": str(sleep_seconds)}
         plan = Plan(
             rooms=rooms,
             seconds=self._pace.seconds / (3 if scenario == "join" else 1),  # Only a baseline there.
             warm_up=self._pace.hunts_warm_up,
             fill="seed",
             keep=self._folders[rooms],
-            settings=SETTINGS,
+            settings={**SETTINGS, **settings},
             **more,
         )
         return await trusted(scenario, plan)

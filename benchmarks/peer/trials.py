@@ -35,6 +35,7 @@ class Pace(NamedTuple):
     warm_up: float
     seconds: float
     hunts_warm_up: float | None = None  # By default, until they write checkpoints steadily.
+    hunts_sleep_seconds: float | None = None  # Unwatched hunts are measured for a whole sleep.
 
 
 class Stopwatch:

@@ -8,6 +8,7 @@ from tests.support.server import ROOT, clean_environment
 
 LOAD = (sys.executable, "-m", "load")
 BRIEFLY = ("--seconds", "0.5", "--warm-up", "0")
+SHORT_SLEEP = ("--set", "sleep_seconds=2")
 
 
 def load(*arguments, **variables):

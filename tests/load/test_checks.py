@@ -5,17 +5,25 @@ import typer
 from typer.testing import CliRunner
 
 from load.__main__ import main
-from load.books import prepare
+from load.auditing import audit_sample
+from load.games import GAMES
 from load.measuring import doubts
 from load.meter import Metrics
 from load.picture import Mismatch, Picture
 from load.plan import LoadFailed, Plan
+from load.preparing import prepare
 from load.progress import Progress
+from load.walking_away import window_seconds
 from relica.store import open_database
 
 KEYFRAME = [5, True, [["a", 0b11, 1, 2]], []]
 SOUND = {
-    "seconds": 60,
+    "seconds": 600,
+    "ticks_owed": 1_200_000,
+    "ticks_paid": 1_190_000,
+    "overdue_start_seconds": 1.5,
+    "overdue_end_seconds": 1.9,
+    "rooms_sampled": 100,
     "rooms_playing": 100,
     "rooms_faulted": 0,
     "rooms_paid": 99,
@@ -67,7 +75,10 @@ def test_an_event_that_is_repeated_or_missed(seq):
     ("change", "doubt"),
     [
         ({"rooms_playing": 99}, "only 99 of 100 rooms were playing"),
-        ({"rooms_faulted": 1}, "raised"),
+        ({"rooms_faulted": 1}, "paused by a fault"),
+        ({"ticks_paid": 1_100_000}, "only 1100000 of the 1200000 ticks owed were paid"),
+        ({"overdue_end_seconds": 12}, "overdue by 1.5 s at the start, 12.0 at the end"),
+        ({"overdue_start_seconds": 12}, "overdue by 12.0 s at the start"),
         ({"rooms_paid": 50}, "only 50 of 100 rooms paid"),
         ({"bot_cpu_percent": 99}, "the bots fell behind"),
     ],
@@ -79,10 +90,29 @@ def test_a_run_that_would_flatter_the_server_is_doubted(change, doubt):
 
 
 def test_a_window_between_two_commits_need_pay_nothing():
-    assert (
-        doubts(Plan(rooms=1000), SOUND | {"rooms_playing": 1000, "seconds": 1, "rooms_paid": 0})
-        == []
-    )
+    assert doubts(Plan(rooms=100), SOUND | {"seconds": 1, "ticks_paid": 0, "rooms_paid": 0}) == []
+
+
+@pytest.mark.parametrize(("sleep", "asked", "window"), [(600, 30, 600), (20, 50, 60), (0, 7, 7)])
+def test_a_window_is_whole_sleep_cycles(sleep, asked, window):
+    assert window_seconds(Plan(seconds=asked, settings={"sleep_seconds": str(sleep)})) == window
+
+
+async def test_seeded_hunts_differ_are_due_evenly_and_can_fail_an_audit(tmp_path):
+    location = str(tmp_path / "load.db")
+    await prepare(location, Plan(rooms=60, fill="seed"), Progress())
+    database = await open_database(location)
+    dues = [ms for (ms,) in await database.fetch("SELECT due_ms FROM rooms ORDER BY due_ms")]
+    states = {state for (state,) in await database.fetch("SELECT state FROM saves")}
+    _, before = await audit_sample(GAMES["hunt"], database)
+    await database.execute("UPDATE ledger SET amount = 1 WHERE name = 'gold'")
+    _, after = await audit_sample(GAMES["hunt"], database)
+    await database.close()
+
+    assert len(states) == 60
+    assert dues[29] - dues[0] == pytest.approx(290_000, rel=0.2)
+    assert before == []
+    assert "holds 1 gold from it, but a replay pays 0" in after[0]
 
 
 def test_the_samples_of_workers_add_up():
@@ -128,7 +158,12 @@ async def test_a_database_with_real_players_is_left_alone(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("plan", "cause"), [(Plan(rooms=1), "holds 2 rooms"), (Plan(game="mine"), "holds hunt rooms")]
+    ("plan", "cause"),
+    [
+        (Plan(rooms=1), "holds 2 rooms"),
+        (Plan(game="mine"), "holds hunt rooms"),
+        (Plan(settings={"sleep_seconds": "5"}), "--set sleep_seconds=600"),
+    ],
 )
 async def test_a_kept_database_must_suit_the_run(tmp_path, plan, cause):
     location = str(tmp_path / "load.db")

@@ -10,29 +10,23 @@ from itertools import takewhile
 
 import pytest
 
-from tests.load.running import BRIEFLY, LOAD, figures_of, load
+from tests.load.running import BRIEFLY, LOAD, SHORT_SLEEP, figures_of, load
 from tests.support.server import ROOT, ServerProcess, clean_environment
 
 TOKEN = {"RELICA_METRICS_TOKEN": "for the load bot"}
 
 
-def test_walking_away_prints_one_object_and_the_database_can_grow(db_location):
-    first = figures_of("seed", "--rooms", 5, "--db", db_location)
-    figures = figures_of("walk-away", "--rooms", 110, "--db", db_location, "--audit")
+def test_walking_away_takes_a_whole_sleep_and_the_database_can_grow(db_location):
+    first = figures_of("seed", "--rooms", 5, "--db", db_location, *SHORT_SLEEP)
+    figures = figures_of("walk-away", "--rooms", 110, "--db", db_location, "--audit", *SHORT_SLEEP)
 
     assert first["rooms"] == 5
     assert figures["rooms"] == figures["rooms_playing"] == 110
-    for name in ("lag_p99_ms", "cpu_us_per_room_second", "rss_kb_per_room"):
+    assert figures["seconds"] >= 2
+    for name in ("ticks_paid", "total_cpu_us_per_room_second", "read_p99_ms", "join_p99_ms"):
         assert figures[name] > 0
     assert figures["audit"].startswith("110 rooms replayed")
     assert ("wal_bytes_per_room_second" in figures) == db_location.startswith("postgresql")
-
-
-def test_the_default_window_begins_once_rooms_write_checkpoints():
-    often = ("--set", "checkpoint_seconds=4", "--set", "reward_seconds=0.5")
-    done = load("walk-away", "--rooms", 110, *often, "--seconds", 2, "--json")
-
-    assert json.loads(done.stdout)["checkpoints_per_second"] > 0
 
 
 def test_crowds_watch_and_their_frames_are_verified():
@@ -50,11 +44,11 @@ def test_frames_that_differ_from_a_keyframe_fail_the_run(tmp_path):
     assert "the frames built another view than a newcomer's keyframe" in done.stderr
 
 
-def test_every_action_is_answered():
+def test_every_action_is_applied():
     figures = figures_of("act", "--rooms", 2, "--rate", 20)
 
-    assert figures["actions_applied"] >= 6
-    assert figures["actions_applied"] + figures["actions_refused"] == 10
+    assert (figures["actions_applied"], figures["actions_refused"]) == (10, 0)
+    assert figures["total_cpu_us_per_action"] > 0
 
 
 def test_churn_leaves_no_room_playing_on_a_given_server(tmp_path):
@@ -84,10 +78,12 @@ def test_newcomers_join_and_the_table_names_the_figures():
 
 
 def test_a_killed_server_plays_every_room_again():
-    figures = figures_of("restart", "--rooms", 3, "--game", "mine")
+    figures = figures_of("restart", "--rooms", 3, "--game", "mine", *SHORT_SLEEP)
 
     assert figures["rooms_playing"] == 3
-    assert 0 < figures["listening_seconds"] <= figures["all_playing_seconds"]
+    for served in ("awake_client_seconds", "sleeping_client_seconds"):
+        assert 0 < figures["listening_seconds"] < figures[served] <= figures["all_playing_seconds"]
+    assert figures["audit"].startswith("3 rooms replayed")
 
 
 def test_ctrl_c_ends_the_server_and_removes_its_files(tmp_path):
