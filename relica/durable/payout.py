@@ -1,10 +1,11 @@
 """What a game's `settle` turns effects into."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct, json
 
+from relica._core.crediting import Crediting
 from relica.sim import Event, event_id
 from relica.sim.plain import find_unencodable
 
@@ -38,34 +39,22 @@ class Earnings(Struct):
             self.first_statement_tick = later.first_statement_tick
 
 
-class Payout:
-    """What `settle` pays with."""
+class Payout(Crediting):
+    """What `settle` pays with. `credit` is in its compiled base."""
 
-    __slots__ = ("_credits", "_earnings", "_effect", "_given", "_given_for", "catalog", "room_id")
+    __slots__ = ("_earnings", "_given", "_given_for", "catalog", "room_id")
 
     def __init__(self, room_id: str, catalog: Any, earnings: Earnings) -> None:
+        super().__init__(earnings.credits)
         self.room_id = room_id
         self.catalog = catalog
         self._earnings = earnings
-        self._credits = earnings.credits
-        self._effect: Event = ()
         self._given_for: Event = ()
         self._given = 0
 
-    def credit(self, player: str, name: str, amount: int) -> None:
-        """Add to one of a player's balances."""
-        if type(amount) is not int or amount < 0:
-            raise ValueError(
-                f"a credit of {name} must be an integer of 0 or more, not {amount!r}; "
-                "spend with a Trade, which can be refused"
-            )
-        if amount:
-            key, credits = (player, name), self._credits
-            credits[key] = credits.get(key, 0) + amount
-
     def give(self, player: str, item: Any) -> None:
         """Give an item, as JSON data. Its id is the effect's id, `#` and its index there."""
-        effect = self._effect
+        effect = self.effect
         index = self._given if self._given_for is effect else 0
         try:
             data = json.encode(item).decode()
@@ -79,23 +68,12 @@ class Payout:
         """Write to the game's own tables. Placeholders are `$1`, `$2`, … on both databases."""
         earnings = self._earnings
         if not earnings.statements:
-            earnings.first_statement_tick = self._effect[1]
+            earnings.first_statement_tick = self.effect[1]
         earnings.statements.append((sql, params))
 
     def release(self, player: str) -> None:
         """Free the seat of a player whom the simulation itself has sent away."""
         self._earnings.released.append(player)
-
-    def collect(self, settle: "Settle", effects: Iterable[Event]) -> None:
-        """Relica's own: pass each effect to `settle`."""
-        for effect in effects:
-            self._effect = effect
-            settle(effect, self)
-
-    @property
-    def effect(self) -> Event:
-        """Relica's own: the effect that is being settled, or the last that was."""
-        return self._effect
 
 
 Settle = Callable[[Event, Payout], None]

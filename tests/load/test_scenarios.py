@@ -1,6 +1,5 @@
 """A short real run of each scenario. No figure is held to a speed."""
 
-import json
 import os
 import re
 import signal

@@ -1,0 +1,28 @@
+# cython: language_level=3, auto_pickle=False
+"""The part of a `Payout` that runs for every effect, which a wake has hundreds of."""
+
+
+cdef class Crediting:
+    cdef dict credits
+    cdef readonly object effect  # The one that is being settled, or the last that was.
+
+    def __init__(self, dict credits not None):
+        self.credits = credits
+        self.effect = ()
+
+    def credit(self, player, name, amount):
+        """Add to one of a player's balances."""
+        if type(amount) is not int or amount < 0:
+            raise ValueError(
+                f"a credit of {name} must be an integer of 0 or more, not {amount!r}; "
+                "spend with a Trade, which can be refused"
+            )
+        if amount:
+            key = (player, name)
+            self.credits[key] = self.credits.get(key, 0) + amount
+
+    def collect(self, settle, effects):
+        """Relica's own: pass each effect to `settle`."""
+        for effect in effects:
+            self.effect = effect
+            settle(effect, self)
