@@ -58,11 +58,11 @@ class Books:
         return [Person(room, options=game.options(one), player=one) for room, one in firsts]
 
     async def sign_in(self, people: list[Person]) -> None:
-        tokens = Tokens(await signing_key(self._database), SignIns())
+        tokens = Tokens(await signing_key(self.database), SignIns())
         for person in people:
             if not person.token:
                 sql = "SELECT account_id FROM players WHERE id = $1"
-                ((account,),) = await self._database.fetch(sql, person.player)
+                ((account,),) = await self.database.fetch(sql, person.player)
                 person.token = tokens.issue(Account(account))
         for person in people:
             if not person.token:
