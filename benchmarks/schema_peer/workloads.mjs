@@ -1,8 +1,10 @@
 // The same mutations as workloads.py, on @colyseus/schema.
-// Usage: node workloads.mjs PACKAGE WORKLOAD TICKS ROUNDS
+// Usage: node workloads.mjs PACKAGE WORKLOAD
+// Each line of input is a number of ticks to play and time. The last output is the state.
 import { createRequire } from "node:module";
+import { createInterface } from "node:readline";
 
-const [packageName, workloadName, ticks, rounds] = process.argv.slice(2);
+const [packageName, workloadName] = process.argv.slice(2);
 const require = createRequire(new URL("../../tests/sdk/package.json", import.meta.url));
 const { Encoder, StateView, schema, t } = require(packageName);
 Encoder.BUFFER_SIZE = 1 << 20;
@@ -109,15 +111,21 @@ function patch({ encoder, views }) {
 
 const room = workloads[workloadName]();
 patch(room);
-const measured = [];
-for (let round = 0, tick = 0; round < rounds; round++) {
+let tick = 0;
+
+function playRound(ticks) {
   let bytes = 0;
   const before = process.cpuUsage();
-  for (const end = tick + Number(ticks); tick < end; tick++) {
-    room.play(tick);
+  for (let next = tick, end = tick + ticks; next < end; next++) {
+    room.play(next);
     bytes += patch(room);
   }
   const { user, system } = process.cpuUsage(before);
-  measured.push([(user + system) / ticks, bytes / ticks]);
+  tick += ticks;
+  return [(user + system) / ticks, bytes / ticks];
 }
-console.log(JSON.stringify({ rounds: measured, state: room.encoder.state.toJSON() }));
+
+for await (const line of createInterface({ input: process.stdin })) {
+  console.log(JSON.stringify(playRound(Number(line))));
+}
+console.log(JSON.stringify(room.encoder.state.toJSON()));

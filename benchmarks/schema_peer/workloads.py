@@ -99,4 +99,5 @@ def views():
     return world, own_views, play
 
 
-WORKLOADS = {move: 4000, sparse: 15_000, churn: 2000, log: 5000, views: 300}
+# The ticks in one round, which takes about 10 ms.
+WORKLOADS = {move: 500, sparse: 3000, churn: 200, log: 3000, views: 100}
