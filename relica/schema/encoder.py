@@ -1,15 +1,15 @@
 """Turns one room's state into handshakes, full states and patches, less the frame's first byte."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
-from relica._core.schema.audience import Audience, audiences_of, publish
+from relica._core.schema.audience import Audience, Publisher
 from relica._core.schema.records import StateJournal
 from relica.schema.model import Schema
 from relica.schema.reflection import type_table
 from relica.schema.views import StateView, close_audience, open_audience
 
 
-class StateEncoder:
+class StateEncoder(Publisher):
     """An audience is the clients that share a view; those without one share the view None."""
 
     def __init__(self, root: Schema, on_change: Callable[[], object] | None = None) -> None:
@@ -17,8 +17,7 @@ class StateEncoder:
             raise TypeError(f"a room's state must be a Schema object, not {type(root).__name__}")
         self.root = root
         self._types = type_table(type(root))
-        self._journal = StateJournal(root, self._types)
-        self._audiences: dict[StateView | None, Audience] = {}
+        super().__init__(StateJournal(root, self._types))
         self.on_change = on_change
 
     @property
@@ -43,16 +42,6 @@ class StateEncoder:
         if view not in self._audiences:
             self._audiences[view] = open_audience(self._journal, view)
         return self._audiences[view].full_state(resync)
-
-    def patches(self, views: Iterable[StateView | None]) -> dict[StateView | None, bytes]:
-        """What has changed, for each view that has anything to hear.
-
-        Every view must have had a `full_state`. One that is left out is forgotten until its next.
-        """
-        listening = audiences_of(self._audiences, views)
-        if len(listening) < len(self._audiences):
-            self._keep_only(listening)
-        return publish(self._journal, listening)
 
     def replace(self, root: Schema) -> None:
         """Makes another object the state. Clients get the difference as an ordinary patch."""

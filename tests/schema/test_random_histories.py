@@ -27,6 +27,13 @@ def come_and_go(random, stage, views):
         stage.resync(client, client.view)
 
 
+def change_only_primitives(random, mutator):
+    """Most ticks of a game are like this, and their patches take a shorter way."""
+    for item in random.sample(mutator.objects, min(len(mutator.objects), 12)):
+        name = random.choice([name for name in ("name", "note", "x") if hasattr(item, name)])
+        setattr(item, name, mutator.makers[name]())
+
+
 def play(seed):
     random = Random(seed)
     mutator, views = Mutator(random), [None, StateView(), StateView()]
@@ -41,6 +48,9 @@ def play(seed):
                 stage.encoder.replace(World(floor=stage.encoder.root.deck))
         come_and_go(random, stage, views)
         stage.patch()
+        if random.random() < 0.3:
+            change_only_primitives(random, mutator)
+            stage.patch()
     return stage
 
 

@@ -1,4 +1,4 @@
-# cython: language_level=3, auto_pickle=False
+# cython: language_level=3, auto_pickle=False, binding=False
 """The clients that see the same state: which refs they hold, and which edits they must hear."""
 
 from libc.stdint cimport uint64_t
@@ -11,6 +11,7 @@ from relica._core.schema.mirrors cimport (
     Mirror,
     ObjectMirror,
     Script,
+    begin,
 )
 from relica._core.schema.nodes cimport Field, Node
 
@@ -41,14 +42,38 @@ cdef class Audience:
         return finish(out)
 
     cdef bytes patch(self):
+        if self.journal.restructured or self.regranted:
+            return self.restructuring_patch()
+        cdef bint holds_all = len(self.held) >= self.journal.settled_size
+        if holds_all and not self.journal.guarded_changes:
+            return finish(self.journal.shared)
         cdef Edit edit
-        cdef list edits = self.journal.edits
+        cdef Script out = Script.__new__(Script)
+        if holds_all:
+            out.raw(self.journal.shared.data, self.journal.shared.size)
+        else:
+            for edit in self.journal.list_edits():
+                if edit.ref in self.held:
+                    copy_edit(out, edit, None)
+        for record in self.changed_in_sight():
+            self.refresh(out, record, None)
+        return finish(out)
+
+    cdef list changed_in_sight(self):
+        """With a view for each player, far fewer are in sight than have changed."""
+        cdef dict changed = self.journal.guarded_changes
+        if len(changed) <= len(self.visible):
+            return [record for record in changed if record in self.visible]
+        cdef list records = [record for record in self.visible if record in changed]
+        if len(records) > 1:
+            records.sort(key=turn_of)
+        return records
+
+    cdef bytes restructuring_patch(self):
+        cdef Edit edit
+        cdef list edits = self.journal.list_edits()
         if len(self.held) < self.journal.settled_size:
             edits = [edit for edit in edits if edit.ref in self.held]
-        elif self.journal.merged is not None and not self.regranted:
-            if not self.journal.guarded_changes:
-                return finish(<Script>self.journal.merged.source)
-            edits = [self.journal.merged]
         if self.journal.guarded_changes or self.regranted:
             edits = edits + self.guarded_edits()
         cdef set unknown = set()
@@ -123,7 +148,7 @@ cdef class Audience:
             if record not in unknown:
                 continue
             unknown.remove(record)
-            out.begin(record)
+            begin(out, record)
             if record.birth is not None:
                 copy_edit(out, record.birth, mentioned)
             elif record.shared is not None:
@@ -169,7 +194,7 @@ cdef class Audience:
 
     cdef int refresh(self, Script script, Record record, object keys) except -1:
         cdef Mirror mirror = self.visible[record]
-        script.begin(record)
+        begin(script, record)
         if isinstance(mirror, ObjectMirror):
             return refresh_object(script, mirror, record.guarded, self.grant(record))
         if isinstance(mirror, ListMirror):
@@ -190,6 +215,10 @@ cdef class Audience:
             item = whole.values.get(key)
             mirror.put(script, key, item if item is not None and self.grant(item) else None)
         return 0
+
+
+def turn_of(Record record not None):
+    return record.turn
 
 
 cdef int refresh_object(
@@ -217,17 +246,28 @@ cdef bytes finish(Script out):
     return out.data[start:out.size]
 
 
-def audiences_of(dict audiences not None, keys):
-    return {key: audiences[key] for key in keys}
+cdef class Publisher:
+    """Commits a journal, and tells each audience. A subclass has `_keep_only(audiences)`."""
 
+    cdef readonly Journal _journal
+    cdef readonly dict _audiences
 
-def publish(Journal journal not None, dict audiences not None):
-    """Commits, and maps each key of `audiences` to its patch, leaving out the empty ones."""
-    cdef dict patches = {}, distinct = {}
-    journal.commit()
-    for key, audience in audiences.items():
-        patch = (<Audience?>audience).patch()
-        if patch:
-            patches[key] = distinct.setdefault(patch, patch) if len(audiences) > 1 else patch
-    journal.settle()
-    return patches
+    def __init__(self, Journal journal not None):
+        self._journal, self._audiences = journal, {}
+
+    def patches(self, views):
+        """What has changed, for each view that has anything to hear.
+
+        Every view must have had a `full_state`. One that is left out is forgotten until its next.
+        """
+        cdef dict listening = {view: self._audiences[view] for view in views}
+        cdef dict patches = {}, distinct = {} if len(listening) > 1 else None
+        if len(listening) < len(self._audiences):
+            self._keep_only(listening)
+        self._journal.commit()
+        for view, audience in listening.items():
+            patch = (<Audience?>audience).patch()
+            if patch:
+                patches[view] = patch if distinct is None else distinct.setdefault(patch, patch)
+        self._journal.settle()
+        return patches

@@ -5,7 +5,7 @@ from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.float cimport FLT_MAX
 from libc.math cimport fabs
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
 
@@ -22,16 +22,13 @@ cdef class Buffer:
         return 0
 
     cdef int raw(self, const char* data, Py_ssize_t size) except -1:
+        if not size:
+            return 0
         if self.size + size >= self.capacity:
             self.reserve(size)
         memcpy(self.data + self.size, data, size)
         self.size += size
         return 0
-
-    cdef int float32(self, float value) except -1:
-        cdef uint32_t bits
-        memcpy(&bits, &value, 4)
-        return append_fixed(self, bits, 4)
 
     cdef int float64(self, double value) except -1:
         cdef uint64_t bits
@@ -44,7 +41,7 @@ cdef class Buffer:
             return append_integer(self, <int64_t>value)
         if fabs(value) <= FLT_MAX and <float>value == value:
             append_fixed(self, 0xCA, 1)
-            return self.float32(<float>value)
+            return append_float32(self, <float>value)
         append_fixed(self, 0xCB, 1)
         return self.float64(value)
 

@@ -10,6 +10,7 @@ cdef class StateList(list):
     cdef Py_ssize_t position(self, object index) except -1
     cdef int splice(self, Py_ssize_t start, Py_ssize_t stop, list items) except -1
     cdef int report(self, Py_ssize_t start, list old, list new) except -1
+    cdef int report_removal(self, Py_ssize_t index) except -1
     cdef int report_shuffle(self) except -1
 
 

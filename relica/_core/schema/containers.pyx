@@ -1,14 +1,18 @@
-# cython: language_level=3, auto_pickle=False
+# cython: language_level=3, auto_pickle=False, binding=False
 """The list and dict that collection fields hold: every mutating method checks and reports."""
 
 from cpython.dict cimport PyDict_Clear, PyDict_DelItem, PyDict_SetItem, PyDict_Update
-from cpython.list cimport PyList_GetSlice, PyList_Reverse, PyList_SetSlice
+from cpython.list cimport PyList_Append, PyList_GetSlice, PyList_Reverse, PyList_SetSlice
 from cpython.number cimport PyNumber_Index
 
 from relica._core.schema.kinds cimport Kind, check_text, same
 from relica._core.schema.nodes cimport Field, Node, Watcher, read_slot, wake_all, write_slot
 
 from collections.abc import Iterable, Mapping
+
+
+cdef extern from "Python.h":
+    Py_ssize_t PyNumber_AsSsize_t(object number, void* error) except? -1
 
 
 cdef class StateList(list):
@@ -52,7 +56,12 @@ cdef class StateList(list):
         return self
 
     def append(self, item, /):
-        self.splice(len(self), len(self), [self.kind.check(item, self)])
+        PyList_Append(self, self.kind.check(item, self))
+        cdef Watcher watcher = self.watcher
+        while watcher is not None:
+            watcher.note_insert(len(<list>self) - 1)
+            watcher = watcher.next
+        wake_all(self.watcher)
 
     def extend(self, items, /):
         items = self.checked(items)
@@ -64,8 +73,9 @@ cdef class StateList(list):
 
     def pop(self, index=-1, /):
         cdef Py_ssize_t start = self.position(index)
-        item = self[start]
-        self.splice(start, start + 1, [])
+        item = (<list>self)[start]
+        PyList_SetSlice(self, start, start + 1, ())
+        self.report_removal(start)
         return item
 
     def remove(self, item, /):
@@ -87,10 +97,10 @@ cdef class StateList(list):
 
     cdef Py_ssize_t position(self, object index) except -1:
         cdef Py_ssize_t size = len(self)
-        index = PyNumber_Index(index)
-        if not -size <= index < size:
-            raise IndexError(f"there is no index {index} in a list of {size}")
-        return index + size if index < 0 else index
+        cdef Py_ssize_t given = PyNumber_AsSsize_t(index, NULL)  # Huge ones are clipped.
+        if not -size <= given < size:
+            raise IndexError(f"there is no index {PyNumber_Index(index)} in a list of {size}")
+        return given + size if given < 0 else given
 
     cdef int splice(self, Py_ssize_t start, Py_ssize_t stop, list items) except -1:
         cdef list old = PyList_GetSlice(self, start, stop)
@@ -108,6 +118,16 @@ cdef class StateList(list):
                 changed = note_splice(watcher, start, old, new)
             watcher = watcher.next
         return wake_all(self.watcher) if changed else 0
+
+    cdef int report_removal(self, Py_ssize_t index) except -1:
+        cdef Watcher watcher = self.watcher
+        while watcher is not None:
+            if len(<list>self):
+                watcher.note_delete(index)
+            else:
+                watcher.note_clear()
+            watcher = watcher.next
+        return wake_all(self.watcher)
 
     cdef int report_shuffle(self) except -1:
         cdef Watcher watcher = self.watcher

@@ -8,7 +8,7 @@ cdef class Journal
 cdef class Record(Ref):
     cdef Journal journal
     cdef Mirror shared, guarded
-    cdef Py_ssize_t holders
+    cdef Py_ssize_t holders, stop, turn
     cdef bint queued, newborn
     cdef Edit birth
     cdef dict places
@@ -26,9 +26,9 @@ cdef class Journal:
     cdef Record root
     cdef long long next_ref_id
     cdef Py_ssize_t size, settled_size
-    cdef bint awake
+    cdef bint awake, restructured
     cdef list queue, edits
-    cdef Edit merged
+    cdef Script shared, guarded
     cdef dict guarded_changes
 
     cdef int wake(self) except -1
@@ -37,5 +37,12 @@ cdef class Journal:
     cdef Record record_for(self, Node node)
     cdef Record new_record(self, Node node)
     cdef int commit(self) except -1
-    cdef int commit_record(self, Record record, Script shared, Script guarded, list lost) except -1
+    cdef int commit_record(self, Record record, list lost) except -1
+    cdef list list_edits(self)
     cdef int settle(self) except -1
+
+
+cdef inline int enqueue(Record record) except -1:
+    record.queued = True
+    record.journal.queue.append(record)
+    return 0 if record.journal.awake else record.journal.wake()

@@ -7,19 +7,19 @@ fields and filtered items go into its `guarded` one, from which each audience ta
 """
 
 from relica._core.schema.containers cimport StateDict, StateList
-from relica._core.schema.mirrors cimport Edit, Ref, Script
+from relica._core.schema.mirrors cimport Ref, Script, begin
 from relica._core.schema.nodes cimport Node, Watcher
 
 
 cdef class Record(Ref):
-    """`places` counts the (filtered collection, key) pairs that hold this object."""
+    """`places` counts the (filtered collection, key) pairs that hold this object.
+
+    During a commit, `stop` is where its operations end in the journal's shared script, and `turn`
+    is its place among the guarded changes.
+    """
 
     cdef int wake(self) except -1:
-        if not self.queued:
-            self.queued = True
-            self.journal.queue.append(self)
-            self.journal.wake()
-        return 0
+        return 0 if self.queued else enqueue(self)
 
     cdef int watch(self, object watched) except -1:
         self.watched = watched
@@ -66,12 +66,14 @@ cdef class Journal:
     """`types` maps an object's class to the class that clients know it as, and that one's id.
 
     `size` counts the records, and `settled_size` those that there were before this commit.
-    `merged` is all of the commit's edits as one, if they only change primitives.
+    Most commits change only primitives, and then the `shared` script is sent as it stands. One
+    in which a child comes or goes is `restructured`, and is cut into `edits`.
     """
 
     def __init__(self, Node root not None, types):
         self.types = types
-        self.queue, self.edits, self.guarded_changes = [], [], {}
+        self.queue, self.guarded_changes = [], {}
+        self.shared, self.guarded = Script.__new__(Script), Script.__new__(Script)
         self.root = self.record_for(root)
         self.root.holders = 1
         self.commit()
@@ -113,46 +115,64 @@ cdef class Journal:
         raise NotImplementedError
 
     cdef int commit(self) except -1:
-        cdef Script shared = Script.__new__(Script), guarded = Script.__new__(Script)
         cdef list lost = []
-        cdef bint restructured = False
         self.awake = True
-        for record in self.queue:  # New children join the queue as they are met.
-            restructured |= self.commit_record(<Record>record, shared, guarded, lost)
-        if not restructured:
-            shared.start = 0
-            self.merged = shared.end(None)
+        try:
+            for record in self.queue:  # New children join the queue as they are met.
+                self.commit_record(<Record>record, lost)
+        except BaseException:  # The script ends in half an operation, which must not be sent.
+            self.restructured = True
+            self.list_edits()
+            raise
         # Only now, so that an object that moved keeps its id.
         return release_unheld(lost)
 
-    cdef int commit_record(self, Record record, Script shared, Script guarded, list lost) except -1:
-        """True if a child came or went."""
-        shared.begin(record)
+    cdef int commit_record(self, Record record, list lost) except -1:
+        begin(self.shared, record)
         if record.guarded is not None:
-            guarded.begin(record)
-        keys = record.commit(shared, guarded)
-        cdef bint restructured = count_holders(shared, lost) or record.newborn
-        cdef Edit edit = shared.end(record)
+            begin(self.guarded, record)
+        keys = record.commit(self.shared, self.guarded)
+        self.restructured |= count_holders(self.shared, lost) or record.newborn
+        if record.guarded is not None and self.guarded.size != self.guarded.start:
+            self.restructured |= count_holders(self.guarded, lost)
+            if not record.newborn:
+                record.turn = len(self.guarded_changes)
+                self.guarded_changes[record] = keys
+        if not self.restructured:
+            record.stop = self.shared.size
+            return 0
+        edits, edit = self.list_edits(), self.shared.end(record)
         if record.newborn:
             record.birth = edit
         elif edit is not None:
-            self.edits.append(edit)
-        if record.guarded is not None and guarded.size != guarded.start:
-            restructured |= count_holders(guarded, lost)
-            if not record.newborn:
-                self.guarded_changes[record] = keys
-        return restructured
+            edits.append(edit)
+        return 0
+
+    cdef list list_edits(self):
+        cdef Record record
+        cdef Py_ssize_t start = 0
+        if self.edits is None:
+            self.edits = []
+            for record in self.queue:
+                if record.stop > start:
+                    self.edits.append(self.shared.part(record, start, record.stop))
+                    start = record.stop
+        return self.edits
 
     cdef int settle(self) except -1:
         """Forgets the last commit, once every audience has heard it."""
         cdef Record record
         for item in self.queue:
             record = <Record>item
-            record.queued = False
+            record.queued, record.stop = False, 0
             if record.newborn:
                 record.newborn, record.birth = False, None
-        self.settled_size, self.merged = self.size, None
-        self.queue, self.edits, self.guarded_changes, self.awake = [], [], {}, False
+        self.shared.reset()
+        self.guarded.reset()
+        if self.guarded_changes:
+            self.guarded_changes = {}
+        self.settled_size, self.queue, self.edits = self.size, [], None
+        self.restructured = self.awake = False
         return 0
 
 

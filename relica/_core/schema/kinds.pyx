@@ -7,7 +7,7 @@ from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_FromObject
 from libc.float cimport FLT_MAX
 from libc.math cimport fabs, isinf
 
-from relica._core.schema.buffer cimport Buffer, append_fixed
+from relica._core.schema.buffer cimport Buffer, append_fixed, append_float32
 
 from numbers import Real
 
@@ -70,7 +70,7 @@ cdef class FloatKind(Kind):
 
     def __init__(self, str label, str wire, int width):
         super().__init__(label, wire)
-        self.width = width
+        self.width, self.is_float32 = width, width == 4
 
     cdef object check(self, object value, object holder):
         if type(value) is not float:
@@ -92,7 +92,7 @@ cdef class FloatKind(Kind):
 
     cdef int write(self, Buffer out, object value) except -1:
         if self.width == 4:
-            return out.float32(value)
+            return append_float32(out, value)
         return out.float64(value) if self.width else out.number(value)
 
 

@@ -1,10 +1,21 @@
 cimport cython
 from cpython.object cimport PyObject
+from cpython.ref cimport Py_DECREF, Py_INCREF
 from libc.stdint cimport uint8_t, uint64_t
 
-from relica._core.schema.buffer cimport Buffer
-from relica._core.schema.kinds cimport Kind
+from relica._core.schema.buffer cimport Buffer, append_fixed, append_index
+from relica._core.schema.kinds cimport Kind, same, write_primitive
 from relica._core.schema.nodes cimport Field, Watcher
+
+
+cdef enum:
+    REPLACE = 0x00
+    CLEAR = 0x0A
+    DELETE = 0x40
+    ADD = 0x80
+    DELETE_AND_ADD = 0xC0
+    TYPE_ID = 0xD5
+    SELECT = 0xFF
 
 
 cdef class Ref(Watcher):
@@ -27,13 +38,45 @@ cdef class Script(Buffer):
     cdef bint selected
     cdef list gained, lost
 
-    cdef void begin(self, Ref ref) noexcept
     cdef Edit end(self, Ref ref)
-    cdef int operation(self, uint8_t code) except -1
+    cdef Edit part(self, Ref ref, Py_ssize_t start, Py_ssize_t stop)
+    cdef void reset(self) noexcept
     cdef int operation_at(self, uint8_t code, Py_ssize_t index) except -1
     cdef int value(self, Kind kind, object value) except -1
     cdef int lose(self, object value) except -1
     cdef int assign(self, PyObject** slots, Field field, object value) except -1
+
+
+# These are functions because a method cannot be inlined into another module.
+cdef inline void begin(Script script, Ref ref) noexcept:
+    script.ref_id, script.start, script.selected = ref.ref_id, script.size, False
+    if script.gained is not None or script.lost is not None:
+        script.gained = script.lost = None
+
+
+cdef inline int operation(Script script, uint8_t code) except -1:
+    # Replacing the child in field 21 is the byte TYPE_ID, which must not follow a child.
+    if not script.selected or code == TYPE_ID:
+        append_fixed(script, SELECT, 1)
+        append_index(script, script.ref_id)
+        script.selected = True
+    return append_fixed(script, code, 1)
+
+
+cdef inline int assign_primitive(
+    Script script, PyObject** slots, Field field, object value
+) except -1:
+    """`Script.assign`, for a field that never holds a child."""
+    cdef PyObject* old = slots[field.index]
+    if same(<object>old, value):
+        return 0
+    Py_INCREF(value)
+    slots[field.index] = <PyObject*>value
+    Py_DECREF(<object>old)
+    if value is None:
+        return operation(script, DELETE | field.index)
+    operation(script, ADD | field.index)
+    return write_primitive(script, field.kind, value)
 
 
 cdef class Mirror:

@@ -5,25 +5,21 @@ Only operations that the three decoder generations read alike are used.
 """
 
 cimport cython
+from cpython.mem cimport PyMem_Free
 from cpython.object cimport Py_TPFLAGS_HAVE_GC, Py_TYPE, PyObject
 from cpython.ref cimport Py_DECREF, Py_INCREF
 from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.stdint cimport uint8_t, uint64_t
 
-from relica._core.schema.buffer cimport Buffer, append_fixed
+from relica._core.schema.buffer cimport Buffer, append_fixed, append_index
 from relica._core.schema.kinds cimport Kind, same
 from relica._core.schema.nodes cimport Field, Watcher
 
 cdef enum:
-    REPLACE = 0x00
-    CLEAR = 0x0A
-    DELETE = 0x40
-    ADD = 0x80
-    DELETE_AND_ADD = 0xC0
-    TYPE_ID = 0xD5
-    SELECT = 0xFF
     # Up to this many, shifting a list once per deletion is cheaper than rebuilding it.
     FEW_DELETIONS = 32
+    # A script holds on to this much between commits.
+    KEPT_BYTES = 512
 
 
 cdef class Ref(Watcher):
@@ -38,39 +34,34 @@ cdef class Edit:
 
 @cython.final
 cdef class Script(Buffer):
-    cdef void begin(self, Ref ref) noexcept:
-        self.ref_id, self.start, self.selected = ref.ref_id, self.size, False
-        if self.gained is not None or self.lost is not None:
-            self.gained = self.lost = None
-
     cdef Edit end(self, Ref ref):
         if self.size == self.start:
             return None
-        cdef Edit edit = Edit.__new__(Edit)
-        edit.ref = ref
-        edit.source = self
-        edit.start, edit.stop = self.start, self.size
+        cdef Edit edit = self.part(ref, self.start, self.size)
         if self.gained is not None or self.lost is not None:
             edit.gained, edit.lost = self.gained, self.lost
         return edit
 
-    cdef int operation(self, uint8_t code) except -1:
-        # Replacing the child in field 21 is the byte TYPE_ID, which must not follow a child.
-        if not self.selected or code == TYPE_ID:
-            append_fixed(self, SELECT, 1)
-            self.number(self.ref_id)
-            self.selected = True
-        return append_fixed(self, code, 1)
+    cdef Edit part(self, Ref ref, Py_ssize_t start, Py_ssize_t stop):
+        cdef Edit edit = Edit.__new__(Edit)
+        edit.ref, edit.source, edit.start, edit.stop = ref, self, start, stop
+        return edit
+
+    cdef void reset(self) noexcept:
+        self.size, self.gained, self.lost = 0, None, None
+        if self.capacity > KEPT_BYTES:
+            PyMem_Free(self.data)
+            self.data, self.capacity = NULL, 0
 
     cdef int operation_at(self, uint8_t code, Py_ssize_t index) except -1:
-        self.operation(code)
-        return self.number(index)
+        operation(self, code)
+        return append_index(self, index)
 
     cdef int value(self, Kind kind, object value) except -1:
         if not is_ref(value):
             return kind.write(self, value)
         cdef Ref child = <Ref>value
-        self.number(child.ref_id)
+        append_index(self, child.ref_id)
         if child.cls is not None and child.cls is not kind.cls:
             append_fixed(self, TYPE_ID, 1)
             self.number(child.type_id)
@@ -96,8 +87,8 @@ cdef class Script(Buffer):
         Py_DECREF(old)
         self.lose(old)
         if value is None:
-            return self.operation(DELETE | field.index)
-        self.operation((DELETE_AND_ADD if is_ref(old) else ADD) | field.index)
+            return operation(self, DELETE | field.index)
+        operation(self, (DELETE_AND_ADD if is_ref(old) else ADD) | field.index)
         return self.value(field.kind, value)
 
 
@@ -138,10 +129,10 @@ cdef class ObjectMirror(Mirror):
             value = self.values[field.index]
             if value is not None:
                 replaces = resync and field.kind.cls is not None and field.container is None
-                script.operation((DELETE_AND_ADD if replaces else ADD) | field.index)
+                operation(script, (DELETE_AND_ADD if replaces else ADD) | field.index)
                 script.value(field.kind, value)
             elif resync and self.covered_bits >> field.index & 1:
-                script.operation(DELETE | field.index)
+                operation(script, DELETE | field.index)
         return 0
 
     cdef PyObject** slots(self) noexcept:
@@ -163,7 +154,7 @@ cdef class ListMirror(Mirror):
     cdef int describe(self, Script script, bint resync) except -1:
         cdef Py_ssize_t index
         if resync:
-            script.operation(CLEAR)
+            operation(script, CLEAR)
         for index, value in enumerate(self.values):
             script.operation_at(ADD, index)
             script.value(self.kind, value)
@@ -195,6 +186,9 @@ cdef class ListMirror(Mirror):
 
     cdef int delete(self, Script script, list indexes) except -1:
         """Takes ascending indexes and sends the last first, so each is true when it is heard."""
+        cdef Py_ssize_t index
+        if not indexes:
+            return 0
         for index in reversed(indexes):
             script.operation_at(DELETE, index)
             script.lose(self.values[index])
@@ -205,8 +199,7 @@ cdef class ListMirror(Mirror):
         else:
             first = indexes[0]
             self.values[first:] = [value for value in self.values[first:] if value is not None]
-        if indexes:
-            script.selected = False
+        script.selected = False
         return 0
 
     cdef int truncate(self, Script script, Py_ssize_t size) except -1:
@@ -233,7 +226,7 @@ cdef class MapMirror(Mirror):
 
     cdef int describe(self, Script script, bint resync) except -1:
         if resync:
-            script.operation(CLEAR)
+            operation(script, CLEAR)
         for key, value in self.values.items():
             self.write_entry(script, ADD, key, value)
         return 0
@@ -271,7 +264,7 @@ cdef class MapMirror(Mirror):
 
 cdef int clear_items(Script script, object items) except -1:
     if items:
-        script.operation(CLEAR)
+        operation(script, CLEAR)
     for item in items:
         script.lose(item)
     return 0

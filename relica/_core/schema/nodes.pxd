@@ -8,6 +8,10 @@ cdef extern from *:
     void prefetch "__builtin_prefetch" (const void* address) noexcept
 
 
+cdef enum:
+    RECENT_FIELDS = 64
+
+
 cdef class Watcher:
     cdef Watcher next
     cdef object watched
@@ -27,6 +31,7 @@ cdef class Layout:
     cdef readonly dict by_name
     cdef tuple constants, factories, containers
     cdef uint64_t private_bits
+    cdef PyObject* recent[RECENT_FIELDS]
 
 
 cdef class Node:

@@ -5,7 +5,7 @@ from cpython.dict cimport PyDict_GetItem
 from cpython.object cimport PyObject, PyObject_GenericSetAttr, PyObject_TypeCheck, PyTypeObject
 from libc.stdint cimport uint64_t
 
-from relica._core.schema.kinds cimport Kind, same
+from relica._core.schema.kinds cimport Kind, needs_no_check, same
 
 from types import MemberDescriptorType
 
@@ -54,7 +54,10 @@ cdef class Watcher:
 
 
 cdef class Layout:
-    """A class's fields, with the constants and the factories that a new instance starts from."""
+    """A class's fields, with the constants and the factories that a new instance starts from.
+
+    `recent` finds a field by the address of its name, several times faster than `by_name`.
+    """
 
     def __init__(self, fields, dict constants, dict factories):
         cdef Field field
@@ -68,6 +71,13 @@ cdef class Layout:
         for field in self.fields:
             if field.shown_by:
                 self.private_bits |= <uint64_t>1 << field.index
+
+
+cdef inline PyObject* find_field(Layout layout, object name) noexcept:
+    cdef PyObject** place = &layout.recent[(<size_t><PyObject*>name >> 4) % RECENT_FIELDS]
+    if place[0] == NULL or (<Field>place[0]).name is not name:
+        place[0] = PyDict_GetItem(layout.by_name, name)
+    return place[0]
 
 
 cdef object starting_constant(Field field, dict constants):
@@ -104,7 +114,7 @@ cdef class Node:
             field.store(self, value)
 
     def __setattr__(self, name, value):
-        cdef PyObject* field = PyDict_GetItem(self.layout.by_name, name)
+        cdef PyObject* field = find_field(self.layout, name)
         if field == NULL:
             PyObject_GenericSetAttr(self, name, value)
         else:
@@ -137,16 +147,19 @@ cdef class Field:
         prefetch(<void*>node.watcher)
         prefetch(<char*><void*>node.watcher + CACHE_LINE)
         prefetch(<char*><void*>node.watcher + 2 * CACHE_LINE)
-        checked = None if value is None and self.optional else self.kind.check(value, node)
-        if same(read_slot(node, self), checked):
-            return 0
-        write_slot(node, self, checked)
-        if node.watcher is not None:
-            node.watcher.note_field(self.index)
-        return 0
+        if needs_no_check(self.kind, value) or (value is None and self.optional):
+            return change(node, self, value)
+        return change(node, self, self.kind.check(value, node))
 
     cdef object empty(self):
         raise NotImplementedError
+
+
+cdef inline int change(Node node, Field field, object checked) except -1:
+    if same(read_slot(node, field), checked):
+        return 0
+    write_slot(node, field, checked)
+    return 0 if node.watcher is None else node.watcher.note_field(field.index)
 
 
 cdef class ChildKind(Kind):

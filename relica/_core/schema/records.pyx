@@ -6,13 +6,14 @@ from cpython.object cimport PyObject
 from libc.stdint cimport uint64_t
 
 from relica._core.schema.containers cimport StateList
-from relica._core.schema.journal cimport Journal, Record
+from relica._core.schema.journal cimport Journal, Record, enqueue
 from relica._core.schema.mirrors cimport (
     ListMirror,
     MapMirror,
     Mirror,
     ObjectMirror,
     Script,
+    assign_primitive,
     list_mirror,
     map_mirror,
     object_mirror,
@@ -20,6 +21,10 @@ from relica._core.schema.mirrors cimport (
 from relica._core.schema.nodes cimport Field, Layout, Node, prefetch, read_slot
 
 from bisect import bisect_left
+
+
+cdef extern from *:
+    int lowest_bit "__builtin_ctzll" (uint64_t bits) noexcept
 
 
 cdef int count_place(Record item, Record collection, object key, int step) except -1:
@@ -52,7 +57,7 @@ cdef class ObjectRecord(Record):
         if self.queued:
             return 0
         prefetch(self.shared_slots + index)
-        return self.wake()
+        return enqueue(self)
 
     cdef int note_all(self) except -1:
         self.noted_bits = ~(<uint64_t>0)
@@ -69,22 +74,30 @@ cdef class ObjectRecord(Record):
                 (<Record>self.slots_of(field)[field.index]).retarget(collection)
         return Record.retarget(self, watched)
 
+    @cython.boundscheck(False)
+    @cython.wraparound(False)
     cdef object commit(self, Script shared, Script guarded):
         cdef Field field
-        cdef PyObject** slots
-        cdef Py_ssize_t index
-        for index in range(len(self.fields)):
-            if not self.noted_bits >> index & 1:
-                continue
-            field = <Field>self.fields[index]
-            slots = self.slots_of(field)
+        cdef uint64_t bits = self.noted_bits
+        while bits and lowest_bit(bits) < len(self.fields):
+            field = <Field>self.fields[lowest_bit(bits)]
+            bits &= bits - 1
             value = read_slot(<Node>self.watched, field)
-            if field.container is not None:
-                value = <object>slots[index] or collection_record(self.journal, field, value)
-            elif field.kind.cls is not None and value is not None:
-                value = self.journal.record_for(value)
-            (guarded if field.shown_by else shared).assign(slots, field, value)
+            if field.shown_by:
+                self.commit_field(guarded, field, value)
+            elif field.container is not None or field.kind.cls is not None:
+                self.commit_field(shared, field, value)
+            else:
+                assign_primitive(shared, self.shared_slots, field, value)
         self.noted_bits = 0
+
+    cdef int commit_field(self, Script script, Field field, object value) except -1:
+        cdef PyObject** slots = self.slots_of(field)
+        if field.container is not None:
+            value = <object>slots[field.index] or collection_record(self.journal, field, value)
+        elif field.kind.cls is not None and value is not None:
+            value = self.journal.record_for(value)
+        return script.assign(slots, field, value)
 
 
 cdef class ListRecord(Record):
