@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from relica.schema import StateView
-from tests.schema.mutations import Mutator, World
+from tests.schema.mutations import Mutator, Player, World
 from tests.schema.stage import Stage
 
 SEEDS = int(os.environ.get("SCHEMA_SEEDS", "60"))
@@ -67,3 +67,21 @@ def test_every_client_holds_what_it_may_see_and_is_sent_nothing_else(decoders, s
         if expected is not None:
             sent = texts_in(bytes.fromhex(frame["body"]))
             assert sent <= texts_in(json.dumps(expected).encode())
+
+
+@pytest.mark.parametrize("count", [2, 16, 17, 40])
+def test_no_change_is_lost_when_another_room_takes_up_an_object_between_patches(decoders, count):
+    players = {str(number): Player() for number in range(count)}
+    first, second = Stage(World(players=players)), Stage(World())
+    first.join(), second.join()
+    for turn, step in enumerate([second.patch, second.patch, second.encoder.close], 1):
+        for player in players.values():
+            player.x = turn
+        second.encoder.root.players = players
+        step()
+        for player in players.values():
+            player.name = f"<{turn}>"
+        first.patch()
+
+    first.verify(decoders)
+    second.verify(decoders)

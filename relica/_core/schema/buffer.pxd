@@ -2,6 +2,11 @@ from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy
 
 
+cdef extern from "Python.h":
+    bint PY_LITTLE_ENDIAN
+    uint64_t swap_bytes "__builtin_bswap64" (uint64_t value) noexcept
+
+
 cdef class Buffer:
     cdef char* data
     cdef Py_ssize_t size, capacity
@@ -14,12 +19,12 @@ cdef class Buffer:
 
 
 cdef inline int append_fixed(Buffer out, uint64_t value, int width) except -1:
-    cdef int shift
-    if out.size + width > out.capacity:
-        out.reserve(width)
-    cdef char* end = out.data + out.size
-    for shift in range(width):
-        end[shift] = <char>(value >> (8 * shift))
+    """Stores all eight bytes, which is one instruction, and keeps the first `width`."""
+    if out.size + 8 > out.capacity:
+        out.reserve(8)
+    if not PY_LITTLE_ENDIAN:
+        value = swap_bytes(value)
+    memcpy(out.data + out.size, &value, 8)
     out.size += width
     return 0
 

@@ -1,5 +1,5 @@
 from relica._core.schema.mirrors cimport Edit, Mirror, Ref, Script
-from relica._core.schema.nodes cimport Node
+from relica._core.schema.nodes cimport Backlog, Node
 
 
 cdef class Journal
@@ -29,9 +29,11 @@ cdef class Journal:
     cdef bint awake, restructured
     cdef list queue, edits
     cdef Script shared, guarded
+    cdef Backlog backlog
     cdef dict guarded_changes
 
     cdef int wake(self) except -1
+    cdef int close_backlog(self) except -1
     cdef int enrol(self, Record record, object watched) except -1
     cdef Record find(self, Node node)
     cdef Record record_for(self, Node node)
@@ -43,6 +45,8 @@ cdef class Journal:
 
 
 cdef inline int enqueue(Record record) except -1:
+    if record.journal.backlog.count:
+        record.journal.backlog.drain()
     record.queued = True
     record.journal.queue.append(record)
     return 0 if record.journal.awake else record.journal.wake()

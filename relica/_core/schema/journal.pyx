@@ -8,7 +8,7 @@ fields and filtered items go into its `guarded` one, from which each audience ta
 
 from relica._core.schema.containers cimport StateDict, StateList
 from relica._core.schema.mirrors cimport Ref, Script, begin
-from relica._core.schema.nodes cimport Node, Watcher
+from relica._core.schema.nodes cimport Backlog, Node, Watcher
 
 
 cdef class Record(Ref):
@@ -24,6 +24,8 @@ cdef class Record(Ref):
     cdef int watch(self, object watched) except -1:
         self.watched = watched
         self.next = swap_first_watcher(watched, self)
+        if self.next is None and isinstance(watched, Node):
+            (<Node>watched).backlog = self.journal.backlog
         self.note_all()
         return self.wake()
 
@@ -54,7 +56,10 @@ cdef class Record(Ref):
 cdef Watcher swap_first_watcher(object watched, Watcher new):
     cdef Watcher old
     if isinstance(watched, Node):
+        if (<Node>watched).backlog is not None:
+            (<Node>watched).backlog.drain()
         old, (<Node>watched).watcher = (<Node>watched).watcher, new
+        (<Node>watched).backlog = None
     elif isinstance(watched, StateList):
         old, (<StateList>watched).watcher = (<StateList>watched).watcher, new
     else:
@@ -71,7 +76,7 @@ cdef class Journal:
     """
 
     def __init__(self, Node root not None, types):
-        self.types = types
+        self.types, self.backlog = types, Backlog.__new__(Backlog)
         self.queue, self.guarded_changes = [], {}
         self.shared, self.guarded = Script.__new__(Script), Script.__new__(Script)
         self.root = self.record_for(root)
@@ -84,15 +89,20 @@ cdef class Journal:
 
     def close(self):
         """Stops watching, so that an object which outlives the room does not keep it alive."""
+        self.close_backlog()
         release_unheld([self.root])
         self.on_change, self.queue = None, []
 
     cdef int wake(self) except -1:
         if not self.awake:
-            self.awake = True
+            self.awake = self.backlog.is_open = True
             if self.on_change is not None:
                 self.on_change()
         return 0
+
+    cdef int close_backlog(self) except -1:
+        self.backlog.is_open = False
+        return self.backlog.drain()
 
     cdef int enrol(self, Record record, object watched) except -1:
         # Ids are never reused: a client that reconnects may still hold any old one.
@@ -117,6 +127,7 @@ cdef class Journal:
     cdef int commit(self) except -1:
         cdef list lost = []
         self.awake = True
+        self.close_backlog()
         try:
             for record in self.queue:  # New children join the queue as they are met.
                 self.commit_record(<Record>record, lost)
@@ -132,9 +143,11 @@ cdef class Journal:
         if record.guarded is not None:
             begin(self.guarded, record)
         keys = record.commit(self.shared, self.guarded)
-        self.restructured |= count_holders(self.shared, lost) or record.newborn
+        if count_holders(self.shared, lost) or record.newborn:
+            self.restructured = True
         if record.guarded is not None and self.guarded.size != self.guarded.start:
-            self.restructured |= count_holders(self.guarded, lost)
+            if count_holders(self.guarded, lost):
+                self.restructured = True
             if not record.newborn:
                 record.turn = len(self.guarded_changes)
                 self.guarded_changes[record] = keys

@@ -11,6 +11,12 @@ from relica._core.schema.buffer cimport Buffer, append_fixed, append_float32
 
 from numbers import Real
 
+cdef enum:
+    SHARED_INTS = 4096
+
+# Equal small ints share one object. A large state then has fewer, and they stay in the cache.
+cdef tuple small_ints = tuple(range(SHARED_INTS))
+
 
 cdef class Kind:
     """Accepts anything. `label` names the field in errors; `wire` names the type to clients."""
@@ -53,7 +59,7 @@ cdef class IntKind(Kind):
             if 0 < value <= self.high:
                 return value
         elif small >= self.low and (small < 0 or <unsigned long long>small <= self.high):
-            return value
+            return small_ints[small] if 0 <= small < SHARED_INTS else value
         found = value if value.bit_length() <= 128 else f"an int of {value.bit_length()} bits"
         raise ValueError(f"{self.label} must be from {self.low} to {self.high}, not {found}")
 

@@ -1,3 +1,4 @@
+cimport cython
 from cpython.ref cimport Py_INCREF, Py_XDECREF, PyObject
 from libc.stdint cimport uint64_t
 
@@ -10,6 +11,7 @@ cdef extern from *:
 
 cdef enum:
     RECENT_FIELDS = 64
+    BACKLOG_NOTES = 16
 
 
 cdef class Watcher:
@@ -26,6 +28,16 @@ cdef class Watcher:
     cdef int wake(self) except -1
 
 
+@cython.final
+cdef class Backlog:
+    cdef bint is_open
+    cdef int count
+    cdef PyObject* watchers[BACKLOG_NOTES]
+    cdef Py_ssize_t indexes[BACKLOG_NOTES]
+
+    cdef int drain(self) except -1
+
+
 cdef class Layout:
     cdef readonly tuple fields
     cdef readonly dict by_name
@@ -37,6 +49,7 @@ cdef class Layout:
 cdef class Node:
     cdef Layout layout
     cdef Watcher watcher
+    cdef Backlog backlog
     cdef object __weakref__
 
 

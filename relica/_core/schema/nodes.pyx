@@ -1,6 +1,7 @@
 # cython: language_level=3, auto_pickle=False
 """State objects and their fields: assignment that checks the value and tells the watchers."""
 
+cimport cython
 from cpython.dict cimport PyDict_GetItem
 from cpython.object cimport PyObject, PyObject_GenericSetAttr, PyObject_TypeCheck, PyTypeObject
 from libc.stdint cimport uint64_t
@@ -53,6 +54,30 @@ cdef class Watcher:
         raise NotImplementedError
 
 
+@cython.final
+cdef class Backlog:
+    """A room's last few field notes, held back while their watchers are fetched from memory.
+
+    In a large state, that wait is most of an assignment. It is open only while the room is awake
+    anyway, and whoever depends on the notes or their order drains it first.
+    """
+
+    cdef int drain(self) except -1:
+        cdef int at, count = self.count
+        self.count = 0
+        for at in range(count):
+            (<Watcher>self.watchers[at]).note_field(self.indexes[at])
+        return 0
+
+
+cdef inline int hold_back(Backlog backlog, PyObject* watcher, Py_ssize_t index) except -1:
+    if backlog.count == BACKLOG_NOTES:
+        backlog.drain()
+    backlog.watchers[backlog.count], backlog.indexes[backlog.count] = watcher, index
+    backlog.count += 1
+    return 0
+
+
 cdef class Layout:
     """A class's fields, with the constants and the factories that a new instance starts from.
 
@@ -88,7 +113,10 @@ cdef object starting_constant(Field field, dict constants):
 
 
 cdef class Node:
-    """Values live in a subclass's `__slots__`, so that reading one costs what any slot does."""
+    """Values live in a subclass's `__slots__`, so that reading one costs what any slot does.
+
+    It has a `backlog` only if one room alone shows it.
+    """
 
     # Defaults are set here, so that they hold even if a subclass's __init__ never calls ours.
     def __cinit__(self, /, *_args, **given):
@@ -159,6 +187,8 @@ cdef inline int change(Node node, Field field, object checked) except -1:
     if same(read_slot(node, field), checked):
         return 0
     write_slot(node, field, checked)
+    if node.backlog is not None and node.backlog.is_open:
+        return hold_back(node.backlog, <PyObject*>node.watcher, field.index)
     return 0 if node.watcher is None else node.watcher.note_field(field.index)
 
 
