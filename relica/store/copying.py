@@ -13,18 +13,29 @@ from relica.store.migrations import (
     stored_version,
 )
 from relica.store.opening import open_database
-from relica.store.sqlite import SqliteDatabase
 
 _PAGE = 2000
 
 
 async def copy_database(
-    source: Database, url: str, migrations: Mapping[str, Sequence[str]]
+    file: str, url: str, migrations: Mapping[str, Sequence[str]]
 ) -> dict[str, int]:
     """Gives the number of rows copied for each table."""
-    if not isinstance(source, SqliteDatabase) or "://" not in url:
+    if "://" in file or "://" not in url:
         raise SetupError("copy takes a SQLite file as --db and a postgresql:// URL as --to")
-    await source.claim()  # A server still playing on the file would pay what the copy lacks.
+    # As a server does: one still playing on the file would pay what the copy lacks.
+    source = await open_database(file, create=False)
+    try:
+        return await _copy(source, url, migrations)
+    except StoreUnavailable as error:
+        raise SetupError(f"cannot use the database: {error}") from error
+    finally:
+        await source.close()
+
+
+async def _copy(
+    source: Database, url: str, migrations: Mapping[str, Sequence[str]]
+) -> dict[str, int]:
     async with source.snapshot() as reads:
         # The rows of a later step would have nowhere to go, or the step would run on them again.
         for game, steps in migrations.items():

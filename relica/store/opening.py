@@ -42,9 +42,11 @@ async def _opening(location: str, timeout_seconds: float, create: bool) -> Async
         raise
 
 
-async def open_database(location: str, timeout_seconds: float = TIMEOUT_SECONDS) -> Database:
+async def open_database(
+    location: str, timeout_seconds: float = TIMEOUT_SECONDS, *, create: bool = True
+) -> Database:
     """Open for serving: create or migrate the tables, and keep other servers off a file."""
-    async with _opening(location, timeout_seconds, create=True) as database:
+    async with _opening(location, timeout_seconds, create) as database:
         if isinstance(database, SqliteDatabase):
             async with database.snapshot() as reads:
                 tables = await reads.table_names()

@@ -10,7 +10,7 @@ from relica import Server
 from relica.cli.servers import with_database
 from relica.errors import SetupError
 from relica.settings import Settings
-from relica.store import Database, inspect_database
+from relica.store import Database
 from relica.store.copying import copy_database
 from relica.store.retention import prune
 from relica.testing import boot
@@ -181,9 +181,7 @@ async def test_a_copy_takes_tables_that_a_migration_filled(tmp_path, postgres):
     file, url = str(tmp_path / "relica.db"), postgres.new_database()
     async with boot(mine_server(SeededRoom), db=file) as booted:
         await booted.server.db.execute("""UPDATE seasons SET "user" = 'Ada'""")
-    source = await inspect_database(file)
-    await copy_database(source, url, {"mine": SeededRoom.migrations})
-    await source.close()
+    await copy_database(file, url, {"mine": SeededRoom.migrations})
     async with boot(mine_server(SeededRoom), db=url) as booted:
         assert list(map(tuple, await booted.server.db.fetch("TABLE seasons"))) == [(1, "Ada")]
 

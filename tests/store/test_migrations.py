@@ -3,7 +3,7 @@
 import pytest
 
 from relica.errors import SetupError
-from relica.store import inspect_database, open_database
+from relica.store import open_database
 from relica.store.copying import copy_database
 from relica.store.migrations import check_game_migrations, checksum, migrate_game
 
@@ -81,11 +81,7 @@ async def test_a_copy_takes_its_checksums_along_and_refuses_a_rolled_back_file(t
     await source.close()
 
     async def copy(steps):
-        source = await inspect_database(file)
-        try:
-            return await copy_database(source, url, {"game": steps})
-        finally:
-            await source.close()
+        return await copy_database(file, url, {"game": steps})
 
     with pytest.raises(SetupError, match=r"version 2 .* only up to 1"):
         await copy([ONE])

@@ -1,11 +1,12 @@
 """A database as each release left it. Never edit a file in released/: add a migration."""
 
 import sqlite3
+import subprocess
 import time
 from contextlib import closing
 from pathlib import Path
 
-import asyncpg
+import psycopg
 import pytest
 
 from relica.store import open_database
@@ -15,6 +16,7 @@ from relica.testing import boot
 from tests.support import orchard
 from tests.support.auditing import audit
 from tests.support.hunting import Hero, serving
+from tests.support.server import RELICA, clean_environment
 
 RELEASED = Path(__file__).parent / "released"
 
@@ -28,15 +30,25 @@ async def load(name, location, monkeypatch):
         monkeypatch.setattr(time, "time", lambda: last_ms / 1000 + 1)
         if not on_postgres:
             return
-        target = await asyncpg.connect(location)
-        await target.execute(relica_steps("postgresql")[0])
-        for table, sql in dump.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'"):
-            if not await target.fetchval("SELECT to_regclass($1)", table):
-                await target.execute(sql)
-            await target.copy_records_to_table(
-                table, records=dump.execute(f"SELECT * FROM {table}")
-            )
-        await target.close()
+        with psycopg.connect(location) as target:
+            target.execute(relica_steps("postgresql")[0])
+            tables = dump.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'")
+            for table, sql in tables:
+                if target.execute("SELECT to_regclass(%s)", [table]).fetchone() == (None,):
+                    target.execute(sql)
+                with target.cursor().copy(f"COPY {table} FROM STDIN") as copy:
+                    for row in dump.execute(f"SELECT * FROM {table}"):
+                        copy.write_row(row)
+
+
+def test_a_released_file_is_copied_with_no_server_started_on_it(tmp_path, postgres):
+    file, url = tmp_path / "released.db", postgres.new_database()
+    with closing(sqlite3.connect(file)) as dump:
+        dump.executescript((RELEASED / "0.1.sql").read_text())
+        ((items,),) = dump.execute("SELECT count(*) FROM items")
+    command = [*RELICA, "copy", "--db", file, "--to", url]
+    subprocess.run(command, env=clean_environment(), check=True)
+    assert int(postgres.run("psql", url, "-Atc", "SELECT count(*) FROM items")) == items > 0
 
 
 async def test_a_released_database_opens_whole_and_plays_on(db_location, monkeypatch):

@@ -1,11 +1,9 @@
-from typing import TYPE_CHECKING, Annotated
+import asyncio
+from typing import Annotated
 
 import typer
 
-from relica.cli.servers import Db, ServerName, games_of, load_server, with_database
-
-if TYPE_CHECKING:
-    from relica.store import Database
+from relica.cli.servers import Db, ServerName, games_of, load_server
 
 
 def copy(
@@ -21,9 +19,7 @@ def copy(
     served = load_server(server)
     migrations = {game.name: game.migrations for game in games_of(served)}
 
-    async def copy_from(source: "Database") -> dict[str, int]:
-        return await copy_database(source, to, migrations)
-
-    for table, rows in with_database(served, db, copy_from).items():
+    file = served.settings.db if db is None else db
+    for table, rows in asyncio.run(copy_database(file, to, migrations)).items():
         print(f"{table}: {rows} rows")
     print("Copied. Serve with the new --db from now on, and never again with the old one.")
