@@ -90,7 +90,7 @@ class World(Site):
         now = self.loop.time()
         self.upheavals.add(now, now + 3)
         if self.is_cluster:
-            self.troubles.add(now, now + LEASE_SECONDS + 3)
+            self.troubles.add(now, now + 2)
 
     def _stop(self, process):
         if self._stormy and self.dice.random() < 0.5:
@@ -177,10 +177,19 @@ class World(Site):
             self.launch(self.release, self.weather.options(self.dice))
         if len({process.release for process in self.processes if process.serving}) > 1:
             self.seen["side by side"] += 1
-        was_steady = self._is_steady()
+        was_steady, was_haunted = self._is_steady(), self._is_haunted()
         await asyncio.sleep(seconds)
+        if was_haunted or self._is_haunted():
+            self.troubles.add(now, self.loop.time() + 2)
         if not (was_steady and self._is_steady()):
             self.upheavals.add(now, self.loop.time() + 3)
+
+    def _is_haunted(self):
+        """Whether a dead process is taken for alive, until a peer has seen a lease of silence."""
+        if not self.is_cluster:
+            return False
+        alive = {process.rooms.membership.id for process in self.processes}
+        return any(it not in alive for (it,) in self.disk.rows("SELECT id FROM processes"))
 
     def _is_steady(self):
         processes, limit = self.processes, self.weather.max_rooms
@@ -203,7 +212,7 @@ class World(Site):
         self._stormy = game.Outside.hiccup = False
         self.release = self._good_release()
         deadline = max(self.loop.time(), self._down_until, self._off_until) + PATIENCE_SECONDS
-        while not self._is_steady() or self._stranded():
+        while not self._is_steady() or self._is_haunted() or self._stranded():
             now = self.loop.time()
             assert now < deadline, f"rooms are stranded: {self._stranded()}"
             if self.disk.rows("SELECT 1 FROM rooms WHERE crashes >= ?", PAUSED_AT_CRASHES):
