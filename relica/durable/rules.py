@@ -70,10 +70,14 @@ class Rulebook:
 
     async def publish(self, now_ms: int) -> None:
         """Record that this release is served from now, unless it is being served already."""
+        self._follow(await self.record(now_ms))
+
+    async def record(self, now_ms: int) -> list[Release]:
+        """The same, but this rulebook keeps its number, and its idea of the past."""
         game, release = self.game, self.release
         served = (release.rules, release.catalog_hash, release.seats)
         catalog = pack(json.encode(game.catalog_data))
-        self._follow(await record_release(self._database, game.name, served, catalog, now_ms))
+        return await record_release(self._database, game.name, served, catalog, now_ms)
 
     async def read(self, now_ms: int) -> None:
         """As `publish` would leave this rulebook, with nothing written."""

@@ -160,6 +160,8 @@ class Waker:
             is_latest = all(peer.releases.get(game, 0) <= number for peer in peers)
             with suppress(StoreUnavailable):
                 if is_latest and (owed := await releases.reviews_owed(database, game, number)):
+                    # If it has outlived a later release, that one's catalog is in force no more.
+                    await self._rulebooks[game].record(self._clock.wall_ms())
                     await pauses.retry_paused(database, game, number, own_too=False)
                     await self._walk(game, number, hurried=False)
                     await releases.mark_reviewed(database, game, number, owed)

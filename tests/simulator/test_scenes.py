@@ -101,3 +101,17 @@ async def test_a_read_is_refused_if_its_room_wakes_and_then_cannot_pay(site):
     site.hazard = refuse_writes_after_the_claim
     with pytest.raises(StoreUnavailable):
         await process.game.player_of("ann")
+
+
+@scene(is_cluster=True)
+async def test_the_catalog_of_a_release_that_was_stopped_does_not_come_back_at_a_restart(site):
+    old = await started(site, GOOD)
+    canary = await started(site, GOOD._replace(richness=1_000_000))
+    await asyncio.sleep(2)
+    await stop(canary)
+    await asyncio.sleep(4)
+    await found_room(old)
+    await asyncio.sleep(30)
+    await stop(old)
+    player = await (await started(site, GOOD)).game.player_of("ann")
+    assert 0 < player.balances["ore"] < 1000
