@@ -14,6 +14,7 @@ FAULTS = (*MISHAPS, *DEPLOYS, *RARE_FAULTS)
 
 @dataclass
 class Weather:
+    storm_seconds: float
     processes: int
     faults: list[str]
     crash_chance: float
@@ -32,6 +33,7 @@ class Weather:
         faults = [fault for fault in (*MISHAPS, *DEPLOYS) if dice.random() < share]
         faults += dice.choice([[], ["flawed", "flawed", "rollback"], ["flawed", "canary"]])
         return cls(
+            storm_seconds=dice.choice([15, 20, 25, 50]),
             processes=dice.choice([1, 1, 2]),
             faults=["crash", *faults, *(fault for fault in RARE_FAULTS if dice.random() < 0.15)],
             crash_chance=dice.choice([0, 0, 0.001, 0.005]),

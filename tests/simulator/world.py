@@ -14,11 +14,10 @@ from tests.simulator.virtual import outage, run_virtually
 from tests.simulator.weather import DEPLOYS, LEASE_SECONDS, Spells, Weather
 from tests.simulator.witness import Witness
 
-STORM_SECONDS = 45
-QUIET_SECONDS = 10
+QUIET_SECONDS = 7
 """For so long after the storm, rooms are left to themselves."""
 PATIENCE_SECONDS = 90
-SECONDS_A_FAULT = 4
+SECONDS_A_FAULT = 3.5
 
 
 class World(Site):
@@ -45,7 +44,7 @@ class World(Site):
     async def live(self):
         self.witness = Witness(self.disk, self.loop.time)
         dice, weather = self.dice, self.weather
-        while self.loop.time() < STORM_SECONDS:
+        while self.loop.time() < weather.storm_seconds:
             await self._moment(dice.expovariate(3))
             if serving := [process for process in self.processes if process.serving]:
                 process = dice.choice(serving)
