@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from relica.sim import rng
-from relica.sim.runner import Runner
+from relica.sim.runner import Runner, trusting_runner
 from relica.sim.simulation import TICKS_PER_SECOND, Command, Event, Refused, Simulation
 
 __all__ = ["Follower", "Match", "checksum"]
@@ -30,11 +30,6 @@ def digest(data: bytes) -> str:
 
 def checksum(simulation: Simulation) -> str:
     return digest(simulation.snapshot_json())
-
-
-def trusting_runner(simulation: Simulation) -> Runner:
-    """For a match that a room has played already, and so has checked as far as it was going to."""
-    return Runner(simulation, type(simulation).snapshot_json)
 
 
 class Match:

@@ -5,17 +5,20 @@ from collections.abc import Callable
 from contextlib import suppress
 from math import inf
 from types import FunctionType
-from typing import Any
+from typing import Protocol, TypeVar, TypeVarTuple
 
 from relica.sim.migration import SnapshotError
 from relica.sim.saving import checked_snapshot
 from relica.sim.simulation import Command, Event, Refused, Simulation, View, discard, restore_like
 from relica.sim.tracebacks import let_go_of_frames
 
-__all__ = ["Overrun", "Runner", "TookTooLong", "UnsavedBefore"]
+__all__ = ["Overrun", "Runner", "TookTooLong", "UnsavedBefore", "trusting_runner"]
 
 _COMPILED_STRIDE_TICKS = 64
 _STRIDE_GROWTH = 8
+
+Result = TypeVar("Result")
+Arguments = TypeVarTuple("Arguments")
 
 
 class Overrun(BaseException):
@@ -30,7 +33,15 @@ class UnsavedBefore(SnapshotError):
     """The state before a command cannot be saved, or restored, so the command is not to blame."""
 
 
-def unguarded(function: Callable[..., Any], *args: Any) -> Any:
+class Guard(Protocol):
+    """Calls a game's code, and may raise `TookTooLong` in place of waiting for it."""
+
+    def __call__(
+        self, function: Callable[[*Arguments], Result], /, *args: *Arguments
+    ) -> Result: ...
+
+
+def unguarded(function: Callable[[*Arguments], Result], *args: *Arguments) -> Result:
     return function(*args)
 
 
@@ -47,7 +58,7 @@ class Runner:
         self,
         simulation: Simulation,
         save: Callable[[Simulation], bytes] = checked_snapshot,
-        guard: Callable[..., Any] = unguarded,
+        guard: Guard = unguarded,
         restore: Callable[[Simulation, bytes], Simulation] = restore_like,
     ) -> None:
         self._simulation = simulation
@@ -78,17 +89,13 @@ class Runner:
             return []
         self._saved = None
         simulation = self._simulation
-        events: list[Event]
         advance = simulation.advance if watched else simulation.advance_unwatched
-        if until == inf:
-            events = self._guard(advance, ticks)
-            return events
         game = type(simulation)
-        if type(game.advance) is not FunctionType:
-            if ticks > _COMPILED_STRIDE_TICKS:
-                return self._stride(advance, ticks, _COMPILED_STRIDE_TICKS, until, stopwatch)
-            events = self._guard(advance, ticks)
-            return events
+        compiled = type(game.advance) is not FunctionType
+        if until == inf or (compiled and ticks <= _COMPILED_STRIDE_TICKS):
+            return self._guard(advance, ticks)
+        if compiled:
+            return self._stride(advance, ticks, _COMPILED_STRIDE_TICKS, until, stopwatch)
         if game.advance is not Simulation.advance or (
             game.advance_unwatched is not Simulation.advance_unwatched
         ):
@@ -124,8 +131,7 @@ class Runner:
     def step(self) -> list[Event]:
         """Play one tick, even a quiet one."""
         self._saved = None
-        events: list[Event] = self._guard(self._simulation.step)
-        return events
+        return self._guard(self._simulation.step)
 
     def apply(
         self, command: Command, accept: Callable[[list[Event]], object] | None = None
@@ -142,7 +148,7 @@ class Runner:
         before, self._saved = self._saved, None
         assert before is not None
         try:
-            events: list[Event] = self._guard(self._simulation.apply, command)
+            events = self._guard(self._simulation.apply, command)
             self.save()
             if accept is not None:
                 accept(events)
@@ -179,5 +185,9 @@ class Runner:
         return saved
 
     def view(self) -> View:
-        view: View = self._guard(self._simulation.view)
-        return view
+        return self._guard(self._simulation.view)
+
+
+def trusting_runner(simulation: Simulation) -> Runner:
+    """A runner whose saves are unchecked, for play that a room has checked or a tool will."""
+    return Runner(simulation, type(simulation).snapshot_json)

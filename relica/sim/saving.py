@@ -56,7 +56,7 @@ def first_unsaveable(state: Any, *, floats: bool = True) -> str | None:
         for key, item in value.items() if is_dict else enumerate(value):
             if is_dict and type(key) is not str:
                 return f"has the key {key!r:.80}, but JSON keys are strings; use str(key)"
-            if is_dict and not key.isascii() and (why := _scalar_problem(key, floats)):
+            if type(key) is str and not key.isascii() and (why := _scalar_problem(key, floats)):
                 return f"has a key that {why}"
             if type(item) is int and -MAX_SAFE_INT <= item <= MAX_SAFE_INT:
                 continue
@@ -150,7 +150,8 @@ def _alike(one: Any, other: Any, compared: set[tuple[int, int]]) -> bool:
         return len(one) == len(other) and all(
             _alike(item, other_item, compared) for item, other_item in zip(one, other, strict=True)
         )
-    if type(one).__eq__ is not object.__eq__ and not hasattr(one, "__dataclass_fields__"):
+    kind: Any = type(one)
+    if kind.__eq__ is not object.__eq__ and not hasattr(kind, "__dataclass_fields__"):
         return bool(one == other)
     compared.add((id(one), id(other)))
     return _alike_items(_attributes(one), _attributes(other), compared)

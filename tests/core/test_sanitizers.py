@@ -19,6 +19,7 @@ SUITES = (
     "tests/hunt/test_commands.py",
     "tests/sim/test_delta.py",
     "tests/sim/test_rng.py",
+    "tests/runtime/test_saving.py",
     "tests/schema/test_declaring.py",
     "tests/schema/test_encoder.py",
 )

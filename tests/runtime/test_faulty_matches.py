@@ -6,7 +6,8 @@ import pytest
 
 from relica.rooms.lockstep.verify import read_recording, verify
 from relica.sim import Command, rng
-from relica.sim.lockstep import Follower, Match, trusting_runner
+from relica.sim.lockstep import Follower, Match
+from relica.sim.runner import trusting_runner
 from relica.store.recordings import load_recording
 from relica.testing import GameClient, ServerError, boot
 from tests.runtime.faulty import Faulty, loads, server, slow_ticks

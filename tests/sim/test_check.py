@@ -155,7 +155,6 @@ def fault_in(game):
         (HealsWhileQuiet, SKIPPING, "tick 47: state.miners.bo.ore is -1 when stepped"),
         (CountdownInView, SKIPPING, "tick 4: view.pick[1] is 9 in this quiet tick, but 10 before"),
         (UnwatchedForgetsOre, SKIPPING, "tick 23: events[0][1] is 23 with advance_unwatched()"),
-        (WritesThenRefuses, SAVEABLE, "tick 26, command 'join': state.knocks is 3 after the refus"),
         (Crashes, SAVEABLE, "tick 13: *test_check.py:* raised KeyError: 'pick'"),
     ],
 )
@@ -243,3 +242,7 @@ def test_what_a_sample_never_reached_is_pointed_out():
         "Seed 2 produced no events, so it proves nothing.",
         "Effects that never happened, and so went unchecked: gem.",
     ]
+
+
+def test_a_refusal_after_a_write_is_undone_as_a_room_would():
+    assert_deterministic(WritesThenRefuses, seeds=2)

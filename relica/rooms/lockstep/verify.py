@@ -8,15 +8,8 @@ import msgspec
 
 from relica.errors import SetupError
 from relica.sim import Command, Event, Refused, Simulation
-from relica.sim.lockstep import (
-    CHECK_TICKS,
-    FORMAT,
-    VERSION,
-    Match,
-    canonical,
-    digest,
-    trusting_runner,
-)
+from relica.sim.lockstep import CHECK_TICKS, FORMAT, VERSION, Match, canonical, digest
+from relica.sim.runner import trusting_runner
 
 MAX_BYTES = 64 << 20
 

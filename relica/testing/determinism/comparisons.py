@@ -24,14 +24,13 @@ class Tally:
 
 
 def survey(script: Script) -> Tally:
-    """The state is always fit to save, and a refused command leaves it alone."""
+    """The state is always fit to save."""
     run, tally = Run(script, inspect_state=True), Tally()
     while not run.finished:
-        before, after = run.moment, run.proceed()
+        after = run.proceed()
         tally.events.update(event[0] for event in after.events)
         if after.refusal is not None:
             tally.refusals[after.refusal] += 1
-            _same_state(run, after, before, "after the refusal", "before; check first, then write")
     return tally
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from relica.sim import Command, Event, Refused, Simulation, rng
 from relica.sim.plain import ENCODING_ERRORS, find_unencodable
+from relica.sim.runner import trusting_runner
 from relica.sim.saving import first_lost_attribute, first_unsaveable
 from relica.testing.determinism.findings import Finding, place
 
@@ -109,10 +110,17 @@ class Run:
         _, self.command = self._commands.popleft()
         with self.blame():
             try:
-                self.moment = self._record(self.simulation.apply(copy.deepcopy(self.command)))
+                self.moment = self._record(self._apply(copy.deepcopy(self.command)))
             except Refused as refusal:
                 self.moment = self._record([], refusal.reason)
         return self.moment
+
+    def _apply(self, command: Command) -> list[Event]:
+        runner = trusting_runner(self.simulation)  # `_record` judges the state.
+        try:
+            return runner.apply(command)
+        finally:
+            self.simulation = runner.simulation
 
     def play(self, ticks: int, method: Callable[[int], list[Event]]) -> Moment:
         self.tick += ticks
