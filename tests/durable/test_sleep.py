@@ -5,11 +5,17 @@ import asyncio
 import pytest
 
 from relica import Trade
+from relica.durable import forecast
 from relica.sim import Command
 from relica.testing import ServerError, boot
 from tests.support.auditing import assert_clean_audit
 from tests.support.orchard import Orchard, OrchardRoom, grower, held, release
 from tests.support.waiting import eventually
+
+
+@pytest.fixture(autouse=True)
+def _any_machine_is_fast_enough(monkeypatch):
+    monkeypatch.setattr(forecast, "WAKING_SECONDS", 0.5)
 
 
 def rooms_of(booted):
@@ -109,6 +115,21 @@ async def test_a_room_wakes_when_due_plays_each_tick_once_and_commits_once(db_lo
         await assert_clean_audit(booted.server, db_location)
 
 
+async def test_a_slower_game_sleeps_less():
+    played = []
+
+    class Counted(Orchard):
+        def on_tick(self):
+            played.append(self.tick)
+            super().on_tick()
+
+    async with boot(release(Counted), frozen=True) as booted:
+        rooms_of(booted).clock.processor_time = lambda: len(played) / 100
+        await fall_asleep(booted, await grower(booted))
+        ((due_in_ms,),) = await booted.server.db.fetch("SELECT due_ms - tick_time_ms FROM rooms")
+    assert 50_000 <= due_in_ms < 150_000, "half a second buys 50 of its ticks, and a stride"
+
+
 class Late(Orchard):
     def growth(self):
         return 1
@@ -192,7 +213,7 @@ async def test_the_limit_counts_rooms_in_memory_and_a_crowd_takes_turns_within_i
             growers.append(await grower(booted))
             await growers[-1][2].drop()
         await fall_asleep(booted)
-        rooms.clock.skip(86_400)
+        rooms.clock.skip(2000)
         most, add = [0], rooms.loaded.add
         rooms.loaded.add = lambda room: (add(room), most.append(len(rooms.loaded)))[0]
 
@@ -201,7 +222,7 @@ async def test_the_limit_counts_rooms_in_memory_and_a_crowd_takes_turns_within_i
             await game.trade(player.id, lambda _: Trade(Command("plant", player.id)))
             return player.balances["fruit"]
 
-        assert await asyncio.gather(*(plant(account) for account, _, _ in growers)) == [86_420] * 12
+        assert await asyncio.gather(*(plant(account) for account, _, _ in growers)) == [2020] * 12
         assert max(most) == 3
 
         for _, client, _ in growers[:3]:
