@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from relica.durable.batching import Batcher
 from relica.durable.errors import Conflict, OwnedElsewhere
@@ -84,6 +84,23 @@ class RoomAccess:
         self._scheduler.sync(room)
         if not released.done():
             await self._patiently(room, released)
+
+    async def save_now(self, room: RoomState) -> None:
+        """For tests: commit it as of the clock, which puts it to sleep if it is ready to."""
+        if room.phase is not Phase.GONE:
+            saved = room.waiting.visit(self._pacing.clock.now() - room.origin, is_hurried=True)
+            self._scheduler.sync(room)
+            await self._patiently(room, saved)
+
+    def catching_up(self) -> asyncio.Future[Any] | None:
+        """Done once the rooms that players are waiting for just now have caught up, if any are."""
+        scheduler = self._scheduler
+        waits = [
+            room.waiting.wait(scheduler.now() - room.origin, Need.PLAYED)
+            for room in self._loaded
+            if scheduler.is_catching_up(room) and room.waiting.has_players
+        ]
+        return asyncio.gather(*waits) if waits else None
 
     async def caught_up(self, room_id: str) -> RoomState:
         """The room at this tick or paused, with nothing uncommitted but the passing of ticks."""

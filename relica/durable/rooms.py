@@ -180,18 +180,18 @@ class DurableRooms:
 
     async def skip(self, seconds: float) -> None:
         """For tests: move game time on, and return once every room has played and paid it."""
-        await self._bring_all_up_to(Need.PAID)
+        await self._pay_all_up()
         self.clock.skip(seconds)
         await self._ownership.release_the_gone()
-        await self._bring_all_up_to(Need.SAVED)
+        await asyncio.gather(*map(self.access.save_now, self.loaded))
         for game in self.rulebooks:
             await self._waker.wake_all(game)
-        await self._bring_all_up_to(Need.PAID)
+        await self._pay_all_up()
 
-    async def _bring_all_up_to(self, need: Need) -> None:
+    async def _pay_all_up(self) -> None:
         if under_way := self._loader.claims_under_way:
             await asyncio.wait(under_way)
         rooms, now = list(self.loaded), self.clock.now()
         if answers := [it.answer for room in rooms for it in room.waiting.commands if it.answer]:
             await asyncio.wait(answers)
-        await asyncio.gather(*(self.access.wait(room, need, now) for room in rooms))
+        await asyncio.gather(*(self.access.wait(room, Need.PAID, now) for room in rooms))

@@ -12,7 +12,7 @@ from msgspec import json
 from relica.durable.packing import pack, unpack
 from relica.durable.payout import Settle
 from relica.runtime.fingerprint import fingerprint
-from relica.runtime.watchdog import watched_call
+from relica.runtime.running import restored
 from relica.sim import Event, Simulation
 from relica.store import Database
 from relica.store.records import Release
@@ -52,8 +52,8 @@ class Rules:
         # Loaded from the JSON even when new, so that a replay sees exactly the same data.
         self.catalog = game.simulation.load_catalog(json.decode(catalog_json))
 
-    def restore(self, snapshot: dict[str, Any] | bytes) -> Simulation:
-        return watched_call(self.game.simulation.restore, snapshot, self.catalog)
+    def restore(self, snapshot: bytes) -> Simulation:
+        return restored(self.game.simulation, snapshot, self.catalog)
 
 
 class Rulebook:

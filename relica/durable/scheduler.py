@@ -1,12 +1,11 @@
 """The one scheduler that paces every room in memory."""
 
 import asyncio
-import heapq
-from collections import deque
 from collections.abc import Sequence
-from itertools import count, cycle
+from itertools import cycle
 from typing import Protocol
 
+from relica.durable.backlog import Backlog
 from relica.durable.clock import SLICE_SECONDS, GameClock, Slicer
 from relica.durable.commit_queue import CommitQueue
 from relica.durable.state import Ending, Phase, RoomState
@@ -14,9 +13,6 @@ from relica.durable.stats import Stats
 from relica.sim import TICKS_PER_SECOND, Event
 
 BEAT_SECONDS = 1 / TICKS_PER_SECOND
-
-_TURNS_A_ROUND = 4
-"""Of so many turns for rooms that are behind, all but one go to those that someone waits for."""
 
 
 class Viewer(Protocol):
@@ -29,53 +25,6 @@ class Viewer(Protocol):
         """The room may have changed. Gives how many ticks may pass before it is called again."""
 
     def end(self, ending: Ending) -> None: ...
-
-
-class _Backlog:
-    """The rooms that one turn did not bring up to the clock."""
-
-    def __init__(self) -> None:
-        self.has_rooms = asyncio.Event()
-        self._is_awaited: dict[RoomState, bool] = {}
-        self._everyone: deque[RoomState] = deque()
-        self._in_line: set[RoomState] = set()
-        self._awaited: list[tuple[int, int, RoomState]] = []
-        self._numbers, self._turns = count(), count()
-
-    def __len__(self) -> int:
-        return len(self._is_awaited)
-
-    def __contains__(self, room: RoomState) -> bool:
-        return room in self._is_awaited
-
-    def add(self, room: RoomState, awaited: bool, ticks_behind: int) -> None:
-        if room not in self._in_line:
-            self._in_line.add(room)
-            self._everyone.append(room)
-        if awaited and not self._is_awaited.get(room):
-            heapq.heappush(self._awaited, (ticks_behind, next(self._numbers), room))
-        self._is_awaited[room] = awaited
-        self.has_rooms.set()
-
-    def discard(self, room: RoomState) -> None:
-        self._is_awaited.pop(room, None)
-
-    def take(self) -> RoomState | None:
-        """Of those awaited, the nearest to done goes first, which keeps the most waits short."""
-        while self._awaited and next(self._turns) % _TURNS_A_ROUND:
-            room = heapq.heappop(self._awaited)[2]
-            if self._is_awaited.get(room):
-                del self._is_awaited[room]
-                return room
-        while self._everyone:
-            self._in_line.remove(room := self._everyone.popleft())
-            if room in self._is_awaited:
-                if not self._is_awaited[room]:  # Otherwise it keeps its place among the awaited.
-                    del self._is_awaited[room]
-                return room
-        self._awaited.clear()
-        self.has_rooms.clear()
-        return None
 
 
 class Scheduler:
@@ -94,7 +43,7 @@ class Scheduler:
         self._viewers: dict[RoomState, Viewer] = {}
         self._busy_at: dict[RoomState, int] = {}
         self._has_watched = asyncio.Event()
-        self._backlog = _Backlog()
+        self._backlog = Backlog()
         self.horizons: list[int] = []
         """Clock readings that no room plays past: one for each commit that is under way."""
         self.lease_ends: int | None = None
@@ -147,7 +96,11 @@ class Scheduler:
 
     def sync(self, room: RoomState, news: Sequence[Event] = ()) -> None:
         """Give a room a turn at once. `news` is what its commands have just done."""
-        self._turn(room, self.now(), self._clock.stopwatch() + SLICE_SECONDS, news)
+        now = self.now()
+        # A slow room's ticks are played in the backlog alone, however many ask for it.
+        if news or not self._backlog.is_slow(room):
+            self._play(room, now, self._clock.stopwatch() + SLICE_SECONDS, news)
+        self.review(room, now)
 
     def review(self, room: RoomState, now: int) -> None:
         """Line a room up for whatever it wants next."""
@@ -159,19 +112,19 @@ class Scheduler:
         else:
             self._backlog.discard(room)
 
-    def _turn(self, room: RoomState, now: int, until: float, news: Sequence[Event] = ()) -> None:
+    def _play(self, room: RoomState, now: int, until: float, news: Sequence[Event]) -> None:
         viewer = self._viewers.get(room)
         events = room.play(now, viewer is not None and viewer.is_live, until)
         if viewer and (news or room.phase in (Phase.PLAYING, Phase.PAUSED)):
             self._busy_at[room] = now + viewer.show([*news, *events] if news else events, now)
-        self.review(room, now)
 
     async def _take_turns(self, rooms: list[RoomState], slicer: Slicer) -> None:
         slicer.restart()
         now, backlog = self.now(), self._backlog
         for room in rooms:
             if room not in backlog:
-                self._turn(room, now, slicer.ends + SLICE_SECONDS)
+                self._play(room, now, slicer.ends + SLICE_SECONDS, ())
+                self.review(room, now)
                 if slicer.spent():
                     await slicer.breathe()
 
@@ -204,13 +157,16 @@ class Scheduler:
             self._observe_lag(monotonic() - due, len(self._viewers))
 
     async def serve_backlog(self) -> None:
-        slicer = Slicer(self._clock)
+        slicer, stopwatch = Slicer(self._clock), self._clock.stopwatch
         while True:
             if (room := self._backlog.take()) is None:
                 await self._backlog.has_rooms.wait()
                 slicer.restart()
                 continue
-            self._turn(room, self.now(), slicer.ends)
+            now, tick, started = self.now(), room.tick, stopwatch()
+            self._play(room, now, slicer.ends, ())
+            self._backlog.charge(room, stopwatch() - started, room.tick - tick)
+            self.review(room, now)
             await slicer.breathe()
 
     def _observe_lag(self, late_seconds: float, rooms: int) -> None:

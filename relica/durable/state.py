@@ -17,6 +17,7 @@ from relica.durable.progress import LEAVE, Progress, Savepoint
 from relica.durable.rules import Rulebook
 from relica.durable.waiting import Need, PendingCommand, Waiting
 from relica.sim import Event, Refused
+from relica.sim.tracebacks import let_go_of_frames
 from relica.store import StoreUnavailable
 from relica.store.pauses import PAUSED_AT_CRASHES
 from relica.store.records import NOBODY, Fault, RoomCommit, Status, Verdict
@@ -314,6 +315,7 @@ class RoomState:
         elif self._search and bad_tick <= self._good.tick + 1:
             self._pause(error, bad_tick)
         else:
+            let_go_of_frames(error)
             self._search = FaultSearch(error, bad_tick, suspect_tick)
 
     def _pause(self, error: Exception, tick: int) -> None:

@@ -54,4 +54,4 @@ async def _play_what_was_paid(
     # Event numbers, and so items' ids, go on above both paths.
     reached = runner.simulation.snapshot()
     reached["seq"] = max(reached["seq"], row.seq)
-    return guarded(rules.restore(reached)).save()
+    return guarded(rules.restore(json.encode(reached))).save()

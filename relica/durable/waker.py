@@ -33,8 +33,9 @@ class _Gate:
         self._open_at = most_inside - page
         self._opened = asyncio.Event()
 
-    async def wait(self) -> None:
-        while self.inside > self._open_at:
+    async def wait(self, most_inside: int | None = None) -> None:
+        """By default, until there is space for another page."""
+        while self.inside > (self._open_at if most_inside is None else most_inside):
             self._opened.clear()
             await self._opened.wait()
 
@@ -103,8 +104,9 @@ class Waker:
             await asyncio.sleep(self._poll_seconds)
 
     async def wake_all(self, game: str) -> None:
-        """For tests: every sleeping room, due or not, as someone is waiting for it."""
+        """For tests: every sleeping room, due or not, is committed as of the clock."""
         await self._walk(game, None, hurried=True)
+        await self._review_gate.wait(0)
 
     def _claimant(self, game: str) -> claims.Claimant:
         membership = self._membership
@@ -173,7 +175,8 @@ class Waker:
         def wanted(room: SavedRoom, _: bool) -> bool:
             own, newest = self._membership.versions_left_to_peers(game)
             is_plain = not own < room.state_version <= newest and room.crashes < Lane.SUSPECT
-            return is_plain and room.status == Status.SLEEPING
+            is_behind = self._clock.tick_at(room.tick_time_ms) < self._clock.now()
+            return is_plain and room.status == Status.SLEEPING and (is_behind or not hurried)
 
         def claim(limit: int) -> Awaitable[list[StoredRoom]]:
             page, room_ids[:limit] = room_ids[:limit], []

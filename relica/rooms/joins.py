@@ -162,8 +162,11 @@ class Joins:
     async def _ask(self, name: str, code: int, work: Awaitable[Any]) -> Any:
         """Await a room type's code at a time when there is no room to report to."""
         matchmaker = self._matchmaker
+        # A hook that reads a player may be waiting for that player's room to catch up.
+        excuse = matchmaker.durable.rooms.access.catching_up if matchmaker.durable else None
         try:
-            return await within(matchmaker.clock, matchmaker.limits.hook_seconds, name, work)
+            seconds = matchmaker.limits.hook_seconds
+            return await within(matchmaker.clock, seconds, name, work, excuse)
         except Exception as error:
             if not isinstance(error, DELIBERATE):
                 log.exception("%s failed", name)

@@ -208,7 +208,7 @@ async def test_a_reconnection_token_is_good_only_as_issued(mine):
     _, other = await miner(mine, shaft=2)
     await room.drop()
     room_id, token = room.reconnection_token.split(":")
-    session, _, signature = token.split(".")
+    session, _, signature = token.split(".", 2)
     victim = other.reconnection_token.split(".")[1]
     for forged in (f"{room_id}:{session}.{victim}.{signature}", f"{other.room_id}:{token}"):
         assert (await refusal(client.reconnect(forged))).code == 524

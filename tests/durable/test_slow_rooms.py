@@ -8,17 +8,11 @@ from tests.support.orchard import Orchard, grower, held, release
 from tests.support.waiting import eventually
 
 
-# By a name that the check at start-up cannot follow: this clock only passes time.
-processor_seconds = vars(time)["thread_time"]
-
-
 def burning(seconds, played):
     class Heavy(Orchard):
         def crop(self):
             played.append(self.state["trees"])
-            ends = processor_seconds() + seconds
-            while self.state["trees"] > 1 and processor_seconds() < ends:
-                pass
+            time.sleep(seconds * (self.state["trees"] > 1))  # As good as burning them.
             return super().crop()
 
     return Heavy
@@ -64,3 +58,14 @@ async def test_after_an_outage_a_returning_player_goes_first_and_is_shown_the_wa
         while await room.wait_for("status") != {"state": "playing"}:
             pass
         assert (await room.wait_for("frame"))[:2] == [20_000, True]
+
+
+async def test_a_hook_that_reads_a_player_waits_past_its_time_limit_for_a_catch_up():
+    async def choose_player(cls, game, account, options):
+        return (await game.player_of(account)).id
+
+    server = release(burning(0.002, []), choose_player=classmethod(choose_player))
+    async with boot(server, hook_seconds=1) as booted:
+        _, client, first = await grower(booted, 2)
+        server.matchmaker.durable.rooms.clock.skip(800)
+        assert (await client.join_or_create("orchard")).room_id == first.room_id
