@@ -4,7 +4,7 @@ from cpython.ref cimport Py_DECREF, Py_INCREF
 from libc.stdint cimport uint8_t, uint64_t
 
 from relica._core.schema.buffer cimport Buffer, append_fixed, append_index
-from relica._core.schema.kinds cimport Kind, same, write_primitive
+from relica._core.schema.kinds cimport Kind, same
 from relica._core.schema.nodes cimport Field, Watcher
 
 
@@ -76,7 +76,7 @@ cdef inline int assign_primitive(
     if value is None:
         return operation(script, DELETE | field.index)
     operation(script, ADD | field.index)
-    return write_primitive(script, field.kind, value)
+    return field.kind.write(script, value)
 
 
 cdef class Mirror:

@@ -66,13 +66,17 @@ cdef class Field:
     cdef object empty(self)
 
 
+cdef inline PyObject** slot_of(Node node, Field field) noexcept:
+    return <PyObject**>(<char*><PyObject*>node + field.offset)
+
+
 cdef inline object read_slot(Node node, Field field):
-    cdef PyObject* value = (<PyObject**>(<char*><PyObject*>node + field.offset))[0]
+    cdef PyObject* value = slot_of(node, field)[0]
     return None if value == NULL else <object>value
 
 
 cdef inline void write_slot(Node node, Field field, object value) noexcept:
-    cdef PyObject** slot = <PyObject**>(<char*><PyObject*>node + field.offset)
+    cdef PyObject** slot = slot_of(node, field)
     cdef PyObject* old = slot[0]
     Py_INCREF(value)
     slot[0] = <PyObject*>value

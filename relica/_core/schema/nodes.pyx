@@ -3,10 +3,11 @@
 
 cimport cython
 from cpython.dict cimport PyDict_GetItem
+from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_CheckExact
 from cpython.object cimport PyObject, PyObject_GenericSetAttr, PyObject_TypeCheck, PyTypeObject
 from libc.stdint cimport uint64_t
 
-from relica._core.schema.kinds cimport Kind, needs_no_check, same
+from relica._core.schema.kinds cimport Kind, same
 
 from types import MemberDescriptorType
 
@@ -70,11 +71,12 @@ cdef class Backlog:
         return 0
 
 
-cdef inline int hold_back(Backlog backlog, PyObject* watcher, Py_ssize_t index) except -1:
-    if backlog.count == BACKLOG_NOTES:
-        backlog.drain()
-    backlog.watchers[backlog.count], backlog.indexes[backlog.count] = watcher, index
-    backlog.count += 1
+cdef inline int hold_back(Node node, Py_ssize_t index) except -1:
+    if node.backlog.count == BACKLOG_NOTES:
+        node.backlog.drain()
+    node.backlog.watchers[node.backlog.count] = <PyObject*>node.watcher
+    node.backlog.indexes[node.backlog.count] = index
+    node.backlog.count += 1
     return 0
 
 
@@ -98,10 +100,10 @@ cdef class Layout:
                 self.private_bits |= <uint64_t>1 << field.index
 
 
-cdef inline PyObject* find_field(Layout layout, object name) noexcept:
-    cdef PyObject** place = &layout.recent[(<size_t><PyObject*>name >> 4) % RECENT_FIELDS]
+cdef inline PyObject* find_field(Node node, object name) noexcept:
+    cdef PyObject** place = &node.layout.recent[(<size_t><PyObject*>name >> 4) % RECENT_FIELDS]
     if place[0] == NULL or (<Field>place[0]).name is not name:
-        place[0] = PyDict_GetItem(layout.by_name, name)
+        place[0] = PyDict_GetItem(node.layout.by_name, name)
     return place[0]
 
 
@@ -142,9 +144,11 @@ cdef class Node:
             field.store(self, value)
 
     def __setattr__(self, name, value):
-        cdef PyObject* field = find_field(self.layout, name)
+        cdef PyObject* field = find_field(self, name)
         if field == NULL:
             PyObject_GenericSetAttr(self, name, value)
+        elif is_exact_float32(<Field>field, value):
+            change(self, <Field>field, value)
         else:
             (<Field>field).store(self, value)
 
@@ -172,10 +176,7 @@ cdef class Field:
         if self.index < 0:
             write_slot(node, self, value)
             return 0
-        prefetch(<void*>node.watcher)
-        prefetch(<char*><void*>node.watcher + CACHE_LINE)
-        prefetch(<char*><void*>node.watcher + 2 * CACHE_LINE)
-        if needs_no_check(self.kind, value) or (value is None and self.optional):
+        if value is None and self.optional:
             return change(node, self, value)
         return change(node, self, self.kind.check(value, node))
 
@@ -183,12 +184,25 @@ cdef class Field:
         raise NotImplementedError
 
 
+cdef inline bint is_exact_float32(Field field, object value) noexcept:
+    """Positions are most of what changes, and one like this needs no check."""
+    return (
+        field.kind.is_float32
+        and PyFloat_CheckExact(value)
+        and <float>PyFloat_AS_DOUBLE(value) == PyFloat_AS_DOUBLE(value)
+    )
+
+
 cdef inline int change(Node node, Field field, object checked) except -1:
-    if same(read_slot(node, field), checked):
+    cdef PyObject* old = slot_of(node, field)[0]
+    prefetch(<void*>node.watcher)
+    prefetch(<char*><void*>node.watcher + CACHE_LINE)
+    prefetch(<char*><void*>node.watcher + 2 * CACHE_LINE)
+    if old != NULL and same(<object>old, checked):
         return 0
     write_slot(node, field, checked)
     if node.backlog is not None and node.backlog.is_open:
-        return hold_back(node.backlog, <PyObject*>node.watcher, field.index)
+        return hold_back(node, field.index)
     return 0 if node.watcher is None else node.watcher.note_field(field.index)
 
 

@@ -2,12 +2,17 @@
 """How an object, a list and a dict each take notes, and turn them into changes to a mirror."""
 
 cimport cython
+from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_CheckExact
 from cpython.object cimport PyObject
+from cpython.ref cimport Py_DECREF, Py_INCREF
+from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.stdint cimport uint64_t
 
+from relica._core.schema.buffer cimport append_float32
 from relica._core.schema.containers cimport StateList
 from relica._core.schema.journal cimport Journal, Record, enqueue
 from relica._core.schema.mirrors cimport (
+    ADD,
     ListMirror,
     MapMirror,
     Mirror,
@@ -17,8 +22,9 @@ from relica._core.schema.mirrors cimport (
     list_mirror,
     map_mirror,
     object_mirror,
+    operation,
 )
-from relica._core.schema.nodes cimport Field, Layout, Node, prefetch, read_slot
+from relica._core.schema.nodes cimport Field, Layout, Node, prefetch, read_slot, slot_of
 
 from bisect import bisect_left
 
@@ -74,30 +80,47 @@ cdef class ObjectRecord(Record):
                 (<Record>self.slots_of(field)[field.index]).retarget(collection)
         return Record.retarget(self, watched)
 
-    @cython.boundscheck(False)
-    @cython.wraparound(False)
     cdef object commit(self, Script shared, Script guarded):
-        cdef Field field
         cdef uint64_t bits = self.noted_bits
-        while bits and lowest_bit(bits) < len(self.fields):
-            field = <Field>self.fields[lowest_bit(bits)]
+        cdef Py_ssize_t count = len(self.fields)
+        cdef PyObject** fields = PySequence_Fast_ITEMS(self.fields)
+        cdef PyObject* field
+        cdef PyObject* node = <PyObject*>self.watched
+        while bits and lowest_bit(bits) < count:
+            field = fields[lowest_bit(bits)]
             bits &= bits - 1
-            value = read_slot(<Node>self.watched, field)
-            if field.shown_by:
-                self.commit_field(guarded, field, value)
-            elif field.container is not None or field.kind.cls is not None:
-                self.commit_field(shared, field, value)
-            else:
-                assign_primitive(shared, self.shared_slots, field, value)
+            if not assign_float32(shared, self.shared_slots, <Node>node, <Field>field):
+                self.commit_field(shared, guarded, <Field>field)
         self.noted_bits = 0
 
-    cdef int commit_field(self, Script script, Field field, object value) except -1:
+    cdef int commit_field(self, Script shared, Script guarded, Field field) except -1:
+        cdef Script script = guarded if field.shown_by else shared
         cdef PyObject** slots = self.slots_of(field)
+        value = read_slot(<Node>self.watched, field)
         if field.container is not None:
             value = <object>slots[field.index] or collection_record(self.journal, field, value)
-        elif field.kind.cls is not None and value is not None:
+        elif field.kind.cls is None:
+            return assign_primitive(script, slots, field, value)
+        elif value is not None:
             value = self.journal.record_for(value)
         return script.assign(slots, field, value)
+
+
+cdef inline bint assign_float32(Script script, PyObject** slots, Node node, Field field) except -1:
+    """`assign_primitive` for a public position that has moved, which is most of what changes."""
+    if not field.kind.is_float32 or field.shown_by:
+        return False
+    cdef PyObject* old = slots[field.index]
+    cdef PyObject* new = slot_of(node, field)[0]
+    if new == NULL or not (PyFloat_CheckExact(<object>old) and PyFloat_CheckExact(<object>new)):
+        return False
+    if PyFloat_AS_DOUBLE(<object>old) != PyFloat_AS_DOUBLE(<object>new):
+        Py_INCREF(<object>new)
+        slots[field.index] = new
+        Py_DECREF(<object>old)
+        operation(script, ADD | field.index)
+        append_float32(script, <float>PyFloat_AS_DOUBLE(<object>new))
+    return True
 
 
 cdef class ListRecord(Record):
