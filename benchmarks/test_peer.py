@@ -47,12 +47,8 @@ async def in_turns(our_trial, their_trial):
 
 async def test_a_hunt_costs_less_than_an_empty_colyseus_room(ratio):
     with Comparison(HUNTS, WATCHERS, 0, HUNTS_PACE) as comparison:
-        rounds = [
-            await asyncio.gather(
-                comparison.hunts("walk-away", HUNTS),
-                once(trials.ticking(COLYSEUS, "own_timer", HUNTS, HUNTS_PACE)),
-            )
-        ]
+        ours = await comparison.hunts("walk-away", HUNTS)
+    rounds = [(ours, await once(trials.ticking(COLYSEUS, "own_timer", HUNTS, HUNTS_PACE)))]
 
     assert ratio(f"{HUNTS} hunts", "cpu_us_per_room_second", rounds) < 1
     assert ratio(f"{HUNTS} hunts", "rss_kb_per_room", rounds) < 1
@@ -80,7 +76,7 @@ async def test_a_join_among_few_rooms_costs_less_than_on_colyseus(ratio):
     assert ratio("100 open rooms", "cpu_us_per_join", rounds) < 1
 
 
-async def test_a_join_among_many_rooms_costs_less_than_half_of_colyseuss(ratio):
+async def test_a_join_among_many_rooms_costs_less_than_half_as_much(ratio):
     sides = (trials.joins(side, 10_000, count=20, untimed=100) for side in (RELICA, COLYSEUS))
 
     assert ratio("10,000 open rooms", "cpu_us_per_join", await in_turns(*sides)) < 0.5

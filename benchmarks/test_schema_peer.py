@@ -1,4 +1,10 @@
-"""A small form of `python -m benchmarks.schema_peer`: the best of rounds that alternate."""
+"""A small form of `python -m benchmarks.schema_peer`.
+
+Each round is compared with the peer's next, which meets the same machine, and the middle ratio
+counts. The best round would not do: one quiet moment on one side would decide it.
+"""
+
+from statistics import median
 
 import pytest
 
@@ -6,13 +12,14 @@ from benchmarks.schema_peer.rounds import SCHEMA_5, compare
 from benchmarks.schema_peer.workloads import WORKLOADS
 from tests.support.sdk import require_sdks
 
-ROUNDS = 20
+ROUNDS = 25
 
 
 @pytest.mark.parametrize("workload", WORKLOADS)
 def test_a_patch_costs_less_than_with_colyseus_schema(report, workload):
     require_sdks()
-    ours, theirs = compare(workload, [SCHEMA_5], WORKLOADS[workload], ROUNDS)
+    rounds = compare(workload, [SCHEMA_5], WORKLOADS[workload], ROUNDS)
+    ratio = median(ours.cpu_us / theirs.cpu_us for ours, theirs in rounds)
 
-    report(f"{workload.__doc__}: {ours.cpu_us:.1f} µs, and {theirs.cpu_us:.1f} µs with schema 5")
-    assert ours.cpu_us < theirs.cpu_us
+    report(f"{workload.__doc__}: {ratio:.2f} times the CPU of @colyseus/schema 5")
+    assert ratio < 1

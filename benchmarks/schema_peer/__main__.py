@@ -3,6 +3,8 @@
 Run `python -m benchmarks.schema_peer` after `npm ci` in tests/sdk.
 """
 
+from statistics import median_low
+
 from benchmarks.schema_peer.rounds import SCHEMA_4, SCHEMA_5, compare
 from benchmarks.schema_peer.workloads import WORKLOADS
 
@@ -14,7 +16,8 @@ def main():
     print("| Each tick | Relica |", " | ".join(PEERS), "| Relica / faster peer |")
     print("| --- " * (len(PEERS) + 3) + "|")
     for workload, ticks in WORKLOADS.items():
-        ours, *peers = figures = compare(workload, PEERS.values(), ticks, ROUNDS)
+        rounds = compare(workload, PEERS.values(), ticks, ROUNDS)
+        ours, *peers = figures = [median_low(side) for side in zip(*rounds, strict=True)]
         cells = " | ".join(f"{cpu_us:.1f} µs, {size:.0f} B" for cpu_us, size in figures)
         ratio = ours.cpu_us / min(peer.cpu_us for peer in peers)
         print(f"| {workload.__doc__} | {cells} | {ratio:.2f} |", flush=True)

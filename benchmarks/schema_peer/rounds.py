@@ -62,7 +62,7 @@ class Peer(subprocess.Popen):
 
 
 def compare(workload, packages, ticks, rounds):
-    """The best round of Relica, and then of each package."""
+    """For each round, what it cost Relica and then each package."""
     with ExitStack() as stack:
         peers = [stack.enter_context(Peer(package, workload)) for package in packages]
         sides = [Relica(workload), *peers]
@@ -70,4 +70,4 @@ def compare(workload, packages, ticks, rounds):
         ours, *theirs = (side.last_state() for side in sides)
     if any(state != ours for state in theirs):
         raise RuntimeError(f"{workload.__name__}: the two sides did not make the same changes")
-    return [min(column) for column in zip(*played[WARMING_ROUNDS:], strict=True)]
+    return played[WARMING_ROUNDS:]
