@@ -1,7 +1,9 @@
 """Finding the server and the database that a command is about."""
 
 import asyncio
+import os
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
@@ -11,11 +13,14 @@ from relica.cli.loading import load_object
 from relica.errors import SetupError
 
 if TYPE_CHECKING:
+    from relica.durable.options import Pacing
     from relica.durable.rules import GameSpec
     from relica.server import Server
     from relica.store import Database
 
 T = TypeVar("T")
+
+_LONGEST_TICK_SECONDS = 60
 
 Db = Annotated[
     str | None,
@@ -28,6 +33,10 @@ Db = Annotated[
 ServerName = Annotated[
     str | None,
     typer.Argument(metavar="[MODULE:SERVER]", help="Your Server. Default: the bundled games."),
+]
+Content = Annotated[
+    Path | None,
+    typer.Option(envvar="RELICA_CONTENT", help="A folder of content for the bundled games."),
 ]
 
 
@@ -56,14 +65,45 @@ def games_of(server: "Server") -> list["GameSpec"]:
     return game_specs(server.matchmaker)
 
 
+def pacing_of(server: "Server") -> "Pacing":
+    """The clock, and the length of a stretch of history, that `serve` would have."""
+    from relica.durable.clock import GameClock
+    from relica.durable.options import DurableOptions, Pacing
+    from relica.settings import resolve
+
+    settings = resolve(server.settings, {}, os.environ)
+    return Pacing(DurableOptions(retention_days=settings.retention_days), GameClock(settings.speed))
+
+
+def guarding(server: "Server") -> AbstractContextManager[None]:
+    """Interrupts an endless tick as `serve` would, and after a minute if it would not."""
+    from relica.runtime.watchdog import watchdog
+    from relica.settings import resolve
+
+    return watchdog(
+        resolve(server.settings, {}, os.environ).max_tick_seconds or _LONGEST_TICK_SECONDS
+    )
+
+
 def with_database(
-    server: "Server", location: str | None, work: "Callable[[Database], Awaitable[T]]"
+    server: "Server",
+    location: str | None,
+    work: "Callable[[Database], Awaitable[T]]",
+    *,
+    older_too: bool = False,
 ) -> T:
     """Run `work` on an existing database, by default the server's own, which may be in use."""
+    location = server.settings.db if location is None else location
+    return with_location(location, work, older_too=older_too)
+
+
+def with_location(
+    location: str, work: "Callable[[Database], Awaitable[T]]", *, older_too: bool = False
+) -> T:
     from relica.store import StoreUnavailable, inspect_database
 
     async def run() -> T:
-        database = await inspect_database(server.settings.db if location is None else location)
+        database = await inspect_database(location, older_too=older_too)
         try:
             return await work(database)
         except StoreUnavailable as error:

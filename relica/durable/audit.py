@@ -1,28 +1,38 @@
 """Compares what players hold with what replays of their rooms and their trades add up to."""
 
+import secrets
 from collections import Counter
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from msgspec import DecodeError, json
 
-from relica.durable.packing import DamagedData, unpack_save
+from relica.durable.options import spell_id
 from relica.durable.payout import Earnings, Payout
-from relica.durable.replay import DamagedJournal, Replay, Stretch, state_at, stretches_of
+from relica.durable.replay import DamagedJournal, Replay, Stretch, stretches_of
 from relica.durable.rules import GameSpec, Rulebook
-from relica.runtime.watchdog import watched_call
+from relica.runtime.watchdog import TookTooLong, watched_call
 from relica.store import Database, StoreUnavailable
 from relica.store.evidence import (
     PlayerEvidence,
     RoomEvidence,
     StoredItem,
+    count_paused,
     count_pruned,
     find_strays,
     player_evidence,
     room_evidence,
 )
 from relica.store.records import Status
+
+_Evidence = TypeVar("_Evidence", RoomEvidence, PlayerEvidence)
+
+_MOST_OVERRUNS = 3
+"""Each takes the watchdog's whole limit, and all of a game's rooms may have the same one."""
+
+_OTHER_RULES = "they were played under other rules, and today's pay differently or fail on them"
+_TOO_SLOW = "a tick of today's code did not end in time"
 
 _Amounts = Mapping[tuple[str, str], int]
 """By player and balance."""
@@ -49,69 +59,105 @@ class Audit:
         self.ticks_replayed = 0
         self.ticks_skipped = 0
         self.players_checked = 0
+        self._unverified_rooms: Counter[str] = Counter()  # Both by the reason.
+        self._unverified_ticks: Counter[str] = Counter()
+        self._overruns: Counter[tuple[str, str]] = Counter()  # By game and rules.
 
     async def findings(self, sample: int | None = None) -> AsyncIterator[Finding]:
-        """With `sample`, of only the first so many rooms and players. Ids are random."""
-        async for room in room_evidence(self._database):
-            if self.rooms_replayed + self.rooms_skipped == sample:
-                break
-            self.rooms_paused += room.room.status == Status.PAUSED
+        """Differences as they are found, and then the notes. `sample` limits rooms and players."""
+        database = self._database
+        async for room in _some(lambda last: room_evidence(database, last), sample):
             for text in _compare_seats(room):
-                yield Finding(f"room {room.room.id}: {text}")
-            for finding in await self._check_room(room):
-                yield finding
-        async for player in player_evidence(self._database):
-            if self.players_checked == sample:
-                break
+                yield Finding(f"room {room.id}: {text}")
+            for text in await self._check_room(room):
+                yield Finding(text)
+        async for player in _some(lambda last: player_evidence(database, last), sample):
             self.players_checked += 1
             for text in _check_trades(player):
                 yield Finding(f"player {player.id}: {text}")
-        if sample is not None:
-            return
-        for text in await find_strays(self._database):
+        for text in await find_strays(database) if sample is None else ():
             yield Finding(text)
-        balances, items = await count_pruned(self._database)
+        async for text in self._notes(is_whole=sample is None):
+            yield Finding(text, is_difference=False)
+
+    async def _notes(self, *, is_whole: bool) -> AsyncIterator[str]:
+        for reason, rooms in self._unverified_rooms.items():
+            ticks = self._unverified_ticks[reason]
+            yield f"{ticks} ticks of {_rooms(rooms)} are taken on trust: {reason}"
+        balances, items = await count_pruned(self._database) if is_whole else (0, 0)
         if balances or items:
             text = f"{balances} balances and {items} items go back to pruned history or trades"
-            yield Finding(f"{text}; that part is taken on trust", is_difference=False)
+            yield f"{text}; that part is taken on trust"
+        self.rooms_paused = await count_paused(self._database)
+        if self.rooms_paused:
+            yield f"{_rooms(self.rooms_paused)} paused by a fault; see `relica rooms list`"
 
-    async def _check_room(self, evidence: RoomEvidence) -> list[Finding]:
+    async def _check_room(self, evidence: RoomEvidence) -> list[str]:
         room = evidence.room
         try:
-            stretches = stretches_of(room, evidence.journal)
+            stretches = stretches_of(room, evidence.journal, evidence.save)
         except DamagedJournal as damage:
-            self._skip(room.tick)
-            return [Finding(f"room {room.id} cannot be replayed: {damage}")]
-        if (rulebook := self._rulebooks.get(room.game)) is None:
-            self._skip(room.tick - stretches[0].start.tick)
-            reason = f"its game {room.game!r} is not in this server; name its MODULE:SERVER"
-            return [Finding(f"room {room.id} cannot be replayed: {reason}", is_difference=False)]
-        findings = [Finding(f"room {room.id}: {t}") for t in _check_totals(evidence, stretches)]
-        replayed = False
+            self.rooms_skipped += 1
+            self.ticks_skipped += room.tick
+            return [f"room {room.id} cannot be replayed: {damage}"]
+        differences = [f"room {room.id}: {text}" for text in _check_totals(evidence, stretches)]
+        verified, excuses = [], Counter[str]()
         for stretch in stretches:
             ticks = stretch.end_tick - stretch.start.tick
             try:
-                differences = await _replay(evidence, stretch, rulebook)
+                found = await self._verify(evidence, stretch)
             except DamagedJournal as damage:
                 self.ticks_skipped += ticks
-                findings.append(Finding(f"room {room.id} cannot be replayed: {damage}"))
-                continue
-            if differences and stretch.rules != rulebook.game.fingerprint:
-                self.ticks_skipped += ticks
-                span = f"ticks {stretch.start.tick} to {stretch.end_tick}"
-                text = f"room {room.id}: {span} were played under other rules"
-                findings.append(Finding(f"{text}, and are taken on trust", is_difference=False))
+                differences.append(f"room {room.id} cannot be replayed: {damage}")
+            except _Unverifiable as reason:
+                excuses[str(reason)] += ticks
             else:
-                replayed = True
-                self.ticks_replayed += ticks
-                findings += [Finding(f"room {room.id}: {text}") for text in differences]
-        self.rooms_replayed += replayed
-        self.rooms_skipped += not replayed
-        return findings
+                verified.append(ticks)
+                differences += [f"room {room.id}: {text}" for text in found]
+        self._unverified_rooms.update(excuses.keys())
+        self._unverified_ticks.update(excuses)
+        self.ticks_skipped += excuses.total()
+        self.ticks_replayed += sum(verified)
+        self.rooms_replayed += bool(verified)
+        self.rooms_skipped += not verified
+        return differences
 
-    def _skip(self, ticks: int) -> None:
-        self.rooms_skipped += 1
-        self.ticks_skipped += ticks
+    async def _verify(self, evidence: RoomEvidence, stretch: Stretch) -> list[str]:
+        """Today's code is tried on every stretch, and held to account for its own."""
+        name = evidence.room.game
+        if (rulebook := self._rulebooks.get(name)) is None:
+            raise _Unverifiable(f"its game {name!r} is not in this server; name its MODULE:SERVER")
+        if self._overruns[name, stretch.rules] >= _MOST_OVERRUNS:
+            raise _Unverifiable(_TOO_SLOW)
+        try:
+            differences = await _replay(evidence, stretch, rulebook)
+        except TookTooLong:
+            self._overruns[name, stretch.rules] += 1
+            raise _Unverifiable(_TOO_SLOW) from None
+        if differences and stretch.rules != rulebook.game.fingerprint:
+            raise _Unverifiable(_OTHER_RULES)
+        return differences
+
+
+class _Unverifiable(Exception):
+    """Says why a stretch is taken on trust, in the same words for every room."""
+
+
+def _rooms(number: int) -> str:
+    return f"{number} room{'s' * (number != 1)}"
+
+
+async def _some(
+    read_after: Callable[[str], AsyncIterator[_Evidence]], sample: int | None
+) -> AsyncIterator[_Evidence]:
+    """Ids are random, so a run of them from anywhere is a fair sample, and another each time."""
+    start, taken = "" if sample is None else spell_id(secrets.randbits(96)), 0
+    for last in dict.fromkeys((start, "")):
+        async for evidence in read_after(last):
+            if taken == sample or (last != start and evidence.id > start):
+                return
+            taken += 1
+            yield evidence
 
 
 async def _replay(evidence: RoomEvidence, stretch: Stretch, rulebook: Rulebook) -> list[str]:
@@ -122,22 +168,19 @@ async def _replay(evidence: RoomEvidence, stretch: Stretch, rulebook: Rulebook) 
     try:
         replay = await Replay.of(stretch, rulebook)
         for effects in replay.play(effects_only=True):
-            payout = Payout(evidence.room.id, replay.rules.catalog, earnings)
+            payout = Payout(evidence.id, replay.rules.catalog, earnings)
             watched_call(payout.collect, game.settle, effects)
             earnings.statements.clear()
-        same_rules = stretch.rules == game.fingerprint
-        if same_rules:
+        if stretch.rules == game.fingerprint:
             replay.check_end()
-        end_state = replay.simulation.snapshot_json()
-    except (DamagedJournal, StoreUnavailable):
+            replay.check_end_state()
+    except (DamagedJournal, StoreUnavailable, TookTooLong):
         raise
     except Exception as error:
         return [f"{type(error).__name__}: {error}"]
-    items = [item for item in evidence.items if stretch.start_seq < item.seq <= stretch.end_seq]
-    differences = [*_compare_earnings(paid, earnings.credits), *_compare_items(items, earnings)]
-    if same_rules and (saved := _state_after(evidence, stretch)) and saved != end_state:
-        differences.append(f"its state at tick {stretch.end_tick} is not the one a replay reaches")
-    return differences
+    after_seq = stretch.start_seq
+    items = [item for item in evidence.items if after_seq < item.seq <= stretch.end_seq]
+    return [*_compare_earnings(paid, earnings.credits), *_compare_items(items, earnings)]
 
 
 def _paid_in(evidence: RoomEvidence, stretch: Stretch) -> _Amounts | None:
@@ -145,15 +188,6 @@ def _paid_in(evidence: RoomEvidence, stretch: Stretch) -> _Amounts | None:
         return {key: amount - evidence.openings[key] for key, amount in evidence.earnings.items()}
     paid = stretch.next_start.paid
     return None if paid is None else {(player, name): amount for player, name, amount in paid}
-
-
-def _state_after(evidence: RoomEvidence, stretch: Stretch) -> bytes | None:
-    """A damaged save is no difference, since the room is then rebuilt from its journal."""
-    if stretch.next_start:
-        return state_at(stretch.next_start)
-    with suppress(DamagedData):
-        return unpack_save(evidence.save.state)[0] if evidence.save else None
-    return None
 
 
 def _check_totals(evidence: RoomEvidence, stretches: Sequence[Stretch]) -> Iterator[str]:
@@ -169,8 +203,9 @@ def _check_totals(evidence: RoomEvidence, stretches: Sequence[Stretch]) -> Itera
                     f"player {player} holds {held} {name} from its earlier history, "
                     f"which paid {recorded[player, name]}"
                 )
+    after_seq = stretches[0].start_seq
     for item in evidence.items:
-        if not stretches[0].start_seq < item.seq <= evidence.room.seq:
+        if not after_seq < item.seq <= evidence.room.seq:
             yield f"player {item.player_id} has item {item.id}, which a replay never gives"
 
 

@@ -47,13 +47,13 @@ def describe(error: BaseException, tick: int, now_ms: int) -> Fault:
     """Faults share an id if they are of one type, from one place, and alike in their words."""
     message = " ".join(str(error).split())
     place = _place(error)
-    cause = _printable(f"{type(error).__name__}: {message}"[:_LONGEST_CAUSE] + place)
+    cause = printable(f"{type(error).__name__}: {message}"[:_LONGEST_CAUSE] + place)
     # An endless loop is interrupted at any of its lines.
     where = place.rpartition(" in ")[2] if isinstance(error, TookTooLong) else place
     kind = f"{type(error).__name__} {_PARTICULARS.sub('', message)} {where}"
-    fault_id = hashlib.sha256(_printable(kind).encode()).hexdigest()[:8]
+    fault_id = hashlib.sha256(printable(kind).encode()).hexdigest()[:8]
     text = "".join(traceback.format_exception(error))[-_LONGEST_TRACEBACK:]
-    return Fault("\n".join(map(_printable, text.splitlines())), tick, fault_id, cause, now_ms)
+    return Fault("\n".join(map(printable, text.splitlines())), tick, fault_id, cause, now_ms)
 
 
 def _place(error: BaseException) -> str:
@@ -66,6 +66,6 @@ def _place(error: BaseException) -> str:
     return ""
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """An error may quote a player, and it goes to terminals and logs."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

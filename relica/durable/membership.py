@@ -24,7 +24,7 @@ def this_host() -> str:
     return f"{socket.gethostname()} {boot} {Path('/proc/self/ns/pid').stat().st_ino}"
 
 
-def _is_running(pid: int) -> bool:
+def is_running(pid: int) -> bool:
     try:
         os.kill(pid, 0)
     except OSError as error:
@@ -121,5 +121,5 @@ class Membership:
         # Silence is counted in our own beats, so no two clocks need agree.
         excused = self._grace_beats and process.id not in self._heard_since_outage
         silent = silent_beats >= BEATS_PER_LEASE and not excused
-        exited = process.host == self.me.host and not _is_running(process.pid)
+        exited = process.host == self.me.host and not is_running(process.pid)
         return self._database.exclusive or silent or exited

@@ -1,18 +1,21 @@
 """Plays a room's history again, a stretch at a time, from its journal."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
 from msgspec import DecodeError, json
 
-from relica.durable.packing import DamagedData, unpack
+from relica.durable.faults import describe
+from relica.durable.packing import DamagedData, unpack, unpack_save
 from relica.durable.rules import Rulebook, Rules, UnusableCatalog
 from relica.runtime.running import guarded
+from relica.runtime.watchdog import watched_call
 from relica.sim import Command, Event, Refused, Simulation
-from relica.store import Database
-from relica.store.records import UNKNOWN_RULES, EntryKind, JournalEntry, SavedRoom
-from relica.store.rooms import read_journals, read_room
+from relica.store import Database, StoreUnavailable
+from relica.store.records import UNKNOWN_RULES, EntryKind, JournalEntry, Save, SavedRoom, StoredRoom
+from relica.store.rooms import ROOM_COLUMNS, read_journals, with_saves
 
 _STRIDE_TICKS = 1000
 
@@ -38,6 +41,8 @@ class Stretch(NamedTuple):
     end_seq: int
     next_start: JournalEntry | None
     """None if it ends at the room's last commit."""
+    save: Save | None = None
+    """The room's, if it does."""
 
     @property
     def rules(self) -> str:
@@ -48,23 +53,37 @@ class Stretch(NamedTuple):
     def start_seq(self) -> int:
         return _seq_at(self.start)
 
+    def end_state(self) -> bytes | None:
+        """None if the save is damaged, or from the first step, when it could lag behind."""
+        if self.next_start:
+            return state_at(self.next_start)
+        with suppress(DamagedData):
+            if self.save and self.save.rules == self.rules != UNKNOWN_RULES:
+                return unpack_save(self.save.state)[0]
+        return None
 
-async def read_history(database: Database, room_id: str) -> tuple[SavedRoom, list[Stretch]]:
+
+async def read_history(database: Database, room_id: str) -> tuple[StoredRoom, list[Stretch]]:
     async with database.snapshot() as reads:
-        room = await read_room(reads, room_id)
+        rows = await reads.fetch(f"SELECT {ROOM_COLUMNS} FROM rooms WHERE id = $1", room_id)
+        found = await with_saves(reads, rows)
         try:
             journal = (await read_journals(reads, [room_id]))[room_id]
         except DecodeError as error:
             raise DamagedJournal(f"its journal is damaged: {error}") from error
-    if room is None:
+    if not found:
         raise CannotReplay("there is no such room, or it has been pruned")
-    return room, stretches_of(room, journal)
+    return found[0], stretches_of(found[0].row, journal, found[0].save)
 
 
-def stretches_of(room: SavedRoom, journal: Sequence[JournalEntry]) -> list[Stretch]:
+def stretches_of(
+    room: SavedRoom, journal: Sequence[JournalEntry], save: Save | None
+) -> list[Stretch]:
     starts = [index for index, entry in enumerate(journal) if entry.kind == EntryKind.START]
     if starts[:1] != [0]:
         raise DamagedJournal("its journal is damaged, or has no first snapshot")
+    for start in starts:
+        _seq_at(journal[start])
     return [
         *(
             Stretch(
@@ -72,7 +91,7 @@ def stretches_of(room: SavedRoom, journal: Sequence[JournalEntry]) -> list[Stret
             )
             for a, b in pairwise(starts)
         ),
-        Stretch(journal[starts[-1]], journal[starts[-1] + 1 :], room.tick, room.seq, None),
+        Stretch(journal[starts[-1]], journal[starts[-1] + 1 :], room.tick, room.seq, None, save),
     ]
 
 
@@ -84,8 +103,12 @@ def state_at(start: JournalEntry) -> bytes:
 
 
 def _seq_at(start: JournalEntry) -> int:
-    seq: int = (start.detail if "seq" in start.detail else json.decode(state_at(start)))["seq"]
-    return seq
+    try:
+        if "seq" in start.detail.keys():  # noqa: SIM118 (A damaged one may be no dict.)
+            return int(start.detail["seq"])
+        return int(json.decode(state_at(start))["seq"])
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise DamagedJournal(f"its journal is damaged at tick {start.tick}: {error}") from error
 
 
 class Replay:
@@ -131,9 +154,17 @@ class Replay:
                 f"the room after {stretch.end_seq}"
             )
 
+    def check_end_state(self) -> None:
+        """After `play`. The room's own state is migrated first, and its spelling does not count."""
+        if (saved := self._stretch.end_state()) is None or saved == self._runner.save():
+            return
+        if self.rules.restore(saved).snapshot() != self.simulation.snapshot():
+            tick = self._stretch.end_tick
+            raise Diverged(f"its state at tick {tick} is not the one that a replay reaches")
+
     def _apply(self, command: Command) -> list[Event]:
         try:
-            return self.simulation.apply(command)
+            return watched_call(self.simulation.apply, command)
         except Refused as refusal:
             raise Diverged(
                 f"the replay refuses {command.name!r} at tick {self.simulation.tick}: {refusal}"
@@ -142,5 +173,23 @@ class Replay:
     def _advance_to(self, tick: int, effects_only: bool) -> Iterator[list[Event]]:
         simulation = self.simulation
         while simulation.tick < tick:
-            ticks = min(tick - simulation.tick, _STRIDE_TICKS + max(simulation.quiet_ticks(), 0))
+            quiet_ticks = max(watched_call(simulation.quiet_ticks), 0)
+            ticks = min(tick - simulation.tick, _STRIDE_TICKS + quiet_ticks)
             yield self._runner.play(ticks, watched=not effects_only)
+
+
+async def why_not(stretch: Stretch, rulebook: Rulebook) -> str:
+    """Why today's code cannot stand in for the stretch's own. Empty if it ends up the same."""
+    try:
+        replay = await Replay.of(stretch, rulebook)
+        for _ in replay.play(effects_only=True):
+            pass
+        replay.check_end()
+        replay.check_end_state()
+    except (DamagedJournal, StoreUnavailable):
+        raise
+    except (CannotReplay, Diverged) as error:
+        return str(error)
+    except Exception as error:
+        return describe(error, 0, 0).cause
+    return ""

@@ -1,6 +1,6 @@
 """The transaction that pays many rooms at once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from operator import attrgetter, itemgetter
 
@@ -128,10 +128,13 @@ async def _compare_and_set(
     return {row[0] for row in await transaction.fetch_batch(_COMPARE_AND_SET, rows)}
 
 
-async def _pay(transaction: Transaction, commits: Sequence[RoomCommit], now_ms: int) -> None:
-    outsiders = [(player,) for commit in commits for player in commit.outsiders]
-    for (player,) in await transaction.fetch_batch(_UNKNOWN_PLAYERS, outsiders):
+async def require_players(reads: Transaction, payees: Iterable[str]) -> None:
+    for (player,) in await reads.fetch_batch(_UNKNOWN_PLAYERS, [(one,) for one in payees]):
         raise LookupError(f"settle pays {player!r}, which is not the id of any player")
+
+
+async def _pay(transaction: Transaction, commits: Sequence[RoomCommit], now_ms: int) -> None:
+    await require_players(transaction, (player for c in commits for player in c.outsiders))
     await _write_history(transaction, commits, now_ms)
     await add_to_ledger(transaction, [credit for c in commits for credit in c.credits])
     await transaction.execute_batch(_GIVE_ITEMS, [item for c in commits for item in c.items])

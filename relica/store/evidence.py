@@ -56,6 +56,10 @@ class RoomEvidence(Struct):
     items: list[StoredItem] = []
     seated: set[str] = set()
 
+    @property
+    def id(self) -> str:
+        return self.room.id
+
 
 class PlayerEvidence(Struct):
     """One player's holdings, and the trades that should account for them."""
@@ -133,6 +137,11 @@ async def find_strays(database: Database) -> list[str]:
             f"SELECT player_id, amount, name, source FROM ledger WHERE {unknown}"
         )
         items = await reads.fetch(f"SELECT player_id, id, source FROM items WHERE {unknown}")
+        # A room's items are found by their ids, so no replay would be compared with these.
+        misnamed = await reads.fetch(
+            """SELECT source, player_id, id FROM items
+            WHERE source <> '' AND NOT (id > source || ':' AND id < source || ';')"""
+        )
         seats = await reads.fetch(
             """SELECT id, room_id FROM players WHERE room_id IS NOT NULL AND NOT EXISTS (
                 SELECT 1 FROM rooms WHERE rooms.id = room_id AND ended_ms IS NULL)"""
@@ -140,6 +149,10 @@ async def find_strays(database: Database) -> list[str]:
     return [
         *("player {} holds {} {} from {}, which is no room".format(*row) for row in amounts),
         *("player {} has item {} from {}, which is no room".format(*row) for row in items),
+        *(
+            "room {}: player {} has item {}, which a replay never gives".format(*r)
+            for r in misnamed
+        ),
         *("player {} has a seat in {}, which is not running".format(*row) for row in seats),
     ]
 
@@ -150,3 +163,8 @@ async def count_pruned(database: Database) -> tuple[int, int]:
             (SELECT count(*) FROM items WHERE source = '' OR spent_in = 0)"""
     )
     return balances, items
+
+
+async def count_paused(database: Database) -> int:
+    ((rooms,),) = await database.fetch("SELECT count(*) FROM rooms WHERE status = 'paused'")
+    return int(rooms)

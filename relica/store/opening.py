@@ -62,7 +62,7 @@ async def open_database(
         return database
 
 
-async def inspect_database(location: str) -> Database:
+async def inspect_database(location: str, *, older_too: bool = False) -> Database:
     """Open for reading, beside a live server if there is one. Creates and migrates nothing."""
     async with _opening(location, 10 * TIMEOUT_SECONDS, create=False) as database:
         async with database.snapshot() as reads:
@@ -71,6 +71,6 @@ async def inspect_database(location: str) -> Database:
             stored = await stored_version(reads, "relica")
         known = len(relica_steps(database.dialect))
         refuse_newer(database, "relica", stored, known)
-        if stored < known:
+        if stored < known and not older_too:
             raise SetupError(f"{database.name} needs migrating; start this release's server on it")
         return database

@@ -127,9 +127,11 @@ async def _prune_stretches(transaction: Transaction, before_ms: int) -> int:
 
 
 async def _prune_trades(transaction: Transaction, before_ms: int) -> int:
+    """Those made in a paused room stay, since they say what its players stand to lose."""
     trades = await transaction.fetch(
         """DELETE FROM trades WHERE (player_id, revision) IN (
-            SELECT player_id, revision FROM trades WHERE made_ms < $1 LIMIT $2)
+            SELECT player_id, revision FROM trades WHERE made_ms < $1 AND NOT EXISTS (
+                SELECT 1 FROM rooms WHERE id = trades.room_id AND status = 'paused') LIMIT $2)
         RETURNING player_id, balances, spent_items""",
         before_ms,
         _PAGE,

@@ -1,8 +1,6 @@
 """Replay, audit, retention and copying, through the commands where users meet them."""
 
-import asyncio
 import json
-import subprocess
 
 import pytest
 
@@ -14,19 +12,14 @@ from relica.store import Database
 from relica.store.copying import copy_database
 from relica.store.retention import prune
 from relica.testing import boot
+from tests.cli.running import relica
 from tests.support.auditing import assert_clean_audit, audit
 from tests.support.mine import MineRoom, mine_server, miner
-from tests.support.server import RELICA, clean_environment
 from tests.support.waiting import eventually
 
 MINE = "tests.support.mine:server"
 LAST_GEM = "(SELECT max(id) FROM items WHERE spent_in IS NULL)"
 DAY_SECONDS = 86_400
-
-
-async def relica(*arguments):
-    options = {"env": clean_environment(), "capture_output": True, "text": True}
-    return await asyncio.to_thread(subprocess.run, [*RELICA, *arguments], **options)
 
 
 async def earn_and_spend(booted):
@@ -60,11 +53,12 @@ async def earn_and_spend(booted):
             f" FROM items WHERE id = {LAST_GEM}",
             "item gift, which a replay never gives",
         ),
-        ("UPDATE ledger SET amount = amount + 9, opening = 9", "ore from it, but a replay"),
+        ("UPDATE ledger SET amount = amount + 9, opening = 9", "earlier history, which paid 0"),
         ("DELETE FROM journal WHERE detail LIKE '%pick%'", "Diverged"),
         ("DELETE FROM journal", "no first snapshot"),
         ("UPDATE journal SET detail = '{'", "journal is damaged"),
-        ("UPDATE journal SET state = NULL", "first snapshot is damaged"),
+        ("UPDATE journal SET state = NULL", "snapshot at tick 0 is damaged"),
+        ("UPDATE journal SET detail = '7' WHERE kind = 'start'", "journal is damaged"),
         ("UPDATE trades SET balances = 'free'", "is damaged"),
         ("UPDATE players SET room_id = NULL", "plays in it without a seat"),
     ],
@@ -117,14 +111,14 @@ async def test_pruning_forgets_history_and_changes_no_holding(mine, db_location)
     await room.request("leave")
     playing, _ = await earn_and_spend(mine)
     before = [await client.get("/me") for client in (finished, playing)]
-    database, clock = mine.server.db, mine.server.matchmaker.durable.keeper.clock
+    database, clock = mine.server.db, mine.server.matchmaker.durable.rooms.clock
 
     await prune(database, clock.wall_ms() - 1000 * DAY_SECONDS)
     assert len(await database.fetch("SELECT id FROM rooms")) == 2
     await prune(database, clock.wall_ms() + 1)
 
     assert [await client.get("/me") for client in (finished, playing)] == before
-    for table, column in (("rooms", "id"), ("journal", "room_id"), ("checkpoints", "room_id")):
+    for table, column in (("rooms", "id"), ("journal", "room_id"), ("saves", "room_id")):
         kept = await database.fetch(f"SELECT DISTINCT {column} FROM {table}")
         assert [row[0] for row in kept] == [before[1]["room"]]
     assert await database.fetch("SELECT * FROM trades") == []
@@ -205,8 +199,7 @@ async def test_a_backup_of_a_live_server_plays_on_and_pays_the_same(mine, db_loc
 
     async with boot(mine_server(), frozen=True, db=backup, lease_seconds=0.3) as restored:
         twin = restored.client(client.token)
-        keeper = restored.server.matchmaker.durable.keeper
-        await eventually(lambda: keeper.roster.runs)
+        await eventually(lambda: len(restored.server.matchmaker.durable.rooms.loaded))
         await restored.advance(100)
         assert (await twin.get("/me"))["ore"] == (await client.get("/me"))["ore"]
         await assert_clean_audit(restored.server, backup)

@@ -91,7 +91,7 @@ def test_durable_rooms_show_their_faults_states_and_lag_through_a_restart(browse
     page.get_by_label("Method").select_option("joinOrCreate")
     page.get_by_label("First message").select_option("none")
     join(page, "shaky")
-    expect(log).to_contain_text(re.compile("left shaky|error"))
+    expect(log).to_contain_text('"paused"')
     join(page, "mine")
     expect(log).to_contain_text('"ore"')
     room_id = region(page, "State").get_by_role("link").inner_text()
@@ -100,9 +100,19 @@ def test_durable_rooms_show_their_faults_states_and_lag_through_a_restart(browse
     expect(log.locator(".reply")).to_contain_text(room_id)
     assert page.evaluate("localStorage.getItem('colyseus-auth-token')") == "a guest of the game"
 
-    press(page, "Set aside", "link")
-    expect(page.locator(".cause")).to_have_text(f"RuntimeError: the roof fell in {MARKUP}")
-    expect(page.locator(".command")).to_contain_text(re.compile(r"relica replay \w+ .* --fault"))
+    press(page, "Paused", "link")
+    for _ in ("among its fault's rooms", "on its own page"):
+        expect(page.locator(".cause")).to_contain_text(f"RuntimeError: the roof fell in {MARKUP}")
+        expect(page.locator(".people li")).to_contain_text("account")
+        commands = (r"relica replay \w+ .* --fault", "relica rooms resume ", "relica rooms end ")
+        expect(page.locator(".command")).to_have_text(list(map(re.compile, commands)))
+        if link := page.locator(".waiting a").all():
+            link[0].click()
+            expect(region(page, "Paused")).to_be_visible()
+    page.set_viewport_size({"width": 320, "height": 640})
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    page.set_viewport_size({"width": 1280, "height": 800})
+    assert page.locator("img").count() == 0
 
     press(page, "Rooms", "link")
     page.get_by_label("Room id").fill(f" {room_id[:6]} ")
@@ -118,4 +128,5 @@ def test_durable_rooms_show_their_faults_states_and_lag_through_a_restart(browse
     expect(page.get_by_role("alert")).to_contain_text("does not answer")
     server.start()
     expect(page.get_by_role("alert")).to_be_hidden()
-    expect(page.locator(".tile", has_text="Durable rooms").locator("dd")).to_have_text("1")
+    expect(page.locator(".tile", has_text="Paused").locator("dd")).to_have_text("1")
+    expect(page.locator(".tile", has_text="Overdue").locator("dd")).to_have_text("0")

@@ -8,13 +8,15 @@ import aiohttp
 import pytest
 
 from relica.server.operator import local
-from relica.server.operator.saved import BY_PREFIX, BY_STATUS
+from relica.server.operator.figures import combined
+from relica.server.operator.saved import BY_DUE, BY_PREFIX, BY_STATUS
 from relica.testing import boot
 from tests.support.mine import miner
 from tests.support.server import RELICA, clean_environment
+from tests.support.waiting import eventually
 from tests.web.operated import MARKUP, PASSWORD, server
 
-READINGS = ("types", "rooms", "room", "live/figures", "live/rooms", "live/room")
+READINGS = ("types", "rooms", "room", "faults", "live/figures", "live/rooms", "live/room")
 
 
 class Operator:
@@ -52,13 +54,13 @@ async def operating(password=PASSWORD, **settings):
 
 
 async def save_rooms(count):
-    """Idle rows, which no server loads."""
+    """Rows that sleep for ever, which no server loads."""
     await server.db.execute(
         f"""WITH RECURSIVE numbers(n) AS (
             SELECT 100000 UNION ALL SELECT n + 1 FROM numbers WHERE n < {99_999 + count})
         INSERT INTO rooms (id, game, options, status, owner,
             epoch, state_version, commit_number, tick, seq, tick_time_ms)
-        SELECT 'r' || n, 'game' || n % 3, '{{}}', 'idle', 'owner' || n % 2, 1, 1, 1, 0, 0, 0
+        SELECT 'r' || n, 'game' || n % 3, '{{}}', 'sleeping', 'owner' || n % 2, 1, 1, 1, 0, 0, 0
         FROM numbers"""
     )
     return [f"r{100_000 + n}" for n in range(count)]
@@ -120,7 +122,7 @@ async def test_pages_of_durable_rooms_hold_each_room_once(db_location):
     async with operating(db=db_location) as operator:
         ids = await save_rooms(230)
 
-        assert sorted(await operator.every_id("rooms", status="idle")) == ids
+        assert sorted(await operator.every_id("rooms", status="sleeping")) == ids
         assert await operator.every_id("rooms", prefix="r1001") == ids[100:200]
         assert await operator.every_id("rooms", prefix=ids[7]) == [ids[7]]
         assert await operator.every_id("rooms", prefix="%") == []
@@ -133,11 +135,13 @@ async def test_among_100_000_rooms_a_page_neither_scans_nor_sorts(db_location):
     async with operating(db=db_location):
         await save_rooms(100_000)
         explain = "EXPLAIN QUERY PLAN" if server.db.dialect == "sqlite" else "EXPLAIN"
+        await server.db.execute("UPDATE rooms SET due_ms = CAST(substr(id, 3) AS BIGINT)")
         await server.db.execute("ANALYZE rooms")
         for sql, *values in (
-            (BY_STATUS, "idle", "owner1", "game1", "r150000"),
-            (BY_STATUS, "idle", "", "", ""),
+            (BY_STATUS, "sleeping", "owner1", "game1", "r150000"),
+            (BY_STATUS, "sleeping", "", "", ""),
             (BY_PREFIX, "r1", "r1~"),
+            (BY_DUE, 0, "game1", 50_000),
         ):
             plan = "\n".join(row[-1] for row in await server.db.fetch(f"{explain} {sql}", *values))
 
@@ -166,12 +170,14 @@ async def test_open_rooms_past_the_listed_ones_are_found_only_by_id(monkeypatch)
 async def test_a_state_is_shown_without_the_generators_words():
     async with operating(frozen=True) as operator:
         _, room = await miner(operator.booted)
-        words = server.matchmaker.durable.keeper.roster.runs[room.room_id].sim.state["rng"]
+        words = server.matchmaker.durable.rooms.loaded.get(room.room_id).progress.simulation.state[
+            "rng"
+        ]
 
         live = await operator.read("live/room", id=room.room_id)
         saved = await operator.read("room", id=room.room_id)
 
-    (player,) = saved["seated"]
+    (player,) = (one["id"] for one in saved["seated"])
     assert [seat["player"] for seat in live["open"]["seats"]] == [player]
     assert live["run"]["state"]["miners"][0]["id"] == saved["state"]["miners"][0]["id"] == player
     assert live["run"]["state"]["rng"] == saved["state"]["rng"] == "(hidden)"
@@ -194,17 +200,84 @@ async def test_the_figures_count_ticks_and_commits():
     assert sum(sample["roomCommits"] for sample in samples) >= 1
 
 
-async def test_the_command_shown_for_a_room_set_aside_raises_its_error_again(tmp_path):
-    async with operating(db=str(tmp_path / "my game.db"), speed=20) as operator:
-        await miner(operator.booted, target="shaky")
-        while not (rooms := (await operator.read("rooms", status="set_aside"))["rooms"]):  # noqa: ASYNC110
-            await asyncio.sleep(0.05)
-    fault = rooms[0]["fault"]
+async def fall_asleep(operator, room):
+    await room.leave()
+    loaded = server.matchmaker.durable.rooms.loaded
 
-    command = [*RELICA, *shlex.split(fault["command"])[1:]]
-    options = {"cwd": tmp_path, "env": clean_environment(), "capture_output": True, "text": True}
-    done = await asyncio.to_thread(subprocess.run, command, **options)
+    async def asleep():
+        await operator.booted.advance(11)
+        return not loaded.get(room.room_id)
 
-    assert MARKUP in fault["error"]
-    assert done.returncode == 1
-    assert "the roof fell in" in done.stderr
+    await eventually(asleep)
+
+
+async def test_looking_at_a_sleeping_room_wakes_it_and_a_list_does_not(db_location):
+    async with operating(db=db_location, frozen=True) as operator:
+        rooms = server.matchmaker.durable.rooms
+        _, room = await miner(operator.booted)
+        await room.request("nap", {"ticks": 2000})
+        await fall_asleep(operator, room)
+        rooms.clock.skip(20)
+
+        (listed,) = (await operator.read("rooms", status="sleeping"))["rooms"]
+        assert await operator.every_id("rooms", prefix=room.room_id) == [room.room_id]
+        assert listed["dueMs"] > listed["nowMs"] and len(rooms.loaded) == 0
+
+        run = (await operator.read("live/room", id=room.room_id))["run"]
+        assert run["tick"] == run["state"]["tick"] >= listed["tick"] + 400
+        assert run["tick"] == (await server.game("mine").simulation(room.room_id)).tick
+        assert (await operator.read("room", id=room.room_id))["status"] == "playing"
+
+
+async def test_sleeping_overdue_and_paused_rooms_are_told_apart(db_location):
+    async with operating(db=db_location, frozen=True) as operator:
+        _, shaky = await miner(operator.booted, target="shaky")
+        await operator.booted.advance(2)
+        late, *sleepers = await save_rooms(3)
+        # Of a game that was served once, so that nothing wakes it.
+        await server.db.execute("INSERT INTO releases VALUES ('old', 1, '', '', 1, 0, 0)")
+        await server.db.execute("UPDATE rooms SET game = 'old', due_ms = 1 WHERE id = $1", late)
+
+        async def counted():
+            census = (await operator.read("live/figures"))["census"]
+            return (census["sleeping"], census["overdue"], census["paused"]) == (2, 1, 1)
+
+        await eventually(counted)
+        page = await operator.read("rooms", status="sleeping")
+        statuses = {room["id"]: room["status"] for room in page["rooms"]}
+        assert statuses == {late: "overdue", **dict.fromkeys(sleepers, "sleeping")}
+        assert await operator.every_id("rooms", status="overdue") == [late]
+        assert await operator.every_id("rooms", status="paused") == [shaky.room_id]
+
+
+def test_the_census_is_not_summed_over_processes():
+    report = {"processes": 1, "openRooms": 1, "sockets": 1, "latestMs": None, "samples": []}
+    both = combined([report | {"durable": {"rooms": 3}, "census": {"sleeping": 7}}] * 2)
+
+    assert (both["durable"], both["census"]) == ({"rooms": 6}, {"sleeping": 7})
+
+
+async def test_the_commands_shown_for_a_paused_room_work(tmp_path):
+    async def run(command):
+        options = {"cwd": tmp_path, "env": clean_environment(), "capture_output": True}
+        words = [*RELICA, *shlex.split(command)[1:]]
+        return await asyncio.to_thread(subprocess.run, words, text=True, **options)
+
+    async with operating(db=str(tmp_path / "my game.db"), frozen=True) as operator:
+        _, room = await miner(operator.booted, target="shaky")
+        await operator.booted.advance(2)
+        saved = await operator.read("room", id=room.room_id)
+        (shared,) = (await operator.read("faults"))["faults"]
+        fault = saved["fault"]
+        assert MARKUP in fault["error"] and MARKUP in fault["cause"]
+        assert (shared["id"], shared["rooms"], shared["players"]) == (fault["id"], 1, 1)
+        assert shared["examples"] == [{"id": room.room_id, "seated": saved["seated"]}]
+
+        replayed = await run(fault["replay"])
+        assert replayed.returncode == 1
+        assert "the roof fell in" in replayed.stderr
+        assert (await run(shared["end"])).returncode == 0
+
+        ended = await operator.read("room", id=room.room_id)
+        assert (ended["status"], ended["fault"]["end"]) == ("finished", None)
+        assert (await operator.read("faults"))["faults"] == []

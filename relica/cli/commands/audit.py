@@ -1,30 +1,41 @@
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from relica.cli.servers import Db, ServerName, games_of, load_server, with_database
+from relica.cli.servers import Db, ServerName, games_of, guarding, load_server, with_database
 
 if TYPE_CHECKING:
     from relica.store import Database
 
 
-def audit(server: ServerName = None, db: Db = None) -> None:
+def audit(
+    server: ServerName = None,
+    db: Db = None,
+    sample: Annotated[
+        int | None,
+        typer.Option(
+            min=1, envvar="RELICA_SAMPLE", help="Only so many rooms and players, picked at random."
+        ),
+    ] = None,
+) -> None:
     """Replay every room and compare with what players hold. Exits 1 if anything differs."""
+    from relica.cli.terminal import count, say
     from relica.durable.audit import Audit
 
     served = load_server(server)
 
     async def report(database: "Database") -> int:
         checking, differences = Audit(database, games_of(served)), 0
-        async for finding in checking.findings():
+        async for finding in checking.findings(sample):
             differences += finding.is_difference
-            print("DIFFERS" if finding.is_difference else "note", finding.text, sep=": ")
-        print(
-            f"{_count(checking.rooms_replayed, 'room')} replayed "
-            f"({_count(checking.ticks_replayed, 'tick')}), {checking.rooms_skipped} could not be, "
-            f"{_count(checking.players_checked, 'player')} checked: "
-            f"{_count(differences, 'difference') if differences else 'no differences'}"
+            say(f"{'DIFFERS' if finding.is_difference else 'note'}: {finding.text}")
+        say(
+            f"{'In a sample, ' if sample else ''}{count(checking.rooms_replayed, 'room')} replayed "
+            f"({count(checking.ticks_replayed, 'tick')}), {checking.rooms_skipped} could not be, "
+            f"{count(checking.ticks_skipped, 'tick')} not verified, "
+            f"{count(checking.players_checked, 'player')} checked: "
+            f"{count(differences, 'difference') if differences else 'no differences'}"
         )
         if differences:
             return 1
@@ -33,8 +44,5 @@ def audit(server: ServerName = None, db: Db = None) -> None:
             return 2
         return 0
 
-    raise typer.Exit(with_database(served, db, report))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    with guarding(served):
+        raise typer.Exit(with_database(served, db, report))

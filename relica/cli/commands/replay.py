@@ -4,13 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from relica.cli.servers import Db, ServerName, games_of, load_server, with_database
+from relica.cli.servers import Db, ServerName, guarding, load_server, with_database
 from relica.errors import SetupError
 
 if TYPE_CHECKING:
-    from relica.durable.replay import Replay
     from relica.server import Server
-    from relica.store import Database
 
 
 def replay(
@@ -25,7 +23,7 @@ def replay(
         typer.Option(
             "--fault",
             envvar="RELICA_FAULT",
-            help="Show why the room was set aside, and raise it again.",
+            help="Show why the room is paused, or was when it ended, and raise it again.",
         ),
     ] = False,
 ) -> None:
@@ -38,7 +36,9 @@ def replay(
     elif recording := with_database(served, db, lambda database: load_recording(database, room_id)):
         _verify_match(recording, served, events)
     else:
-        _replay_durable(room_id, served, db, events, fault)
+        from relica.cli.replaying import replay_room
+
+        raise typer.Exit(replay_room(room_id, served, db, events=events, fault=fault))
 
 
 def _read(file: Path) -> bytes:
@@ -61,45 +61,8 @@ def _verify_match(data: bytes | str, server: "Server", events: bool) -> None:
     room_class, _ = server.definitions.get(recording.game, (Room, {}))
     if not issubclass(room_class, LockstepRoom):
         raise SetupError(f"no lockstep game here is {recording.game!r}; name your MODULE:SERVER")
-    played = verify(recording, room_class.simulation, room_class.catalog)
+    with guarding(server):
+        played = verify(recording, room_class.simulation, room_class.catalog)
     if events:
         sys.stdout.buffer.write(json.Encoder().encode_lines(played))
     print(describe(recording), file=sys.stderr if events else sys.stdout)
-
-
-def _replay_durable(
-    room_id: str, server: "Server", db: str | None, events: bool, fault: bool
-) -> None:
-    from relica.durable.replay import CannotReplay, Diverged, Replay, read_history
-    from relica.durable.rules import Rulebook
-
-    async def play(database: "Database") -> None:
-        room, stretches = await read_history(database, room_id)
-        (game,) = (game for game in games_of(server) if game.name == room.game)
-        _print(await Replay.of(stretches[-1], Rulebook(database, game)), events)
-
-    try:
-        with_database(server, db, play)
-    except (CannotReplay, Diverged) as error:
-        raise SetupError(f"room {room_id} cannot be replayed: {error}") from error
-
-
-def _print(replaying: "Replay", events: bool) -> None:
-    import hashlib
-
-    from msgspec import json
-
-    start_tick, start_seq = replaying.simulation.tick, replaying.simulation.seq
-    encoder, digest = json.Encoder(), hashlib.sha256()
-    for lot in replaying.play(effects_only=False):
-        lines = encoder.encode_lines(lot)
-        digest.update(lines)
-        if events:
-            sys.stdout.buffer.write(lines)
-    replaying.check_end()
-    sim = replaying.simulation
-    print(
-        f"ticks {start_tick} to {sim.tick}, {sim.seq - start_seq} events, "
-        f"SHA-256 {digest.hexdigest()}",
-        file=sys.stderr if events else sys.stdout,
-    )

@@ -38,6 +38,13 @@ class Figures:
                 "backlog": rooms.queue.backlog,
                 "databaseDown": rooms.database_down,
             },
+            "census": rooms
+            and {
+                "sleeping": rooms.census.sleeping,
+                "overdue": rooms.census.overdue,
+                "overdueSeconds": rooms.census.overdue_seconds,
+                "paused": rooms.census.paused,
+            },
             "samples": [sample for sample in self._samples if sample["atMs"] > after_ms],
         }
 
@@ -79,6 +86,8 @@ def combined(reports: list[dict[str, Any]]) -> dict[str, Any]:
     return {
         **{name: sum(one[name] for one in reports) for name in _LEVELS},
         "durable": _sum(durable) if durable else None,
+        # Each process counts the whole database.
+        "census": next(filter(None, (report.get("census") for report in reports)), None),
         "bucketSeconds": BUCKET_SECONDS,
         "samples": [
             _sum(samples) | {name: max(one[name] for one in samples) for name in _NOT_SUMMED}

@@ -1,8 +1,9 @@
-"""The rooms in this process's memory. Looking never loads a room, nor plays a tick."""
+"""The rooms in this process's memory. Nothing here loads a room, or plays a tick."""
 
 from itertools import islice
 from typing import Any
 
+from relica.durable.rooms import DurableRooms
 from relica.rooms import Matchmaker, Room
 from relica.rooms.durable.room import DurableRoom
 from relica.rooms.host import Host
@@ -13,6 +14,7 @@ from relica.rooms.room_type import RoomType
 from relica.rooms.seat import Seat
 from relica.schema import as_dict
 from relica.server.operator.showing import PAGE_ROWS, plain, without_dice
+from relica.sim import SnapshotError
 
 MOST_LISTED = 10_000
 """A page of a dict steps over all before it, so browsing stops here. An id finds any room."""
@@ -42,17 +44,22 @@ def client_count(matchmaker: Matchmaker, room_id: str) -> int:
 def live_room(matchmaker: Matchmaker, room_id: str, skip: int) -> dict[str, Any]:
     """`open` is null for a room with no clients' side, and `run` for one that is not playing."""
     host = matchmaker.directory.hosts.get(room_id)
-    state = matchmaker.durable.rooms.loaded.get(room_id) if matchmaker.durable else None
-    progress = state and state.progress
-    return {
-        "open": host and _inside(host, skip),
-        "run": state
-        and {
-            "phase": state.phase.name.lower(),
-            "tick": state.tick,
-            "state": progress and without_dice(progress.simulation.snapshot_json()),
-        },
-    }
+    rooms = matchmaker.durable.rooms if matchmaker.durable else None
+    return {"open": host and _inside(host, skip), "run": rooms and _run(rooms, room_id)}
+
+
+def _run(rooms: DurableRooms, room_id: str) -> dict[str, Any] | None:
+    """A paused room is shown from its save, since restoring it may be the very thing that fails."""
+    state = rooms.loaded.get(room_id)
+    if state is None or state.fault or (progress := state.progress) is None:
+        return None
+    try:
+        shown = without_dice(progress.simulation.snapshot_json())
+    except SnapshotError as error:
+        shown = f"({error})"
+    behind = max(state.ticks_behind(rooms.clock.now()), 0)
+    seconds = int(behind / rooms.clock.ticks_per_second)
+    return {"tick": state.tick, "secondsBehind": seconds, "state": shown}
 
 
 def paging(skip: int, total: int) -> dict[str, Any]:

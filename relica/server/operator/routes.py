@@ -16,6 +16,7 @@ from relica.server.operator.access import Access, keep_private
 from relica.server.operator.everywhere import Everywhere
 from relica.server.operator.figures import Figures
 from relica.server.operator.showing import Key
+from relica.server.operator.waking import wake
 from relica.server.requests import json_response
 from relica.server.server import Server
 
@@ -76,7 +77,12 @@ async def _saved_rooms(request: web.Request) -> web.Response:
 
 async def _saved_room(request: web.Request) -> web.Response:
     room_id = _query(request, _RoomQuery).id
+    await wake(request.app[EDGE].matchmaker, room_id)
     return json_response(await saved.saved_room(request.app[_SERVER], room_id))
+
+
+async def _faults(request: web.Request) -> web.Response:
+    return json_response(await saved.shared_faults(request.app[_SERVER]))
 
 
 async def _figures(request: web.Request) -> web.Response:
@@ -91,6 +97,7 @@ async def _open_rooms(request: web.Request) -> web.Response:
 
 async def _live_room(request: web.Request) -> web.Response:
     query = _query(request, _RoomQuery)
+    await wake(request.app[EDGE].matchmaker, query.id)
     return json_response(await request.app[_EVERYWHERE].live_room(query.id, query.skip))
 
 
@@ -98,6 +105,7 @@ _READINGS = {
     "types": _types,
     "rooms": _saved_rooms,
     "room": _saved_room,
+    "faults": _faults,
     "live/figures": _figures,
     "live/rooms": _open_rooms,
     "live/room": _live_room,

@@ -1,35 +1,41 @@
-"""Durable rooms as the database has them, whichever process plays them."""
+"""Durable rooms as the database has them, whichever process plays them. Nothing here wakes one."""
 
-import shlex
-import sys
-from pathlib import Path
-from typing import Any
+from itertools import product
+from typing import Any, Literal
 
 import msgspec
 
 from relica.durable.packing import DamagedData, unpack_save
+from relica.server.operator.commands import Commands
 from relica.server.operator.showing import PAGE_ROWS, Key, without_dice
 from relica.server.server import Server
 from relica.store import Database
 from relica.store.database import Row
-from relica.store.records import Status
-from relica.store.rooms import read_seated
+from relica.store.pauses import paused_room_ids, read_pauses
+from relica.store.records import Fault, Lane, Status
+from relica.store.rooms import decode_fault
+from relica.store.seats import read_occupants
 
-_ROOMS = """SELECT id, game, options, status, owner, tick, tick_time_ms,
+_FAULTS_SHOWN = 20
+_ROOMS_OF_A_FAULT = 5
+
+_ROOMS = """SELECT due_ms, id, game, options, status, owner, tick, tick_time_ms,
     (SELECT count(*) FROM players WHERE room_id = rooms.id),
     (SELECT detail FROM faults WHERE room_id = rooms.id)
     FROM rooms"""
+_NAMES = ("dueMs", "id", "type", "options", "status", "owner", "tick", "tickTimeMs", "players")
 
 # Each seeks in an index and reads on in its order, so a page costs the same wherever it lies.
 BY_STATUS = f"""{_ROOMS} WHERE status = $1 AND (owner, game, id) > ($2, $3, $4)
     ORDER BY owner, game, id LIMIT {PAGE_ROWS + 1}"""
 BY_PREFIX = f"{_ROOMS} WHERE id >= $1 AND id < $2 ORDER BY id LIMIT {PAGE_ROWS + 1}"
+BY_DUE = f"{_ROOMS} WHERE lane = $1 AND game = $2 AND due_ms < $3 ORDER BY due_ms LIMIT {PAGE_ROWS}"
 
 
 class SavedQuery(msgspec.Struct):
     """Rooms of any status whose id starts with `prefix`, or else the rooms of one status."""
 
-    status: Status = Status.PLAYING
+    status: Literal["playing", "sleeping", "overdue", "paused", "finished"] = "playing"
     prefix: Key = ""
     owner: Key = ""
     game: Key = ""
@@ -41,9 +47,11 @@ async def saved_rooms(server: Server, query: SavedQuery) -> dict[str, Any]:
         # Ids are letters and digits, which sort between "!" and "~".
         first = max(query.prefix, query.after + "!")
         rows = await server.db.fetch(BY_PREFIX, first, query.prefix + "~")
+    elif query.status == "overdue":
+        rows = await _most_overdue(server)
     else:
         cursor = (query.owner, query.game, query.after)
-        rows = await server.db.fetch(BY_STATUS, query.status.value, *cursor)
+        rows = await server.db.fetch(BY_STATUS, query.status, *cursor)
     rooms = _described(server, rows[:PAGE_ROWS])
     if len(rows) <= PAGE_ROWS:
         return {"rooms": rooms, "next": None}
@@ -58,39 +66,82 @@ async def saved_room(server: Server, room_id: str) -> dict[str, Any] | None:
         return None
     return {
         **_described(server, rows)[0],
-        "seated": await read_seated(server.db, room_id),
-        "state": await _checkpoint(server.db, room_id),
+        "seated": (await _seated(server.db, [room_id]))[room_id],
+        "state": await _saved_state(server.db, room_id),
     }
 
 
-async def _checkpoint(database: Database, room_id: str) -> Any:
+async def shared_faults(server: Server) -> dict[str, Any]:
+    """Paused rooms by their cause, with a few of each."""
+    pauses, commands = await read_pauses(server.db, _FAULTS_SHOWN + 1), Commands(server)
+    faults = []
+    for fault, rooms, players in pauses[:_FAULTS_SHOWN]:
+        if room_ids := await paused_room_ids(server.db, fault.id, _ROOMS_OF_A_FAULT):
+            seated = await _seated(server.db, room_ids)
+            choice = f"--fault {fault.id}"
+            faults.append(
+                {
+                    **_fault(fault, room_ids[0], choice, commands),
+                    "list": commands.rooms("list", choice),
+                    "rooms": rooms,
+                    "players": players,
+                    "examples": [{"id": one, "seated": seated[one]} for one in room_ids],
+                }
+            )
+    return {"faults": faults, "more": len(pauses) > _FAULTS_SHOWN}
+
+
+def _times_ms(server: Server) -> tuple[int, int]:
+    """Now, and the due time before which a room is overdue, as the census counts."""
+    if not (durable := server.matchmaker.durable):
+        return 0, 0
+    now_ms = durable.rooms.clock.wall_ms()
+    return now_ms, now_ms - round(durable.rooms.options.reward_seconds * 1000)
+
+
+async def _most_overdue(server: Server) -> list[Row]:
+    """The head of each queue. A game that is served no more is among them."""
+    games = [game for (game,) in await server.db.fetch("SELECT DISTINCT game FROM releases")]
+    rows, (_, before_ms) = [], _times_ms(server)
+    for lane, game in product(Lane, games):
+        rows += await server.db.fetch(BY_DUE, lane.value, game, before_ms)
+    return sorted(rows, key=lambda row: tuple(row[:2]))[:PAGE_ROWS]
+
+
+async def _seated(database: Database, room_ids: list[str]) -> dict[str, list[dict[str, Any]]]:
+    async with database.snapshot() as reads:
+        seated = await read_occupants(reads, room_ids)
+    return {room_id: [one._asdict() for one in players] for room_id, players in seated.items()}
+
+
+async def _saved_state(database: Database, room_id: str) -> Any:
     rows = await database.fetch("SELECT state FROM saves WHERE room_id = $1", room_id)
     try:
         return without_dice(unpack_save(rows[0][0])[0]) if rows else None
     except (DamagedData, msgspec.DecodeError):
-        return "(the checkpoint is damaged)"
+        return "(the save is damaged)"
 
 
 def _described(server: Server, rows: list[Row]) -> list[dict[str, Any]]:
-    names = ("id", "type", "options", "status", "owner", "tick", "tickTimeMs", "players", "fault")
-    rooms = [dict(zip(names, row, strict=True)) for row in rows]
-    faulty = [room for room in rooms if room["fault"]]
-    arguments = _replay_arguments(server) if faulty else ""
-    for room in faulty:
-        fault = msgspec.json.decode(room["fault"])
-        command = f"relica replay {room['id']} {arguments} --fault"
-        room["fault"] = {"error": fault["error"], "tick": fault["tick"], "command": command}
+    rooms, commands, (now_ms, overdue_before_ms) = [], Commands(server), _times_ms(server)
+    for *values, fault in rows:
+        room = dict(zip(_NAMES, values, strict=True))
+        choice = room["id"] if room["status"] == Status.PAUSED else None
+        room["fault"] = fault and _fault(decode_fault(fault), room["id"], choice, commands)
+        if room["dueMs"] is not None and room["dueMs"] < overdue_before_ms:
+            room["status"] = "overdue"
+        rooms.append(room | {"nowMs": now_ms})
     return rooms
 
 
-def _replay_arguments(server: Server) -> str:
-    """The bundled games' server has no name, and needs none. A database URL may hold a password."""
-    names = [
-        f"{module_name}:{name}"
-        for module_name, module in list(sys.modules.items())
-        for name, value in list(getattr(module, "__dict__", {}).items())
-        if value is server and module_name != "__main__"
-    ]
-    in_file = server.db.dialect == "sqlite"
-    database = shlex.quote(str(Path(server.settings.db).resolve())) if in_file else '"$RELICA_DB"'
-    return " ".join([*names[:1], "--db", database])
+def _fault(fault: Fault, room_id: str, choice: str | None, commands: Commands) -> dict[str, Any]:
+    return {
+        "id": fault.id,
+        # One from the database's first step has only its traceback.
+        "cause": fault.cause or fault.error.rstrip().rpartition("\n")[2],
+        "error": fault.error,
+        "tick": fault.tick,
+        "replay": commands.replay(room_id),
+        "resume": choice and commands.rooms("resume", choice),
+        "end": choice and commands.rooms("end", choice),
+    }

@@ -166,6 +166,11 @@ class Connection(Transaction):
         )
         return [name for (name,) in tables]
 
+    async def copy_into(self, other: "Connection") -> None:
+        """All of the database, as it is at one moment."""
+        async with self._turn:
+            await self._run(lambda: self._sqlite.backup(other._sqlite))
+
     async def lock_schema(self) -> None:
         """The write transaction is the lock."""
 

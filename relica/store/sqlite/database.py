@@ -1,6 +1,8 @@
 """A SQLite file, and the lock that keeps it to one server."""
 
 import fcntl
+import os
+import shutil
 import sqlite3
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
@@ -72,6 +74,22 @@ class SqliteDatabase(Database):
         await self._writer.fetch_alone("PRAGMA journal_mode = WAL")
         await self._writer.fetch_alone("PRAGMA cache_size = -16000")
         await self._writer.fetch_alone("PRAGMA wal_autocheckpoint = 10000")
+
+    async def private_copy(self) -> "SqliteDatabase":
+        """In a nameless file in SQLite's temporary folder, which goes however the process ends."""
+        folders = (*map(os.environ.get, ("SQLITE_TMPDIR", "TMPDIR")), "/var/tmp", "/tmp", ".")
+        folder = next(one for one in folders if one and os.access(one, os.W_OK))
+        ((size,),) = await self._reader.fetch_alone(
+            "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        )
+        if shutil.disk_usage(folder).free < 2 * size:  # A live server may share that disk.
+            raise SetupError(
+                f"a private copy of {self.name} needs {2 * size // 10**6 + 1} MB free in {folder}; "
+                "set TMPDIR to a folder that has it"
+            )
+        only = Connection("")
+        await self._reader.copy_into(only)
+        return SqliteDatabase(self.name, only, only)
 
     def transaction(self) -> AbstractAsyncContextManager[Transaction]:
         return self._writer.begin("IMMEDIATE")

@@ -27,11 +27,23 @@ export interface OpenRoom {
 }
 
 export interface Fault {
+  id: string;
+  cause: string;
   error: string;
   tick: number;
-  command: string;
+  replay: string;
+  resume: string | null;
+  end: string | null;
 }
 
+export interface Occupant {
+  id: string;
+  account: string;
+  name: string | null;
+  email: string | null;
+}
+
+/** As of its last commit. `nowMs` is the server's clock. */
 export interface SavedRoom {
   id: string;
   type: string;
@@ -40,6 +52,8 @@ export interface SavedRoom {
   owner: string;
   tick: number;
   tickTimeMs: number;
+  dueMs: number | null;
+  nowMs: number;
   players: number;
   clients: number;
   fault: Fault | null;

@@ -32,6 +32,10 @@ export function note(...children: Child[]): HTMLElement {
   return h("p", { className: "note" }, ...children);
 }
 
+export function empty(text: string): HTMLElement {
+  return h("p", { className: "card empty" }, text);
+}
+
 export function badge(text: string): HTMLElement {
   return h("span", { className: `badge ${text}` }, text.replaceAll("_", " "));
 }

@@ -5,15 +5,22 @@ export function count(value: number): string {
   return value.toLocaleString("en");
 }
 
+export function counted(value: number, noun: string): string {
+  return `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+}
+
 export function ago(timeMs: number, nowMs = Date.now()): string {
-  const seconds = Math.max(0, (nowMs - timeMs) / 1000);
+  return `${duration((nowMs - timeMs) / 1000)} ago`;
+}
+
+export function duration(seconds: number): string {
   const units = [
     ["d", 86_400],
     ["h", 3600],
     ["min", 60],
   ] as const;
   const [unit, size] = units.find(([, size]) => seconds >= size) ?? ["s", 1];
-  return `${Math.floor(seconds / size)} ${unit} ago`;
+  return `${Math.floor(Math.max(0, seconds) / size)} ${unit}`;
 }
 
 export function oneLine(value: unknown): string {

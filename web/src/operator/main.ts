@@ -2,16 +2,17 @@ import "./operator.css";
 
 import { session } from "./api";
 import { button, field, fill, form, h, submit } from "./dom";
+import { paused } from "./faults";
 import { overview } from "./overview";
 import { playground } from "./playground";
 import { room } from "./room";
-import { rooms, setAside } from "./rooms";
+import { rooms } from "./rooms";
 import { type View, address, explain, trouble } from "./view";
 
 const VIEWS = new Map<string, View>(
-  Object.entries({ overview, rooms, room, aside: setAside, playground }),
+  Object.entries({ overview, rooms, room, paused, playground }),
 );
-const TABS = { overview: "Overview", rooms: "Rooms", aside: "Set aside", playground: "Playground" };
+const TABS = { overview: "Overview", rooms: "Rooms", paused: "Paused", playground: "Playground" };
 
 let current = new AbortController();
 

@@ -1,8 +1,8 @@
 import { read } from "./api";
 import { fill, h, note, refresh } from "./dom";
-import { count, quantile } from "./format";
+import { count, duration, quantile } from "./format";
 import { Plot } from "./plot";
-import { type View, poll } from "./view";
+import { type View, address, poll } from "./view";
 
 const SAMPLES_SHOWN = 600;
 
@@ -15,7 +15,7 @@ interface Sample {
   lag: number[];
   commit: number[];
   roomCommits: number;
-  checkpoints: number;
+  roomWakes: number;
   messagesSent: number;
   messagesReceived: number;
 }
@@ -29,10 +29,9 @@ interface Figures {
     watched: number;
     catchingUp: number;
     backlog: number;
-    setAside: number;
-    recovering: boolean;
     databaseDown: boolean;
   } | null;
+  census: { sleeping: number; overdue: number; overdueSeconds: number; paused: number } | null;
   bucketSeconds: number[];
   samples: Sample[];
 }
@@ -61,7 +60,7 @@ const DURABLE_CHARTS: Chart[] = [
     "Commits",
     "Counted for each room.",
     "/s",
-    { commits: rate("roomCommits"), checkpoints: rate("checkpoints") },
+    { commits: rate("roomCommits"), wakes: rate("roomWakes") },
   ],
 ];
 const PROCESS_CHARTS: Chart[] = [
@@ -75,23 +74,28 @@ const PROCESS_CHARTS: Chart[] = [
   ],
 ];
 
-function tile(label: string, value: number | string, worrying = false): HTMLElement {
+function tile(label: string, value: number | string, worrying = false, href = ""): HTMLElement {
   const shown = h("dd", {}, typeof value === "number" ? count(value) : value);
-  return h("div", { className: worrying ? "tile worrying" : "tile" }, h("dt", {}, label), shown);
+  const title = h("dt", {}, href ? h("a", { href }, label) : label);
+  return h("div", { className: worrying ? "tile worrying" : "tile" }, title, shown);
 }
 
-function tiles({ openRooms, sockets, durable }: Figures): HTMLElement[] {
+function tiles({ openRooms, sockets, durable, census }: Figures): HTMLElement[] {
   const everywhere = [tile("Open rooms", openRooms), tile("Sockets", sockets)];
-  if (!durable) return everywhere;
-  const database = durable.databaseDown ? "Down" : durable.recovering ? "Loading" : "Up";
+  if (!durable || !census) return everywhere;
+  const list = (status: string) => address("rooms", { status });
+  const { sleeping, overdue, overdueSeconds, paused } = census;
+  const late = overdue ? `Overdue, by ${duration(overdueSeconds)}` : "Overdue";
   return [
     ...everywhere,
-    tile("Durable rooms", durable.rooms),
+    tile("In memory", durable.rooms, false, list("playing")),
+    tile("Sleeping", sleeping, false, list("sleeping")),
+    tile(late, overdue, overdue > 0, list("overdue")),
+    tile("Paused", paused, paused > 0, address("paused")),
     tile("Watched", durable.watched),
     tile("Catching up", durable.catchingUp, durable.catchingUp > 0),
-    tile("Commits overdue", durable.backlog, durable.backlog > 0),
-    tile("Set aside since start", durable.setAside, durable.setAside > 0),
-    tile("Database", database, database !== "Up"),
+    tile("Commits late", durable.backlog, durable.backlog > 0),
+    tile("Database", durable.databaseDown ? "Down" : "Up", durable.databaseDown),
   ];
 }
 

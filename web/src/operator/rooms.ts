@@ -1,14 +1,24 @@
 /** The lists of rooms, a page at a time. */
 
-import { type Fault, type OpenRoom, type Page, type Query, type SavedRoom, read } from "./api";
-import { type Child, badge, button, fill, form, h, note, submit, table } from "./dom";
-import { ago, count, shorten } from "./format";
+import { type OpenRoom, type Page, type Query, type SavedRoom, read } from "./api";
+import { type Child, badge, button, empty, fill, form, h, note, submit, table } from "./dom";
+import { ago, count, duration, shorten } from "./format";
 import { type View, address, pager, roomLink } from "./view";
 
 const KINDS: Record<string, [label: string, meaning: string]> = {
   open: ["Open", "Plain rooms, and durable rooms that someone is watching. Newest first."],
-  playing: ["Playing", "Durable rooms that are being played, watched or not."],
-  idle: ["Idle", "Durable rooms that wait in the database for a command."],
+  playing: ["Playing", "Durable rooms in memory, watched or not. Each is past its last commit."],
+  sleeping: [
+    "Sleeping",
+    "Durable rooms that wait in the database until they are due. Opening one wakes it, and " +
+      "shows it as it is now.",
+  ],
+  overdue: [
+    "Overdue",
+    "The sleeping rooms that are furthest past their due time. Their players are served at " +
+      "once, but others see their effects late.",
+  ],
+  paused: ["Paused", "Durable rooms that a fault has stopped at their last good tick."],
   finished: ["Finished", "Durable rooms that have ended, until they are pruned."],
 };
 
@@ -35,32 +45,30 @@ function openTable({ rooms }: Page<OpenRoom>): Child {
   return rooms.length > 0 && table(headings, rooms.map(row));
 }
 
-function savedTable({ rooms }: Page<SavedRoom>): Child {
-  const headings = [
-    "Room",
-    "Type",
-    "Status",
-    "Players",
-    "Clients",
-    "Tick",
-    "Paid up to",
-    "Options",
-  ];
-  const row = (room: SavedRoom) => [
-    roomLink(room.id),
-    room.type,
-    badge(room.status),
-    count(room.players),
-    count(room.clients),
-    count(room.tick),
-    ago(room.tickTimeMs),
-    h("code", {}, shorten(room.options, 60)),
-  ];
-  return rooms.length > 0 && table(headings, rooms.map(row));
+export function lastCommit({ tick, tickTimeMs, nowMs }: SavedRoom): string {
+  return `tick ${count(tick)}, ${ago(tickTimeMs, nowMs)}`;
 }
 
-function empty(text: string): HTMLElement {
-  return h("p", { className: "card empty" }, text);
+export function due({ status, dueMs, nowMs }: SavedRoom): string {
+  if (dueMs === null) return status === "sleeping" ? "at a command" : "";
+  return dueMs > nowMs ? `in ${duration((dueMs - nowMs) / 1000)}` : ago(dueMs, nowMs);
+}
+
+function savedTable({ rooms }: Page<SavedRoom>): Child {
+  const columns: Record<string, (room: SavedRoom) => Child> = {
+    Room: (room) => roomLink(room.id),
+    Status: (room) => badge(room.status),
+    Type: (room) => room.type,
+    Players: (room) => count(room.players),
+    Clients: (room) => count(room.clients),
+    "Last commit": lastCommit,
+    Due: due,
+    Fault: (room) => room.fault && h("code", {}, shorten(room.fault.cause, 50)),
+    Options: (room) => h("code", {}, shorten(room.options, 60)),
+  };
+  const used = Object.entries(columns).filter(([, cell]) => rooms.some(cell));
+  const rows = rooms.map((room) => used.map(([, cell]) => cell(room)));
+  return rooms.length > 0 && table(used.map(([heading]) => heading), rows);
 }
 
 function extent({ total = 0, listed = total }: Page<unknown>): string {
@@ -119,38 +127,4 @@ export const rooms: View = async (root, query) => {
   );
   fill(root, h("h1", {}, "Rooms"), tools);
   root.append(h("div", {}, ...(await (prefix ? search(prefix, query) : browse(status, query)))));
-};
-
-export function faultReport(fault: Fault, open: boolean): Child[] {
-  return [
-    h("p", { className: "cause" }, shorten(fault.error.trimEnd().split("\n").at(-1) ?? "", 300)),
-    h("details", { open }, h("summary", {}, "Traceback"), h("pre", {}, fault.error)),
-    note(`To raise it again at tick ${count(fault.tick)}, run this in the server's folder:`),
-    h("pre", { className: "command" }, fault.command),
-  ];
-}
-
-export const setAside: View = async (root, query) => {
-  const page = await read<Page<SavedRoom>>("rooms", { ...query, status: "set_aside" });
-  const report = (room: SavedRoom) => {
-    const title = h(
-      "h2",
-      {},
-      roomLink(room.id),
-      h("small", {}, `${room.type}, ${ago(room.tickTimeMs)}`),
-    );
-    return h(
-      "section",
-      { className: "card" },
-      title,
-      ...(room.fault ? faultReport(room.fault, false) : []),
-    );
-  };
-  fill(
-    root,
-    h("h1", {}, "Set aside"),
-    note("Durable rooms that raised again after a reload. Their players were freed."),
-    ...(page.rooms.length ? page.rooms.map(report) : [empty("No room has been set aside.")]),
-    pager("aside", {}, query, page.next),
-  );
 };

@@ -1,0 +1,97 @@
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from relica.cli.servers import Content, Db, guarding, load_server, with_database, with_location
+from relica.errors import SetupError
+
+if TYPE_CHECKING:
+    from relica.cli.paused import Choice
+
+rooms = typer.Typer(
+    help="List, resume or end paused rooms, beside a live server or without one.",
+    no_args_is_help=True,
+)
+
+Names = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[ROOM_ID]... [MODULE:SERVER]",
+        help="Rooms, and your Server. Default: the bundled games.",
+    ),
+]
+FaultId = Annotated[
+    str | None, typer.Option("--fault", metavar="ID", help="All the rooms that share this fault.")
+]
+All = Annotated[bool, typer.Option("--all", help="All the paused rooms.")]
+
+
+@rooms.command("list")
+def list_paused(
+    names: Names = None, db: Db = None, fault: FaultId = None, every_room: All = False
+) -> None:
+    """Show the paused rooms and their players, by fault."""
+    from relica.cli.paused import show_paused
+
+    choice = _choose(names, db, fault, every_room, required=False)
+    with_location(_location(choice, db), partial(show_paused, choice))
+
+
+@rooms.command()
+def resume(
+    names: Names = None,
+    db: Db = None,
+    fault: FaultId = None,
+    every_room: All = False,
+    wait: Annotated[
+        float, typer.Option(min=0, metavar="SECONDS", help="How long to watch what comes of it.")
+    ] = 30,
+) -> None:
+    """Have the server try paused rooms again. Exits 1 if any is paused again."""
+    from relica.cli.paused import resume_paused
+
+    choice = _choose(names, db, fault, every_room, required=True)
+    raise typer.Exit(with_location(_location(choice, db), partial(resume_paused, choice, wait)))
+
+
+@rooms.command()
+def end(
+    names: Names = None,
+    db: Db = None,
+    fault: FaultId = None,
+    every_room: All = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Free even the seats of players who cannot leave.")
+    ] = False,
+    content: Content = None,
+) -> None:
+    """End paused rooms: each player leaves at the last good tick. Exits 1 if any room is left."""
+    from relica.cli.ending import end_paused
+
+    choice = _choose(names, db, fault, every_room, required=True)
+    server = load_server(choice.server, content)
+    with guarding(server):
+        raise typer.Exit(with_database(server, db, partial(end_paused, choice, server, yes)))
+
+
+def _choose(
+    names: list[str] | None, db: str | None, fault: str | None, every_room: bool, *, required: bool
+) -> "Choice":
+    from relica.cli.paused import Choice, repeat_arguments
+
+    given = list(dict.fromkeys(name.strip() for name in names or ()))
+    servers = [name for name in given if ":" in name]
+    room_ids = [name for name in given if name not in servers]
+    if len(servers) > 1:
+        raise SetupError(f"name one MODULE:SERVER, not {' and '.join(servers)}")
+    ways = bool(room_ids) + (fault is not None) + every_room
+    if ways > 1 or (required and not ways):
+        raise SetupError("choose the rooms in one way: by their ids, --fault ID or --all")
+    server, fault = next(iter(servers), None), fault and fault.strip().lower()
+    return Choice(room_ids, fault, every_room, server, repeat_arguments(server, db))
+
+
+def _location(choice: "Choice", db: str | None) -> str:
+    """With --db no code is loaded, so a release that cannot even be imported is no obstacle."""
+    return load_server(choice.server).settings.db if db is None else db

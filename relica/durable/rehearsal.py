@@ -1,0 +1,60 @@
+"""Doing to a saved room all that a server would, with nothing committed."""
+
+from math import inf
+from time import perf_counter
+
+from relica._core.delta import DeltaEncoder
+from relica.durable.progress import LEAVE, Progress, Savepoint
+from relica.protocol.frames import data_frame
+from relica.sim import TICKS_PER_SECOND, Command
+from relica.sim.framing import Framer
+from relica.store.trial import SqlTrial
+
+_LONGEST_STEP_TICKS = 60 * TICKS_PER_SECOND
+
+
+class Rehearsal:
+    """Whatever would pause the room, or trouble its watchers, raises here. So does making one."""
+
+    def __init__(self, room_id: str, point: Savepoint, trial: SqlTrial) -> None:
+        self.progress = Progress(room_id, point)
+        self._room_id = room_id
+        self._trial = trial
+        self._framer = Framer(DeltaEncoder())
+
+    async def play(self, to_tick: int, *, seconds: float = inf, shown: bool = True) -> bool:
+        """False if the time ran out first. Each step is settled, saved, paid and perhaps shown."""
+        progress, until = self.progress, perf_counter() + seconds
+        step, watched = 1, False
+        while True:
+            stop = min(to_tick, progress.tick + progress.quiet_ticks() + step)
+            events = progress.play(stop, watched=watched, until=until)
+            await self._commit()
+            if shown:
+                data_frame("events", events)
+                self.show()
+            if progress.tick >= to_tick or not progress.players:
+                return True
+            if perf_counter() >= until:
+                return False
+            # An engine may have a path of its own for each.
+            step, watched = min(2 * step, _LONGEST_STEP_TICKS), shown and not watched
+
+    def show(self) -> None:
+        data_frame("frame", self._framer.frame(self.progress.tick, self.progress.view()))
+
+    def restore(self) -> None:
+        """As the next waking would."""
+        self.progress.rules.restore(self.progress.snapshot())
+
+    async def leave(self, player: str) -> None:
+        self.progress.apply(Command(LEAVE, player))
+        await self._commit()
+
+    async def _commit(self) -> None:
+        progress = self.progress
+        progress.snapshot()
+        if (earned := progress.hand_in()).rows:
+            credits = [(self._room_id, *key, amount) for key, amount in earned.credits.items()]
+            outsiders = earned.payees().difference(progress.players)
+            await self._trial.pay(progress.rules.game.name, credits, outsiders, earned.statements)
