@@ -3,7 +3,7 @@
 from libc.stdint cimport INT64_MAX, int64_t, uint32_t
 
 from relica._core.hunt_combat cimport exchange, slam
-from relica._core.hunt_fight cimport Fight, ceil_div, emit, id_of, show
+from relica._core.hunt_fight cimport Fight, ceil_div, emit, floor_div, id_of, show
 from relica._core.hunt_spoils cimport kill
 from relica._core.hunt_types cimport (
     CAMPED, HUNTING, LOAD_SWINGS, MAX_AMOUNT, RESTING, SEAT_STAGGER_TICKS, SWING_TICKS, TICK_MS,
@@ -71,7 +71,7 @@ cdef inline int play_world(Fight* fight) except -1:
     cdef int index
     if room.tick >= room.weather_tick:
         change_weather(fight)
-    if room.tick % rules.potion_check_ticks == 0:
+    if floor_div(room.tick, rules.potion_check_ticks) * rules.potion_check_ticks == room.tick:
         for index in range(room.hero_count):
             expire_potions(fight, &room.heroes[index])
     if 0 < room.omen_tick <= room.tick:

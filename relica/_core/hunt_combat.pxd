@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int64_t
 
-from relica._core.hunt_fight cimport Fight, boosted, is_standing, rate, scale, show
+from relica._core.hunt_fight cimport Fight, boosted, floor_div, is_standing, rate, scale, show
 from relica._core.hunt_types cimport (
     ACCURACY, AFFLICTION, AGGRESSION, ANSWERS, COVER, CRIT, CRITICAL, DAMAGES, DODGE, FEROCITY,
     FOCUS, FOE, HEAL, HEALS, HITS, LANDED, LEECH, MAX_STATUSES, MENDING, MIGHT, MIN_DAMAGE_TAKEN,
@@ -111,7 +111,7 @@ cdef inline int64_t wound(
 ) except -1:
     cdef int64_t taken = max(1000 - rate(fight, target, WARD), <int64_t>MIN_DAMAGE_TAKEN)
     damage = boosted(fight, damage, attacker, MIGHT)
-    damage = damage * attacker.attack // (<int64_t>attacker.attack + target.armor)
+    damage = floor_div(damage * attacker.attack, <int64_t>attacker.attack + target.armor)
     damage = max(scale(damage, taken), 1)
     hurt(target, damage)
     restore(attacker, scale(damage, rate(fight, attacker, LEECH)))
@@ -223,4 +223,4 @@ cdef inline int64_t shield(Fighter* fighter, int64_t amount) noexcept:
 
 
 cdef inline int64_t condition(const Fighter* fighter) except -1:
-    return <int64_t>fighter.hp * 1000 // fighter.health
+    return floor_div(<int64_t>fighter.hp * 1000, fighter.health)

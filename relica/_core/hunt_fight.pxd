@@ -2,7 +2,7 @@
 # Division keeps Python's meaning: nothing here switches cdivision on.
 
 from cpython.ref cimport PyObject
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from relica._core.hunt_fields cimport Names
 from relica._core.hunt_types cimport (
@@ -46,6 +46,13 @@ cdef inline str id_of(const Hero* hero):
 
 cdef inline int64_t scale(int64_t amount, int64_t permille) noexcept:
     return min(amount * max(permille, 0) // 1000, <int64_t>MAX_AMOUNT)
+
+
+# `//`. Many processors divide 32 bits several times as fast as 64.
+cdef inline int64_t floor_div(int64_t dividend, int64_t divisor) except? -1:
+    if <uint64_t>(dividend | divisor) >> 32:
+        return dividend // divisor
+    return <uint32_t>dividend // <uint32_t>divisor
 
 
 cdef inline int64_t ceil_div(int64_t dividend, int64_t divisor) except? -1:

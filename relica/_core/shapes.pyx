@@ -32,6 +32,17 @@ cdef class one_of(Shape):
 
 
 @cython.final
+cdef class reference(Shape):
+    cdef str table
+
+    def __cinit__(self, table):
+        self.table = table
+
+    cpdef bint fits(self, value, dict tables) except -1:
+        return type(value) is str and value in tables[self.table]
+
+
+@cython.final
 cdef class list_of(Shape):
     cdef Shape entry
     cdef Py_ssize_t shortest, longest

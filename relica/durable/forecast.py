@@ -84,7 +84,7 @@ def _play_ahead(room_id: str, progress: Progress, most_ticks: int, clock: GameCl
     stride = _FIRST_STRIDE_TICKS
     while progress.tick < last_tick and seconds > 0:
         stop, until = min(last_tick, progress.tick + stride), clock.stopwatch() + seconds
-        effects = progress.play(stop, until=until, stopwatch=clock.stopwatch)
+        effects = progress.play(stop, until=until, stopwatch=clock.stopwatch, first_stride=stride)
         if progress.is_urgent or _is_public(progress.earnings, players):
             return Forecast(_first_public_tick(room_id, progress, effects, players))
         stride, seconds = stride * 8, ends - clock.processor_time()

@@ -99,18 +99,19 @@ class Progress:
         watched: bool = False,
         until: float = inf,
         stopwatch: Stopwatch = perf_counter,
+        first_stride: int = _FIRST_STRIDE_TICKS,
     ) -> list[Event]:
         """Go as far as `until` allows, and some way in any case. Unwatched, it gives effects."""
         events: list[Event] = []
         # Strides grow, because the stopwatch cannot see what settling them will cost.
-        stride = _FIRST_STRIDE_TICKS
+        stride = first_stride
         while True:
             tick, changes = self.tick, self._catalog_changes
             if changes and changes[0][0] <= tick:
                 self._change_catalog()
                 continue
             stop = min(to_tick, changes[0][0]) if changes else to_tick
-            if stop <= tick or (stride > _FIRST_STRIDE_TICKS and stopwatch() >= until):
+            if stop <= tick or (stride > first_stride and stopwatch() >= until):
                 return events
             ticks = min(stop - tick, stride)
             if lot := self._runner.play(ticks, watched=watched, until=until, stopwatch=stopwatch):

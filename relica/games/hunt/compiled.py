@@ -8,8 +8,10 @@ from msgspec import DecodeError, json
 import relica._core.shapes as shapes
 from relica._core.hunt import HuntCore
 from relica._core.hunt_layout import Tables
+from relica._core.sfc32 import Generator
 from relica.games.hunt.catalog import Catalog
 from relica.games.hunt.constants import Row
+from relica.games.hunt.items import Roll
 from relica.games.hunt.reference import Hunt, ReferenceHunt
 from relica.games.hunt.state import measured, state_shape
 from relica.sim import Command, Event
@@ -61,8 +63,13 @@ class CompiledHunt(HuntCore, Hunt):
         return None if text is None else json.decode(text)
 
 
+def compiled_dice(words: list[int]) -> Roll:
+    """For `build_item`."""
+    return Generator(words).next_int
+
+
 def _as_saved_today(snapshot: Row | bytes, catalog: Catalog) -> Row | None:
-    """A restart is mostly this. None leaves the snapshot to be migrated, mended or refused."""
+    """Every wake does this. None leaves the snapshot to be migrated, mended or refused."""
     if not isinstance(snapshot, bytes):
         return None
     try:

@@ -1,7 +1,8 @@
 """Items. They are built outside the simulation, so loot tables cost a room nothing."""
 
 import hashlib
-from typing import Any
+from collections.abc import Callable
+from functools import partial
 
 from relica.games.hunt.catalog import Catalog
 from relica.games.hunt.constants import AMOUNTS, MAX_RATE, Row, scale
@@ -21,18 +22,33 @@ ITEM = record(
 )
 
 
-def build_item(catalog: Catalog, room_id: str, drop: Event, index: int = 0) -> Row:
+Roll = Callable[[int], int]
+"""`rng.next_int`, on one item's dice."""
+
+
+def _plain_dice(words: list[int]) -> Roll:
+    return partial(rng.next_int, words)
+
+
+def build_item(
+    catalog: Catalog,
+    room_id: str,
+    drop: Event,
+    index: int = 0,
+    dice: Callable[[list[int]], Roll] = _plain_dice,
+) -> Row:
     """The item of a `drop` event. The same event always gives the same item."""
     slot, rarity, band = drop[4:]
     digest = hashlib.sha256(f"{event_id(room_id, drop)}#{index}".encode()).digest()
-    dice = rng.seed(int.from_bytes(digest[:4], "little"))
-    base = _take(dice, list(catalog.slot_bases[slot]))
-    attuned = base["class"] or _take(dice, list(catalog.classes))
+    roll = dice(rng.seed(int.from_bytes(digest[:4], "little")))
+    bases = catalog.slot_bases[slot]
+    base = bases[roll(len(bases))]
+    attuned = base["class"] or list(catalog.classes)[roll(len(catalog.classes))]
     unused = list(catalog.affixes)
     affixes = {}
     for _ in range(catalog.rarities[rarity]["affixes"]):
-        affix = _take(dice, unused)
-        affixes[affix] = _WORST_ROLL + rng.next_int(dice, 1001 - _WORST_ROLL)
+        affix = unused.pop(roll(len(unused)))
+        affixes[affix] = _WORST_ROLL + roll(1001 - _WORST_ROLL)
     return {
         "base": base["id"],
         "band": band,
@@ -80,7 +96,3 @@ def describe_item(catalog: Catalog, item: Row, wearer_class: str | None = None) 
 def _best_first(item: Row) -> list[tuple[str, int]]:
     # A database may reorder an object's keys, so their order must mean nothing.
     return sorted(item["affixes"].items(), key=lambda affix: (-affix[1], affix[0]))
-
-
-def _take(dice: list[int], choices: list[Any]) -> Any:
-    return choices.pop(rng.next_int(dice, len(choices)))

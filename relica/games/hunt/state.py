@@ -29,7 +29,7 @@ from relica.games.hunt.constants import (
     Row,
 )
 from relica.games.hunt.fight import grow
-from relica.games.hunt.shapes import Mismatch, boolean, reference, text
+from relica.games.hunt.shapes import Mismatch, boolean, text
 from relica.sim import SnapshotError
 
 VERSION = 2
@@ -37,7 +37,7 @@ VERSION = 2
 
 def state_shape(kit: Any) -> Any:
     """Built from the reference's shapes, or from their compiled twins."""
-    integer, one_of = kit.integer, kit.one_of
+    integer, one_of, reference = kit.integer, kit.one_of, kit.reference
     list_of, mapping, record = kit.list_of, kit.mapping, kit.record
     tick = integer(0, MAX_TICK)
     amount = integer(0, MAX_AMOUNT)

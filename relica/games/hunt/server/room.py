@@ -8,6 +8,7 @@ from msgspec import json
 
 from relica import DurableRoom, Game, Payout, Player, Trade
 from relica.games.hunt import hunt_engine
+from relica.games.hunt.compiled import compiled_dice
 from relica.games.hunt.constants import MAX_POTIONS, SEATS, Row
 from relica.games.hunt.heroes import unlocked_zones
 from relica.games.hunt.items import build_item
@@ -64,7 +65,8 @@ class HuntRoom(DurableRoom):
             payout.credit(hero_id, GOLD, effect[4])
             payout.credit(hero_id, XP, effect[5])
         elif kind == "drop":
-            payout.give(hero_id, build_item(payout.catalog, payout.room_id, effect))
+            item = build_item(payout.catalog, payout.room_id, effect, dice=compiled_dice)
+            payout.give(hero_id, item)
         elif kind == "death":
             payout.credit(hero_id, DEATHS, 1)
         elif kind == "left":
