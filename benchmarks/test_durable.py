@@ -1,0 +1,94 @@
+"""What sleep and batching gain, at a small size. Each is a ratio of CPU or bytes within one run."""
+
+import asyncio
+
+import pytest
+
+from load.meter import Window
+from load.plan import Plan
+from load.processes import usage_of
+from load.progress import Progress
+from load.stage import staged
+from load.swarm import each
+from load.walking_away import kill_and_start, walk_away
+from relica.sim import TICKS_PER_SECOND
+from tests.support.postgres import Cluster
+
+# Each wake plays the ten minutes that it would by default, and a whole cycle takes three seconds.
+SLEEPING = {"speed": "200", "sleep_seconds": "3", "reward_seconds": "1"}
+AWAKE = {"sleep_seconds": "0"}
+FEW_ROOMS, MANY_ROOMS = 20, 2000
+PLAYERS, ROUNDS = 100, 6
+
+
+@pytest.fixture(scope="module")
+def new_database():
+    with Cluster() as cluster:
+        yield cluster.new_database
+
+
+async def unwatched(db, rooms, settings, warm_up, ticks):
+    """Microseconds of CPU, and bytes of log, for each second of the figure `ticks`."""
+    plan = Plan(rooms, seconds=3, warm_up=warm_up, fill="seed", db=db, settings=settings)
+    async with staged(plan, Progress()) as stage:
+        figures = await walk_away(stage)
+    scale = rooms * figures["seconds"] / (figures[ticks] / TICKS_PER_SECOND)
+    names = ("total_cpu_us_per_room_second", "wal_bytes_per_room_second")
+    return [figures[name] * scale for name in names]
+
+
+async def test_a_sleeping_hunt_costs_a_fraction_of_one_that_stays_awake(new_database, report):
+    # Sleep is credited only with what it has paid, so falling behind gains it nothing.
+    cpu, wal = await unwatched(new_database(), 300, SLEEPING, 0, "ticks_paid")
+    awake_cpu, awake_wal = await unwatched(new_database(), 1000, AWAKE, 3, "ticks_owed")
+
+    report(f"a room-second asleep: {cpu:.1f} µs, {wal:.0f} B of log")
+    report(f"a room-second awake: {awake_cpu:.1f} µs, {awake_wal:.0f} B of log")
+    assert cpu < awake_cpu / 8
+    assert wal < awake_wal / 10
+
+
+async def restart_costs(rooms):
+    """The new server's CPU seconds until players are served, and the rooms that it woke."""
+    async with staged(Plan(rooms, fill="seed"), Progress()) as stage:
+        await kill_and_start(stage)
+        cpu_seconds = usage_of(stage.meter.server.pid).cpu_seconds
+        return cpu_seconds, (await stage.meter.scrape())["relica_room_wakes_total"]
+
+
+async def test_a_restart_costs_the_same_at_a_hundred_times_the_rooms(report):
+    (few, _), (many, woken) = await asyncio.gather(*map(restart_costs, (FEW_ROOMS, MANY_ROOMS)))
+
+    report(f"a restart: {few:.2f} s of CPU at {FEW_ROOMS} rooms, {many:.2f} s at {MANY_ROOMS}")
+    assert many < 2 * few
+    assert woken < MANY_ROOMS / 4
+
+
+async def test_a_committed_command_costs_a_bounded_number_of_pings(new_database, report):
+    async with staged(Plan(PLAYERS, fill="seed", db=new_database()), Progress()) as stage:
+        bots, meter = await each(await stage.hosts(PLAYERS), stage.swarm.join), stage.meter
+
+        async def cpu_us_for(times, send):
+            async def keep_sending(bot):
+                for number in range(times):
+                    await send(bot, number)
+
+            before = await meter.read()
+            await each(bots, keep_sending, PLAYERS)
+            figures = Window(before, await meter.read()).figures(PLAYERS)
+            return 1e4 * figures["total_cpu_percent"] * figures["seconds"] / times / PLAYERS
+
+        async def command(bot, number):
+            assert await bot.request(*stage.game.actions[number % 2])
+
+        pairs = [
+            (
+                await cpu_us_for(ROUNDS, command),
+                await cpu_us_for(10 * ROUNDS, lambda b, _: b.ping()),
+            )
+            for _ in range(3)
+        ]
+    command_us, ping_us = map(min, zip(*pairs, strict=True))
+
+    report(f"a committed command: {command_us:.0f} µs of CPU, and a ping {ping_us:.0f} µs")
+    assert command_us < 35 * ping_us
