@@ -56,6 +56,7 @@ def usage_of(pid: int) -> Usage:
 def relica_environment(settings: Mapping[str, object]) -> dict[str, str]:
     """The defaults, but for `settings` and the limits that would stop one address being a crowd."""
     variables = {name: text for name, text in os.environ.items() if not name.startswith("RELICA_")}
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed server starts from bytecode.
     for name, value in {**BULK, **settings}.items():
         variables[f"RELICA_{name.upper()}"] = str(value)
     return variables
