@@ -63,7 +63,7 @@ class Crowd:
         self._world, self._dice = world, world.dice
         self._numbers = itertools.count()
         self._room_ids = []
-        self.acknowledged, self.refused, self.failed = [], [], []
+        self.acknowledged, self.refused, self.failed, self.unanswered = [], [], [], []
         self.watchers = []
         self.wages_read, self.ticks_read = [], []
 
@@ -84,7 +84,7 @@ class Crowd:
     @contextmanager
     def _tracked(self, deed):
         """Gives a number for a command to carry, and files it under the answer that it gets."""
-        number = next(self._numbers)
+        number, asked = next(self._numbers), self._world.loop.time()
         try:
             yield number
         except Refused:
@@ -92,7 +92,10 @@ class Crowd:
         except CommandFailed as error:
             self.refused.append(number)
             self.failed.append(error)
-        except (StoreUnavailable, OwnedElsewhere):
+        except OwnedElsewhere:  # A real client would be sent there.
+            pass
+        except StoreUnavailable as error:
+            self.unanswered.append((asked, self._world.loop.time(), deed, error))
             self._world.note("no answer")
         else:
             self._world.note(f"acknowledged {deed}")

@@ -32,7 +32,10 @@ class Promises:
         self._no_tick_is_paid_twice_or_skipped(payrolls)
         self._no_room_ends_unless_its_players_left(payrolls)
         self._commands_happen_as_answered()
+        self._requests_are_answered_in_fair_weather()
         self._rooms_pause_at_their_last_good_tick()
+        folded = {status for _, status in self._witness.saw("folds")}
+        assert "paused" not in folded, "a paused room has lost some of its history"
         clock_is_steady = not self._world.seen["clock_jump"]
         if clock_is_steady:
             self._no_time_is_lost_or_gained()
@@ -82,6 +85,10 @@ class Promises:
         if crowd.failed and not self._world.seen["hiccup"]:
             flaws = {release.code.flaw for release in self._releases}
             assert flaws & {*game.PAUSING_FLAWS}, f"good code failed: {crowd.failed[0].__cause__!r}"
+
+    def _requests_are_answered_in_fair_weather(self):
+        for *span, deed, error in self._crowd.unanswered:
+            assert self._world.has_an_excuse(*span), f"no answer to a {deed} at {span}: {error}"
 
     def _rooms_pause_at_their_last_good_tick(self):
         for room_id, detail, tick, writer in self._witness.saw("faults"):
@@ -166,8 +173,7 @@ class Promises:
                 if event[0] not in game.PUBLIC_EFFECTS:
                     continue
                 time = self._time_of(room_id, event[1])
-                span = (time, time + allowed)
-                if not (world.troubles.touch(*span) or world.upheavals.touch(*span)):
+                if not world.has_an_excuse(time, time + allowed):
                     late = commit.time - time
                     assert late <= allowed, f"{event} of {room_id} at {time} was {late} s late"
                     world.seen[f"{event[0]} on time"] += 1

@@ -8,6 +8,7 @@ import pytest
 from relica.durable import forecast
 from relica.durable.last_commit import LastCommit
 from relica.durable.router import RoomRouter
+from relica.sim import FOREVER
 from tests.simulator.game import PAUSING_FLAWS, PUBLIC_EFFECTS
 from tests.simulator.weather import FAULTS
 from tests.simulator.world import simulate
@@ -67,5 +68,5 @@ def test_reads_that_do_not_go_through_are_stale(monkeypatch):
 
 
 def test_a_forecast_that_ignores_public_effects_makes_them_late(monkeypatch):
-    monkeypatch.setattr(forecast, "_is_public", lambda *_: False)
+    monkeypatch.setattr(forecast, "_first_public_tick", lambda *_: FOREVER)
     assert some_seed_complains("s late")

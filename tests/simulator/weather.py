@@ -1,6 +1,6 @@
 """The mix of faults and settings of one seed. A fault that is always on hides the rarer paths."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from relica.durable.options import DurableOptions
 
@@ -32,7 +32,7 @@ class Weather:
         share = dice.choice([0.1, 0.4, 0.4, 0.7])
         faults = [fault for fault in (*MISHAPS, *DEPLOYS) if dice.random() < share]
         faults += dice.choice([[], ["flawed", "flawed", "rollback"], ["flawed", "canary"]])
-        return cls(
+        weather = cls(
             storm_seconds=dice.choice([15, 20, 25, 50]),
             processes=dice.choice([1, 1, 2]),
             faults=["crash", *faults, *(fault for fault in RARE_FAULTS if dice.random() < 0.15)],
@@ -45,6 +45,10 @@ class Weather:
             max_rooms=dice.choice([0, 0, 0, 2, 3]),
             retention_seconds=dice.choice([0, 0, 16]),
         )
+        if dice.random() < 0.15:  # The promises about time are tested only between faults.
+            faults, fame = dice.choice([["resume"], ["resume", "resume", "new_pace"]]), 150
+            return replace(weather, faults=faults, crash_chance=0, failure_chance=0, fame=fame)
+        return weather
 
     def options(self, dice):
         return DurableOptions(

@@ -26,7 +26,7 @@ _COPIES = {
     "folds": (
         "DELETE ON journal WHEN EXISTS (SELECT 1 FROM rooms WHERE id = old.room_id"
         " AND status <> 'finished')",
-        "old.room_id",
+        "old.room_id, (SELECT status FROM rooms WHERE id = old.room_id)",
     ),
 }
 

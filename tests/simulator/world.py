@@ -41,6 +41,9 @@ class World(Site):
         self.seen[what] += 1
         self.trace.update(f"{self.loop.time()} {what}".encode())
 
+    def has_an_excuse(self, start, end):
+        return self.troubles.touch(start, end) or self.upheavals.touch(start, end)
+
     async def live(self):
         self.witness = Witness(self.disk, self.loop.time)
         dice, weather = self.dice, self.weather
