@@ -31,7 +31,9 @@ class Weather:
     def roll(cls, dice):
         share = dice.choice([0.1, 0.4, 0.4, 0.7])
         faults = [fault for fault in (*MISHAPS, *DEPLOYS) if dice.random() < share]
-        faults += dice.choice([[], ["flawed", "flawed", "rollback"], ["flawed", "canary"]])
+        faults += dice.choice(
+            [[], ["flawed", "flawed", "rollback"], ["flawed", "resume", "canary"]]
+        )
         weather = cls(
             storm_seconds=dice.choice([15, 20, 25, 50]),
             processes=dice.choice([1, 1, 2]),

@@ -127,7 +127,7 @@ class World(Site):
             case "hiccup" if now >= self._next_hiccup:  # Two in a row are a fault, and pause.
                 game.Outside.hiccup, self._next_hiccup = True, now + 30
             case "resume":
-                self.tasks.append(asyncio.create_task(self._resume(0)))
+                self.tasks.append(asyncio.create_task(self._resume_when_noticed()))
             case "canary" if self.is_cluster and not self._canary:
                 release = self._next_release(dice.choice(["flawed", "new_pace", "new_catalog"]))
                 self._canary = self.launch(release, self.weather.options(dice)), now + 8
@@ -150,10 +150,16 @@ class World(Site):
                 return release.changed(impure=True)
             case "rollback":
                 return self._previous
-        flaw = dice.choice(game.FLAWS)
-        if flaw == "migrator" or dice.random() < 0.15:
+        flaw = dice.choice([*game.FLAWS, "view"])  # It shows only while someone watches.
+        if flaw == "migrator" or dice.random() < 0.25:
             release = release.changed(version=next_version)
         return release.changed(flaw=flaw)
+
+    async def _resume_when_noticed(self):
+        while self._stormy and not self.disk.rows("SELECT 1 FROM faults"):  # noqa: ASYNC110
+            await asyncio.sleep(2)
+        if self._stormy:
+            await self._resume(0)
 
     async def _resume(self, least_crashes):
         """As an operator does."""
