@@ -2,6 +2,8 @@
 
 import re
 import signal
+import sqlite3
+from contextlib import closing
 
 import jwt
 import pytest
@@ -282,3 +284,19 @@ def test_both_tabs_hunt_on_when_one_registers_and_signing_out_ends_the_token(ser
     with first.expect_response("**/auth/logout"):
         button(first, "Sign out").click()
     assert statuses() == [401, 401]
+
+
+def test_a_paused_hunt_says_so_and_plays_on_once_it_is_tried_again(server, browser):
+    def restart_with_crashes(crashes):
+        server.kill()
+        with closing(sqlite3.connect(server.directory / "relica.db")) as database, database:
+            database.execute("UPDATE rooms SET crashes = ?", [crashes])
+        server.start()
+
+    page = start_hunting(browser, server)
+    restart_with_crashes(9)
+    expect(page.get_by_role("alert")).to_contain_text("This hunt is paused")
+    page.screenshot(path="/tmp/paused.png")
+    restart_with_crashes(0)
+    expect(page.get_by_role("alert")).to_be_hidden()
+    await_swings(page, 2)

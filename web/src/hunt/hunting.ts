@@ -19,7 +19,7 @@ import {
 } from "./state";
 
 /** The server commits rewards within 3 s, and its routes show only what is committed. */
-const COMMIT_MS = 3_500;
+const REFRESH_MS = 3_500;
 
 let nextZone: string | undefined;
 let heroVersion = 0;
@@ -58,8 +58,8 @@ export async function sinceLastSeen(heroId: string): Promise<Away> {
   return get<Away>(`heroes/${heroId}/away`);
 }
 
-/** Calls `action` once whatever has just been earned is committed, and at most that often. */
-function afterCommit(action: () => void): () => void {
+/** Calls `action` a moment later, and no more often, however fast rewards come. */
+function throttled(action: () => void): () => void {
   let [waiting, again] = [false, false];
   return function schedule() {
     if (waiting) return void (again = true);
@@ -68,14 +68,14 @@ function afterCommit(action: () => void): () => void {
       waiting = false;
       action();
       if (again) schedule();
-    }, COMMIT_MS);
+    }, REFRESH_MS);
   };
 }
 
 // The stage reports a lost connection, so a failed refresh needs no message of its own.
 const refreshQuietly = () => void (document.hidden || refreshHero().catch(() => {}));
-const refreshHeroSoon = afterCommit(refreshQuietly);
-const refreshBagSoon = afterCommit(() => document.hidden || bagVersion.value++);
+const refreshHeroSoon = throttled(refreshQuietly);
+const refreshBagSoon = throttled(() => document.hidden || bagVersion.value++);
 
 function follow(room: Room, heroId?: string): void {
   const next = new ServerFeed(room, heroId, { refused: complain, ended });

@@ -11,6 +11,8 @@ const SILENCE_MS = 25_000;
 const [SIGNED_OUT, BANNED] = [401, 403];
 const FINAL_CODES = [401, 403, 404, 522, 525, 526];
 
+type HoldUp = "paused" | "catching_up";
+
 interface Listener {
   refused(error: Error): void;
   /** The room has finished, or the hero has no seat in it any more. */
@@ -20,6 +22,8 @@ interface Listener {
 /** A room on the server. The page holds nothing that matters, so after any loss it joins afresh. */
 export class ServerFeed extends Feed {
   readonly trouble = signal<"restarting" | "lost" | null>(null);
+  /** Why the server says that the room is not playing along, if it is not. */
+  readonly holdUp = signal<HoldUp | null>(null);
   readonly roomId: string;
   readonly #closing = new AbortController();
   #room!: Room;
@@ -52,6 +56,12 @@ export class ServerFeed extends Feed {
       this.#expectFrame();
       this.trouble.value = null;
       this.hearFrame(frame);
+    });
+    this.holdUp.value = null;
+    room.onMessage("status", ({ state }: { state: HoldUp | "playing" }) => {
+      this.#expectFrame();
+      this.trouble.value = null;
+      this.holdUp.value = state === "playing" ? null : state;
     });
     room.onMessage("events", (events: HuntEvent[]) => {
       this.hearEvents(events);

@@ -16,7 +16,13 @@ import { countdown, figure, statsText } from "../words";
 import { type FighterRow, type MonsterRow, statusesOf, stillWorld, type World } from "../world";
 import { Bar } from "./parts";
 
-const TROUBLE = { restarting: "The server is restarting", lost: "Connection lost" };
+const RECONNECTING = "Reconnecting. The hunt goes on, and nothing is lost.";
+const TROUBLE = {
+  restarting: ["The server is restarting", RECONNECTING],
+  lost: ["Connection lost", RECONNECTING],
+  catching_up: ["Catching up", "The time that you were away is being played. One moment."],
+  paused: ["This hunt is paused", "The game needs a repair. You will get all the time you miss."],
+};
 
 const heroClass = computed(() => hero.value?.class);
 
@@ -63,7 +69,7 @@ export function Stage() {
 
 function Overlay() {
   const world = shownWorld.value;
-  const trouble = serverFeed.value?.trouble.value;
+  const trouble = serverFeed.value?.trouble.value ?? serverFeed.value?.holdUp.value;
   if (!world.monster && screen.value !== "play") return null;
   const zone = byId(catalog.zones, world.zone);
   return (
@@ -78,8 +84,8 @@ function Overlay() {
       )}
       {trouble && (
         <div class="trouble" role="alert">
-          <h2>{TROUBLE[trouble]}</h2>
-          <p>Reconnecting. The hunt goes on, and nothing is lost.</p>
+          <h2>{TROUBLE[trouble][0]}</h2>
+          <p>{TROUBLE[trouble][1]}</p>
         </div>
       )}
     </>
