@@ -18,7 +18,7 @@ import {
   unseenFinds,
 } from "./state";
 
-/** The server commits rewards within 3 s, and its routes show only what is committed. */
+/** Rewards come every few seconds, and each refresh is a request. */
 const REFRESH_MS = 3_500;
 
 let nextZone: string | undefined;
