@@ -89,8 +89,19 @@ cdef class Beat:
         # Counting from when it was due stops drift; calls missed in a stall are skipped.
         cdef double periods = max((now_ms - self.counting_since_ms) // period_ms, 1)
         self.arm(self.counting_since_ms + periods * period_ms, now_seconds)
+        cdef Beat twin = self.listed.get(self.key)
         for ringer in list(self.ringers):
             if (<Ringer>ringer).beat is self:
                 (<Ringer>ringer).ring(now_ms)
-        if self.ringers:
+        if twin is not None and twin.ringers:
+            self.merge_into(twin)
+        elif self.ringers:
             self.listed[self.key] = self
+
+    cdef merge_into(self, Beat twin):
+        """A timer that starts while its beat is overdue cannot find it, and gets a twin."""
+        for ringer in self.ringers:
+            (<Ringer>ringer).beat = twin
+        twin.ringers.update(self.ringers)
+        self.ringers.clear()
+        self.alarm.cancel()

@@ -1,5 +1,7 @@
 import pytest
 
+from relica.rooms.clock import ManualClock
+from relica.rooms.timers import RoomClock
 from tests.rooms.harness import Logged, World
 
 
@@ -101,3 +103,16 @@ async def test_a_fixed_timestep_repays_a_stall_up_to_five_steps(world, room, sta
     world.clock.time = lambda: on_time() + stall_seconds
     await world.advance(0.05)
     assert len(taken) == 20 + steps
+
+
+async def test_a_timer_that_starts_while_its_beat_is_overdue_comes_to_share_its_alarm():
+    clock, calls = ManualClock(), []
+    first, second = RoomClock(clock, None, 0), RoomClock(clock, None, 0)
+    clock.call_later(0.1, lambda: second.set_interval(calls.append, 100, "second"))
+    timer = first.set_interval(calls.append, 100, "first")
+
+    await clock.advance(0.3)
+    assert (sorted(calls), clock.pending) == (["first"] * 3 + ["second"] * 2, 1)
+    timer.clear()
+    await clock.advance(0.1)
+    assert calls[5:] == ["second"]
