@@ -8,6 +8,8 @@ from relica.durable.state import RoomState, Urgency
 BATCH_ROOMS = 200
 # Long enough for a busy server to gather many rooms into one transaction.
 _SOON_SECONDS = 0.1
+_CROWDED_SECONDS = 0.015
+"""A transaction costs as much as several commands, so a crowd gets no more than one this often."""
 
 
 class Line:
@@ -17,6 +19,15 @@ class Line:
         self.rooms: deque[RoomState] = deque()
         self.has_rooms = asyncio.Event()
         self._marks = marks
+        self._next_batch_at = 0.0
+
+    def note_batch(self, rooms: int) -> None:
+        is_crowded = 1 < rooms < BATCH_ROOMS
+        self._next_batch_at = asyncio.get_running_loop().time() + _CROWDED_SECONDS * is_crowded
+
+    async def wait_for_company(self) -> None:
+        if (seconds := self._next_batch_at - asyncio.get_running_loop().time()) > 0:
+            await asyncio.sleep(seconds)
 
     def take(self) -> RoomState | None:
         while self.rooms:

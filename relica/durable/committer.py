@@ -48,8 +48,10 @@ class Committer:
         while True:
             async with drafting:
                 await line.has_rooms.wait()
+                await line.wait_for_company()
                 slicer.restart()
                 drafts = await self._draft_batch(line, slicer)
+                line.note_batch(len(drafts))
             verdicts = await self._write(list(drafts.values())) if drafts else []
             slicer.restart()
             for (room, commit), verdict in zip(drafts.items(), verdicts, strict=True):
@@ -82,6 +84,8 @@ class Committer:
         played, skipped = room.take_tick_counts()
         self._stats.played_ticks += played
         self._stats.skipped_ticks += skipped
+        if commit.journal:
+            self._scheduler.show_soon(room)
         self._scheduler.sync(room, news)
         self._loaded.update(room)
 

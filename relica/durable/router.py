@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from relica.durable.access import RoomAccess
-from relica.durable.errors import OwnedElsewhere
+from relica.durable.errors import Conflict, OwnedElsewhere
 from relica.durable.progress import Progress
 from relica.durable.rules import Rulebook, UnusableCatalog
 from relica.durable.state import Ending, RoomState, refuse_as_paused
@@ -113,6 +113,19 @@ class RoomRouter:
             await peers.submit(process, self._game, room_id, command, change, hops + 1)
         else:
             await self._access.submit(room, command, change)
+
+    async def submit_free(self, room_id: str, command: Command) -> None:
+        """A command that costs nothing needs no reading of its player: the room knows its seats."""
+        for _ in range(_MOST_HOPS):
+            try:
+                return await self.submit(room_id, command, None)
+            except Conflict:
+                continue
+            except Refused as refusal:
+                if refusal.reason == "room_finished":
+                    raise Refused("not_seated", "your player has no seat in this room") from None
+                raise
+        raise Refused("busy", "the room is moving; try again")
 
     def _of_this_game(self, room: RoomState) -> RoomState:
         if room.game.name != self._game:

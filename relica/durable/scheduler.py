@@ -115,7 +115,9 @@ class Scheduler:
     def _play(self, room: RoomState, now: int, until: float, news: Sequence[Event]) -> None:
         viewer = self._viewers.get(room)
         events = room.play(now, viewer is not None and viewer.is_live, until)
-        if viewer and (news or room.phase in (Phase.PLAYING, Phase.PAUSED)):
+        if viewer is None or not (news or room.phase in (Phase.PLAYING, Phase.PAUSED)):
+            return
+        if news or events or now >= self._busy_at[room] or room.fault or room.ticks_behind(now) > 0:
             self._busy_at[room] = now + viewer.show([*news, *events] if news else events, now)
 
     async def _take_turns(self, rooms: list[RoomState], slicer: Slicer) -> None:

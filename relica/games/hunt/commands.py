@@ -119,8 +119,16 @@ def _leave(fight: Fight, hero: Row, payload: Row) -> None:
     fight.emit("left", hero["id"], belt_counts(hero), carry.pack(fight, hero))
 
 
+def _first_healing_potion(fight: Fight, hero: Row) -> str:
+    belt = belt_counts(hero)
+    for potion_id, potion in fight.catalog.potions.items():
+        if potion["heal"] and potion_id in belt:
+            return potion_id
+    raise Refused("no_potion", "there is no healing potion on the belt")
+
+
 def _potion(fight: Fight, hero: Row, payload: Row) -> None:
-    potion = fight.catalog.potions[payload["potion"]]
+    potion = fight.catalog.potions[payload["potion"] or _first_healing_potion(fight, hero)]
     if potion["id"] not in belt_counts(hero):
         raise Refused("no_potion", f"there is no {potion['name']} on the belt")
     if not is_standing(hero):
@@ -198,7 +206,7 @@ def _fill_belt(fight: Fight, hero: Row, changes: dict[str, int]) -> None:
 
 _HERO_COMMANDS: dict[str, tuple[Shape, Callable[[Fight, Row, Any], None]]] = {
     "leave": (record({}), _leave),
-    "potion": (record({"potion": reference("potions")}), _potion),
+    "potion": (record({"potion": reference("potions")}, potion=None), _potion),
     "chest": (record({"all": boolean}, all=False), _chest),
     "rejoin": (record({"auto": boolean}, auto=None), _rejoin),
     "loadout": (record({"talents": TALENTS, "gear": GEAR}), _loadout),

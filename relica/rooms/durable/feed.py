@@ -98,7 +98,9 @@ class Feed:
         if state.players is not self._players:
             self._players = state.players
             self._on_seats_change()
-        return FOREVER if state.fault and ticks else ticks
+        if state.fault:
+            return ticks and FOREVER
+        return ticks if self.is_live and self._next_status_at is None else 0
 
     def _show(self, progress: Progress | None, events: Sequence[Event], real_now: float) -> int:
         if events and events[0][2] <= self._shown_seq:  # After a fault, ticks are played again.

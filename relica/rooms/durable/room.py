@@ -1,6 +1,7 @@
 """The class that a durable game subclasses."""
 
 import asyncio
+import inspect
 from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, final
@@ -100,6 +101,7 @@ class DurableRoom(Room):
     _durable = True
     _shutdown_code = CloseCode.MAY_TRY_RECONNECT
     _feed: Feed | None = None
+    _commands_are_free = False
     _admitted_for: "WeakKeyDictionary[Client, Sequence[str]]"
     """The players, any of whose seats lets a client watch."""
 
@@ -117,6 +119,7 @@ class DurableRoom(Room):
         rooms, self._admitted_for = self._service.rooms, WeakKeyDictionary()
         with as_matchmaking():
             state = await rooms.access.find(self.room_id)
+        self._commands_are_free = not overrides(type(self), "plan_command")
         self._feed = Feed(self, rooms, state, self._dismiss_the_unseated)
 
     @final
@@ -169,6 +172,13 @@ class DurableRoom(Room):
         command = Command(str(name), client.auth, payload)
         if client.auth == WATCHER:
             raise Refused("watching", "a watcher has no player to act for")
+        with as_refusal():
+            if self._commands_are_free:
+                await self._service.routers[self.room_name].submit_free(self.room_id, command)
+            else:
+                await self._trade_for(command)
+
+    async def _trade_for(self, command: Command) -> None:
         game = self._service.games[self.room_name]
 
         async def plan(player: Player) -> Trade:
@@ -177,8 +187,11 @@ class DurableRoom(Room):
             trade = await planned(self.plan_command(game, player, command))
             return trade if trade.command else replace(trade, command=command)
 
-        with as_refusal():
-            await game.trade(client.auth, plan)
+        await game.trade(command.player, plan)
+
+
+def overrides(room: type[DurableRoom], hook: str) -> bool:
+    return inspect.getattr_static(room, hook) is not inspect.getattr_static(DurableRoom, hook)
 
 
 def _service_of(matchmaker: "Matchmaker") -> "DurableMatchmaking":

@@ -7,7 +7,7 @@ from functools import partial
 from relica.durable.progress import JOIN
 from relica.durable.rules import GameSpec
 from relica.errors import SetupError
-from relica.rooms.durable.room import DurableRoom
+from relica.rooms.durable.room import DurableRoom, overrides
 from relica.rooms.matchmaker import Matchmaker
 
 _FINAL_HOOKS = ("on_create", "on_auth", "on_dispose")
@@ -34,26 +34,22 @@ def _spec(name: str, room: type[DurableRoom]) -> GameSpec:
         name,
         room.simulation,
         room.settle,
-        room.is_urgent if _overrides(room, "is_urgent") else None,
+        room.is_urgent if overrides(room, "is_urgent") else None,
         room.max_players,
         room.catalog,
         room.migrations,
     )
 
 
-def _overrides(room: type[DurableRoom], name: str) -> bool:
-    return inspect.getattr_static(room, name) is not inspect.getattr_static(DurableRoom, name)
-
-
 def _mistakes(room: type[DurableRoom]) -> Iterator[str]:
-    overrides = partial(_overrides, room)
+    overridden = partial(overrides, room)
     if not hasattr(room, "simulation"):
         yield "must name its game, as in `simulation = Mine`"
     if JOIN in room.commands:
         yield "cannot have `join` among its commands: plan_join sends it"
     if isinstance(room.migrations, str):
         yield "needs a list of steps as its migrations, not one string"
-    for hook in filter(overrides, _FINAL_HOOKS):
+    for hook in filter(overridden, _FINAL_HOOKS):
         yield f"cannot override {hook}: use the simulation's on_create, or choose_player"
     for hook in _CLASS_HOOKS:
         if inspect.isfunction(inspect.getattr_static(room, hook)):
@@ -65,7 +61,7 @@ def _mistakes(room: type[DurableRoom]) -> Iterator[str]:
     if version > 1 and max(room.simulation.migrators, default=0) != version - 1:
         yield f"could not load its saves: the last of {name}.migrators must be {version - 1}"
     effects = room.simulation.effects
-    if overrides("settle") and not effects:
+    if overridden("settle") and not effects:
         yield f"would settle nothing: name the paying events in {name}.effects"
-    if effects and not overrides("settle"):
+    if effects and not overridden("settle"):
         yield "has no `settle`, so its simulation's effects would pay nothing"

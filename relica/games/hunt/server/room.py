@@ -17,7 +17,6 @@ from relica.games.hunt.server.holdings import (
     DEATHS,
     GOLD,
     XP,
-    healing_potions,
     held,
     level_of,
     potion_balance,
@@ -106,13 +105,6 @@ class HuntRoom(DurableRoom):
         return Trade(Command("join", player.id, payload), balances=taken)
 
     @classmethod
-    async def plan_command(cls, game: Game, player: Player, command: Command) -> Trade:
-        if command.name == "potion" and command.payload["potion"] is None and player.room_id:
-            potion = _first_healing_potion(await live_hunt(game, player.room_id), player.id)
-            return Trade(command._replace(payload={"potion": potion}))
-        return Trade(command)
-
-    @classmethod
     async def rehearse(cls, crowd: Crowd) -> None:
         """New heroes of each class in turn, in one portal, who now and then ask for a potion."""
         classes = list(cls.simulation.load_catalog(cls.catalog).classes)
@@ -140,11 +132,3 @@ def hunt_room(content: Any) -> type[HuntRoom]:
 
 async def live_hunt(game: Game, room_id: str) -> Hunt:
     return cast(Hunt, await game.simulation(room_id))
-
-
-def _first_healing_potion(hunt: Hunt, hero_id: str) -> str:
-    status = hunt.hero_status(hero_id)
-    for potion in healing_potions(hunt.catalog):
-        if status and potion in status["potions"]:
-            return potion
-    raise Refused("no_potion", "there is no healing potion on the belt")
