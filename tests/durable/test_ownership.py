@@ -101,12 +101,13 @@ async def test_a_frozen_process_loses_its_rooms_and_on_waking_sends_its_watchers
     await fleet.until_all_are_paid_again()
 
 
-async def test_a_transaction_abandoned_between_preparing_and_executing_is_ended(fleet):
+async def test_a_transaction_that_no_timeout_of_its_own_would_end_is_ended(fleet):
+    patient = await open_database(fleet.url, timeout_seconds=3600)
     with pytest.raises(StoreUnavailable):
-        async with fleet.database.transaction() as abandoned:
+        async with patient.transaction() as abandoned:
             await abandoned.execute("UPDATE rooms SET crashes = 0")
-            await abandoned._connection.prepare("SELECT 1")
             await fleet.until_shared({await fleet.start("survivor"): ROOMS})
+    await patient.close()
     await fleet.until_all_are_paid_again()
 
 

@@ -77,15 +77,15 @@ async def orchards(booted):
     rooms = {}
     for options, status, tick, name, amount in rows:
         trees = int(options[-2])
-        room = rooms.setdefault(trees, {"status": status})
+        room = rooms.setdefault(trees, {"status": status.replace("sleeping", "playing")})
         if name:
             room[name] = amount - trees * (tick // 20) * (name == "fruit")
     return rooms
 
 
 WHOLE = {
-    **{trees: {"status": "sleeping", "fruit": 0, "medal": 1} for trees in (1, 2, 5)},
-    3: {"status": "sleeping"},
+    **{trees: {"status": "playing", "fruit": 0, "medal": 1} for trees in (1, 2, 5)},
+    3: {"status": "playing"},
     4: {"status": "finished", "ladder": 1},
     7: {"status": "finished", "ladder": 1},
 }
