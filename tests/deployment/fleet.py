@@ -68,9 +68,11 @@ class Fleet:
     async def until_all_play_on(self, hosts):
         async def all_play():
             shares = [(await self.load_of(host))[0] for host in hosts]
-            return all(shares) and sum(shares) == self.rooms
+            sql = "SELECT count(*) FROM rooms WHERE due_ms > $1"
+            ((asleep,),) = await self.database.fetch(sql, round(time.time() * 1000))
+            return sum(shares) + asleep == self.rooms
 
-        await self.until(f"every room to play, on {len(hosts)} hosts", all_play)
+        await self.until(f"every room to play or sleep, on {len(hosts)} hosts", all_play)
 
     async def until_all_are_served(self):
         now = time.monotonic()

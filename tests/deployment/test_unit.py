@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from relica.durable.probation import SET_ASIDE_AT_CRASHES
 from relica.server.draining import ROLLING_DRAIN_SECONDS
+from relica.store.pauses import PAUSED_AT_CRASHES
 from tests.support.programs import require_program
 from tests.support.server import ROOT
 
@@ -43,5 +43,5 @@ def test_the_unit_outlasts_a_deadly_room_and_a_drain():
     unit.read_string(UNIT)
 
     assert (unit["Service"]["Restart"], unit["Unit"]["StartLimitIntervalSec"]) == ("always", "0")
-    assert f"after {SET_ASIDE_AT_CRASHES} crashes" in UNIT
+    assert f"after {PAUSED_AT_CRASHES} crashes" in UNIT
     assert int(unit["Service"]["TimeoutStopSec"]) >= ROLLING_DRAIN_SECONDS + 60

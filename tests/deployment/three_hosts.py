@@ -77,7 +77,7 @@ async def restart_the_database(fleet, lease_seconds):
 
 async def upgrade(fleet, content):
     """One host at a time, to a new catalog and a new key."""
-    catalogs = "SELECT DISTINCT catalog_hash FROM checkpoints"
+    catalogs = "SELECT DISTINCT catalog_hash FROM saves"
     (old_catalog,) = await fleet.column(catalogs)
     keys = {"secret": NEW_KEY, "second_secret": await signing_key(fleet.database)}
     for host in fleet.hosts:
@@ -104,7 +104,7 @@ async def check_the_books(fleet, content):
     assert not turned_away, f"stock clients would have given up: {turned_away}"
     misled = [fault for fault in fleet.tally.faults if "lost its socket" not in fault]
     assert not misled, f"watchers were misled: {misled}"
-    assert set(await fleet.column("SELECT status FROM rooms")) == {"playing"}
+    assert set(await fleet.column("SELECT status FROM rooms")) == {"playing", "sleeping"}
     for host in fleet.hosts:
         assert "Traceback" not in host.server.log, host.server.log
     differences, _, checking = await audit(bundled_server(content), fleet.url)
