@@ -11,11 +11,12 @@ from pathlib import Path
 import aiohttp
 from msgspec import json
 
-from load.books import Books, prepare
+from load.books import Books
 from load.bot import Tally
 from load.games import GAMES
 from load.meter import Metrics
 from load.plan import Plan
+from load.preparing import prepare
 from load.progress import Progress
 from load.swarm import Person, Swarm
 from relica.store import StoreUnavailable, open_database
