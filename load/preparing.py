@@ -17,7 +17,7 @@ from relica.store import Database, open_database
 
 _MARK = "load_bot"
 _TIMEOUT_SECONDS = 600
-_SHIFT_MS_PER_ROOM = 0.03
+_SHIFT_MS_PER_ROOM = 0.06
 _SHIFT_TRIES = 2
 _LATE_MS = 5000
 
@@ -40,7 +40,7 @@ async def prepare(location: str, plan: Plan, progress: Progress, *, resume: bool
             await _write_mark(database, replace(mark, seeding=True))
             left_ms = await _left_ms(database) or now_ms()
             await seed(database, location, plan, range(mark.rooms, plan.rooms), left_ms, progress)
-            if mark.rooms and database.dialect == "postgresql":
+            if database.dialect == "postgresql":
                 await database.execute("VACUUM")  # Or autovacuum would, in the window.
             await _flush(database)
         sleep_seconds = plan.setting("sleep_seconds")

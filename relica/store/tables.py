@@ -15,10 +15,14 @@ _SPELLINGS = {
         "hot": "WITH (fillfactor = 70)",
         "hot_and_wide": "WITH (fillfactor = 60)",
         # Neighbours are woken together, so a page needs space for a second copy of all its rows.
+        # The next wake clears the old copies away, so a vacuum would only write each page again.
         # A save is packed already, and one that fits a page is cheapest there.
         "layout": """
-            ALTER TABLE ledger SET (fillfactor = 45);
-            ALTER TABLE saves SET (fillfactor = 45, toast_tuple_target = 8160);
+            ALTER TABLE ledger SET (fillfactor = 45,
+                autovacuum_vacuum_scale_factor = 1.25, autovacuum_analyze_scale_factor = 1.25);
+            ALTER TABLE saves SET (fillfactor = 45, toast_tuple_target = 8160,
+                autovacuum_vacuum_scale_factor = 1.25, autovacuum_analyze_scale_factor = 1.25,
+                toast.autovacuum_vacuum_scale_factor = 0.2);
             ALTER TABLE saves ALTER COLUMN state SET STORAGE EXTERNAL;""",
     },
 }
