@@ -12,6 +12,7 @@ from relica.cli.checking import sql_notes
 from relica.cli.servers import games_of, guarding, pacing_of, with_database
 from relica.cli.terminal import moment, say
 from relica.durable.faults import KeptCrashing
+from relica.durable.progress import Progress
 from relica.durable.rehearsal import Rehearsal
 from relica.durable.replay import CannotReplay, Diverged, Replay, Stretch, read_history, why_not
 from relica.durable.reproduction import before_the_fault
@@ -122,7 +123,9 @@ async def _raise_again(room_id: str, server: Server, database: Database) -> int:
         say("Trying it again with today's code.")
         point, is_exact = await before_the_fault(stored, rulebook, pacing, trial.database)
         rehearsal = Rehearsal(room_id, point, trial)
-        await rehearsal.play(max(fault.tick, point.tick + 1), shown=False)
+        bad_tick = max(fault.tick, point.tick + 1)
+        await rehearsal.play(bad_tick, shown=False)
+        Progress(room_id, point).play(bad_tick, watched=True)  # An engine may have two paths.
         if _is_crash(fault):
             owed = pacing.clock.now() - pacing.clock.tick_at(stored.row.tick_time_ms)
             await rehearsal.play(point.tick + owed, seconds=_HUNT_A_CRASH_SECONDS)

@@ -42,6 +42,7 @@ def check(release, location, *flags):
         ("typo", ["in 2 rooms: KeyError: 'rate' (vault.py:", "in 1 room: ZeroDivisionError"]),
         ("endless", ["in 3 rooms: TookTooLong", "in coins"]),
         ("float_in_view", ["in 3 rooms", "0.5"]),
+        ("fails_watched", ["in 3 rooms", "only when watched"]),
         ("integer_key", ["in 3 rooms", "seen"]),
         ("bad_migrator", ["in 3 rooms", "while loading the save"]),
         ("bad_leave", ["in 3 rooms: TypeError", "while a player left"]),

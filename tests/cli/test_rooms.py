@@ -184,6 +184,7 @@ async def test_a_fault_is_raised_again_until_the_code_is_mended(db_location):
     assert f"is paused before tick {vault.FIRST_BAD_TICK}" in raised.stdout
     assert raised.returncode == 1 and raised.stderr.endswith("KeyError: 'rate'\n")
     assert mended.returncode == 0 and "ticks 200 to 200" in mended.stdout
+    assert "only when watched" in (await relica(*replay, named("fails_watched"))).stderr
 
 
 async def test_sql_that_was_not_run_is_never_called_well(db_location):

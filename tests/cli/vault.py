@@ -102,6 +102,14 @@ class Hasty(Vault):
             self.emit("hum")
 
 
+class FailsWatched(Vault):
+    def advance(self, ticks):
+        raise RuntimeError("only when watched")
+
+    def advance_unwatched(self, ticks):
+        return super().advance(ticks)
+
+
 class FloatInView(Vault):
     def view(self):
         return {"vault": (0.5,)}
@@ -163,6 +171,7 @@ def release(simulation=Vault, room=VaultRoom, name="vault", **attributes):
 good, typo, no_way_out, generous = map(release, (Vault, Typo, NoWayOut, Generous))
 endless, hasty, float_in_view, integer_key = map(release, (Endless, Hasty, FloatInView, IntegerKey))
 clocked, second, bad_migrator, bad_leave = map(release, (Clocked, Second, BadMigrator, BadLeave))
+fails_watched = release(FailsWatched)
 double_pay, no_table = release(room=DoublePay), release(room=Logging)
 overflowing, renamed = release(room=Overflowing), release(name="safe")
 new_table = release(
