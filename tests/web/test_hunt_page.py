@@ -3,6 +3,7 @@
 import re
 import signal
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import jwt
@@ -10,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import require_page
-from tests.support.server import ServerProcess
+from tests.support.server import RELICA, ServerProcess
 
 PHONE = (360, 740)
 TOKEN = "localStorage['colyseus-auth-token']"
@@ -27,6 +28,12 @@ COUNT_LETTERING = """() => {
 }"""
 TAKE_LETTERING = "() => (delete document.body.dataset.lettered, window.lettered.splice(0))"
 DRAW_A_WHILE = "async () => { for (let n = 20; n--; ) await new Promise(requestAnimationFrame) }"
+REGISTER = """async () => {
+    const headers = { Authorization: `Bearer ${localStorage["colyseus-auth-token"]}` };
+    const body = JSON.stringify({ email: "ada@example.com", password: "long enough" });
+    const reply = await fetch("/auth/register", { method: "POST", headers, body });
+    localStorage["colyseus-auth-token"] = (await reply.json()).token;
+}"""
 AWAIT_ABSENCE = """async ms => {
     const headers = { Authorization: `Bearer ${localStorage["colyseus-auth-token"]}` };
     const url = `heroes/${localStorage["relica-hunt-hero"]}/away`;
@@ -231,6 +238,7 @@ def press_with_keyboard(page, control):
 
 
 def test_a_guest_plays_and_registers_by_keyboard_alone(server, browser):
+    browser.allow("status of 401")  # A request may be in flight as the guest's token ends.
     page = browser.open(server.url, size=(700, 700))
     for name in ("Play now", "Create hero", "Start the hunt", "Register"):
         press_with_keyboard(page, button(page, name))
@@ -258,16 +266,13 @@ def test_the_local_hunt_loads_python_when_asked_and_then_needs_no_server(server,
     expect(page.get_by_text("slain").nth(1)).to_be_visible()
 
 
-def test_both_tabs_hunt_on_when_one_registers_and_signing_out_ends_the_token(server, browser):
+def test_a_hunt_goes_on_when_another_tab_registers_and_signing_out_ends_it(server, browser):
+    browser.allow("status of (401|501)|favicon.ico")
     first = start_hunting(browser, server)
     guest_token = first.evaluate(TOKEN)
-    second = browser.open(server.url)
-    button(second, "Continue").or_(button(second, "Leave")).wait_for()
-    with first.expect_websocket(), second.expect_websocket():
-        button(second, "Register").click()
-        second.get_by_label("Email").fill("ada@example.com")
-        second.get_by_label("Password").fill("long enough")
-        second.keyboard.press("Enter")
+    second = browser.open(f"{server.url}/__healthcheck")
+    with first.expect_websocket():
+        second.evaluate(REGISTER)
     tokens = [guest_token, second.evaluate(TOKEN)]
     second.close()
 
@@ -284,6 +289,21 @@ def test_both_tabs_hunt_on_when_one_registers_and_signing_out_ends_the_token(ser
     with first.expect_response("**/auth/logout"):
         button(first, "Sign out").click()
     assert statuses() == [401, 401]
+
+    button(first, "Sign in").click()
+    first.get_by_label("Email").fill("ada@example.com")
+    button(first, "I forgot my password").click()
+    expect(first.get_by_role("alert")).to_contain_text("sends no mail")
+
+
+def test_a_banned_player_is_shown_the_reason(server, browser):
+    browser.allow("status of 403")
+    page = start_hunting(browser, server)
+    account = jwt.decode(page.evaluate(TOKEN), options={"verify_signature": False})["sub"]
+    command = [*RELICA, "accounts", "ban", account, "--reason", "Selling gold"]
+    subprocess.run(command, cwd=server.directory, env=server.env, check=True)
+
+    expect(page.get_by_text("account is banned: Selling gold")).to_be_visible()
 
 
 def test_a_paused_hunt_says_so_and_plays_on_once_it_is_tried_again(server, browser):

@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { GuestWarning } from "../../guest-warning";
+import { client } from "../../identity";
 import { listHeroes, playAs, register, signIn, signOut, startCreating } from "../account";
 import type { Away, Hero } from "../api";
 import { heroFace } from "../art/heroes";
@@ -36,6 +37,16 @@ function Credentials({ isNew }: { isNew: boolean }) {
       (cause) => setError(explain(cause)),
     ),
   );
+  const [mailed, setMailed] = useState(false);
+  const askForLink = (form: HTMLFormElement) =>
+    attempt(
+      async () => {
+        await client.auth.sendPasswordResetEmail(String(new FormData(form).get("email")));
+        setError("");
+        setMailed(true);
+      },
+      (cause) => setError(explain(cause)),
+    );
   return (
     <Modal title={title} onClose={close}>
       <form class="stack" onSubmit={send}>
@@ -67,7 +78,17 @@ function Credentials({ isNew }: { isNew: boolean }) {
             {error}
           </p>
         )}
+        {mailed && !error && (
+          <p class="hint" role="status">
+            If that email has an account, a link to reset its password is on its way.
+          </p>
+        )}
         <button class="primary big">{title}</button>
+        {!isNew && (
+          <button type="button" class="quiet" onClick={(click) => askForLink(click.currentTarget.form!)}>
+            I forgot my password
+          </button>
+        )}
         <button
           type="button"
           class="quiet"
