@@ -1,6 +1,8 @@
 """Deleting and exporting an account."""
 
 import asyncio
+import json
+import subprocess
 import time
 
 import pytest
@@ -24,6 +26,7 @@ from tests.accounts.game import (
 from tests.server.wire import refusal
 from tests.support.hunting import serving
 from tests.support.mine import Mine, MineRoom, mine_server
+from tests.support.server import RELICA, clean_environment
 from tests.support.waiting import eventually
 
 PERSONAL = (EMAIL, "Annabel", "argon2", "subject-7", "key-of-anns")
@@ -214,4 +217,23 @@ async def test_the_hunt_exports_and_forgets_its_own_table(tmp_path):
         await client.http("DELETE", "/auth/account")
 
         assert await db.fetch("SELECT 1 FROM hunt_carries") == []
+        await assert_audit_is_clean(booted.server)
+
+
+async def test_a_live_server_finishes_what_the_command_begins(tmp_path, monkeypatch):
+    async def relica(verb, answer=""):
+        command = [*RELICA, "accounts", verb, EMAIL, "tests.support.mine:server", "--db", db]
+        options = {"env": clean_environment(), "capture_output": True, "text": True, "check": True}
+        return (await asyncio.to_thread(subprocess.run, command, input=answer, **options)).stdout
+
+    async def erased():
+        return not await personal_data_in(booted.server.db)
+
+    monkeypatch.setattr(service, "RESUME_SECONDS", 0.02)
+    async with boot(make_server(), db=(db := tmp_path / "relica.db")) as booted:
+        client = await seasoned_member(booted)
+        assert json.loads(await relica("export"))["players"][0]["id"] == client.player
+        assert (await relica("delete", "y\n")).endswith(f"Deleted {client.id}\n")
+
+        await eventually(erased)
         await assert_audit_is_clean(booted.server)

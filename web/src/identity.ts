@@ -33,10 +33,19 @@ function accountOf(token: string | null | undefined): string | undefined {
   }
 }
 
+let userChanged = (_: User | null) => {};
+
+/** Calls `listener` when another tab has registered this tab's guest. */
+export function onUserChange(listener: typeof userChanged): void {
+  userChanged = listener;
+}
+
 // Registering ends the guest's token, which every other tab is still using.
 globalThis.addEventListener?.("storage", ({ key, newValue }) => {
   const account = key === auth.settings.key && accountOf(newValue);
-  if (account && account === accountOf(auth.token)) auth.token = newValue!;
+  if (!account || account !== accountOf(auth.token)) return;
+  auth.token = newValue!;
+  recallUser().then(userChanged, () => {});
 });
 
 const SUCCESSOR_MS = 5_000;

@@ -32,6 +32,8 @@ const LAST_HERO = "relica-hunt-hero";
 const AWAY_CLOSED_MS = 5_000;
 const AWAY_HIDDEN_MS = 60_000;
 
+identity.onUserChange((changed) => (user.value = changed));
+
 export const listHeroes = () => get<Hero[]>("heroes");
 
 async function lastHero(): Promise<Hero | null> {

@@ -5,6 +5,7 @@ import { signal } from "@preact/signals";
 import * as identity from "../identity";
 
 export const user = signal<identity.User | null>(null);
+identity.onUserChange((changed) => (user.value = changed));
 
 /** The server's sentence, without the word for programs before it. */
 export function sentenceOf(error: unknown): string {
