@@ -43,7 +43,7 @@ class Fleet:
     async def gather_crowd(self, url, watched_rooms):
         """A player and a spectator in each of the first rooms."""
         books = Books(self.database)
-        players = (await books.one_player_a_room(GAMES["hunt"]))[:watched_rooms]
+        players = await books.one_player_a_room(GAMES["hunt"], watched_rooms)
         await books.sign_in(players)
         for person in [*players, *(Person(player.room_id) for player in players)]:
             self.visitors.append(Visitor(Swarm(url, self._session, self.tally), person))
