@@ -13,9 +13,10 @@ from relica.durable.loader import Loader
 from relica.durable.membership import Membership
 from relica.durable.opening import found_room
 from relica.durable.options import Pacing, Surroundings, is_id
+from relica.durable.phases import Phase
 from relica.durable.rules import Rulebook
 from relica.durable.scheduler import Scheduler
-from relica.durable.state import Phase, RoomState
+from relica.durable.state import RoomState
 from relica.durable.tasks import Tasks
 from relica.durable.waiting import Need, Patience, PendingCommand
 from relica.sim import Command, Event, Refused
@@ -72,7 +73,7 @@ class RoomAccess:
                 await self._loader.load(room_id)
             else:
                 raise Refused("no_such_room", "there is no such room")
-        room.stay_awake(self._scheduler.now())
+        room.bedtime.stay_awake(self._scheduler.now())
         return room
 
     async def wait(self, room: RoomState, need: Need, until: int | None = None) -> None:
@@ -153,7 +154,7 @@ class RoomAccess:
         room_id, owner = self._surroundings.new_id(), self._membership.id
         dice = [self._surroundings.random_bits(32) for _ in range(4)]
         room = found_room(room_id, owner, options, dice, self._rulebooks[game], self._pacing)
-        room.stay_awake(self._pacing.clock.now())
+        room.bedtime.stay_awake(self._pacing.clock.now())
         self._loaded.add(room)
         return room
 

@@ -3,7 +3,8 @@
 import asyncio
 from collections import deque
 
-from relica.durable.state import RoomState, Urgency
+from relica.durable.phases import Urgency
+from relica.durable.state import RoomState
 
 BATCH_ROOMS = 200
 # Long enough for a busy server to gather many rooms into one transaction.

@@ -1,5 +1,6 @@
 """Why a command, or a request for a room, came to nothing."""
 
+from relica.sim import Refused
 from relica.store.processes import Process
 
 
@@ -23,3 +24,7 @@ class OwnedElsewhere(Exception):
     def __init__(self, process: Process) -> None:
         super().__init__("another server process has this room; try again in a moment")
         self.process = process
+
+
+def refuse_as_paused() -> Refused:
+    return Refused("room_paused", "this room is paused by a fault in the game; nothing is lost")

@@ -5,8 +5,9 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from itertools import islice
 
+from relica.durable.phases import Ending, Phase
 from relica.durable.scheduler import Scheduler
-from relica.durable.state import Ending, Phase, RoomState
+from relica.durable.state import RoomState
 
 Kind = tuple[str, str]
 """A game, and options as JSON. Rooms of one kind are open to the same joins."""
@@ -92,7 +93,7 @@ class LoadedRooms:
         """Send to sleep those that have been here longest, of the ones that nobody would miss."""
         now, idle = self._scheduler.now(), (room for room in self._rooms.values() if room.is_idle)
         for room in islice(idle, max(0, rooms - self.space)):
-            room.send_to_sleep()
+            room.bedtime.send_to_sleep()
             self._scheduler.review(room, now)
 
     # Free seats.

@@ -160,7 +160,7 @@ class Loader:
         finally:
             self._strays.difference_update(asked)
         for room in rooms:
-            room.stay_awake(self._pacing.clock.now())
+            room.bedtime.stay_awake(self._pacing.clock.now())
         if elsewhere:
             alive = {process.id: process for process in await self._owners(elsewhere)}
             for room_id, owner in elsewhere.items():

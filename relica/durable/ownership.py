@@ -109,7 +109,7 @@ class Ownership:
         restless = (room for room in self._loaded if room.is_restless)
         leaving = list(islice(restless, min(mine - share, _MOST_SHED_AT_ONCE)))
         for room in leaving:
-            room.hand_over()
+            room.bedtime.hand_over()
             self._scheduler.review(room, self._scheduler.now())
         if leaving:
             self._waker.hold_back(_SETTLING_BEATS * self._beat_seconds)

@@ -154,10 +154,10 @@ class DurableRooms:
             for room in self.loaded:
                 if not room.is_leaving:
                     self.scheduler.sync(room)
-                room.hand_over()
+                room.bedtime.hand_over()
                 self.scheduler.review(room, self.scheduler.now())
                 await slicer.breathe()
-            while any(room.is_handed_over for room in self.loaded):
+            while any(room.bedtime.is_handed_over for room in self.loaded):
                 async with asyncio.timeout(patience):
                     await self.loaded.wait_for_departure()
             if under_way := self._loader.claims_under_way:

@@ -3,10 +3,11 @@
 from typing import Protocol
 
 from relica.durable.access import RoomAccess
-from relica.durable.errors import Conflict, OwnedElsewhere
+from relica.durable.errors import Conflict, OwnedElsewhere, refuse_as_paused
+from relica.durable.phases import Ending
 from relica.durable.progress import Progress
 from relica.durable.rules import Rulebook, UnusableCatalog
-from relica.durable.state import Ending, RoomState, refuse_as_paused
+from relica.durable.state import RoomState
 from relica.durable.waiting import Need
 from relica.sim import Command, Refused, Simulation, SnapshotError
 from relica.store import StoreUnavailable

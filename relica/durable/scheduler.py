@@ -8,7 +8,8 @@ from typing import Protocol
 from relica.durable.backlog import Backlog
 from relica.durable.clock import SLICE_SECONDS, GameClock, Slicer
 from relica.durable.commit_queue import CommitQueue
-from relica.durable.state import Ending, Phase, RoomState
+from relica.durable.phases import Ending, Phase
+from relica.durable.state import RoomState
 from relica.durable.stats import Stats
 from relica.sim import TICKS_PER_SECOND, Event
 
@@ -83,7 +84,7 @@ class Scheduler:
         return self._viewers.get(room)
 
     def set_viewer(self, room: RoomState, viewer: Viewer | None) -> None:
-        room.set_watched(viewer is not None, now := self.now())
+        room.bedtime.set_watched(viewer is not None, now := self.now())
         if viewer and room in self._slots:
             self._viewers[room], self._busy_at[room] = viewer, now
             self._has_watched.set()

@@ -2,21 +2,22 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from enum import Enum, IntEnum, auto
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from relica.durable.errors import CommandFailed, Conflict
+from relica.durable.bedtime import Bedtime
+from relica.durable.errors import CommandFailed, Conflict, refuse_as_paused
 from relica.durable.faults import FaultSearch, describe
 from relica.durable.forecast import Forecast, follow, look_ahead
 from relica.durable.last_commit import LastCommit, vacancy_of
 from relica.durable.options import Pacing
 from relica.durable.payout import Earnings
-from relica.durable.progress import LEAVE, Progress, Savepoint
+from relica.durable.phases import NEXT_PHASES, Ending, Phase, Urgency
+from relica.durable.progress import Progress, Savepoint
 from relica.durable.rules import Rulebook
 from relica.durable.waiting import Need, PendingCommand, Waiting
-from relica.sim import Event, Refused
+from relica.sim import Event
 from relica.sim.tracebacks import let_go_of_frames
 from relica.store import StoreUnavailable
 from relica.store.pauses import PAUSED_AT_CRASHES
@@ -24,41 +25,6 @@ from relica.store.records import NOBODY, Fault, RoomCommit, Status, Verdict
 
 _MOST_UNPAID_ROWS = 1000
 """Catching up earns faster than the database can pay, so at this many a room waits for it."""
-
-
-class Phase(IntEnum):
-    """What a room in memory is doing."""
-
-    PLAYING = 0
-    CONFIRMING = auto()  # Stands still, unseen, until its commands are committed.
-    PAUSED = auto()
-    CLOSING = auto()  # Its last commit in this process is under way.
-    GONE = auto()
-
-
-_NEXT_PHASES = {
-    Phase.PLAYING: (Phase.CONFIRMING, Phase.PAUSED, Phase.CLOSING, Phase.GONE),
-    Phase.CONFIRMING: (Phase.PLAYING, Phase.PAUSED, Phase.GONE),
-    Phase.PAUSED: (Phase.CONFIRMING, Phase.CLOSING, Phase.GONE),
-    Phase.CLOSING: (Phase.PLAYING, Phase.PAUSED, Phase.GONE),
-    Phase.GONE: (),
-}
-
-
-class Ending(Enum):
-    """Why a room left this process's memory."""
-
-    FINISHED = auto()
-    MOVED = auto()  # To sleep, or to another process.
-
-
-class Urgency(IntEnum):
-    """How soon a room wants its next commit."""
-
-    NONE = 0
-    ROUTINE = auto()
-    SOON = auto()
-    NOW = auto()  # A player is waiting.
 
 
 class _Sent(Struct):
@@ -90,7 +56,7 @@ class RoomState:
         """`fault` has paused it before. `problem` has just kept its save from being read."""
         self.id, self.options, self.game = last.row.id, last.row.options, rulebook.game
         self.origin = last.origin
-        self.waiting = Waiting()
+        self.waiting, self.bedtime = Waiting(), Bedtime(pacing)
         self._rulebook, self._pacing = rulebook, pacing
         self._last, self._good = last, last.point
         self._progress: Progress | None = None
@@ -101,11 +67,8 @@ class RoomState:
         self._phase = Phase.PAUSED if fault else Phase.PLAYING
         self._ending: Ending | None = None
         self._has_caught_up = self._has_committed = False
-        self._is_watched = self._must_sleep = self._is_handed_over = False
-        now = pacing.clock.now()
-        self._awake_until, self._save_due = now, now + pacing.checkpoint_ticks
+        self._save_due = pacing.clock.now() + pacing.checkpoint_ticks
         self._tick_counts = (0, 0)
-        self._is_restless = not pacing.sleep_ticks
         if problem and not fault:
             self._pause(problem, last.row.tick)
 
@@ -149,21 +112,17 @@ class RoomState:
 
     @property
     def is_leaving(self) -> bool:
-        return self._phase >= Phase.CLOSING or self._is_handed_over
-
-    @property
-    def is_handed_over(self) -> bool:
-        return self._is_handed_over
+        return self._phase >= Phase.CLOSING or self.bedtime.is_handed_over
 
     @property
     def is_idle(self) -> bool:
         """Whether nobody would notice if it left memory."""
-        return not (self._is_watched or self.waiting.has_players or self.is_leaving)
+        return not (self.bedtime.is_watched or self.waiting.has_players or self.is_leaving)
 
     @property
     def is_restless(self) -> bool:
         """Whether it stays in memory for its own sake, and not for a visitor's."""
-        return self._is_restless and self.is_idle and not self._fault
+        return self.bedtime.is_restless and self.is_idle and not self._fault
 
     @property
     def is_paused_on_record(self) -> bool:
@@ -185,7 +144,7 @@ class RoomState:
 
     def wants_to_play(self, now: int) -> bool:
         progress = self._progress
-        if self._phase or self._is_handed_over or (self._search and self._sent):
+        if self._phase or self.bedtime.is_handed_over or (self._search and self._sent):
             return False
         if progress is None:
             return True
@@ -195,7 +154,7 @@ class RoomState:
         progress, waiting = self._progress, self.waiting
         if self._sent or self._phase >= Phase.CLOSING:
             return Urgency.NONE
-        if self._is_handed_over or self._has_ready_command() or self._is_stillborn():
+        if self.bedtime.is_handed_over or self._has_ready_command() or self._is_stillborn():
             return Urgency.NOW
         hurried = Urgency.NOW if waiting.is_hurried else Urgency.SOON
         if self._fault:
@@ -212,22 +171,6 @@ class RoomState:
         return Urgency.ROUTINE if progress.has_news or now >= self._save_due else Urgency.NONE
 
     # What others may ask for.
-
-    def stay_awake(self, now: int) -> None:
-        self._awake_until = max(self._awake_until, now + self._pacing.linger_ticks)
-        self._must_sleep = False
-
-    def set_watched(self, is_watched: bool, now: int) -> None:
-        self._is_watched = is_watched
-        self.stay_awake(now)
-
-    def send_to_sleep(self) -> None:
-        """However short the sleep, unless someone comes first."""
-        self._must_sleep = True
-
-    def hand_over(self) -> None:
-        """Its next commit leaves it due at once, for any process."""
-        self._is_handed_over = True
 
     def end(self, ending: Ending) -> None:
         self._enter(Phase.GONE)
@@ -282,7 +225,7 @@ class RoomState:
 
     def _enter(self, phase: Phase) -> None:
         if phase is not self._phase:
-            assert phase in _NEXT_PHASES[self._phase], f"{self._phase.name} to {phase.name}"
+            assert phase in NEXT_PHASES[self._phase], f"{self._phase.name} to {phase.name}"
             self._phase = phase
 
     def _goal(self, now: int) -> int:
@@ -335,7 +278,7 @@ class RoomState:
     # Committing.
 
     def _is_stillborn(self) -> bool:
-        is_wanted = self.waiting.commands and not self._is_handed_over
+        is_wanted = self.waiting.commands and not self.bedtime.is_handed_over
         return self._last.row.commit_number == 0 and not is_wanted
 
     def _has_ready_command(self) -> bool:
@@ -345,27 +288,30 @@ class RoomState:
         return bool(progress and not self._search and commands[0].tick <= progress.tick)
 
     def _is_sleepy(self, now: int) -> bool:
-        if not (self._must_sleep or now >= self._awake_until) or not self.is_idle:
+        if not (self.bedtime.has_come(now, is_paused=bool(self._fault)) and self.is_idle):
             return False
-        if self._fault:
-            return True
-        pacing = self._pacing
-        caught_up = not self._search and self.ticks_behind(now) <= pacing.slack_ticks
-        return caught_up and bool(pacing.sleep_ticks or self._must_sleep)
+        caught_up = not self._search and self.ticks_behind(now) <= self._pacing.slack_ticks
+        return caught_up or bool(self._fault)
 
     def _seats_left(self, at: Progress | Savepoint) -> int:
         # A room that could not leave an old catalog would refuse what newcomers bring.
         return self.game.max_players - len(at.players) if at.rules is self._rulebook.current else 0
 
     def _draft(self, now: int) -> RoomCommit | None:
-        applied = self._apply_commands() if self._has_ready_command() else []
+        applied = []
+        if self._has_ready_command():
+            applied = self.waiting.apply_commands(self.progress, is_paused=bool(self._fault))
         if not applied and self._is_stillborn():
             self.end(Ending.FINISHED)
         if not (applied or (self._last.row.commit_number and self.urgency(now))):
             return None
         progress = self._progress if applied or not self._fault else None
         point = progress.savepoint() if progress else self._good
-        if progress and self._search and not (progress.earnings.rows or self._is_handed_over):
+        if (
+            progress
+            and self._search
+            and not (progress.earnings.rows or self.bedtime.is_handed_over)
+        ):
             self._reach(point)
             return None
         earnings = progress.hand_in() if progress else Earnings()
@@ -386,27 +332,6 @@ class RoomState:
             self._enter(Phase.CONFIRMING)
         return commit
 
-    def _apply_commands(self) -> list[tuple[PendingCommand, list[Event]]]:
-        """One that the room does not take leaves no trace."""
-        applied, progress = [], self.progress
-        ready = self.waiting.take_commands(None if self._fault else self.tick)
-        try:
-            for pending in ready:
-                if progress is None or (self._fault and pending.command.name != LEAVE):
-                    pending.fail(refuse_as_paused())
-                    continue
-                before = progress.snapshot()
-                try:
-                    applied.append((pending, progress.apply(pending.command)))
-                except Exception as error:
-                    pending.fail(error if isinstance(error, Refused) else CommandFailed.by(error))
-                    if progress.snapshot() != before:  # Even undoing it has failed.
-                        raise
-        except Exception:
-            self.waiting.put_back(ready)
-            raise
-        return applied
-
     def _decide_status(
         self, commit: RoomCommit, point: Savepoint, now: int, may_sleep: bool
     ) -> bytes:
@@ -419,7 +344,7 @@ class RoomState:
             commit.status = Status.PAUSED.value
             commit.fault = self._fault if row.status != Status.PAUSED else None
             commit.crashes = row.crashes if row.crashes >= PAUSED_AT_CRASHES else 0
-            commit.owner = NOBODY if sleepy or self._is_handed_over else commit.owner
+            commit.owner = NOBODY if sleepy or self.bedtime.is_handed_over else commit.owner
         elif forecast := self._plan_sleep(point, now, sleepy):
             self._last.put_to_sleep(commit, forecast, self._pacing)
             if self._seats_left(point) > 0:
@@ -428,18 +353,15 @@ class RoomState:
         return b""
 
     def _plan_sleep(self, point: Savepoint, now: int, sleepy: bool) -> Forecast | None:
-        if self._is_handed_over:
+        if self.bedtime.is_handed_over:
             return Forecast(point.tick)
         progress, pacing = self._progress, self._pacing
         if not (sleepy and progress):
             return None
         self._progress = None
         forecast = look_ahead(self.id, point, progress, pacing.sleep_ticks, pacing.clock)
-        due_tick, soonest = forecast.due_tick, now - self.origin + pacing.linger_ticks
-        if due_tick is None or due_tick >= soonest or self._must_sleep:
-            return forecast
-        self._awake_until, self._is_restless = now + 3 * pacing.linger_ticks, True
-        return None
+        due_at = None if forecast.due_tick is None else self.origin + forecast.due_tick
+        return forecast if self.bedtime.is_worth_it(now, due_at) else None
 
     def _confirm(self, sent: _Sent) -> list[Event]:
         commit = sent.commit
@@ -467,7 +389,3 @@ class RoomState:
             raise error  # Nothing of the game's was in it.
         elif error:
             self._fail(error, sent.commit.tick, sent.suspect_tick)
-
-
-def refuse_as_paused() -> Refused:
-    return Refused("room_paused", "this room is paused by a fault in the game; nothing is lost")

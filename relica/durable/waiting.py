@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
-from relica.durable.progress import JOIN
-from relica.sim import Command, Event
+from relica.durable.errors import CommandFailed, refuse_as_paused
+from relica.durable.progress import JOIN, LEAVE, Progress
+from relica.sim import Command, Event, Refused
 from relica.store.records import PlayerChange
 
 
@@ -103,7 +104,30 @@ class Waiting:
     def release_all(self) -> None:
         self.release(sys.maxsize, Need.SAVED)
 
-    def take_commands(self, tick: int | None) -> list[PendingCommand]:
+    def apply_commands(
+        self, progress: Progress | None, *, is_paused: bool
+    ) -> list[tuple[PendingCommand, list[Event]]]:
+        """Gives those that the room took. If it raises, the state is to blame, and they wait on."""
+        applied = []
+        ready = self._take_commands(progress.tick if progress and not is_paused else None)
+        try:
+            for pending in ready:
+                if progress is None or (is_paused and pending.command.name != LEAVE):
+                    pending.fail(refuse_as_paused())
+                    continue
+                before = progress.snapshot()
+                try:
+                    applied.append((pending, progress.apply(pending.command)))
+                except Exception as error:
+                    pending.fail(error if isinstance(error, Refused) else CommandFailed.by(error))
+                    if progress.snapshot() != before:  # Even undoing it has failed.
+                        raise
+        except Exception:
+            self.put_back(ready)
+            raise
+        return applied
+
+    def _take_commands(self, tick: int | None) -> list[PendingCommand]:
         """The next commit's worth: those that came by `tick`, or by now if it is None."""
         commands = [pending for pending in self.commands if not pending.is_abandoned]
         count = 0

@@ -7,9 +7,10 @@ from typing import Any
 
 from relica._core.delta import DeltaEncoder
 from relica.durable.faults import describe
+from relica.durable.phases import Ending
 from relica.durable.progress import Progress
 from relica.durable.rooms import DurableRooms
-from relica.durable.state import Ending, RoomState
+from relica.durable.state import RoomState
 from relica.protocol.codes import CloseCode, ErrorCode
 from relica.protocol.frames import data_frame
 from relica.rooms.client import Client
@@ -81,26 +82,35 @@ class Feed:
 
     def show(self, events: Sequence[Event], now: int) -> int:
         state, real_now = self._state, self._monotonic()
-        progress, behind = state.progress, state.ticks_behind(now)
-        if not self.is_live and (
-            state.fault or (progress and progress.tick >= self._live_from_tick)
-        ):
-            self.is_live, events = True, ()
-            self._shown_seq = progress.simulation.seq if progress else 0
-        if behind > 0 or state.fault or self._next_status_at:
-            self._update_status(behind, real_now)
-        ticks = 1
+        progress, ticks = state.progress, 1
+        is_usual = progress and self.is_live and not (state.fault or self._next_status_at)
+        if not (progress and is_usual and progress.tick + state.origin >= now):
+            events = self._follow_hold_up(events, now, real_now)
         if self.is_live:
             try:
                 ticks = self._show(progress, events, real_now)
             except Exception as error:
                 self._trouble_watchers(error, real_now)
-        if state.players is not self._players:
-            self._players = state.players
+        if progress and progress.players is not self._players:
+            self._players = progress.players
             self._on_seats_change()
         if state.fault:
             return ticks and FOREVER
         return ticks if self.is_live and self._next_status_at is None else 0
+
+    def _follow_hold_up(
+        self, events: Sequence[Event], now: int, real_now: float
+    ) -> Sequence[Event]:
+        """Gives the events that are to be shown: none from before the first watcher came."""
+        state = self._state
+        progress = state.progress
+        has_arrived = state.fault or (progress and progress.tick >= self._live_from_tick)
+        if has_arrived and not self.is_live:
+            self.is_live, events = True, ()
+            self._shown_seq = progress.simulation.seq if progress else 0
+        if (behind := state.ticks_behind(now)) > 0 or state.fault or self._next_status_at:
+            self._update_status(behind, real_now)
+        return events
 
     def _show(self, progress: Progress | None, events: Sequence[Event], real_now: float) -> int:
         if events and events[0][2] <= self._shown_seq:  # After a fault, ticks are played again.
@@ -108,24 +118,18 @@ class Feed:
         too_soon, frame = real_now < self._next_frame_at, None
         try:
             if progress and not too_soon:
-                frame = self._next_frame(progress, real_now)
+                if not self._has_frame:
+                    self._framer.ask_for_keyframe()
+                frame = self._framer.frame_if_changed(progress.tick, progress.view())
+                self._has_frame, self._is_failing = True, False
         finally:
             if events and self._has_frame:
                 self._shown_seq = events[-1][2]
                 self._send(Packet(data_frame("events", events), followed=frame is not None))
-        if frame:
-            self._send(frame)
+        if frame and self._audience:
+            self._next_frame_at = real_now + _FRAME_SECONDS
+            self._send(Packet(data_frame("frame", frame)))
         return 1 + progress.quiet_ticks() if progress and not too_soon else int(not too_soon)
-
-    def _next_frame(self, progress: Progress, real_now: float) -> Packet | None:
-        if not self._has_frame:
-            self._framer.ask_for_keyframe()
-        frame = self._framer.frame_if_changed(progress.tick, progress.view())
-        self._has_frame, self._is_failing = True, False
-        if frame is None or not self._audience:
-            return None
-        self._next_frame_at = real_now + _FRAME_SECONDS
-        return Packet(data_frame("frame", frame))
 
     def _update_status(self, ticks_behind: int, real_now: float) -> None:
         if self._state.fault:
