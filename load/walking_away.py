@@ -29,11 +29,14 @@ def window_seconds(plan: Plan) -> float:
 async def _probe(stage: Stage, people: list[Person], number: int) -> None:
     """In turn, read a hero or join its room. Each room is probed once, so it is asleep."""
     person, swarm, started = people[number], stage.swarm, time.perf_counter()
-    if number % 2:
-        swarm.drop(await swarm.join(person))
-    else:
-        await swarm.get(stage.game.player_path(person), person.token)
-        swarm.tally.took("read", started)
+    try:
+        if number % 2:
+            swarm.drop(await swarm.join(person))
+        else:
+            await swarm.get(stage.game.player_path(person), person.token)
+            swarm.tally.took("read", started)
+    except (LoadFailed, OSError, aiohttp.ClientError) as error:  # The window's figures are kept.
+        swarm.tally.faults[f"a probe was not served: {type(error).__name__}"] += 1
 
 
 async def walk_away(stage: Stage, rooms_visited: int = 0) -> Figures:
