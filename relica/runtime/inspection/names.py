@@ -133,7 +133,7 @@ def fields(instance: Any) -> Iterator[Slot]:
 
 def _dictionary(instance: Any) -> dict[str, Any]:
     for base in type(instance).__mro__:
-        getter = base.__dict__.get("__dict__")
+        getter: Any = base.__dict__.get("__dict__")
         if type(getter) in (GetSetDescriptorType, MemberDescriptorType):
             held = getter.__get__(instance)
             return held if type(held) is dict else {}

@@ -117,7 +117,7 @@ def _statements(code: CodeType) -> dict[str, list[Use]]:
     by_statement = defaultdict(list)
     for use in immediate_uses(code):
         by_statement[use.statement].append(use)
-    by_name = defaultdict(list)
+    by_name: dict[str, list[Use]] = defaultdict(list)
     for statement in by_statement.values():
         for name in {_target(use) for use in statement if _is_made_by(use)}:
             by_name[name] += statement

@@ -229,12 +229,13 @@ def _contents(value: Any, kind_name: str) -> list[Any]:
         return _entries((OrderedDict if is_a(value, OrderedDict) else dict).items(value))
     if is_a(value, MappingProxyType | type({}.items())):
         return _entries(dict(value).items())
+    base: Any
     for base in (list, tuple, deque, type({}.keys()), type({}.values())):
         if is_a(value, base):
-            return list(base.__iter__(value))  # type: ignore[attr-defined]
+            return list(base.__iter__(value))
     for base in (int, float, str, bytes):
         if is_a(value, base):
-            return list(base.__getnewargs__(value))  # type: ignore[attr-defined]
+            return list(base.__getnewargs__(value))
     if get_origin(value) is not None:
         return [get_origin(value), *get_args(value)]
     is_wrapper = kind_name.partition(".")[0] in _WRAPPER_HOMES

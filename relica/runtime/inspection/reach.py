@@ -30,7 +30,7 @@ class Reach:
     def __init__(self, simulation: type[Simulation], hooks: Sequence[Callable[..., Any]]) -> None:
         self.simulation = simulation
         owners = [hook.__self__ for hook in hooks if type(hook) is MethodType]
-        self.rooms = list(dict.fromkeys(owner for owner in owners if is_a(owner, type)))
+        self.rooms: list[Any] = list(dict.fromkeys(owner for owner in owners if is_a(owner, type)))
         room_bases = [base for room in self.rooms for base in room.__mro__[:-1]]
         self._room_ids = {id(base) for base in room_bases if base not in simulation.__mro__}
         plain = [hook for hook in hooks if type(hook) is FunctionType]

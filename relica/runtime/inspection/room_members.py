@@ -33,7 +33,9 @@ def read_of_rooms(
         for use, link in linker.links(function).items()
         if id(link.slot.value) in base_ids and not use.aliased
     ]
-    said, inherited, given = set(), set(), {"payout", "self"}
+    said: set[str] = set()
+    inherited: set[str] = set()
+    given = {"payout", "self"}
     for function in of_hooks:
         first, *rest = (*parameters(function.__code__), "")
         names = {"cls", first} if id(function) in methods else {"cls"}
@@ -45,7 +47,8 @@ def read_of_rooms(
                 inherited.update(use.steps)
             elif use.root not in not_rooms:
                 said.update((use.root, *use.steps) if use.root in LOOKUPS else use.steps)
-            said.update(str(each.value) for each in use.arguments or () if _is_text(each))
+            texts = (each.value for each in use.arguments or () if isinstance(each, Constant))
+            said.update(text for text in texts if isinstance(text, str))
     wanted = inherited | {path[0] for path in paths if path}
     is_handed_on = () in paths or "__dict__" in wanted
     if is_handed_on:
@@ -61,7 +64,3 @@ def read_of_rooms(
         name = slot.name.removeprefix(SHADOWED)
         if name in wanted or (is_searched and name not in relicas):
             yield slot
-
-
-def _is_text(argument: object) -> bool:
-    return isinstance(argument, Constant) and isinstance(argument.value, str)

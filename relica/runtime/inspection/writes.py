@@ -74,7 +74,7 @@ class Writes:
                 self._bind(hook, 0, room)
         for value, slot in reach.found:
             if slot and slot.value is value and is_a(slot.holder, type):
-                kinds = (reach.simulation, *reach.rooms, slot.holder)
+                kinds: tuple[Any, ...] = (reach.simulation, *reach.rooms, slot.holder)
                 kind = next(each for each in kinds if slot.holder in each.__mro__)
                 if is_a(value, FunctionType | classmethod | property | cached_property):
                     self._bind(value, 0, kind if is_a(value, classmethod) else _AnyInstance(kind))
