@@ -1,7 +1,5 @@
 """What sleep and batching gain, at a small size. Each is a ratio of CPU or bytes within one run."""
 
-import asyncio
-
 import pytest
 
 from load.meter import Window
@@ -57,7 +55,7 @@ async def restart_costs(rooms):
 
 
 async def test_a_restart_costs_the_same_at_a_hundred_times_the_rooms(report):
-    (few, _), (many, woken) = await asyncio.gather(*map(restart_costs, (FEW_ROOMS, MANY_ROOMS)))
+    (few, _), (many, woken) = await restart_costs(FEW_ROOMS), await restart_costs(MANY_ROOMS)
 
     report(f"a restart: {few:.2f} s of CPU at {FEW_ROOMS} rooms, {many:.2f} s at {MANY_ROOMS}")
     assert many < 2 * few
