@@ -6,10 +6,10 @@ from relica.durable.access import RoomAccess
 from relica.durable.errors import Conflict, OwnedElsewhere, refuse_as_paused
 from relica.durable.phases import Ending
 from relica.durable.progress import Progress
-from relica.durable.rules import Rulebook, UnusableCatalog
+from relica.durable.rules import Rulebook
 from relica.durable.state import RoomState
 from relica.durable.waiting import Need
-from relica.sim import Command, Refused, Simulation, SnapshotError
+from relica.sim import Command, Refused, Simulation
 from relica.store import StoreUnavailable
 from relica.store.records import PlayerChange
 
@@ -61,8 +61,8 @@ class RoomRouter:
         catalog_hash, state = await peers.snapshot(process, self._game, room_id, 1)
         try:
             return (await self._rulebook.rules(catalog_hash)).restore(state)
-        except (SnapshotError, UnusableCatalog) as error:
-            raise StoreUnavailable("a newer release is playing this room; try again") from error
+        except Exception as error:  # Its catalog, its version, or a migrator of ours.
+            raise StoreUnavailable("another release is playing this room; try again") from error
 
     async def snapshot(self, room_id: str, hops: int) -> tuple[str, bytes]:
         try:

@@ -115,3 +115,11 @@ async def test_the_catalog_of_a_release_that_was_stopped_does_not_come_back_at_a
     await stop(old)
     player = await (await started(site, GOOD)).game.player_of("ann")
     assert 0 < player.balances["ore"] < 1000
+
+
+@scene(is_cluster=True)
+async def test_a_failing_migrator_does_not_escape_from_a_read_of_another_release_s_room(site):
+    room_id = await found_room(await started(site, GOOD))
+    new = await started(site, GOOD.changed(version=2, flaw="migrator"))
+    with pytest.raises(StoreUnavailable, match="another release"):
+        await new.game.simulation(room_id)
