@@ -55,7 +55,7 @@ class LastCommit(Struct, frozen=True):
                 (item_id, player, room_id, seq, round(zero_ms + tick * ms_per_tick), data)
                 for item_id, player, tick, seq, data in earnings.items
             ]
-            commit.outsiders = sorted(earnings.payees().difference(point.players))
+            commit.outsiders = sorted(earnings.payees().difference(point.players), key=str)
             commit.statements, commit.released = earnings.statements, earnings.released
         return commit
 

@@ -1,5 +1,6 @@
 """What a game's `settle` turns effects into."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,11 @@ from relica.sim.plain import find_unencodable
 
 GivenItem = tuple[str, str, int, int, str]
 """Its id, its player, the tick and number of its effect, and its JSON."""
+
+_ENDS_THE_TRANSACTION = re.compile(
+    r"(?:\s|--[^\n]*\n|/\*.*?\*/)*+(abort|begin|commit|end|rollback(?!.*\bto\b))\b",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 class Earnings(Struct):
@@ -66,6 +72,11 @@ class Payout(Crediting):
 
     def execute(self, sql: str, *params: Any) -> None:
         """Write to the game's own tables. Placeholders are `$1`, `$2`, … on both databases."""
+        if found := _ENDS_THE_TRANSACTION.match(sql):
+            raise ValueError(
+                f"payout.execute cannot {found[1].upper()}: it runs inside a transaction of "
+                "Relica's, which commits many rooms"
+            )
         earnings = self._earnings
         if not earnings.statements:
             earnings.first_statement_tick = self.effect[1]

@@ -140,7 +140,7 @@ async def _pay(transaction: Transaction, commits: Sequence[RoomCommit], now_ms: 
     await transaction.execute_batch(_GIVE_ITEMS, [item for c in commits for item in c.items])
     statements = (statement for commit in commits for statement in commit.statements)
     for sql, alike in groupby(statements, itemgetter(0)):
-        await transaction.execute_many(sql, [params for _, params in alike])
+        await transaction.execute_payouts(sql, [params for _, params in alike])
 
     changes = [(change, commit.room_id) for commit in commits for change in commit.changes]
     await apply_changes(transaction, changes, now_ms)

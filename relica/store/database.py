@@ -14,9 +14,21 @@ from typing import Any
 Row = Any
 """A sequence of column values."""
 
+TIMEOUT_SECONDS = 10.0
+
 
 class StoreUnavailable(Exception):
     """The database cannot be reached or written just now. A write may or may not have happened."""
+
+
+class StatementTooSlow(Exception):
+    """A statement of a payout was stopped, since every room's commits were waiting for it."""
+
+    def __init__(self, sql: str, seconds: float) -> None:
+        super().__init__(
+            f"a statement of payout.execute was stopped after {seconds:g} s, "
+            f"half of db_timeout_seconds: {sql}"
+        )
 
 
 def is_duplicate(error: Exception) -> bool:
@@ -59,6 +71,11 @@ class Transaction(ABC):
     @abstractmethod
     async def execute_many(self, sql: str, rows: Sequence[Row]) -> None:
         """A game's statement, once for each row, under the database's own planner settings."""
+
+    @abstractmethod
+    async def execute_payouts(self, sql: str, rows: Sequence[Row]) -> None:
+        """The same inside a commit, which is retried through any outage. So a statement that does
+        not end, or that the database chokes on, must not pass for one."""
 
     @abstractmethod
     async def execute_script(self, sql: str) -> None:

@@ -4,12 +4,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from relica.errors import SetupError
-from relica.store.database import Database, StoreUnavailable
+from relica.store.database import TIMEOUT_SECONDS, Database, StoreUnavailable
 from relica.store.migrations import VERSIONS_TABLE, migrate, refuse_newer, stored_version
 from relica.store.sqlite import SqliteDatabase
 from relica.store.tables import relica_steps
 
-TIMEOUT_SECONDS = 10.0
 _NOT_PERMITTED = ("42501", "3F000")  # The second: no schema is open to the role.
 
 
@@ -20,7 +19,7 @@ async def _opening(location: str, timeout_seconds: float, create: bool) -> Async
     if not location.strip():
         raise SetupError("the database setting is empty; give a file or a postgresql:// URL")
     if not is_url:
-        database = SqliteDatabase.open(location, create=create)
+        database = SqliteDatabase.open(location, timeout_seconds, create=create)
     elif scheme in ("postgresql", "postgres"):
         from relica.store.postgres import PostgresDatabase  # A server on SQLite never loads libpq.
 

@@ -71,7 +71,7 @@ class SqlTrial:
             await add_to_ledger(writes, credits)
             for sql, rows in alike:
                 self.statements_run += len(rows)
-                await writes.execute_many(sql, rows)
+                await writes.execute_payouts(sql, rows)
 
     async def _plan(self, game: str, sql: str, rows: list[tuple[Any, ...]]) -> None:
         if _HAS_NO_PLAN.match(sql):

@@ -8,7 +8,7 @@ import uuid
 import pytest
 
 from relica.store import StoreUnavailable, open_database
-from relica.store.database import Batch, is_duplicate
+from relica.store.database import Batch, StatementTooSlow, is_duplicate
 from relica.store.migrations import migrate_game
 
 pytestmark = pytest.mark.filterwarnings("error::DeprecationWarning")
@@ -179,3 +179,43 @@ async def test_a_plan_made_for_an_empty_table_does_not_outlast_its_growth(on_pos
     await on_postgres.execute("INSERT INTO notes (a) SELECT generate_series(1, 20000)")
     await on_postgres.execute("SELECT pg_sleep(0.25)")  # As long as a bad plan may take, in all.
     assert await rows_read() == 20
+
+
+async def test_a_payout_that_never_ends_is_stopped_as_its_own_fault(location):
+    endless = """WITH RECURSIVE up(n) AS (SELECT 1 UNION ALL SELECT n FROM up)
+        INSERT INTO notes (a) SELECT 'never' FROM up WHERE n = 0"""
+    database = await open_database(location, 2)
+    await database.execute(NOTES)
+    with pytest.raises(StatementTooSlow, match=r"after 1 s.*WITH RECURSIVE"):
+        async with database.transaction() as transaction:
+            await transaction.execute_payouts("INSERT INTO notes (a) VALUES ($1)", [("undone",)])
+            await transaction.execute_payouts(endless, [()])
+    async with database.transaction() as transaction:
+        await transaction.execute_payouts("INSERT INTO notes (a) VALUES ($1)", [("next",)])
+    assert await database.fetch("SELECT a FROM notes") == [("next",)]
+    await database.close()
+
+
+async def test_payouts_may_together_outlast_the_timeout_but_not_wait_on_a_lock(postgres):
+    database = await open_database(postgres.new_database(), 2)
+    await database.execute(NOTES)
+    async with database.transaction() as transaction:
+        await transaction.execute_payouts("SELECT pg_sleep(0.1)", [()] * 21)
+        assert await transaction.fetch("SHOW statement_timeout") == [("0",)]
+    async with database.transaction() as other:
+        await other.execute("LOCK TABLE notes")
+        with pytest.raises(StoreUnavailable, match="lock timeout"):
+            async with database.transaction() as transaction:
+                await transaction.execute_payouts("DELETE FROM notes", [()])
+    await database.close()
+
+
+@pytest.mark.parametrize(("code", "is_outage"), [("XX000", False), ("53100", True)])
+async def test_a_payout_answers_for_an_extensions_error_but_not_for_a_full_disk(
+    on_postgres, code, is_outage
+):
+    with pytest.raises(Exception, match="no good") as caught:
+        async with on_postgres.transaction() as transaction:
+            sql = f"DO $$ BEGIN RAISE 'no good' USING ERRCODE = '{code}'; END $$"
+            await transaction.execute_payouts(sql, [()])
+    assert isinstance(caught.value, StoreUnavailable) == is_outage

@@ -17,6 +17,9 @@ from relica.store.postgres.values import NO_PARAMETERS, TEXT, Parameters, encode
 
 # SQLSTATE prefixes that blame the connection or the server, not the statement.
 _OUTAGES = ("08", "25006", "25P03", "28", "3D", "40", "53", "55P03", "57", "58", "XX")
+# Of those, what a statement can bring on itself every time: too much memory or temporary space,
+# too long a run, an extension's missing file, and an extension's error with no code of its own.
+_SELF_INFLICTED = ("53200", "53400", "57014", "58P01", "XX000")
 # What a kept statement can fail with only because a migration has changed its tables since.
 _OUTDATED = ("0A", "22", "26", "42")
 _COPYING = (ExecStatus.COPY_IN, ExecStatus.COPY_OUT, ExecStatus.COPY_BOTH)
@@ -35,6 +38,8 @@ class Statement(NamedTuple):
     result_format: int = TEXT
     keep: bool = True
     """Whether it is worth keeping prepared."""
+    is_payout: bool = False
+    """Each run then has the whole timeout, and answers for what the server chokes on."""
 
 
 class Connection:
@@ -52,6 +57,8 @@ class Connection:
         self._socket = socket.socket(fileno=os.dup(self._pg.socket))
         self._loop.add_reader(self._socket.fileno(), self._read)
         self._poll: asyncio.TimerHandle | None = None
+        self._timer: asyncio.TimerHandle
+        self._heard_at = 0.0
         self._answer: asyncio.Future[None] | None = None
         self._results: list[PGresult] = []
         self._direct = False
@@ -94,7 +101,8 @@ class Connection:
     async def run(self, statements: Sequence[Statement]) -> list[Row]:
         """The rows of the last statement. Nothing runs after a statement that fails."""
         try:
-            results = await self._exchange(lambda: self._send(statements))
+            pays = any(statement.is_payout for statement in statements)
+            results = await self._exchange(lambda: self._send(statements), pays=pays)
         except psycopg.Error:
             for statement in statements:  # Its preparing may be what failed, or was passed over.
                 self._kept.pop(statement.sql, None)
@@ -144,7 +152,7 @@ class Connection:
 
     def _send(self, statements: Sequence[Statement]) -> None:
         pg = self._pg
-        for sql, runs, result_format, keep in statements:
+        for sql, runs, result_format, keep, is_payout in statements:
             name = self._kept.get(sql)
             if name is None:
                 name = b""
@@ -154,14 +162,17 @@ class Connection:
                 pg.send_prepare(name, encode_text(sql))
             for values, formats in runs:
                 pg.send_query_prepared(name, values, formats, result_format)
+                if is_payout:
+                    pg.send_flush_request()
         pg.pipeline_sync()
 
-    async def _exchange(self, send: Callable[[], None]) -> list[PGresult]:
+    async def _exchange(self, send: Callable[[], None], *, pays: bool = False) -> list[PGresult]:
         if self.closed:
             raise StoreUnavailable("the server ended the connection")
         results = self._results = []
         started = self._loop.time()
-        timer = self._loop.call_later(self.timeout_seconds, self._give_up)
+        self._heard_at = started
+        self._timer = self._loop.call_later(self.timeout_seconds, self._give_up, pays)
         try:
             send()
             if self._pg.flush():
@@ -174,19 +185,23 @@ class Connection:
                 raise _lost(error) from error
             raise
         finally:
-            timer.cancel()
+            self._timer.cancel()
             self._answer, self._results = None, []
         self.last_used = self._loop.time()
         self._waited_seconds += self.last_used - started
-        if failure := _first_failure(results):
+        if failure := _first_failure(results, _SELF_INFLICTED if pays else ()):
             if isinstance(failure, StoreUnavailable):
                 self.close()
             raise failure
         return results
 
-    def _give_up(self) -> None:
+    def _give_up(self, pays: bool) -> None:
         self._read()  # The event loop may be what was held up.
-        if self._answer and not self._answer.done():
+        if not self._answer or self._answer.done():
+            return
+        if pays and (left := self._heard_at + self.timeout_seconds - self._loop.time()) > 0:
+            self._timer = self._loop.call_later(left, self._give_up, pays)
+        else:
             self.close(StoreUnavailable(f"no answer in {self.timeout_seconds:g} s"))
 
     def _write(self) -> None:
@@ -222,6 +237,7 @@ class Connection:
                 return self.close(psycopg.NotSupportedError("COPY cannot use STDIN or STDOUT here"))
             else:
                 self._results.append(result)
+                self._heard_at = self._loop.time()
         if pg.ssl_in_use:
             # The end of a proxy's large TLS record can wait in OpenSSL, with the socket empty.
             if self._poll:
@@ -234,7 +250,7 @@ def _lost(error: psycopg.OperationalError) -> StoreUnavailable:
     return StoreUnavailable(str(error).partition("\n")[0])
 
 
-def _first_failure(results: Sequence[PGresult]) -> Exception | None:
+def _first_failure(results: Sequence[PGresult], own: Sequence[str] = ()) -> Exception | None:
     for result in results:
         if result.status == ExecStatus.FATAL_ERROR:
             said = psycopg.errors.Diagnostic(result)
@@ -242,7 +258,7 @@ def _first_failure(results: Sequence[PGresult]) -> Exception | None:
             message = said.message_primary or result.get_error_message()
             # The wrong number of parameters has the code of a broken connection.
             miscounted = (state, said.source_function) == ("08P01", "exec_bind_message")
-            if state.startswith(_OUTAGES) and not miscounted:
+            if state.startswith(_OUTAGES) and not miscounted and state not in own:
                 return StoreUnavailable(message)
             if said.message_detail:
                 message += f": {said.message_detail}"

@@ -6,7 +6,7 @@ from typing import Any
 
 import psycopg
 
-from relica.store.database import Batch, Row, Transaction
+from relica.store.database import Batch, Row, StatementTooSlow, Transaction
 from relica.store.postgres.connection import Connection, Statement
 from relica.store.postgres.values import BINARY, encode_columns, encode_row
 
@@ -37,6 +37,15 @@ def _set_locally(settings: dict[str, Any]) -> Statement:
 _OUR_PLANNER = _set_locally(_BY_INDEX)
 _USUAL_PLANNER = _set_locally(dict.fromkeys(_BY_INDEX))
 _COMMIT = Statement("COMMIT")
+_AFTER_PAYOUTS = _set_locally({**_BY_INDEX, "statement_timeout": None, "lock_timeout": None})
+
+
+@lru_cache(maxsize=8)
+def _before_payouts(seconds: float) -> Statement:
+    """A wait for someone else's lock ends sooner, as an outage, for it is no fault of the game."""
+    ms = max(round(seconds * 1000), 2)
+    limits = {"statement_timeout": ms, "lock_timeout": ms // 2}
+    return _set_locally(dict.fromkeys(_BY_INDEX) | limits)
 
 
 def beginning(mode: str, timeout_seconds: float) -> list[Statement]:
@@ -72,6 +81,14 @@ class PostgresTransaction(Transaction):
             # Not kept, since another process's migration may change a game's tables at any time.
             theirs = Statement(sql, list(map(encode_row, rows)), keep=False)
             await self._send(_USUAL_PLANNER, theirs, _OUR_PLANNER)
+
+    async def execute_payouts(self, sql: str, rows: Sequence[Row]) -> None:
+        theirs = Statement(sql, list(map(encode_row, rows)), keep=False, is_payout=True)
+        seconds = self._connection.timeout_seconds / 2
+        try:
+            await self._send(_before_payouts(seconds), theirs, _AFTER_PAYOUTS)
+        except psycopg.errors.QueryCanceled:
+            raise StatementTooSlow(sql, seconds) from None
 
     async def execute_script(self, sql: str) -> None:
         await self._send(_USUAL_PLANNER)

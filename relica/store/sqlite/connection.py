@@ -3,12 +3,21 @@
 import asyncio
 import re
 import sqlite3
+import time
+from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from relica.store.database import Batch, Row, StoreUnavailable, Transaction
+from relica.store.database import (
+    TIMEOUT_SECONDS,
+    Batch,
+    Row,
+    StatementTooSlow,
+    StoreUnavailable,
+    Transaction,
+)
 from relica.store.sqlite.batches import Batches
 from relica.store.sqlite.worker import Worker
 
@@ -30,6 +39,7 @@ _OUTAGES = {
     sqlite3.SQLITE_NOTADB,
     sqlite3.SQLITE_READONLY,
 }
+_STEPS_BETWEEN_LOOKS = 1_000_000  # Each look at the time waits for Python's lock.
 
 
 @lru_cache(maxsize=512)
@@ -62,7 +72,8 @@ class Connection(Transaction):
 
     for_update = skip_locked = ""  # A write transaction already locks the whole file.
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, timeout_seconds: float = TIMEOUT_SECONDS) -> None:
+        self._payout_seconds = timeout_seconds / 2
         self._worker = Worker()
         self._turn = asyncio.Lock()
         self._unsent: list[Callable[[], object]] = []
@@ -147,6 +158,30 @@ class Connection(Transaction):
     async def execute_many(self, sql: str, rows: Sequence[Row]) -> None:
         if rows:
             await self._run(lambda: [self._rows(sql, row) for row in rows])
+
+    async def execute_payouts(self, sql: str, rows: Sequence[Row]) -> None:
+        def run() -> None:
+            ends: float | None = None
+
+            def is_late() -> bool:
+                nonlocal ends
+                ends = ends or time.thread_time() + self._payout_seconds
+                return time.thread_time() > ends
+
+            self._sqlite.set_progress_handler(is_late, _STEPS_BETWEEN_LOOKS)
+            try:
+                for row in rows:
+                    ends = None
+                    # Rows are not kept, since there may be no end to them.
+                    deque(self._sqlite.execute(sql, _bound(sql, row)), maxlen=0)
+            except sqlite3.OperationalError as error:
+                if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT:
+                    raise StatementTooSlow(sql, self._payout_seconds) from None
+                raise
+            finally:
+                self._sqlite.set_progress_handler(None, 0)
+
+        await self._run(run)
 
     async def execute_script(self, sql: str) -> None:
         await self._run(lambda: [self._rows(statement, ()) for statement in _statements(sql)])

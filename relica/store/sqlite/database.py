@@ -44,14 +44,14 @@ class SqliteDatabase(Database):
         self._connections: dict[str, Connection] = {}  # Which of the two each statement needs.
 
     @classmethod
-    def open(cls, path: str, *, create: bool) -> "SqliteDatabase":
+    def open(cls, path: str, timeout_seconds: float, *, create: bool) -> "SqliteDatabase":
         if sqlite3.sqlite_version_info < _OLDEST:
             raise SetupError(
                 f"this Python has SQLite {sqlite3.sqlite_version}, and Relica needs "
                 f"{_OLDEST[0]}.{_OLDEST[1]} or later; use a newer Python build, or PostgreSQL"
             )
         if path == IN_MEMORY:
-            only = Connection(path)
+            only = Connection(path, timeout_seconds)
             return cls(path, only, only)
         file = Path(path).expanduser()
         if not file.exists():
@@ -62,7 +62,7 @@ class SqliteDatabase(Database):
             except OSError as error:
                 raise SetupError(f"cannot create {path}: {error.strerror}") from error
         try:
-            return cls(str(file), Connection(str(file)), Connection(str(file)))
+            return cls(str(file), Connection(str(file), timeout_seconds), Connection(str(file)))
         except sqlite3.Error as error:
             raise SetupError(f"{path} is not a Relica database: {error}") from error
 
