@@ -53,6 +53,11 @@ def watched_call(function: Callable[[*Arguments], Result], *args: *Arguments) ->
     global _sighting
     try:
         return function(*args)
+    except (Exception, KeyboardInterrupt, Overrun):
+        raise
+    except BaseException as error:  # As from `sys.exit`. It must end neither a task nor the server.
+        escaped = RuntimeError(f"the game's code raised {error!r}")
+        raise escaped.with_traceback(error.__traceback__) from None
     finally:
         if _sighting is not None and _sighting.frame is sys._getframe():
             sighting, _sighting = _sighting, None

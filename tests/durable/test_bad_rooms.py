@@ -14,6 +14,7 @@ from tests.support.waiting import eventually
 
 BAD_TICK = 200
 UNSAVEABLE = {"key": {7: 1}, "tuple": (1, 2), "set": {1}, "large": 2**53}
+ESCAPES = {"exit": SystemExit, "cancel": asyncio.CancelledError, "stop": StopIteration}
 
 
 class Cursed(Mine):
@@ -41,6 +42,8 @@ class Cursed(Mine):
         if self.tick == BAD_TICK:
             curse = self.state["curse"]
             self._fail("tick")
+            if curse in ESCAPES:
+                raise ESCAPES[curse]("no way on")
             while curse == "endless":
                 pass
             if curse in ("bad_settle", "bad_sql", "stranger"):
@@ -95,6 +98,7 @@ CURSES = {
     "bad_settle": "0 or more",
     "bad_sql": "null",
     "stranger": "not the id of any player",
+    **dict.fromkeys(ESCAPES, "no way on"),
     **dict.fromkeys([*UNSAVEABLE, "shared", "attribute"], "loot"),
 }
 
