@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from functools import cached_property
-from types import FunctionType, MethodType
+from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
 
 from relica.sim.exact import MAX_SAFE_INT
@@ -141,6 +141,8 @@ def _alike(one: Any, other: Any, compared: set[tuple[int, int]]) -> bool:
         return False
     if isinstance(one, MethodType):
         return one.__func__ is other.__func__
+    if isinstance(one, BuiltinMethodType):  # As `state.get` is.
+        return one.__name__ == other.__name__ and _alike(one.__self__, other.__self__, compared)
     if isinstance(one, FunctionType):
         return one.__code__ is other.__code__
     if isinstance(one, dict | list | tuple):

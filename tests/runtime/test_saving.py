@@ -158,6 +158,7 @@ class Furnished(Simulation):
         self.prices = {name: Price(coins) for name, coins in catalog.items()}
         self.handlers = {"dig": self.on_tick, "rest": lambda: None, "sell": partial(max, 1)}
         self.clerk = Clerk(self)
+        self.miner_named, self.price_of = self.miners.get, self.prices.__getitem__
         self.claimed = set()
 
     @cached_property
