@@ -21,9 +21,11 @@ class CommandFailed(Exception):
 class OwnedElsewhere(Exception):
     """Another live process is playing the room."""
 
-    def __init__(self, process: Process) -> None:
+    def __init__(self, process: Process, *, has_committed: bool = True) -> None:
         super().__init__("another server process has this room; try again in a moment")
         self.process = process
+        self.has_committed = has_committed
+        """Lately, as an awake room does. If not, its last commit may be a whole sleep old."""
 
 
 def refuse_as_paused() -> Refused:

@@ -145,12 +145,12 @@ class Loader:
         if not asked:
             return {}
         refusals: dict[str, Exception | None] = dict.fromkeys(asked, _no_such_room())
-        elsewhere: dict[str, str] = {}
+        elsewhere: dict[str, SavedRoom] = {}
 
         def wanted(room: SavedRoom, owner_is_alive: bool) -> bool:
             refusal = refusals[room.id] = self._refusal_for(room)
             if not refusal and owner_is_alive and room.owner not in (me, NOBODY):
-                elsewhere[room.id] = room.owner
+                elsewhere[room.id] = room
             return not (refusal or room.id in elsewhere)
 
         try:
@@ -163,13 +163,21 @@ class Loader:
             room.bedtime.stay_awake(self._pacing.clock.now())
         if elsewhere:
             alive = {process.id: process for process in await self._owners(elsewhere)}
-            for room_id, owner in elsewhere.items():
-                refusals[room_id] = OwnedElsewhere(alive[owner]) if owner in alive else None
+            for row in elsewhere.values():
+                owner = alive.get(row.owner)
+                refusals[row.id] = owner and OwnedElsewhere(
+                    owner, has_committed=self._is_recent(row)
+                )
         return refusals
 
-    async def _owners(self, elsewhere: Mapping[str, str]) -> list[processes.Process]:
+    def _is_recent(self, row: SavedRoom) -> bool:
+        clock, checkpoint_ticks = self._pacing.clock, self._pacing.checkpoint_ticks
+        ticks_old = clock.now() - clock.tick_at(row.tick_time_ms)
+        return row.status == Status.PAUSED or ticks_old <= 2 * checkpoint_ticks
+
+    async def _owners(self, elsewhere: Mapping[str, SavedRoom]) -> list[processes.Process]:
         peers = self._membership.peers
-        if all(owner in peers for owner in elsewhere.values()):
+        if all(row.owner in peers for row in elsewhere.values()):
             return list(peers.values())
         return await processes.read_processes(self._database)
 

@@ -98,7 +98,7 @@ class RoomRouter:
             peers, process = self._elsewhere(error, hops)
             await peers.pay_up(process, self._game, room_id, hops + 1)
         except StoreUnavailable:
-            if not isinstance(error, OwnedElsewhere):
+            if not (isinstance(error, OwnedElsewhere) and error.has_committed):
                 raise
         except Refused as refusal:
             if refusal.reason not in ("no_such_room", "room_finished"):

@@ -13,6 +13,7 @@ from tests.support import deadly
 from tests.support.auditing import assert_clean_audit
 from tests.support.mine import mine_server, miner
 from tests.support.network import proxy_to
+from tests.support.orchard import grower, held, release
 from tests.support.server import ServerProcess
 from tests.support.waiting import eventually
 
@@ -169,3 +170,20 @@ async def test_a_room_that_keeps_killing_its_process_is_paused_and_no_other_is(t
             )
         )
         assert await booted.server.db.fetch("SELECT id FROM faults") == []
+
+
+async def test_with_its_owner_out_of_reach_a_room_is_read_only_from_a_recent_commit(postgres):
+    url = postgres.new_database()
+    async with (
+        boot(release(), frozen=True, db=url) as owner,
+        boot(release(), frozen=True, db=url) as other,
+    ):
+        account, _, _ = await grower(owner)
+        await owner.advance(3)
+        other.server.matchmaker.durable.routers["orchard"].peers = None
+        assert await held(other, account) == {"fruit": 3}
+
+        # As if the owner had woken it from a sleep, and died before committing it.
+        await other.server.db.fetch("UPDATE rooms SET tick_time_ms = tick_time_ms - 600000")
+        with pytest.raises(StoreUnavailable):
+            await held(other, account)
