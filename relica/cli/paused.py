@@ -74,19 +74,23 @@ async def show_paused(choice: Choice, database: Database) -> None:
         )
         if room_ids := [one for one in room_ids if named is None or one in named]:
             say(*[""] * bool(shown))
-            await _show_pause(database, pause, room_ids, choice.arguments)
+            await _show_pause(database, pause, room_ids, choice)
             shown += 1
     if not shown:
         say("No room is paused.")
         return
+    if not choice.server:
+        say(
+            "", "MODULE:SERVER is what you give `relica serve`; leave it out for the bundled games."
+        )
     say("", "Nothing is lost while a room is paused. Ship a fix or roll back: a server that starts")
     say("tries each again, and pays the time between.")
 
 
 async def _show_pause(
-    database: Database, pause: SharedPause, room_ids: list[str], arguments: str
+    database: Database, pause: SharedPause, room_ids: list[str], choice: Choice
 ) -> None:
-    fault = pause.fault
+    fault, arguments = pause.fault, choice.arguments
     say(
         f"Fault {fault.id} has paused {count(pause.rooms, 'room')}, "
         f"with {count(pause.players, 'player')}:",
@@ -104,10 +108,12 @@ async def _show_pause(
             )
     if (rest := pause.rooms - len(room_ids)) > 0:
         say(f"  and {rest} more: relica rooms list --fault {fault.id}{arguments}")
+    # These two run the game, and with no server named they would look among the bundled ones.
+    with_code = arguments if choice.server else f" MODULE:SERVER{arguments}"
     say(
-        f"  To see why:    relica replay {room_ids[0]}{arguments} --fault",
+        f"  To see why:    relica replay {room_ids[0]}{with_code} --fault",
         f"  To try again:  relica rooms resume --fault {fault.id}{arguments}",
-        f"  To give up:    relica rooms end --fault {fault.id}{arguments}",
+        f"  To give up:    relica rooms end --fault {fault.id}{with_code}",
     )
 
 

@@ -45,6 +45,7 @@ async def test_list_groups_rooms_by_fault_and_names_their_players(db_location):
     escaped = r'"Eve\x1b[2J\nroom forged\u202e" <eve@example.com>'
     assert f"player {player.id}, account {account} {escaped}\n" in listed
     assert f"relica rooms resume --fault {common} --db " in listed
+    assert f"relica rooms end --fault {common} MODULE:SERVER --db " in listed
     assert "postgresql://" not in listed
     assert [room.room_id in one for _, room in seated] == [True, True, False]
 
