@@ -38,9 +38,13 @@ class FaultSearch(Struct, frozen=True):
             return max(suspect - 1, good_tick + 1)
         return (good_tick + self.bad_tick + 1) // 2
 
+    @property
+    def is_for_endless_code(self) -> bool:
+        return isinstance(self.error, TookTooLong)
+
     def needs_no_second_try(self, good_tick: int) -> bool:
         """Every other room would wait for an endless tick again."""
-        return isinstance(self.error, TookTooLong) and self.bad_tick <= good_tick + 1
+        return self.is_for_endless_code and self.bad_tick <= good_tick + 1
 
 
 def describe(error: BaseException, tick: int, now_ms: int) -> Fault:

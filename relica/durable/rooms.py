@@ -29,6 +29,8 @@ from relica.store.rooms import Census, take_census
 logger = logging.getLogger("relica.durable")
 
 _PRUNE_EVERY_SECONDS = 60
+_LAST_TURNS_SECONDS = 2
+"""At a shutdown, rooms play up to the present for this long. The next start plays the rest."""
 _CENSUS_SECONDS = 2
 _CENSUS_SHARE = 0.005
 """Counting a million rooms takes a while, so it is done seldom enough to take this share."""
@@ -150,13 +152,16 @@ class DurableRooms:
 
     async def _hand_everything_over(self) -> None:
         patience, slicer = self.options.patience_seconds, Slicer(self.clock)
+        last_turns_end = self.clock.stopwatch() + _LAST_TURNS_SECONDS
         while len(self.loaded) or self._loader.claims_under_way:
             for room in self.loaded:
-                if not room.is_leaving:
+                has_time = self.clock.stopwatch() < last_turns_end
+                if has_time and not room.is_leaving:
                     self.scheduler.sync(room)
                 room.bedtime.hand_over()
                 self.scheduler.review(room, self.scheduler.now())
-                await slicer.breathe()
+                if has_time:
+                    await slicer.breathe()
             while any(room.bedtime.is_handed_over for room in self.loaded):
                 async with asyncio.timeout(patience):
                     await self.loaded.wait_for_departure()

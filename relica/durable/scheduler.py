@@ -108,7 +108,8 @@ class Scheduler:
         if urgency := room.urgency(now):
             self._queue.mark(room, urgency)
         if room.wants_to_play(now):
-            awaited = room.waiting.has_players or room in self._viewers
+            # The log tells of an endless tick at its pause, which must not wait for all the others.
+            awaited = room.waiting.has_players or room in self._viewers or room.has_overrun
             self._backlog.add(room, awaited, room.ticks_behind(now))
         else:
             self._backlog.discard(room)

@@ -129,6 +129,11 @@ class RoomState:
         return self._phase is Phase.PAUSED and self._last.row.status == Status.PAUSED
 
     @property
+    def has_overrun(self) -> bool:
+        """Whether its code was interrupted, and it is on its way to a pause."""
+        return bool(self._search and self._search.is_for_endless_code)
+
+    @property
     def has_committed(self) -> bool:
         """Since it came into memory. Until then, its last commit may be a whole sleep old."""
         return self._has_committed

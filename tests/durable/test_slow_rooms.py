@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from relica.testing import boot
-from tests.support.orchard import Orchard, grower, held, release
+from tests.support.orchard import Endless, Orchard, grower, held, release
 from tests.support.waiting import eventually
 
 
@@ -69,3 +69,34 @@ async def test_a_hook_that_reads_a_player_waits_past_its_time_limit_for_a_catch_
         _, client, first = await grower(booted, 2)
         server.matchmaker.durable.rooms.clock.skip(800)
         assert (await client.join_or_create("orchard")).room_id == first.room_id
+
+
+async def test_a_shutdown_does_not_wait_for_a_turn_of_every_slow_room(tmp_path, monkeypatch):
+    monkeypatch.setattr("relica.durable.rooms._LAST_TURNS_SECONDS", 0.1)
+    played, db = [], tmp_path / "relica.db"
+    async with boot(release(burning(0.06, played)), frozen=True, db=db) as booted:
+        growers = [await grower(booted, 2) for _ in range(12)]
+        rooms = booted.server.matchmaker.durable.rooms
+        rooms.clock.skip(5)
+        await rooms.drain()
+        assert len(played) < len(growers)
+    async with boot(release(), frozen=True, db=db) as booted:
+        await booted.advance(10)
+        assert len({(await held(booted, account))["fruit"] for account, *_ in growers}) == 1
+
+
+async def test_of_many_endless_rooms_the_first_is_paused_before_all_have_had_a_turn(tmp_path):
+    tried, db = set(), tmp_path / "relica.db"
+
+    class Counted(Endless):
+        def crop(self):
+            tried.add(self.state["room_id"])
+            return super().crop()
+
+    async with boot(release(), frozen=True, db=db) as booted:
+        growers = [await grower(booted, 13) for _ in range(40)]
+    async with boot(release(Counted), frozen=True, db=db, max_tick_seconds=0.05) as booted:
+        rooms = booted.server.matchmaker.durable.rooms
+        rooms.clock.skip(5)
+        await eventually(lambda: rooms.stats.rooms_paused)
+        assert len(tried) < len(growers)
