@@ -164,10 +164,9 @@ class Loader:
         if elsewhere:
             alive = {process.id: process for process in await self._owners(elsewhere)}
             for row in elsewhere.values():
-                owner = alive.get(row.owner)
-                refusals[row.id] = owner and OwnedElsewhere(
-                    owner, has_committed=self._is_recent(row)
-                )
+                refusals[row.id] = None
+                if owner := alive.get(row.owner):
+                    refusals[row.id] = OwnedElsewhere(owner, has_committed=self._is_recent(row))
         return refusals
 
     def _is_recent(self, row: SavedRoom) -> bool:
