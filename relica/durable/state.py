@@ -1,7 +1,6 @@
 """One durable room while it is in memory. It does no I/O: others ask it, and tell it the time."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -60,6 +59,7 @@ class RoomState:
         self._rulebook, self._pacing = rulebook, pacing
         self._last, self._good = last, last.point
         self._progress: Progress | None = None
+        self._unrestorable: Savepoint | None = None
         self._forecast = forecast
         self._search: FaultSearch | None = None
         self._sent: _Sent | None = None
@@ -101,9 +101,12 @@ class RoomState:
     @property
     def progress(self) -> Progress | None:
         """To look at. None while it has still to be restored, or if it cannot be."""
-        if self._progress is None and self._fault and self._good.state:
-            with suppress(Exception):
-                self._progress = Progress(self.id, self._good)
+        good = self._good
+        if self._progress is None and self._fault and good.state and good is not self._unrestorable:
+            try:
+                self._progress = Progress(self.id, good)
+            except Exception:  # An endless migrator must not get another turn at each look.
+                self._unrestorable = good
         return self._progress
 
     @property

@@ -18,7 +18,7 @@ ESCAPES = {"exit": SystemExit, "cancel": asyncio.CancelledError, "stop": StopIte
 
 
 class Cursed(Mine):
-    effects = (*Mine.effects, "bad_settle", "bad_sql", "stranger", "left")
+    effects = (*Mine.effects, "bad_settle", "bad_sql", "stranger", "rollback", "left")
     hiccups = 0
 
     def on_create(self, options):
@@ -46,7 +46,7 @@ class Cursed(Mine):
                 raise ESCAPES[curse]("no way on")
             while curse == "endless":
                 pass
-            if curse in ("bad_settle", "bad_sql", "stranger"):
+            if curse in ("bad_settle", "bad_sql", "stranger", "rollback"):
                 self.emit(curse)
             if curse in UNSAVEABLE:
                 self.state["loot"] = UNSAVEABLE[curse]
@@ -72,6 +72,8 @@ class CursedRoom(MineRoom):
             payout.credit("anyone", "ore", -1)
         elif effect[0] == "bad_sql":
             payout.execute("INSERT INTO gem_log VALUES (NULL, NULL)")
+        elif effect[0] == "rollback":
+            payout.execute("-- On second thoughts:\n rollback")
         elif effect[0] == "stranger":
             payout.credit("anyone", "ore", 1)
         elif effect[0] == "left":
@@ -97,6 +99,7 @@ CURSES = {
     "endless": "was still running",
     "bad_settle": "0 or more",
     "bad_sql": "null",
+    "rollback": "cannot ROLLBACK",
     "stranger": "not the id of any player",
     **dict.fromkeys(ESCAPES, "no way on"),
     **dict.fromkeys([*UNSAVEABLE, "shared", "attribute"], "loot"),

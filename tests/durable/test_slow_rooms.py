@@ -3,7 +3,9 @@
 import asyncio
 import time
 
-from relica.testing import boot
+import pytest
+
+from relica.testing import ServerError, boot
 from tests.support.orchard import Endless, Orchard, grower, held, release
 from tests.support.waiting import eventually
 
@@ -100,3 +102,25 @@ async def test_of_many_endless_rooms_the_first_is_paused_before_all_have_had_a_t
         rooms.clock.skip(5)
         await eventually(lambda: rooms.stats.rooms_paused)
         assert len(tried) < len(growers)
+
+
+async def test_visits_to_a_paused_room_do_not_run_its_endless_migrator_again(tmp_path):
+    runs, db = [], tmp_path / "relica.db"
+
+    def migrate(state):
+        runs.append(1)
+        while True:
+            pass
+
+    newer = type("Newer", (Orchard,), {"version": 2, "migrators": {1: migrate}})
+    async with boot(release(), frozen=True, db=db) as booted:
+        _, client, _ = await grower(booted)
+    async with boot(release(newer), frozen=True, db=db, max_tick_seconds=0.05) as booted:
+        room = await booted.client(client.token).join_or_create("orchard")
+        while await room.wait_for("status") != {"state": "paused"}:
+            pass
+        before = len(runs)
+        for _ in range(3):
+            with pytest.raises(ServerError, match="room_paused"):
+                await room.request("plant")
+        assert len(runs) == before
