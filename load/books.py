@@ -50,7 +50,7 @@ class Books:
     async def one_player_a_room(self, game: Game, rooms: int) -> list[Person]:
         """From the last id down, which leaves the first rooms undisturbed as a sample."""
         rows = await self.database.fetch(
-            """SELECT id, players FROM rooms JOIN saves ON room_id = id
+            """SELECT id, players FROM rooms JOIN relica_saves ON room_id = id
             WHERE ended_ms IS NULL ORDER BY id DESC LIMIT $1""",
             rooms,
         )

@@ -31,7 +31,7 @@ _ITEMS = Table("items", "id, player_id, source, seq, found_ms, data")
 _LEDGER = Table("ledger", "source, player_id, name, amount, opening")
 _PLAYERS = Table("players", "id, game, account_id, profile, revision, room_id, created_ms")
 _ACCOUNTS = Table("accounts", "id, created_ms")
-_SAVES = Table("saves", "room_id, rules, catalog_hash, players, stretch_ms, state")
+_SAVES = Table("relica_saves", "room_id, rules, catalog_hash, players, stretch_ms, state")
 _JOURNAL = Table("journal", "room_id, commit_number, position, tick, kind, detail, state")
 _ROOMS = Table(
     "rooms",

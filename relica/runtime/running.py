@@ -11,8 +11,6 @@ from relica.sim.runner import Runner
 from relica.sim.saving import checked_snapshot
 from relica.sim.simulation import Simulation, restore_like
 
-__all__ = ["guarded", "restored"]
-
 
 def guarded(simulation: Simulation) -> Runner:
     return Runner(simulation, _save, watched_call, _restore_like)

@@ -14,10 +14,9 @@ from dataclasses import dataclass, field
 from types import FrameType, TracebackType
 from typing import Any, NoReturn, TypeVar, TypeVarTuple
 
-from relica.sim.runner import Overrun, TookTooLong
+from relica.sim.runner import Overrun
+from relica.sim.runner import TookTooLong as TookTooLong
 from relica.sim.simulation import Simulation
-
-__all__ = ["TookTooLong", "watchdog", "watched_call"]
 
 _LOOKS_PER_LIMIT = 10
 _SHORTEST_INTERVAL_SECONDS = 0.001

@@ -5,8 +5,6 @@ from typing import Any, Protocol
 from relica.sim.delta import DeltaEncoder, Row
 from relica.sim.simulation import View
 
-__all__ = ["FRAME_MS", "Frame", "Framer"]
-
 FRAME_MS = 100
 
 Frame = list[Any]

@@ -2,8 +2,6 @@
 
 from relica.sim.simulation import TICK_MS
 
-__all__ = ["Pace"]
-
 LONGEST_REPAID_MS = 1000
 """More of a stall than this is skipped, since nobody could have played through it."""
 

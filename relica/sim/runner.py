@@ -12,8 +12,6 @@ from relica.sim.saving import checked_snapshot
 from relica.sim.simulation import Command, Event, Refused, Simulation, View, discard, restore_like
 from relica.sim.tracebacks import let_go_of_frames
 
-__all__ = ["Overrun", "Runner", "TookTooLong", "UnsavedBefore", "trusting_runner"]
-
 _COMPILED_STRIDE_TICKS = 64
 _STRIDE_GROWTH = 8
 

@@ -13,8 +13,8 @@ Reader = Database | Transaction
 
 _SELECT = f"""SELECT id, email, password_hash, name, email_confirmed, generation, ban, provider
 FROM accounts
-LEFT JOIN revocations ON revocations.account_id = id AND token = {WHOLE_ACCOUNT}
-LEFT JOIN account_providers ON account_providers.account_id = id"""
+LEFT JOIN relica_revocations ON relica_revocations.account_id = id AND token = {WHOLE_ACCOUNT}
+LEFT JOIN relica_account_providers ON relica_account_providers.account_id = id"""
 
 
 class Account(NamedTuple):
@@ -66,7 +66,8 @@ async def account_by_email(db: Reader, email: str) -> Account | None:
 
 
 async def account_by_provider(db: Reader, provider: str, subject: str) -> Account | None:
-    linked = "id = (SELECT account_id FROM account_providers WHERE provider = $1 AND subject = $2)"
+    linked = """id = (SELECT account_id FROM relica_account_providers
+        WHERE provider = $1 AND subject = $2)"""
     return await _one(db, linked, provider, subject)
 
 
@@ -106,7 +107,7 @@ class AccountChange:
     async def save_standing(self, account: Account) -> Account:
         """Store the account's generation and ban, for every process to read."""
         await self.transaction.execute(
-            f"""INSERT INTO revocations (account_id, token, number, generation, ban)
+            f"""INSERT INTO relica_revocations (account_id, token, number, generation, ban)
             VALUES ($1, {WHOLE_ACCOUNT}, $2, $3, $4) ON CONFLICT (account_id, token) DO UPDATE
             SET number = excluded.number, generation = excluded.generation, ban = excluded.ban""",
             *(account.id, self.number, account.generation, account.ban),
@@ -115,18 +116,18 @@ class AccountChange:
 
     async def end_token(self, account_id: str, token: int, expires_ms: int | None) -> None:
         await self.transaction.execute(
-            """INSERT INTO revocations (account_id, token, number, expires_ms)
+            """INSERT INTO relica_revocations (account_id, token, number, expires_ms)
             VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING""",
             *(account_id, token, self.number, expires_ms),
         )
 
     async def link(self, account: Account, provider: str, subject: str) -> Account:
-        sql = "INSERT INTO account_providers VALUES ($1, $2, $3, $4)"
+        sql = "INSERT INTO relica_account_providers VALUES ($1, $2, $3, $4)"
         await self.transaction.execute(sql, provider, subject, account.id, now_ms())
         return account._replace(providers=tuple(sorted((*account.providers, provider))))
 
     async def unlink(self, account: Account, provider: str) -> Account:
-        sql = "DELETE FROM account_providers WHERE account_id = $1 AND provider = $2"
+        sql = "DELETE FROM relica_account_providers WHERE account_id = $1 AND provider = $2"
         await self.transaction.execute(sql, account.id, provider)
         return account._replace(providers=tuple(p for p in account.providers if p != provider))
 

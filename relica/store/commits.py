@@ -47,7 +47,7 @@ _UNKNOWN_PLAYERS = Batch(
 )
 _SAVE = Batch(
     "room text, rules text, catalog_hash text, players text, state bytea, stretch_ms bigint",
-    """INSERT INTO saves (room_id, rules, catalog_hash, players, state, stretch_ms)
+    """INSERT INTO relica_saves (room_id, rules, catalog_hash, players, state, stretch_ms)
     SELECT * FROM {batch} WHERE true
     ON CONFLICT (room_id) DO UPDATE SET rules = excluded.rules, players = excluded.players,
         catalog_hash = excluded.catalog_hash, state = excluded.state,
@@ -60,7 +60,7 @@ _JOURNAL = Batch(
 )
 _RECORD_FAULTS = Batch(
     "room text, id text, detail text",
-    """INSERT INTO faults SELECT * FROM {batch} WHERE true
+    """INSERT INTO relica_faults SELECT * FROM {batch} WHERE true
     ON CONFLICT (room_id) DO UPDATE SET id = excluded.id, detail = excluded.detail""",
 )
 _GIVE_ITEMS = Batch(

@@ -12,24 +12,24 @@ async def begin_deletion(change: AccountChange, account: Account) -> None:
     await change.save(Account(account.id))
     await change.save_standing(Account(account.id, generation=DELETED))
     for sql in (
-        "DELETE FROM account_providers WHERE account_id = $1",
-        "UPDATE mailed_links SET account_id = NULL WHERE account_id = $1",
+        "DELETE FROM relica_account_providers WHERE account_id = $1",
+        "UPDATE relica_mailed_links SET account_id = NULL WHERE account_id = $1",
     ):
         await change.transaction.execute(sql, account.id)
     await change.transaction.execute(
-        "INSERT INTO deletions VALUES ($1, $2, 0)", account.id, now_ms()
+        "INSERT INTO relica_deletions VALUES ($1, $2, 0)", account.id, now_ms()
     )
 
 
 async def due_deletions(db: Database, at_ms: int) -> list[str]:
-    sql = "SELECT account_id FROM deletions WHERE due_ms <= $1 ORDER BY due_ms LIMIT $2"
+    sql = "SELECT account_id FROM relica_deletions WHERE due_ms <= $1 ORDER BY due_ms LIMIT $2"
     return [account_id for (account_id,) in await db.fetch(sql, at_ms, _PAGE)]
 
 
 async def claim_deletion(db: Database, account_id: str, at_ms: int, until_ms: int) -> int | None:
     """When it was begun, or None if another process has it. It falls due again by itself."""
     rows = await db.fetch(
-        """UPDATE deletions SET due_ms = $1 WHERE account_id = $2 AND due_ms <= $3
+        """UPDATE relica_deletions SET due_ms = $1 WHERE account_id = $2 AND due_ms <= $3
         RETURNING begun_ms""",
         *(until_ms, account_id, at_ms),
     )
@@ -58,4 +58,6 @@ async def erase_account(db: Database, account_id: str, for_the_last_time: bool) 
         ):
             await transaction.execute(sql, account_id)
         if for_the_last_time:
-            await transaction.execute("DELETE FROM deletions WHERE account_id = $1", account_id)
+            await transaction.execute(
+                "DELETE FROM relica_deletions WHERE account_id = $1", account_id
+            )

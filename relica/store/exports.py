@@ -13,7 +13,8 @@ async def read_holdings(db: Database, account_id: str) -> dict[str, Any]:
     async with db.snapshot() as reads:
         created = await reads.fetch("SELECT created_ms FROM accounts WHERE id = $1", account_id)
         providers = await reads.fetch(
-            """SELECT provider, subject, linked_ms FROM account_providers WHERE account_id = $1
+            """SELECT provider, subject, linked_ms FROM relica_account_providers
+            WHERE account_id = $1
             ORDER BY provider""",
             account_id,
         )

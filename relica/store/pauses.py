@@ -15,7 +15,7 @@ _RESUME = f"""UPDATE rooms SET status = 'sleeping', owner = '', epoch = epoch + 
     due_ms = tick_time_ms, lane = CASE WHEN crashes > 0 THEN 3 ELSE 1 END,
     crashes = CASE WHEN crashes > 0 THEN {PAUSED_AT_CRASHES - 1} ELSE 0 END"""
 _FORGET_FAULTS = Batch(
-    "room text", "DELETE FROM faults WHERE room_id IN (SELECT room FROM {batch})"
+    "room text", "DELETE FROM relica_faults WHERE room_id IN (SELECT room FROM {batch})"
 )
 _RESUME_ROOMS = Batch(
     "room text",
@@ -24,16 +24,20 @@ _RESUME_ROOMS = Batch(
 # Only where the fault has told the operator that resuming means this.
 _ACCEPT_RULES = Batch(
     "room text",
-    f"""UPDATE saves SET rules = '{ACCEPTED_RULES}' FROM {{batch}}
-    WHERE room_id = batch.room AND rules = '{UNKNOWN_RULES}' AND EXISTS (SELECT 1 FROM faults
-        WHERE faults.room_id = batch.room AND detail LIKE '%"cause":"PaidUnderOtherRules:%')""",
+    f"""UPDATE relica_saves SET rules = '{ACCEPTED_RULES}' FROM {{batch}}
+    WHERE room_id = batch.room AND rules = '{UNKNOWN_RULES}' AND EXISTS (SELECT 1 FROM relica_faults
+        WHERE relica_faults.room_id = batch.room
+            AND detail LIKE '%"cause":"PaidUnderOtherRules:%')""",
 )
 _POSITIONS = Batch(
     "room text",
     """SELECT rooms.id, detail, game, status, commit_number, tick, tick_time_ms
-    FROM {batch} JOIN rooms ON rooms.id = batch.room LEFT JOIN faults ON room_id = batch.room""",
+    FROM {batch} JOIN rooms ON rooms.id = batch.room
+    LEFT JOIN relica_faults ON room_id = batch.room""",
 )
-_PAUSED = "FROM faults JOIN rooms ON rooms.id = faults.room_id WHERE status = 'paused'"
+_PAUSED = (
+    "FROM relica_faults JOIN rooms ON rooms.id = relica_faults.room_id WHERE status = 'paused'"
+)
 
 
 class Position(NamedTuple):
@@ -59,10 +63,10 @@ async def read_pauses(database: Database, limit: int = 2**31) -> list[SharedPaus
     """Those with the most rooms first."""
     rows = await database.fetch(
         f"""SELECT detail, room_count, player_count FROM (
-            SELECT min(faults.room_id) AS first_room, count(*) AS room_count,
+            SELECT min(relica_faults.room_id) AS first_room, count(*) AS room_count,
                 sum((SELECT count(*) FROM players WHERE room_id = rooms.id)) AS player_count
-            {_PAUSED} GROUP BY faults.id) AS shared
-        JOIN faults ON room_id = first_room ORDER BY room_count DESC, id LIMIT $1""",
+            {_PAUSED} GROUP BY relica_faults.id) AS shared
+        JOIN relica_faults ON room_id = first_room ORDER BY room_count DESC, id LIMIT $1""",
         limit,
     )
     return [SharedPause(decode_fault(text), rooms, int(players)) for text, rooms, players in rows]
@@ -72,8 +76,8 @@ async def paused_room_ids(
     database: Database, fault_id: str | None, limit: int | None = None
 ) -> list[str]:
     """Those with this fault, or all."""
-    shared, values = ("", []) if fault_id is None else ("AND faults.id = $2", [fault_id])
-    sql = f"SELECT faults.room_id {_PAUSED} {shared} ORDER BY faults.room_id LIMIT $1"
+    shared, values = ("", []) if fault_id is None else ("AND relica_faults.id = $2", [fault_id])
+    sql = f"SELECT relica_faults.room_id {_PAUSED} {shared} ORDER BY relica_faults.room_id LIMIT $1"
     return [room_id for (room_id,) in await database.fetch(sql, limit or 2**31, *values)]
 
 

@@ -6,7 +6,7 @@ from relica.store.records import Release
 
 async def read_releases(reads: Database | Transaction, game: str) -> list[Release]:
     rows = await reads.fetch(
-        """SELECT number, rules, catalog_hash, seats, since_ms FROM releases
+        """SELECT number, rules, catalog_hash, seats, since_ms FROM relica_releases
         WHERE game = $1 ORDER BY number""",
         game,
     )
@@ -25,7 +25,7 @@ async def record_release(
             return releases
         release = Release(last.number + 1, *served, max(now_ms, last.since_ms))
         await transaction.execute(
-            "INSERT INTO releases VALUES ($1, $2, $3, $4, $5, $6, 1)",
+            "INSERT INTO relica_releases VALUES ($1, $2, $3, $4, $5, $6, 1)",
             *(game, release.number, *served, release.since_ms),
         )
         sql = "INSERT INTO catalogs VALUES ($1, $2) ON CONFLICT DO NOTHING"
@@ -34,14 +34,14 @@ async def record_release(
 
 
 async def reviews_owed(database: Database, game: str, number: int) -> int:
-    sql = "SELECT reviews_owed FROM releases WHERE game = $1 AND number = $2"
+    sql = "SELECT reviews_owed FROM relica_releases WHERE game = $1 AND number = $2"
     return sum(owed for (owed,) in await database.fetch(sql, game, number))
 
 
 async def mark_reviewed(database: Database, game: str, number: int, owed: int = 1) -> None:
     """Unless more reviews are owed by now than when this one began."""
     await database.execute(
-        """UPDATE releases SET reviews_owed = 0
+        """UPDATE relica_releases SET reviews_owed = 0
         WHERE game = $1 AND number = $2 AND reviews_owed = $3""",
         *(game, number, owed),
     )
@@ -49,7 +49,8 @@ async def mark_reviewed(database: Database, game: str, number: int, owed: int = 
 
 async def call_for_reviews(transaction: Transaction, game: str, ended_number: int) -> None:
     """Of every other release, since a process of this one has ended."""
-    sql = "UPDATE releases SET reviews_owed = reviews_owed + 1 WHERE game = $1 AND number <> $2"
+    sql = """UPDATE relica_releases SET reviews_owed = reviews_owed + 1
+        WHERE game = $1 AND number <> $2"""
     await transaction.execute(sql, game, ended_number)
 
 

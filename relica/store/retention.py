@@ -27,7 +27,7 @@ _DELETE_EARNINGS = Batch(
 )
 _FORGET_ROOMS = [
     Batch("room text", f"DELETE FROM {table} WHERE room_id IN (SELECT room FROM {{batch}})")
-    for table in ("saves", "journal", "faults")
+    for table in ("relica_saves", "journal", "relica_faults")
 ]
 _ITEMS_UP_TO = f"SELECT id FROM {{batch}} JOIN items ON {FELL_IN_ROOM} AND seq <= batch.last_seq"
 _FORGET_ITEMS = [

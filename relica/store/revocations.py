@@ -43,7 +43,7 @@ async def take_number(transaction: Transaction, now_ms: int) -> int:
 
 async def read_revocations(db: Database, after: tuple[int, str], limit: int) -> list[Revocation]:
     rows = await db.fetch(
-        """SELECT number, account_id, token, generation, ban, expires_ms FROM revocations
+        """SELECT number, account_id, token, generation, ban, expires_ms FROM relica_revocations
         WHERE (number, account_id) > ($1, $2) ORDER BY number, account_id LIMIT $3""",
         *(*after, limit),
     )
@@ -51,9 +51,9 @@ async def read_revocations(db: Database, after: tuple[int, str], limit: int) -> 
 
 
 async def read_bans(db: Database) -> list[tuple[str, str]]:
-    sql = "SELECT account_id, ban FROM revocations WHERE ban IS NOT NULL ORDER BY number"
+    sql = "SELECT account_id, ban FROM relica_revocations WHERE ban IS NOT NULL ORDER BY number"
     return [(account_id, reason) for account_id, reason in await db.fetch(sql)]
 
 
 async def prune_revocations(db: Database, before_ms: int) -> None:
-    await db.execute("DELETE FROM revocations WHERE expires_ms < $1", before_ms)
+    await db.execute("DELETE FROM relica_revocations WHERE expires_ms < $1", before_ms)

@@ -13,9 +13,11 @@ ROOM_COLUMNS = ", ".join(SavedRoom.__struct_fields__)
 _SAVES = Batch(
     "room text",
     f"""SELECT room_id, {", ".join(Save.__struct_fields__)}
-    FROM {{batch}} JOIN saves ON room_id = batch.room""",
+    FROM {{batch}} JOIN relica_saves ON room_id = batch.room""",
 )
-_FAULTS = Batch("room text", "SELECT room_id, detail FROM {batch} JOIN faults ON room_id = room")
+_FAULTS = Batch(
+    "room text", "SELECT room_id, detail FROM {batch} JOIN relica_faults ON room_id = room"
+)
 _JOURNALS = Batch(
     "room text",
     """SELECT room_id, tick, kind, detail, state, paid

@@ -83,7 +83,7 @@ class UnfinishedRooms:
 
     async def _pages(self) -> AsyncIterator[list[Row]]:
         saves, rules = (
-            ("checkpoints", "engine_version") if self.is_at_step_1 else ("saves", "rules")
+            ("checkpoints", "engine_version") if self.is_at_step_1 else ("relica_saves", "rules")
         )
         sql, last = _KINDS.format(saves=saves, rules=rules), ""
         while True:

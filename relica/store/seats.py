@@ -78,7 +78,7 @@ async def take_seats_away(
             raise NotPaused(room_id)
         sql = "SELECT id FROM players WHERE room_id = $1 ORDER BY id"
         staying = [player_id for (player_id,) in await transaction.fetch(sql, room_id)]
-        sql = "UPDATE saves SET players = $2 WHERE room_id = $1"
+        sql = "UPDATE relica_saves SET players = $2 WHERE room_id = $1"
         await transaction.execute(sql, room_id, json.encode(staying).decode())
         if not staying:
             await transaction.execute(

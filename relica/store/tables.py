@@ -1,4 +1,7 @@
-"""Relica's own tables. A released step never changes: append another."""
+"""Relica's own tables. A released step never changes: append another.
+
+A table after the first step's is named `relica_…`, or a game might already have one of its name.
+"""
 
 _SPELLINGS = {
     "sqlite": {
@@ -20,10 +23,10 @@ _SPELLINGS = {
         "layout": """
             ALTER TABLE ledger SET (fillfactor = 45,
                 autovacuum_vacuum_scale_factor = 1.25, autovacuum_analyze_scale_factor = 1.25);
-            ALTER TABLE saves SET (fillfactor = 45, toast_tuple_target = 8160,
+            ALTER TABLE relica_saves SET (fillfactor = 45, toast_tuple_target = 8160,
                 autovacuum_vacuum_scale_factor = 1.25, autovacuum_analyze_scale_factor = 1.25,
                 toast.autovacuum_vacuum_scale_factor = 0.2);
-            ALTER TABLE saves ALTER COLUMN state SET STORAGE EXTERNAL;""",
+            ALTER TABLE relica_saves ALTER COLUMN state SET STORAGE EXTERNAL;""",
     },
 }
 
@@ -165,10 +168,10 @@ CREATE INDEX rooms_by_vacancy ON rooms (vacancy, vacancy_ms) WHERE vacancy IS NO
 
 -- A save is the state at its room's tick. One with no fingerprint of its rules may be behind it.
 -- stretch_ms is the time of the journal's last start.
-ALTER TABLE checkpoints RENAME TO saves;
-ALTER TABLE saves DROP COLUMN engine_version;
-ALTER TABLE saves ADD COLUMN rules TEXT NOT NULL DEFAULT '';
-ALTER TABLE saves ADD COLUMN stretch_ms BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE checkpoints RENAME TO relica_saves;
+ALTER TABLE relica_saves DROP COLUMN engine_version;
+ALTER TABLE relica_saves ADD COLUMN rules TEXT NOT NULL DEFAULT '';
+ALTER TABLE relica_saves ADD COLUMN stretch_ms BIGINT NOT NULL DEFAULT 0;
 {layout}
 
 -- A start other than a room's first ends a stretch of history: at ended_ms, having paid `paid`.
@@ -178,15 +181,15 @@ ALTER TABLE journal ADD COLUMN paid TEXT;
 CREATE INDEX journal_by_end ON journal (ended_ms) WHERE ended_ms IS NOT NULL;
 
 -- Why a room is paused, or was when it ended. Rooms with one cause share a fault's id.
-CREATE TABLE faults (room_id {id} PRIMARY KEY, id {id} NOT NULL, detail TEXT NOT NULL);
-CREATE INDEX faults_by_id ON faults (id, room_id);
-INSERT INTO faults
+CREATE TABLE relica_faults (room_id {id} PRIMARY KEY, id {id} NOT NULL, detail TEXT NOT NULL);
+CREATE INDEX faults_by_id ON relica_faults (id, room_id);
+INSERT INTO relica_faults
     SELECT room_id, '', min(detail) FROM journal WHERE kind = 'fault' GROUP BY room_id;
 UPDATE rooms SET status = 'finished' WHERE status = 'set_aside';
 
 -- What each game has been served with, and from when. In a review, a release wakes every room that
 -- another has paused or put to sleep. It owes one when it is new, and when another's process ends.
-CREATE TABLE releases (
+CREATE TABLE relica_releases (
     game {id} NOT NULL,
     number BIGINT NOT NULL,
     rules TEXT NOT NULL,
@@ -207,13 +210,13 @@ DROP INDEX items_by_source;
 
 # holder is the address of the process whose room has the id.
 _ROOM_IDS = """
-CREATE TABLE room_ids (id {id} PRIMARY KEY, holder TEXT NOT NULL, serial BIGINT NOT NULL);
+CREATE TABLE relica_room_ids (id {id} PRIMARY KEY, holder TEXT NOT NULL, serial BIGINT NOT NULL);
 """
 
 _ACCOUNTS = """
 ALTER TABLE accounts ADD COLUMN email_confirmed BIGINT NOT NULL DEFAULT 0;
 
-CREATE TABLE account_providers (
+CREATE TABLE relica_account_providers (
     provider {id} NOT NULL,
     subject {id} NOT NULL,
     account_id {id} NOT NULL,
@@ -224,7 +227,7 @@ CREATE TABLE account_providers (
 
 -- token is 0 in the row that holds an account's generation and ban, and otherwise has ended.
 -- number orders the rows by their last change.
-CREATE TABLE revocations (
+CREATE TABLE relica_revocations (
     account_id {id} NOT NULL,
     token BIGINT NOT NULL,
     number BIGINT NOT NULL,
@@ -233,26 +236,26 @@ CREATE TABLE revocations (
     expires_ms BIGINT,
     PRIMARY KEY (account_id, token)
 );
-CREATE INDEX revocations_in_order ON revocations (number, account_id);
-CREATE INDEX revocations_by_expiry ON revocations (expires_ms) WHERE expires_ms IS NOT NULL;
+CREATE INDEX revocations_in_order ON relica_revocations (number, account_id);
+CREATE INDEX revocations_by_expiry ON relica_revocations (expires_ms) WHERE expires_ms IS NOT NULL;
 
 -- Token 1 is the one that an account had as a guest.
-INSERT INTO revocations (account_id, token, number)
+INSERT INTO relica_revocations (account_id, token, number)
 SELECT id, 1, 0 FROM accounts WHERE email IS NOT NULL;
 
 -- account_id is NULL once the link is used or void.
-CREATE TABLE mailed_links (
+CREATE TABLE relica_mailed_links (
     digest {id} PRIMARY KEY,
     purpose {id} NOT NULL,
     account_id {id},
     address {id} NOT NULL,
     sent_ms BIGINT NOT NULL
 );
-CREATE INDEX mailed_links_by_account ON mailed_links (account_id);
-CREATE INDEX mailed_links_by_address ON mailed_links (address);
+CREATE INDEX mailed_links_by_account ON relica_mailed_links (account_id);
+CREATE INDEX mailed_links_by_address ON relica_mailed_links (address);
 
 -- The accounts whose deletion has begun and is not finished.
-CREATE TABLE deletions (
+CREATE TABLE relica_deletions (
     account_id {id} PRIMARY KEY,
     begun_ms BIGINT NOT NULL,
     due_ms BIGINT NOT NULL

@@ -45,7 +45,7 @@ def with_gem_hooks(server):
 async def seasoned_member(booted):
     client, game = booted.client(), booted.server.game("mine")
     client.id = (await client.register(EMAIL, PASSWORD, {"name": "Annabel"}))["id"]
-    sql = "INSERT INTO account_providers VALUES ('oidc', 'subject-7', $1, 5)"
+    sql = "INSERT INTO relica_account_providers VALUES ('oidc', 'subject-7', $1, 5)"
     await booted.server.db.execute(sql, client.id)
     client.room = await client.join_or_create("mine")
     await booted.advance(60)
@@ -155,7 +155,7 @@ async def test_the_next_server_finishes_a_deletion_cut_short(db_location, monkey
     async with boot(server, db=db_location) as booted:
 
         async def finished():
-            return not await server.db.fetch("SELECT 1 FROM deletions")
+            return not await server.db.fetch("SELECT 1 FROM relica_deletions")
 
         assert await refusal(booted.client(client.token).get("/me")) == (401, "unauthorized")
         await eventually(finished)

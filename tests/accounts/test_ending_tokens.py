@@ -235,7 +235,7 @@ async def test_an_ended_token_is_forgotten_only_after_it_has_expired(on_each_sto
     for days in (29, 31):
         monkeypatch.setattr(service, "now_ms", lambda d=days: int(time.time() + d * 86400) * 1000)
         await accounts.prune()
-        kept.append(len(await on_each_store.server.db.fetch("SELECT 1 FROM revocations")))
+        kept.append(len(await on_each_store.server.db.fetch("SELECT 1 FROM relica_revocations")))
 
     assert kept == [1, 0]
 

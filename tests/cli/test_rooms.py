@@ -20,9 +20,11 @@ async def statuses(booted):
 
 
 async def fault_of(booted, room):
-    return (await booted.server.db.fetch("SELECT id FROM faults WHERE room_id = $1", room.room_id))[
-        0
-    ][0]
+    return (
+        await booted.server.db.fetch(
+            "SELECT id FROM relica_faults WHERE room_id = $1", room.room_id
+        )
+    )[0][0]
 
 
 async def test_list_groups_rooms_by_fault_and_names_their_players(db_location):

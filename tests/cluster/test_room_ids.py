@@ -32,14 +32,14 @@ async def test_of_rooms_racing_for_an_id_one_wins_and_frees_it_by_ending(machine
         (winner,) = (room for room in outcomes if room != 523)
         winner.disconnect()
         await eventually(lambda: not any(m.room_count or m.listings.remote for m in matchmakers))
-    assert await servers[0].server.db.fetch("SELECT * FROM room_ids") == []
+    assert await servers[0].server.db.fetch("SELECT * FROM relica_room_ids") == []
 
 
 async def test_an_id_is_free_once_its_process_is_killed(machines, tmp_path):
     survivor = await machines.start()
     with ServerProcess(tmp_path, "tests.cluster.game:server", "--db", machines.url) as doomed:
         await survivor.server.db.execute(
-            "INSERT INTO room_ids SELECT 'code', address, 0 FROM processes WHERE pid = $1",
+            "INSERT INTO relica_room_ids SELECT 'code', address, 0 FROM processes WHERE pid = $1",
             doomed.process.pid,
         )
         assert await outcome(survivor, "code") == 523

@@ -77,7 +77,7 @@ async def restart_the_database(fleet, lease_seconds):
 
 async def upgrade(fleet, content):
     """One host at a time, to a new catalog and a new key."""
-    catalogs = "SELECT DISTINCT catalog_hash FROM saves"
+    catalogs = "SELECT DISTINCT catalog_hash FROM relica_saves"
     (old_catalog,) = await fleet.column(catalogs)
     keys = {"secret": NEW_KEY, "second_secret": await signing_key(fleet.database)}
     for host in fleet.hosts:

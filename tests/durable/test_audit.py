@@ -118,7 +118,7 @@ async def test_pruning_forgets_history_and_changes_no_holding(mine, db_location)
     await prune(database, clock.wall_ms() + 1)
 
     assert [await client.get("/me") for client in (finished, playing)] == before
-    for table, column in (("rooms", "id"), ("journal", "room_id"), ("saves", "room_id")):
+    for table, column in (("rooms", "id"), ("journal", "room_id"), ("relica_saves", "room_id")):
         kept = await database.fetch(f"SELECT DISTINCT {column} FROM {table}")
         assert [row[0] for row in kept] == [before[1]["room"]]
     assert await database.fetch("SELECT * FROM trades") == []

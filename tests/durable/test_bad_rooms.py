@@ -90,7 +90,7 @@ async def cursed(db_location):
 
 
 async def faults(booted):
-    sql = "SELECT room_id, tick, detail FROM faults JOIN rooms ON rooms.id = room_id"
+    sql = "SELECT room_id, tick, detail FROM relica_faults JOIN rooms ON rooms.id = room_id"
     return {room_id: (tick, detail) for room_id, tick, detail in await booted.server.db.fetch(sql)}
 
 
@@ -263,7 +263,7 @@ async def test_a_rollback_is_all_that_a_paused_room_needs(bad, db_location):
         BAD_RELEASES[bad](), frozen=True, db=db_location, retention_days=1e-6
     ) as booted:
         await booted.advance(600)
-        paused = await booted.server.db.fetch("SELECT id FROM faults")
+        paused = await booted.server.db.fetch("SELECT id FROM relica_faults")
         assert len(paused) == 2 and len(set(map(tuple, paused))) == 1, "they share a fault"
         assert await held(booted, growers[0][0]) == {"fruit": 5}
     async with boot(release(), frozen=True, db=db_location) as booted:

@@ -169,7 +169,7 @@ async def test_a_room_that_keeps_killing_its_process_is_paused_and_no_other_is(t
                 "SELECT 1 FROM rooms WHERE id = $1 AND crashes = 0", guilty.room_id
             )
         )
-        assert await booted.server.db.fetch("SELECT id FROM faults") == []
+        assert await booted.server.db.fetch("SELECT id FROM relica_faults") == []
 
 
 async def test_with_its_owner_out_of_reach_a_room_is_read_only_from_a_recent_commit(postgres):

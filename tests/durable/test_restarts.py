@@ -81,11 +81,11 @@ async def test_a_wall_clock_set_back_takes_nothing_back(saved, db_location, wall
 
 @pytest.mark.parametrize("damage", ["flipped", "cut", "empty", "missing"])
 async def test_a_damaged_save_is_rebuilt_from_the_journal(saved, db_location, damage):
-    ((state,),) = await sql(db_location, "SELECT state FROM saves")
+    ((state,),) = await sql(db_location, "SELECT state FROM relica_saves")
     damaged = {"flipped": state[:40] + bytes([state[40] ^ 1]) + state[41:], "cut": state[:-9]}
-    await sql(db_location, "UPDATE saves SET state = $1", damaged.get(damage, b""))
+    await sql(db_location, "UPDATE relica_saves SET state = $1", damaged.get(damage, b""))
     if damage == "missing":
-        await sql(db_location, "DELETE FROM saves")
+        await sql(db_location, "DELETE FROM relica_saves")
     async with saved() as (booted, client):
         tick, room = await tick_on_return(client)
         await booted.advance(5)
@@ -96,7 +96,7 @@ async def test_a_damaged_save_is_rebuilt_from_the_journal(saved, db_location, da
 async def test_with_its_journal_lost_too_the_room_is_paused_and_nothing_more_is_lost(
     saved, db_location
 ):
-    await sql(db_location, "UPDATE saves SET state = $1", b"junk")
+    await sql(db_location, "UPDATE relica_saves SET state = $1", b"junk")
     await sql(db_location, "UPDATE journal SET state = $1", b"junk")
     await assert_paused_untouched(saved, db_location, MineRoom, "is damaged")
 
@@ -156,7 +156,7 @@ class ForgotItsMigrator(Mine):
 
 
 async def assert_paused_untouched(saved, db_location, room_class, reason):
-    saves = "SELECT state, tick, state_version FROM saves JOIN rooms ON id = room_id"
+    saves = "SELECT state, tick, state_version FROM relica_saves JOIN rooms ON id = room_id"
     before = await sql(db_location, saves)
     async with saved(room_class) as (booted, client):
         room = await client.join_or_create("mine")
@@ -166,7 +166,7 @@ async def assert_paused_untouched(saved, db_location, room_class, reason):
         await booted.advance(10)
         assert (await client.get("/me"))["room"] == saved.me["room"]
     assert await sql(db_location, saves) == before
-    assert reason in (await sql(db_location, "SELECT detail FROM faults"))[0][0]
+    assert reason in (await sql(db_location, "SELECT detail FROM relica_faults"))[0][0]
 
 
 class BrokenMigrator(Mine):

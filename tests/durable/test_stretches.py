@@ -142,12 +142,13 @@ async def test_nothing_of_a_paused_room_is_pruned(db_location):
         await booted.advance(20)
         before = await contents(db_location)
         assert (
-            len(before["faults"]) == 1 and sum("'start'" in row for row in before["journal"]) == 2
+            len(before["relica_faults"]) == 1
+            and sum("'start'" in row for row in before["journal"]) == 2
         )
 
         await prune(booted.server.db, booted.server.game("vault").now_ms() + 1000 * DAY_SECONDS)
 
         after = await contents(db_location)
-    for table in ("rooms", "saves", "journal", "faults"):
+    for table in ("rooms", "relica_saves", "journal", "relica_faults"):
         assert after[table] == before[table]
     assert len(after["trades"]) == 1 and "-30" in after["trades"][0]

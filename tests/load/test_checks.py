@@ -103,7 +103,7 @@ async def test_seeded_hunts_differ_are_due_evenly_and_can_fail_an_audit(tmp_path
     await prepare(location, Plan(rooms=60, fill="seed"), Progress())
     database = await open_database(location)
     dues = [ms for (ms,) in await database.fetch("SELECT due_ms FROM rooms ORDER BY due_ms")]
-    states = {state for (state,) in await database.fetch("SELECT state FROM saves")}
+    states = {state for (state,) in await database.fetch("SELECT state FROM relica_saves")}
     _, before = await audit_sample(GAMES["hunt"], database)
     await database.execute("UPDATE ledger SET amount = 1 WHERE name = 'gold'")
     _, after = await audit_sample(GAMES["hunt"], database)

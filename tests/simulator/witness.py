@@ -20,7 +20,7 @@ _COPIES = {
         "new.id, new.player_id",
     ),
     "faults": (
-        "INSERT ON faults",
+        "INSERT ON relica_faults",
         "new.room_id, new.detail, (SELECT tick FROM rooms WHERE id = new.room_id), writer()",
     ),
     "folds": (

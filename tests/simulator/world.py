@@ -156,7 +156,7 @@ class World(Site):
         return release.changed(flaw=flaw)
 
     async def _resume_when_noticed(self):
-        while self._stormy and not self.disk.rows("SELECT 1 FROM faults"):  # noqa: ASYNC110
+        while self._stormy and not self.disk.rows("SELECT 1 FROM relica_faults"):  # noqa: ASYNC110
             await asyncio.sleep(2)
         if self._stormy:
             await self._resume(0)

@@ -130,3 +130,15 @@ async def test_if_its_rules_have_changed_too_its_rooms_wait_instead_of_paying_a_
             **{n: {**WHOLE[n], "medal": medals} for n in (1, 2)},
         }
         assert (await audit(booted.server, db_location))[0] == []
+
+
+async def test_no_new_table_can_collide_with_one_of_a_games(tmp_path):
+    database = await open_database(str(tmp_path / "relica.db"))
+    async with database.snapshot() as reads:
+        new = [
+            name
+            for name in await reads.table_names()
+            if f" {name} (" not in relica_steps("sqlite")[0]
+        ]
+    await database.close()
+    assert new and [name for name in new if not name.startswith("relica_")] == []

@@ -235,7 +235,7 @@ async def test_sleeping_overdue_and_paused_rooms_are_told_apart(db_location):
         await operator.booted.advance(2)
         late, *sleepers = await save_rooms(3)
         # Of a game that was served once, so that nothing wakes it.
-        await server.db.execute("INSERT INTO releases VALUES ('old', 1, '', '', 1, 0, 0)")
+        await server.db.execute("INSERT INTO relica_releases VALUES ('old', 1, '', '', 1, 0, 0)")
         await server.db.execute("UPDATE rooms SET game = 'old', due_ms = 1 WHERE id = $1", late)
 
         async def counted():

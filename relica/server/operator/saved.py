@@ -21,7 +21,7 @@ _ROOMS_OF_A_FAULT = 5
 
 _ROOMS = """SELECT due_ms, id, game, options, status, owner, tick, tick_time_ms,
     (SELECT count(*) FROM players WHERE room_id = rooms.id),
-    (SELECT detail FROM faults WHERE room_id = rooms.id)
+    (SELECT detail FROM relica_faults WHERE room_id = rooms.id)
     FROM rooms"""
 _NAMES = ("dueMs", "id", "type", "options", "status", "owner", "tick", "tickTimeMs", "players")
 
@@ -101,7 +101,7 @@ def _times_ms(server: Server) -> tuple[int, int]:
 
 async def _most_overdue(server: Server) -> list[Row]:
     """The head of each queue. A game that is served no more is among them."""
-    games = [game for (game,) in await server.db.fetch("SELECT DISTINCT game FROM releases")]
+    games = [game for (game,) in await server.db.fetch("SELECT DISTINCT game FROM relica_releases")]
     rows, (_, before_ms) = [], _times_ms(server)
     for lane, game in product(Lane, games):
         rows += await server.db.fetch(BY_DUE, lane.value, game, before_ms)
@@ -115,7 +115,7 @@ async def _seated(database: Database, room_ids: list[str]) -> dict[str, list[dic
 
 
 async def _saved_state(database: Database, room_id: str) -> Any:
-    rows = await database.fetch("SELECT state FROM saves WHERE room_id = $1", room_id)
+    rows = await database.fetch("SELECT state FROM relica_saves WHERE room_id = $1", room_id)
     try:
         return without_dice(unpack_save(rows[0][0])[0]) if rows else None
     except (DamagedData, msgspec.DecodeError):
