@@ -20,7 +20,7 @@ _NOT_HERE = (OwnedElsewhere, StoreUnavailable, Refused)
 class Peers(Protocol):
     """The other processes. Each call names one of them, a game and a room."""
 
-    def detour(self, error: Exception) -> str | None:
+    def next_to_ask(self, error: Exception) -> str | None:
         """The id of a process that may open the room, given why this one could not."""
 
     async def snapshot(self, process: str, game: str, room_id: str, hops: int) -> tuple[str, bytes]:
@@ -139,7 +139,7 @@ class RoomRouter:
         return progress
 
     def _elsewhere(self, error: Exception, hops: int) -> tuple[Peers, str]:
-        if (peers := self.peers) and hops < _MOST_HOPS and (process := peers.detour(error)):
+        if (peers := self.peers) and hops < _MOST_HOPS and (process := peers.next_to_ask(error)):
             return peers, process
         if isinstance(error, Refused):
             raise error

@@ -82,7 +82,7 @@ class Waker:
             Lane.PRIME_SUSPECT: _Gate(1, 1),
         }
         self._review_gate = _Gate(BATCH_ROOMS, 2 * BATCH_ROOMS)
-        self._probation = asyncio.Lock()
+        self._trying_suspects = asyncio.Lock()
         self._emptying: set[tuple[str, Lane]] = set()
         self._held_back_until = 0.0
 
@@ -134,7 +134,7 @@ class Waker:
                 if lane < Lane.SUSPECT:
                     is_full = await self._wake_page(claim, gate, hurried=False)
                     continue
-                async with self._probation:
+                async with self._trying_suspects:
                     is_full = await self._wake_page(claim, gate, hurried=True)
                     await gate.wait()
         self._emptying.remove((game, lane))

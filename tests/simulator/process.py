@@ -85,7 +85,7 @@ class Mesh:
     def __init__(self, process):
         self._process = process
 
-    def detour(self, error):
+    def next_to_ask(self, error):
         if isinstance(error, OwnedElsewhere):
             return error.process.id
         if isinstance(error, Refused) and error.reason != "needs_other_version":

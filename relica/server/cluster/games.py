@@ -8,9 +8,9 @@ from relica.durable.errors import OwnedElsewhere
 from relica.durable.router import RoomRouter
 from relica.rooms.durable.service import DurableMatchmaking
 from relica.server.cluster.address import PeerAddress
-from relica.server.cluster.detours import newer_release, stand_in
 from relica.server.cluster.mesh import Mesh
 from relica.server.cluster.peer import Peer, PeerLost
+from relica.server.cluster.stand_ins import newer_release, stand_in
 from relica.sim import Command, Refused
 from relica.store.records import PlayerChange
 
@@ -29,7 +29,7 @@ class RemoteRooms:
         for router in durable.routers.values():
             router.peers = self
 
-    def detour(self, error: Exception) -> str | None:
+    def next_to_ask(self, error: Exception) -> str | None:
         if isinstance(error, OwnedElsewhere) and error.process.address:
             return PeerAddress.parse(error.process.address).process_id
         peer = None

@@ -11,11 +11,11 @@ from relica.rooms import Context, MatchmakeError, Matchmaker
 from relica.rooms.errors import NotHere
 from relica.rooms.reservation import JoinRequest
 from relica.server.cluster.callers import MOST_HOPS, Caller, to_bytes, to_text
-from relica.server.cluster.detours import newer_release, stand_in
 from relica.server.cluster.mesh import Mesh
 from relica.server.cluster.peer import PeerLost
 from relica.server.cluster.placement import Placement
 from relica.server.cluster.replica import Replica, Wanted
+from relica.server.cluster.stand_ins import newer_release, stand_in
 
 Reply = dict[str, Any]
 

@@ -4,13 +4,13 @@ from relica.protocol.codes import ErrorCode
 from relica.rooms import MatchmakeError, Matchmaker
 from relica.rooms.errors import NotHere
 from relica.server.cluster.callers import MOST_HOPS
-from relica.server.cluster.detours import newer_release, stand_in
 from relica.server.cluster.entry import Entry, Line
 from relica.server.cluster.handoff import Handoff
 from relica.server.cluster.mesh import Mesh
 from relica.server.cluster.peer import Peer, PeerLost
 from relica.server.cluster.relay import Relay
 from relica.server.cluster.replica import Replica
+from relica.server.cluster.stand_ins import newer_release, stand_in
 from relica.server.sockets import Socket
 
 
