@@ -59,7 +59,7 @@ async def test_a_refusal_that_quotes_bytes_which_are_not_utf8_still_arrives(mach
 
 async def test_garbage_at_the_private_port_is_hung_up_on(machines, caplog):
     home, away = await machines.start_linked(2)
-    for garbage in (b"GET / HTTP/1.1\r\n" * 9, b"\xff" * 99, b"relica/1" + bytes(99)):
+    for garbage in (b"GET / HTTP/1.1\r\n" * 9, b"\xff" * 99, b"relica/2" + bytes(99)):
         reader, writer = await asyncio.open_connection(*private_address(home)[1:])
         writer.write(garbage)
         (heard,) = await asyncio.gather(reader.read(), return_exceptions=True)
