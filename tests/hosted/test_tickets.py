@@ -67,6 +67,18 @@ async def test_a_bad_ticket_is_refused_and_learns_nothing(booted, host, make, re
     assert len((await host.lobby())["people"]) == 1
 
 
+@pytest.mark.parametrize("respell", [str, " {}\n".format])
+async def test_a_copy_of_a_used_ticket_cannot_take_its_owners_place(booted, host, respell):
+    room_id = host.room.room_id
+    ticket = await host.ticket(room_id)
+    owner, copier = [await booted.client().join_by_id(room_id) for _ in range(2)]
+    await owner.request("ticket", ticket)
+    await copier.send("ticket", respell(ticket))
+    assert await turned_away(copier) == "used_ticket"
+    await owner.ping()
+    await host.enter(room_id)  # With a new one, made in the same second.
+
+
 async def test_a_ticket_and_an_account_token_never_pass_for_each_other(booted, host):
     room = await booted.client().join_by_id(host.room.room_id)
     await room.send("ticket", host.client.token)

@@ -12,7 +12,7 @@ from relica.rooms.errors import MatchmakeError
 from relica.rooms.hosted.door import Door, turn_away
 from relica.rooms.hosted.lobby import Lobby, Person
 from relica.rooms.hosted.match import Match
-from relica.rooms.hosted.tickets import ISSUER, display_name, read_ticket
+from relica.rooms.hosted.tickets import ISSUER, SpentTickets, display_name, read_ticket
 from relica.rooms.messages import WILDCARD, Handler, Route, message
 from relica.rooms.reservation import JoinRequest, Reservation
 from relica.rooms.simulated import SimulatedRoom
@@ -100,6 +100,7 @@ class HostedRoom(SimulatedRoom):
     def on_create(self, options: Any) -> None:
         gate = Handler(HostedRoom._take_ticket, Route(WILDCARD, False), is_method=True)
         self._door = Door(self.clock, gate)
+        self._spent_tickets = SpentTickets()
         try:
             self._setup = checked(options, self.setup, "setup")
             self._slots = self.slots(self._setup)
@@ -153,6 +154,7 @@ class HostedRoom(SimulatedRoom):
         sign_in = claims.sign_in or self.matchmaker.sign_ins.vouch(claims.sub)
         if refusal := self.matchmaker.sign_ins.refusal(sign_in):
             raise refusal
+        self._spent_tickets.spend(ticket, claims)
         client.sign_ins += (sign_in,)
         may_host = claims.host or claims.sub == self._creator
         return self._lobby.enter(claims.sub, display_name(key, claims), may_host)

@@ -1,6 +1,7 @@
-"""Tickets: JWTs that let one person into one room for a short time. See docs/hosted.md."""
+"""Tickets: JWTs that let one person into one room, once. See docs/hosted.md."""
 
 import hmac
+import secrets
 import time
 import unicodedata
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ import jwt
 import msgspec
 from msgspec import Meta
 
-from relica.rooms.sign_ins import SignIn
+from relica.rooms.sign_ins import SignIn, fingerprint
 from relica.sim import Refused
 
 ISSUER = "relica"
@@ -33,6 +34,23 @@ class Claims(msgspec.Struct, frozen=True):
     sign_in: SignIn | None = msgspec.field(default=None, name="relica_sign_in")
 
 
+class SpentTickets:
+    """The tickets that one room has taken, until they would have expired anyway."""
+
+    def __init__(self) -> None:
+        self._expiries: dict[int, float] = {}
+
+    def spend(self, ticket: str, claims: Claims) -> None:
+        now, expiries = time.time(), self._expiries
+        while expiries and expiries[oldest := next(iter(expiries))] < now - 1:
+            del expiries[oldest]
+        # Known by what is signed, since a signature has more than one spelling.
+        signed = fingerprint(ticket.strip().rpartition(".")[0])
+        if signed in expiries:
+            raise Refused("used_ticket", "the ticket has been used; ask for another")
+        expiries[signed] = claims.exp
+
+
 def issue_ticket(
     key: str,
     room_id: str,
@@ -43,7 +61,8 @@ def issue_ticket(
 ) -> str:
     expiry = int(time.time()) + LIFETIME_SECONDS
     claims = {"aud": _AUDIENCE, "iss": issuer, "sub": account, "room": room_id, "exp": expiry}
-    return jwt.encode({**claims, "name": name, "relica_sign_in": sign_in}, key.encode(), _ALGORITHM)
+    details = {"name": name, "jti": secrets.token_hex(8), "relica_sign_in": sign_in}
+    return jwt.encode({**claims, **details}, key.encode(), _ALGORITHM)
 
 
 def read_ticket(keys: Sequence[str], room_id: str, ticket: object) -> Claims:
