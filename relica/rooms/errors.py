@@ -3,6 +3,7 @@ from typing import Self
 from relica.protocol.codes import ErrorCode
 from relica.rooms.sign_ins import Banned
 from relica.sim import Refused
+from relica.store import StoreUnavailable
 
 
 class MatchmakeError(Exception):
@@ -20,11 +21,14 @@ class MatchmakeError(Exception):
 
     @classmethod
     def wrap(cls, error: Exception, code: int) -> Self:
-        """What a client is told of `error`: its text, under `code` unless it has chosen one."""
+        """What a client is told of `error`. Only a refusal's text is meant for it."""
         if isinstance(error, cls):
             return error
-        wrapped = cls(code, str(error) or type(error).__name__)
-        return wrapped.because(error.reason) if isinstance(error, Refused) else wrapped
+        if isinstance(error, Refused):
+            return cls(code, str(error)).because(error.reason)
+        if isinstance(error, StoreUnavailable):
+            return cls(code, "unavailable: the server cannot do this just now; try again shortly")
+        return cls(code, "the server failed; its log has the cause")
 
     @classmethod
     def signed_out(cls, refusal: Refused) -> Self:

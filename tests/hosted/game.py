@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar
 
 from msgspec import Meta, Struct
 
-from relica import HostedRoom, Room, Server, message
+from relica import HostedRoom, MatchmakeError, Room, Server, message
 from relica.sim import Sample, Simulation
 
 
@@ -78,7 +78,7 @@ class Bouncer(Room):
 
 class Shut(Room):
     def on_auth(self, client, options):
-        raise ValueError("members only")
+        raise MatchmakeError(403, "members only")
 
 
 server = Server()

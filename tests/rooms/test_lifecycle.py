@@ -9,6 +9,8 @@ from relica.rooms import Context, MatchmakeError, Room, message
 from relica.rooms.reservation import LEGACY_SUFFIX
 from tests.rooms.harness import Logged, World
 
+FAILED = "the server failed; its log has the cause"
+
 
 async def test_a_room_lives_from_its_first_join_to_its_last_leave():
     world = World(Logged)
@@ -95,7 +97,7 @@ async def test_a_seat_expires_and_can_be_claimed_only_once():
 @pytest.mark.parametrize(
     ("outcome", "error"),
     [
-        (ValueError("wrong password"), (525, "wrong password")),
+        (ValueError("a private detail"), (525, FAILED)),
         (MatchmakeError(401, "sign in"), (401, "sign in")),
         (False, (525, "on_auth refused the client")),
     ],
@@ -157,7 +159,7 @@ async def test_on_leave_follows_an_on_join_that_raised():
     world = World(Broken)
     seat = await world.reserve()
     socket = await world.enter(seat)
-    assert (socket.errors, socket.close_code) == ([(526, "no spawn point")], 4002)
+    assert (socket.errors, socket.close_code) == ([(526, FAILED)], 4002)
     assert seat.room.log == [("leave", 4002), "dispose"]
     assert seat.room.failures == [("on_join", RuntimeError)]
 
@@ -173,7 +175,7 @@ async def test_a_hook_that_hangs_and_ignores_cancellation_holds_nobody_up():
     world = World(Stuck)
     socket = await world.join()
     await world.advance(31)
-    assert socket.errors == [(526, "on_join took longer than 30 s")]
+    assert socket.errors == [(526, FAILED)]
     assert world.matchmaker.room_count == 0
     await world.advance(100)
 

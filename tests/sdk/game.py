@@ -9,7 +9,7 @@ from relica.sim import Refused
 class Plain(Room):
     def on_create(self, options):
         if options.get("fail") == "create":
-            raise ValueError("no room today")
+            raise Refused("closed", "no room today")
         self.max_clients = options.get("seats")
         self.patience = options.get("patience", 20)
         on = self.on_message
@@ -51,7 +51,7 @@ class Plain(Room):
 
     def on_join(self, client, options):
         if options.get("fail") == "join":
-            raise ValueError("not you")
+            raise Refused("unwelcome", "not you")
         client.send(
             "welcome", {"options": options, "auth": client.auth, "count": len(self.clients)}
         )
