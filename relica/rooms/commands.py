@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import inspect
 
+from relica.rooms.finite import require_finite
 from relica.sim import Refused
 
 _OBJECTS = (inspect.StructType, inspect.DataclassType, inspect.TypedDictType, inspect.DictType)
@@ -30,6 +31,7 @@ def checked(value: Any, shape: Any, what: str) -> Any:
     if value is None and _is_object(shape):
         value = {}
     try:
+        require_finite(value)  # No save or journal could hold the others.
         return msgspec.to_builtins(msgspec.convert(value, shape))
     except (msgspec.ValidationError, TypeError) as error:
         raise Refused("invalid", f"bad {what}: {error}") from None

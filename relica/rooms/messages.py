@@ -10,6 +10,7 @@ import msgspec
 from relica.errors import SetupError
 from relica.protocol.frames import MessageType
 from relica.rooms.errors import MatchmakeError
+from relica.rooms.finite import require_finite, takes_floats
 from relica.sim.declaring import signature
 
 WILDCARD = "*"
@@ -53,6 +54,7 @@ class Handler:
         "_function",
         "_is_method",
         "_payload_type",
+        "_takes_floats",
         "_takes_payload",
         "_wildcard",
     )
@@ -65,6 +67,7 @@ class Handler:
         self._takes_payload = payload is not None
         self._default = inspect.Parameter.empty if payload is None else payload.default
         self._payload_type = Any if payload is None else _resolve_annotation(function, payload)
+        self._takes_floats = self._payload_type is not Any and takes_floats(self._payload_type)
 
     def validate(self, payload: Any) -> Any:
         """The payload as the handler wants it, or `msgspec.ValidationError`."""
@@ -72,6 +75,8 @@ class Handler:
             return self._default
         if self._payload_type is Any:
             return payload
+        if self._takes_floats:
+            require_finite(payload)
         return msgspec.convert(payload, self._payload_type, builtin_types=(bytes, bytearray))
 
     def call(self, room: object, client: object, message_type: MessageType, payload: Any) -> Any:
