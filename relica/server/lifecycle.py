@@ -66,6 +66,8 @@ async def running(
         stop.push_async_callback(db.close)
         key = settings.secret or await signing_key(db)
         matchmaker = _prepare_matchmaker(server, key, clock or Clock())
+        matchmaker.recordings = Recordings(db, settings.retention_days)
+        stop.push_async_callback(matchmaker.recordings.close)
 
         address, for_peers = "", None
         if not db.exclusive:
@@ -125,7 +127,6 @@ def _prepare_matchmaker(server: Server, key: str, clock: Clock) -> Matchmaker:
     matchmaker.key = key
     matchmaker.accepted_keys = tuple(filter(None, (key, settings.second_secret)))
     matchmaker.sign_ins = SignIns(settings.token_days * 86400)
-    matchmaker.recordings = Recordings(server.db, settings.retention_days)
     matchmaker.limits = RoomLimits(
         max_rooms=ceiling(settings.max_rooms),
         seat_seconds=settings.seat_seconds,

@@ -261,6 +261,23 @@ async def test_a_recording_is_saved_once_the_database_is_back(booted, monkeypatc
     assert (await verified(ada.room.room_id)).outcome == {"winner": "0"}
 
 
+async def test_a_recording_outlives_its_room_during_an_outage(booted, monkeypatch):
+    async def unavailable(*_):
+        raise StoreUnavailable
+
+    monkeypatch.setattr("relica.store.recordings._RETRY_SECONDS", 0.01)
+    ada, _ = await pair(booted, goal=1)
+    room_id = ada.room.room_id
+    with monkeypatch.context() as outage:
+        outage.setattr(Recordings, "save", unavailable)
+        await ada.room.request("pull", 5)
+        await play(booted, 2, ada)
+        await booted.advance(61)
+        await eventually(lambda: room_id not in server.matchmaker.directory.hosts)
+    await eventually(lambda: load_recording(server.db, room_id))
+    assert (await verified(room_id)).outcome == {"winner": "0"}
+
+
 async def test_recordings_are_kept_for_the_retention_period(db_location):
     async def kept():
         return [name for name in ("old", "new", "newer") if await load_recording(server.db, name)]

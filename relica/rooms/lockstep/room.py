@@ -142,8 +142,8 @@ class LockstepRoom(SimulatedRoom):
     @final
     async def on_dispose(self) -> None:
         await self._save()
-        if self._unsaved is not None:
-            log.error("the recording of room %s is lost: the database is down", self.room_id)
+        if self._unsaved is not None and (recordings := self.matchmaker.recordings):
+            recordings.save_later(self.room_id, self._unsaved, int(self.clock.current_time))
 
     def _away(self) -> list[str]:
         return [player for client, player in self._seats.items() if client not in self.clients]
