@@ -19,6 +19,7 @@ from relica.rooms.connection import Connection
 from relica.rooms.errors import MatchmakeError
 from relica.rooms.hooks import Future, Hooks
 from relica.rooms.messages import WILDCARD, Handler, Route
+from relica.rooms.metadata import Metadata
 from relica.rooms.presence import Presence
 from relica.rooms.reservation import Reservation, Ticket
 from relica.rooms.seat import Phase, Seat
@@ -60,6 +61,7 @@ class Host:
         self.created_at = time.time()
         self.locked = False
         self.created_with: dict[str, Any] | None = None
+        self.metadata = Metadata(room_type.room_class.metadata)
         self.hooks = Hooks(self)
         self.connected: dict[str, Client] = {}
         self.clients = Clients(self.connected)
@@ -82,7 +84,7 @@ class Host:
         try:
             await self.hooks.ask("__init__")
             if self.created_with:
-                self.room.metadata = {**(self.room.metadata or {}), **self.created_with}
+                self.room.metadata = {**(self.metadata.value or {}), **self.created_with}
             await self.hooks.ask("on_create", options)
         except Exception as error:
             raise MatchmakeError.wrap(error, ErrorCode.UNHANDLED) from error
@@ -192,7 +194,7 @@ class Host:
             return self.room.max_clients
         if name in ("createdAt", "created_at"):
             return self.serial
-        metadata = self.room.metadata
+        metadata = self.metadata.value
         if isinstance(metadata, dict) and name in metadata:
             return metadata[name]
         return self.created_with.get(name) if self.created_with else None

@@ -37,7 +37,7 @@ class RemoteRoom(Struct, eq=False):
 
 def full_listing(room: Host | RemoteRoom) -> Listing:
     if isinstance(room, Host):
-        listing, metadata = room.listing(), room.room.metadata
+        listing, metadata = room.listing(), room.metadata.value
     else:
         listing, metadata = room.listing, room.metadata
     # A copy, so that a lobby can tell what changed even if the room edits its dict and assigns it.

@@ -15,6 +15,8 @@ def mistakes_in(room_class: type[Room]) -> Iterator[str]:
     title = room_class.__name__
     if room_class.state is not None:
         yield f"every {title} would share its class's state; assign self.state in on_create"
+    if isinstance(room_class.metadata, property):
+        yield f"{title}.metadata cannot be a property; assign self.metadata, or edit it"
     for name in dir(room_class):
         meant = re.sub(r"(?<=[a-z])[A-Z]", lambda found: f"_{found[0].lower()}", name)
         meant = _RENAMED.get(meant, meant)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
+from inspect import getattr_static
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from msgspec import UNSET
@@ -33,6 +34,19 @@ _COLYSEUS_SPELLINGS = {
 }
 
 
+class _MetadataSetting:
+    """`metadata`: on a class, what its rooms begin with, and on a room, what its host holds."""
+
+    def __init__(self, first: Any) -> None:
+        self._first = first
+
+    def __get__(self, room: Any, owner: type) -> Any:
+        return self._first if room is None else room._host.metadata.lend(room._host.changed)
+
+    def __set__(self, room: Any, value: Any) -> None:
+        room._host.metadata.value = value
+
+
 class Room:
     """Subclass it, override the hooks you need, each plain or async, and `define` it.
 
@@ -51,8 +65,8 @@ class Room:
     unlisted: bool = False
     """No lobby shows the room."""
 
-    metadata: Any = None
-    """Shown in lobbies, and compared by `filter_by` and `sort_by`. Assign it to change it."""
+    metadata: Any = _MetadataSetting(None)
+    """Shown in lobbies, and compared by `filter_by` and `sort_by`."""
 
     state: Any = None
     """A `Schema`, kept in step on every client. Assign it in `on_create`."""
@@ -70,6 +84,11 @@ class Room:
     """Whether a broken, unknown or invalid message also closes its sender's socket."""
 
     _host: Host
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if not isinstance(getattr_static(cls, "metadata"), _MetadataSetting):
+            cls.metadata = _MetadataSetting(cls.metadata)
 
     # Hooks.
 

@@ -1,6 +1,7 @@
 """A defined name: its class, its rules for matching, and how simultaneous joins share a room."""
 
 import inspect
+import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from relica.rooms.room import Room
 SortOrder = Literal[1, -1, "asc", "desc"]
 
 _DESCENDING = {1: False, "asc": False, -1: True, "desc": True}
+_SECRET = re.compile(r"(pass_?(word|code|phrase)|secret)$", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -104,3 +106,8 @@ def _check(
         raise SetupError(f"filter_by takes a list of names, as in filter_by=[{filter_by!r}]")
     if not isinstance(sort_by, Mapping) or any(way not in _DESCENDING for way in sort_by.values()):
         raise SetupError('sort_by maps names to 1, -1, "asc" or "desc", as in {"clients": -1}')
+    for option in filter(_SECRET.search, (*filter_by, *sort_by)):
+        raise SetupError(
+            f"matching on {option!r} would show it in lobbies, and let in anyone who leaves it "
+            "out; check it in on_auth"
+        )

@@ -138,7 +138,7 @@ def _send_room(send: Callable[..., None], host: Host) -> None:
     """Clients may choose much of a listing, so no value in it may harm the link or other rooms."""
     packed = None
     if host.stage is Stage.OPEN:
-        described = _sendable(host.room.metadata), _sendable(host.created_with)
+        described = _sendable(host.metadata.value), _sendable(host.created_with)
         with suppress(*_UNFIT):
             packed = msgpack.encode((host.listing(), *described, host.serial, host.is_joinable))
     send("room", host.room_id, packed)

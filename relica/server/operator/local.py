@@ -93,7 +93,7 @@ def _listing(host: Host) -> dict[str, Any]:
 def _inside(host: Host, skip: int) -> dict[str, Any]:
     return {
         **_listing(host),
-        "metadata": plain(host.room.metadata),
+        "metadata": plain(host.metadata.value),
         "state": _state(host.room),
         "seats": list(map(_seat, islice(host.seats.values(), skip, skip + PAGE_ROWS))),
         **paging(skip, len(host.seats)),
