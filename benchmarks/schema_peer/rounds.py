@@ -42,7 +42,7 @@ class Relica:
         return Tick((time.process_time() - before) * 1e6 / ticks, size / ticks)
 
     def last_state(self):
-        return as_dict(self._world)
+        return as_dict(self._world, private=True)
 
 
 class Peer(subprocess.Popen):

@@ -83,20 +83,34 @@ def parent_of(cls: SchemaType) -> SchemaType | None:
     return next((parent for parent in parents if parent is not Schema), None)
 
 
-def as_dict(state: Schema) -> dict[str, Any]:
-    """A copy of the state as plain dicts and lists. It includes Private and Filtered content."""
-    return {name: _plain(value) for name, value in _sent_values(state).items()}
+def as_dict(state: Schema, *, private: bool | None = None) -> dict[str, Any]:
+    """A copy of the state as plain dicts and lists.
+
+    `private` says whether it has the Private and Filtered fields. A guess would leak them in a
+    message or lose them in a save, so it is required where there are any.
+    """
+    copy = {}
+    for field in type(state).__lay_out__().fields:
+        is_marked = field.shown_by or field.filtered
+        if is_marked and private is None:
+            raise TypeError(
+                f"{type(state).__name__}.{field.name} is not for every client; give as_dict "
+                "private=False to leave out such fields, or private=True to include them"
+            )
+        if private or not is_marked:
+            copy[field.name] = _plain(getattr(state, field.name), private)
+    return copy
 
 
 def _sent_values(state: Schema) -> dict[str, object]:
     return {field.name: getattr(state, field.name) for field in type(state).__lay_out__().fields}
 
 
-def _plain(value: object) -> object:
+def _plain(value: object, private: bool | None) -> object:
     if isinstance(value, Schema):
-        return as_dict(value)
+        return as_dict(value, private=private)
     if isinstance(value, list):
-        return [_plain(item) for item in value]
+        return [_plain(item, private) for item in value]
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: _plain(item, private) for key, item in value.items()}
     return value

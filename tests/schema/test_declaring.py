@@ -43,6 +43,16 @@ def declare(**annotations):
     return type(Schema)("Made", (Schema,), {"__annotations__": annotations})
 
 
+@pytest.mark.parametrize("mark", [Private(), Private(2), Filtered()])
+def test_a_copy_neither_shows_nor_drops_a_marked_field_unasked(mark):
+    seat = declare(name=str, hand=Annotated[list[Point], mark])
+    table = declare(seats=dict[str, seat])(seats={"a": seat(name="Ann", hand=[Point()])})
+    with pytest.raises(TypeError, match=r"Made\.hand is not for every client"):
+        as_dict(table)
+    assert as_dict(table, private=False) == {"seats": {"a": {"name": "Ann"}}}
+    assert as_dict(table, private=True)["seats"]["a"]["hand"] == [{"x": 0}]
+
+
 def test_a_field_without_a_default_starts_empty():
     assert as_dict(Sample()) == {
         **dict.fromkeys(["count", "small", "big", "ratio", "rough"], 0),

@@ -104,7 +104,7 @@ def _state(room: Room) -> Any:
     match = getattr(room, "_match", None) if isinstance(room, HostedRoom | LockstepRoom) else None
     if match is not None:
         return without_dice(match.simulation.snapshot_json())
-    return None if room.state is None else plain(as_dict(room.state))
+    return None if room.state is None else plain(as_dict(room.state, private=True))
 
 
 def _seat(seat: Seat) -> dict[str, Any]:
