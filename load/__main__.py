@@ -1,4 +1,4 @@
-"""`python -m load SCENARIO`. docs/load.md is its manual."""
+"""`python -m load SCENARIO`. docs/guides/load.md is its manual."""
 
 import math
 import re

@@ -52,7 +52,8 @@ def main(
     rooms: Annotated[list[int] | None, Option(min=1, help="A size to run; repeatable.")] = None,
     seconds: Annotated[float, Option(min=0.1, help="The window at each size.")] = 60,
     sqlite: Annotated[bool, Option("--sqlite", help="Not PostgreSQL.")] = False,
-    out: Annotated[Path, Option(dir_okay=False, help="The picture.")] = ROOT / "docs" / "cost.svg",
+    out: Annotated[Path, Option(dir_okay=False, help="The picture.")] = ROOT
+    / "docs/explanation/cost.svg",
 ) -> None:
     """Draw the cost of a hunt. With no RUNS or --rooms, run 1,000, 10,000 and 100,000 hunts."""
     if not math.isfinite(seconds):

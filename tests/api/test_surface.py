@@ -1,4 +1,4 @@
-"""docs/api.md is the list of what is public."""
+"""docs/reference/api.md is the list of what is public."""
 
 import ast
 import re
@@ -17,7 +17,7 @@ INTERNAL = {"relica.rooms", "relica.testing.determinism"}
 
 def listed_names():
     names = defaultdict(list)
-    page = (ROOT / "docs/api.md").read_text()
+    page = (ROOT / "docs/reference/api.md").read_text()
     for module, cell in re.findall(r"^\| `([\w.]+)` \|(.*?)\|", page, re.MULTILINE):
         names[module] += re.findall(r"`(\w+)`", cell)
     return dict(names)
@@ -62,7 +62,7 @@ def test_a_simulations_imports_load_no_server():
 def test_the_manuals_and_the_templates_games_import_only_public_names():
     files = [
         ROOT / "README.md",
-        *ROOT.glob("docs/*.md"),
+        *ROOT.glob("docs/**/*.md"),
         *ROOT.glob("relica/cli/templates/*/app.py"),
     ]
     imports = [

@@ -1,4 +1,4 @@
-"""The steps of docs/deployment.md, each of which is a restart with other keys."""
+"""The steps of docs/guides/deployment.md, each of which is a restart with other keys."""
 
 import asyncio
 import re
@@ -83,7 +83,7 @@ async def test_a_guest_from_the_key_in_the_database_gets_a_token_that_outlasts_i
     async with serving(second_secret=NEW) as booted:
         client = booted.client()
         guest = await client.sign_in_anonymously()
-    query = re.search(r'"(SELECT value .*?)"', (ROOT / "docs/deployment.md").read_text())[1]
+    query = re.search(r'"(SELECT value .*?)"', (ROOT / "docs/guides/deployment.md").read_text())[1]
     with closing(sqlite3.connect(tmp_path / "relica.db")) as database:
         ((made,),) = database.execute(query)
     async with serving(secret=NEW, second_secret=made) as booted:

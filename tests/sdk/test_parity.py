@@ -63,7 +63,7 @@ def test_a_client_sees_what_it_would_on_colyseus(on_relica, on_colyseus, generat
 
 
 def test_every_difference_is_documented():
-    page = (ROOT / "docs/compatibility.md").read_text("utf-8")
+    page = (ROOT / "docs/reference/compatibility.md").read_text("utf-8")
 
     assert set(re.findall(r"\| `([a-z]+[A-Z]\w+)` \|$", page.split("## Porting")[0], re.M)) == set(
         DIFFERENCES

@@ -87,7 +87,7 @@ def test_a_bad_variable_is_named(text):
 
 
 def test_the_manual_lists_every_setting_with_its_default():
-    page = (ROOT / "docs/server.md").read_text("utf-8")
+    page = (ROOT / "docs/reference/server.md").read_text("utf-8")
     tables = page[page.index("## Settings") : page.index("## Metrics")]
 
     listed = dict(re.findall(r"^\| `(\w+)` \| `?(.*?)`? \|", tables, re.M))

@@ -21,7 +21,7 @@ def test_the_reference_hunt_is_pure_and_deterministic(monkeypatch):
 
 
 def test_the_manual_shows_what_the_check_prints(project, pytestconfig):
-    page = (pytestconfig.rootpath / "docs/simulations.md").read_text()
+    page = (pytestconfig.rootpath / "docs/reference/simulations.md").read_text()
     game = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
     project({"mine.py": game, "late.py": game.replace("self.tick - 1", "self.tick")})
 

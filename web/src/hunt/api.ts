@@ -1,4 +1,4 @@
-// The routes of docs/hunt-api.md, through the official SDK.
+// The routes of docs/games/hunt-api.md, through the official SDK.
 import { client } from "../identity";
 import { type Catalog, catalog, type Stats } from "./catalog";
 

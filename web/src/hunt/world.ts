@@ -1,4 +1,4 @@
-// A hunt's frame rows and events, as docs/hunt.md lists them.
+// A hunt's frame rows and events, as docs/games/hunt.md lists them.
 import { named, type View } from "../live";
 import { catalog } from "./catalog";
 

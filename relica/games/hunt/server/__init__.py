@@ -1,4 +1,4 @@
-"""The hunt on a server. It uses only what any game can; docs/hunt-api.md gives its shapes."""
+"""The hunt on a server. It uses only what any game can; docs/games/hunt-api.md gives its shapes."""
 
 from pathlib import Path
 
