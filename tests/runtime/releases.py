@@ -55,6 +55,9 @@ CHANGED = {
     "a table made from a set": _rule("T", "T = {k: <<1|2>> for k in {'a', 'b'}}"),
     "a table that is copied, then edited": "T = {'a': {'hp': <<1|2>>}}\n"
     "def rule(game):\n row = T['a']\n row = dict(row)\n row['hp'] = 0\n T['a'].copy().clear()",
+    "a table that a helper copies, then edits": _rule(
+        "hit(T)", "T = {'hp': <<1|2>>}", "def hit(row):\n row = dict(row)\n row['hp'] = 0"
+    ),
     "a list that is sliced, then edited": _rule("T[:].pop()", "T = [<<1|2>>]"),
     "a defaultdict": _rule(
         "T[1]", "import collections", "T = collections.defaultdict(int, a=<<1|2>>)"

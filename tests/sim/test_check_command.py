@@ -40,7 +40,9 @@ def test_something_that_is_no_simulation_gets_one_line(project):
     project({"mine.py": MINE})
     result = relica_check("mine:DIG_TICKS")
     assert result.returncode == 1
-    assert result.stderr == "relica: mine:DIG_TICKS is not a subclass of relica.sim.Simulation\n"
+    assert result.stderr == (
+        "relica: mine:DIG_TICKS is not a subclass of relica.sim.Simulation, or a relica.Server\n"
+    )
 
 
 @pytest.mark.parametrize("spec", ["games.app:X", "games/app.py:X", "./games/app.py:X"])

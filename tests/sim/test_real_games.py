@@ -3,21 +3,27 @@
 import re
 from dataclasses import replace
 
+import pytest
+
 from relica.cli.loading import load_object
 from relica.games.hunt import hunt_engine
-from relica.testing.determinism import assert_deterministic
 from relica.testing.determinism.checklist import check_game
 
 HUNT_TICKS = 1_000
 
 
-def test_the_reference_hunt_is_pure_and_deterministic(monkeypatch):
-    hunt = hunt_engine("reference")
+@pytest.mark.parametrize("engine", ["reference", "compiled"])
+def test_the_hunt_passes_and_only_compiled_code_goes_unread(monkeypatch, engine):
+    hunt = hunt_engine(engine)
     sample = hunt.sample(1)
     commands = [timed for timed in sample.commands if timed[0] < HUNT_TICKS]
     opening = replace(sample, commands=commands, ticks=HUNT_TICKS)
     monkeypatch.setattr(hunt, "sample", lambda seed: opening)
-    assert_deterministic(hunt, seeds=1)
+    report = check_game(hunt, seeds=1)
+
+    assert report.passed, str(report)
+    assert ("ok    the source is pure" in str(report)) == (engine == "reference")
+    assert ("its source was not checked" in str(report)) == (engine == "compiled")
 
 
 def test_the_manual_shows_what_the_check_prints(project, pytestconfig):

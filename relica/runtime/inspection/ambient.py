@@ -1,6 +1,7 @@
 """Which of the things outside a game surely read the clock, or roll dice that no state holds."""
 
 import random
+import sys
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -34,7 +35,7 @@ _SEEDABLE = {
 }
 _NO_DICE = {"compare_digest", "Generator", "BitGenerator"}
 _GENERATORS = ("random.Random", "numpy.random.Generator", "numpy.random.RandomState")
-_HOMES = {"posix": "os", "nt": "os", "_random": "random", "_ssl": "ssl"}
+_HOMES = {"posix": "os", "nt": "os", "_blake2": "hashlib"}
 
 
 def public_name(link: Link) -> str:
@@ -88,4 +89,6 @@ def _home(value: Any) -> str:
     top, *rest = outside_name(value).split(".")
     if top == "numpy" and rest[:1] == ["random"]:
         rest = [rest[0], *rest[1:][-1:]]
+    if top.removeprefix("_") in sys.stdlib_module_names:
+        top = top.removeprefix("_")
     return ".".join((_HOMES.get(top, top), *rest))

@@ -66,7 +66,8 @@ class Linker:
             return self.through_modules(Slot(None, use.root, module), use.steps)
         if use.scope != "global" or use.root in _MODULE_NOTES:
             return None
-        value = names[use.root] if use.root in names else Outside(f"builtins.{use.root}")
+        is_own = use.root in names and use.root != "__builtins__"
+        value = names[use.root] if is_own else Outside(f"builtins.{use.root}")
         return self.through_modules(Slot(names, use.root, value), use.steps)
 
     def through_modules(self, slot: Slot, steps: tuple[str, ...]) -> Link:

@@ -80,7 +80,7 @@ class Origins:
                 if type(each) is FunctionType
             ]
         if id(module) not in self._modules:
-            self._modules[id(module)] = _module_code(module)
+            self._modules[id(module)] = module_code(module)
         if (top := self._modules[id(module)]) is None:
             return []
         if scope in ("", "<module>"):
@@ -135,7 +135,7 @@ def _is_made_by(use: Use) -> bool:
     return use.assigned or (bool(use.steps) and use.steps[-1] in _FILLERS)
 
 
-def _module_code(module: dict[str, Any]) -> CodeType | None:
+def module_code(module: dict[str, Any]) -> CodeType | None:
     spec, file = module.get("__spec__"), module.get("__file__")
     with suppress(Exception), warnings.catch_warnings(action="ignore"):
         if isinstance(spec, ModuleSpec) and hasattr(spec.loader, "get_code"):

@@ -2,12 +2,12 @@
 
 import importlib
 import importlib.util
-import site
 import sys
 import sysconfig
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
+from pathlib import PurePath
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
@@ -81,11 +81,14 @@ def _is_library(top: str) -> bool:
     if spec is None or top == "__main__":
         return False
     origin = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
-    return origin in ("built-in", "frozen") or origin.startswith(_library_folders())
+    return (
+        origin in ("built-in", "frozen")
+        or origin.startswith(_standard_folders())
+        or not {"site-packages", "dist-packages"}.isdisjoint(PurePath(origin).parts)
+    )
 
 
 @cache
-def _library_folders() -> tuple[str, ...]:
+def _standard_folders() -> tuple[str, str]:
     paths = sysconfig.get_paths()
-    standard = paths["stdlib"], paths["platstdlib"]
-    return (*standard, *site.getsitepackages(), site.getusersitepackages())
+    return paths["stdlib"], paths["platstdlib"]

@@ -24,11 +24,19 @@ class Found(NamedTuple):
 class Reach:
     """Follows a simulation and its room's hooks through the game's own modules.
 
-    A member of a class is followed only once some code that was reached has said its name.
+    A member of a class is followed only once some code that was reached has said its name, unless
+    `every_member` is set.
     """
 
-    def __init__(self, simulation: type[Simulation], hooks: Sequence[Callable[..., Any]]) -> None:
+    def __init__(
+        self,
+        simulation: type[Simulation],
+        hooks: Sequence[Callable[..., Any]] = (),
+        *,
+        every_member: bool = False,
+    ) -> None:
         self.simulation = simulation
+        self._every_member = every_member
         owners = [hook.__self__ for hook in hooks if type(hook) is MethodType]
         self.rooms: list[Any] = list(dict.fromkeys(owner for owner in owners if is_a(owner, type)))
         room_bases = [base for room in self.rooms for base in room.__mro__[:-1]]
@@ -55,6 +63,10 @@ class Reach:
         of_hooks = list(self.functions)
         self._follow([Found(simulation, None)])
         self._follow_rooms(of_hooks)
+
+    def follow(self, functions: Sequence[FunctionType]) -> None:
+        """Adds these, and all that they reach."""
+        self._follow([Found(function, None) for function in functions])
 
     def parts(self, value: Any) -> Parts:
         if id(value) not in self._parts:
@@ -161,6 +173,8 @@ class Reach:
         name = slot.name.removeprefix(SHADOWED)
         if self.is_unplayed_sample(slot) or name in ("__init_subclass__", "__set_name__"):
             return False
+        if self._every_member:
+            return True
         if name in CONSTRUCTORS and id(slot.holder) not in self._makeable:
             return False
         if name in self._said:

@@ -1,9 +1,10 @@
 """Each name that a code object uses, and what it does with it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from types import CodeType
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from relica.runtime.inspection.bytecode import EXITS, GOTOS, JUMPS, operations
 
@@ -18,6 +19,12 @@ _LOCAL_LOADS = ("LOAD_FAST", "LOAD_DEREF", "LOAD_CLASSDEREF")
 _NO_RESULT = ("POP_", "JUMP_", "END_FOR", "MAKE_CELL", "COPY_FREE", "RAISE_", "RERAISE")
 _IN_PLACE = {13: "__iadd__", 20: "__ior__", 23: "__isub__"}
 _SUBSCRIPT = 26  # Like those, an argument of BINARY_OP.
+_WRITES = [
+    f"{verb}_{kind}"
+    for verb in ("STORE", "DELETE")
+    for kind in ("FAST", "DEREF", "GLOBAL", "NAME", "ATTR", "SUBSCR", "SLICE")
+]
+_ENDINGS = frozenset((*_WRITES, *EXITS, "POP_TOP"))
 _NULL, _SLICE = object(), object()
 
 
@@ -85,7 +92,10 @@ class _Reader:
                 at_jumps[argument] = self.stack[: -1 if is_popped else None]
             elif type(argument) is CodeType:
                 inner.append((argument, self.statement))
-            _HANDLERS.get(name, _Reader._compute)(self, name, argument, growth)
+            if handle := self._HANDLERS.get(name):
+                handle(self, name, argument, growth)
+            else:
+                self._compute(name, argument, growth)
             last = name
         for body, statement in inner:
             if self.everything or _is_comprehension(body):
@@ -228,29 +238,22 @@ class _Reader:
         use.steps += (name,)
         return use
 
+    _HANDLERS: ClassVar[dict[str, Callable[..., None]]] = {
+        name: handler
+        for handler, names in (
+            (_load_local, _LOCAL_LOADS),
+            (_load_global, ("LOAD_GLOBAL", "LOAD_NAME")),
+            (_load_constant, ("LOAD_CONST",)),
+            (_load_attribute, ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR")),
+            (_binary, ("BINARY_SUBSCR", "BINARY_OP")),
+            (_call, ("CALL", "CALL_KW")),
+            (_assign, _WRITES),
+            (_import, ("IMPORT_NAME", "IMPORT_FROM")),
+            (_arrange, ("PUSH_NULL", "KW_NAMES", "GET_ITER", "FOR_ITER", "COPY", "SWAP")),
+        )
+        for name in names
+    }
+
 
 def _is_comprehension(code: CodeType) -> bool:
     return code.co_varnames[:1] == (".0",)
-
-
-_WRITES = [
-    f"{verb}_{kind}"
-    for verb in ("STORE", "DELETE")
-    for kind in ("FAST", "DEREF", "GLOBAL", "NAME", "ATTR", "SUBSCR", "SLICE")
-]
-_ENDINGS = frozenset((*_WRITES, *EXITS, "POP_TOP"))
-_HANDLERS = {
-    name: handler
-    for handler, names in (
-        (_Reader._load_local, _LOCAL_LOADS),
-        (_Reader._load_global, ("LOAD_GLOBAL", "LOAD_NAME")),
-        (_Reader._load_constant, ("LOAD_CONST",)),
-        (_Reader._load_attribute, ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR")),
-        (_Reader._binary, ("BINARY_SUBSCR", "BINARY_OP")),
-        (_Reader._call, ("CALL", "CALL_KW")),
-        (_Reader._assign, _WRITES),
-        (_Reader._import, ("IMPORT_NAME", "IMPORT_FROM")),
-        (_Reader._arrange, ("PUSH_NULL", "KW_NAMES", "GET_ITER", "FOR_ITER", "COPY", "SWAP")),
-    )
-    for name in names
-}

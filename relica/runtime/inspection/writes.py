@@ -1,7 +1,7 @@
 """Finds what a game changes as it plays, such as a cache, whose contents are therefore no rules."""
 
 from collections import UserDict, UserList, defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any, NamedTuple
@@ -13,27 +13,30 @@ from relica.runtime.inspection.parts import SCALARS, SHADOWED
 from relica.runtime.inspection.reach import Reach
 from relica.runtime.inspection.uses import ITEM, Constant, Use, uses
 
-WRITING_METHODS = {
+_WRITING_METHODS = {
     *("add", "append", "appendleft", "clear", "discard", "extend", "extendleft", "insert"),
     *("move_to_end", "pop", "popitem", "popleft", "remove", "reverse", "rotate", "setdefault"),
-    *(
-        "sort",
-        "subtract",
-        "update",
-        "__delitem__",
-        "__setitem__",
-        "__iadd__",
-        "__ior__",
-        "__isub__",
-    ),
+    *("sort", "subtract", "update", "__delitem__", "__setitem__"),
+    *("__iadd__", "__ior__", "__isub__"),
 }
-WRITERS_OF_FIRST_ARGUMENT = (
-    *("bisect.insort", "heapq.heap", "operator.delitem", "operator.setitem"),
+_WRITERS_OF_FIRST_ARGUMENT = (
+    *("bisect.insort", "heapq.heap", "operator.delitem", "operator.setitem", "builtins.next"),
     *("relica.sim.rng.chance", "relica.sim.rng.next_"),
 )
 _SETTERS = ("builtins.setattr", "builtins.delattr", "builtins.object.__setattr__")
 _UNCHANGING = SCALARS | {Outside, frozenset, BuiltinFunctionType}
 _MOST_WRAPPERS = 16
+_CATALOG = object()
+"""Stands for `self.catalog`, and for anything in it."""
+
+
+class Write(NamedTuple):
+    """A place that changes what all rooms share: an object's contents, or with a name, a slot."""
+
+    function: Any  # A type checker would take a `FunctionType` here for a method.
+    use: Use
+    owner: Any
+    name: str | None = None
 
 
 class _AnyInstance(NamedTuple):
@@ -48,7 +51,10 @@ class Writes:
     Only a sure write counts, since whatever is written drops out of the fingerprint.
     """
 
-    def __init__(self, reach: Reach) -> None:
+    def __init__(self, reach: Reach, bystanders: Sequence[FunctionType] = ()) -> None:
+        """`bystanders` are functions that the game does not reach, whose writes count too."""
+        self.found: list[Write] = []
+        self._simulation = reach.simulation
         self._linker, self._ownership = reach.linker, reach.ownership
         self._containers: dict[int, Any] = {}
         self._slots: set[tuple[int, str]] = set()
@@ -56,7 +62,7 @@ class Writes:
         self._queue: list[tuple[FunctionType, str, Any]] = []
         self._bind_methods(reach)
         self._selves = {function: (name, value) for function, name, value in self._queue}
-        self._queue += [(function, "", None) for function in reach.functions]
+        self._queue += [(function, "", None) for function in (*reach.functions, *bystanders)]
         # `Monster("rat")` may enter itself in a table, which is a rule unless play makes more.
         self._at_import = self._idle_constructors(reach)
         for function, parameter, given in self._queue:
@@ -126,34 +132,49 @@ class Writes:
             }
         else:
             links = self._linker.links(function)
-        may_add = function not in self._at_import
+        replaced = set()  # As in `row = dict(row)`, after which a parameter is another object.
         for use, (slot, steps) in links.items():
+            if use.scope == "local" and use.root in replaced:
+                continue
             if use.assigned and not steps:
-                if not is_a(slot.holder, FunctionType):  # A parameter, whose default stays.
-                    self._slots.add(slot.key)
+                if slot.holder is None or is_a(slot.holder, FunctionType):
+                    replaced.add(use.root)
+                else:
+                    self._assign(Write(function, use, slot.holder, slot.name))
             elif type(slot.value) in _UNCHANGING:
                 continue
-            elif use.assigned or (steps and steps[-1] in WRITING_METHODS):
+            elif use.assigned or (steps and steps[-1] in _WRITING_METHODS):
                 for owner in self._walk(slot.value, steps[:-1]):
-                    self._write(owner, steps[-1], use.assigned, may_add)
+                    self._write(Write(function, use, owner), steps[-1], use.assigned)
             elif use.arguments is not None or use.handed_to or steps:
                 for value in self._walk(slot.value, steps):
                     if use.arguments is not None:
                         self._call(value)
                     elif use.handed_to and type(value) is not FunctionType:
-                        self._hand_over(value, function, *use.handed_to)
+                        self._hand_over(Write(function, use, value), *use.handed_to)
 
-    def _write(self, owner: Any, step: str, assigned: bool, may_add: bool = True) -> None:
+    def _assign(self, write: Write) -> None:
+        self._slots.add((id(write.owner), str(write.name)))
+        if write.function not in self._at_import:
+            self.found.append(write)
+
+    def _write(self, write: Write, step: str, assigned: bool) -> None:
+        owner = write.owner
+        if type(owner) is _AnyInstance or is_a(owner, property | cached_property):
+            return
         if assigned and step != ITEM:
-            if type(owner) is not _AnyInstance:
-                self._slots.add((id(owner), step))
+            self._assign(write._replace(name=step))
             return
         method = next(self._step(owner, "__setitem__" if assigned else step), ABSENT)
+        if step.startswith("__i") and (method is ABSENT or method is _CATALOG):
+            return  # `+=` makes a new tuple or number.
         is_own = type(method) is FunctionType and self._ownership.owns(method)
-        if method is ABSENT and step.startswith("__i"):  # `+=` makes a new tuple.
+        is_container = hasattr(type(owner), "__setitem__") or is_a(owner, set)
+        if is_own or write.function in self._at_import:
             return
-        is_container = type(owner) is not _AnyInstance and hasattr(type(owner), "__setitem__")
-        if may_add and not is_own and (is_container or is_a(owner, set)):
+        if is_container or owner is _CATALOG or hasattr(type(owner), "__next__"):
+            self.found.append(write)
+        if is_container:
             self._containers[id(owner)] = owner
             if is_a(owner, UserDict | UserList):
                 self._slots.add((id(owner), "data"))
@@ -164,7 +185,9 @@ class Writes:
         elif not is_a(callee, FunctionType | type):
             self._bind(attribute(callee, "__call__").value, 0, callee)
 
-    def _hand_over(self, value: Any, function: FunctionType, call: Use, place: int | str) -> None:
+    def _hand_over(self, write: Write, call: Use, place: int | str) -> None:
+        """`write` is what it would be, if the call changes its argument."""
+        function, value = write.function, write.owner
         link = self._linker.links(function).get(call)
         name, owner = self._selves.get(function, (None, None))
         if link is None and call.root == name:
@@ -179,10 +202,10 @@ class Writes:
             self._bind(target, place + is_method if isinstance(place, int) else place, value)
             if place == 0 and call.arguments:
                 library_name, key = _library_name(callee), (*call.arguments, None)[1]
-                if library_name.startswith(WRITERS_OF_FIRST_ARGUMENT):
-                    self._write(value, ITEM, assigned=True)
+                if library_name.startswith(_WRITERS_OF_FIRST_ARGUMENT):
+                    self._write(write, ITEM, assigned=True)
                 elif library_name in _SETTERS and isinstance(key, Constant):
-                    self._write(value, str(key.value), assigned=True)
+                    self._write(write, str(key.value), assigned=True)
 
     def _walk(self, start: Any, steps: tuple[str, ...]) -> list[Any]:
         values = [start]
@@ -196,7 +219,9 @@ class Writes:
         kind = owner.kind if type(owner) is _AnyInstance else None
         if type(owner) in _UNCHANGING:
             return
-        if step == "__class__":
+        if owner is _CATALOG or (step == "catalog" and kind in self._simulation.__mro__):
+            yield _CATALOG
+        elif step == "__class__":
             yield kind or type(owner)
         elif step != ITEM:
             holder, _, value = attribute(kind or owner, step)

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from relica.runtime.hazards import find_hazards
+from relica.runtime.inspection.compiled import compiled_rules
 from relica.sim import Simulation
 from relica.testing.determinism import comparisons
 from relica.testing.determinism.comparisons import Tally
 from relica.testing.determinism.findings import Finding, Report
 from relica.testing.determinism.play import Fault, Script
-from relica.testing.determinism.purity import check_purity
 
 _COMPARISONS = {
     "two fresh runs are equal": comparisons.compare_fresh_runs,
@@ -30,7 +31,11 @@ def check_game(game: type[Simulation], seeds: int) -> Report:
     if seeds < 1:
         raise ValueError(f"seeds must be 1 or more, not {seeds}")
     report = Report()
-    report.findings["the source is pure"] = check_purity(game)
+    if any(compiled_rules(base.__module__) for base in game.__mro__):
+        report.notes.append(f"{game.__name__} is compiled, so its source was not checked.")
+    else:
+        hazards = find_hazards(game)
+        report.findings["the source is pure"] = [Finding(str(at), what) for at, what in hazards]
     report.findings["every older version has a migrator"] = _check_migrators(game)
     promise = "the sample plays, and its state is fit to save"
     try:

@@ -1,11 +1,12 @@
 """What a check has to say."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 
 class Finding(NamedTuple):
+    """One fault: a line, a tick or a member, and what is wrong there."""
+
     where: str
     problem: str
 
@@ -30,8 +31,3 @@ class Report:
             lines.append(f"{'FAIL' if findings else 'ok':4}  {promise}")
             lines += [f"      {finding}" for finding in findings]
         return "\n".join([*lines, *self.notes])
-
-
-def place(path: Path, line: int | None) -> str:
-    """`file:line`, relative to the current directory when the file is under it."""
-    return f"{path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path}:{line}"

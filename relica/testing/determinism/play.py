@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from relica.runtime.inspection.mentions import Place
 from relica.sim import Command, Event, Refused, Simulation, rng
 from relica.sim.plain import ENCODING_ERRORS, find_unencodable
 from relica.sim.runner import trusting_runner
 from relica.sim.saving import first_lost_attribute, first_unsaveable
-from relica.testing.determinism.findings import Finding, place
+from relica.testing.determinism.findings import Finding
 
 START_TIME_MS = 1_700_000_000_000
 
@@ -61,7 +62,7 @@ class Script:
         except Exception as error:
             frames = traceback.extract_tb(error.__traceback__)
             frame = next((f for f in reversed(frames) if not _is_library(f.filename)), frames[-1])
-            where = place(Path(frame.filename), frame.lineno)
+            where = Place(frame.filename, frame.lineno or 0)
             raise self.fault(when(), f"{where} raised {type(error).__name__}: {error}") from error
 
 

@@ -15,6 +15,7 @@ INEXACT = "may round differently on another machine; use relica.sim.exact or a t
 FLOAT_SUM = "rounds differently in other versions of Python; add integers (fixed point)"
 SET_ORDER = "has no fixed order; use sorted() with no key, a list or a dict"
 SHARED = "is shared by all rooms and lost in a restart; keep what changes in self.state"
+NO_SOURCE = "has no Python source to check"
 WHOLE_MODULE = "is passed around whole, which hides what is used; write module.name"
 
 _ALLOWED_MODULES = (
@@ -25,7 +26,7 @@ _EXACT_MATH = (
     "ceil comb copysign e fabs factorial floor fmod gcd inf isfinite isinf isnan isqrt lcm "
     "perm pi prod sqrt tau trunc"
 )
-_FOREIGN = (
+FOREIGN = (
     "is not something a simulation may import; use relica.sim, your own modules or "
     + ", ".join(_ALLOWED_MODULES.split())
 )
@@ -70,7 +71,7 @@ def advice_for_use(dotted: str) -> str | None:
             return _advice_for_member(prefix, parts[length]) if parts[length:] else WHOLE_MODULE
     if parts[0] == "relica" and parts[1:] and parts[1] in relica.sim.__all__:
         return None
-    return _FOREIGN
+    return FOREIGN
 
 
 def _is_allowed_module(name: str) -> bool:
@@ -83,5 +84,5 @@ def _advice_for_member(module_name: str, name: str) -> str | None:
     # A module's own imports, such as typing.sys, are not part of what is allowed.
     module = importlib.import_module(module_name)
     member = getattr(module, name, None)
-    is_foreign = isinstance(member, type(module)) and module_name != "relica.sim"
+    is_foreign = isinstance(member, type(module)) and not member.__name__.startswith(module_name)
     return DYNAMIC if is_foreign or name == "__dict__" else None

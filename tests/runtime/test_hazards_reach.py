@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from relica.cli.loading import load_object
-from relica.testing.determinism.purity import check_purity
+from relica.runtime.hazards import find_hazards
 
 GAMES = {
     "the room beside the game is left alone": """
@@ -57,6 +57,27 @@ GAMES = {
         class Game(Simulation):
             def on_command(self, command):
                 HANDLERS[command.name](COSTS)
+    """,
+    "what a table was made with is followed": """
+        import decimal, math
+        from relica.sim import Simulation
+        KINDS, T = {"a", "b"}, {}
+        GROWTH = [
+            1.07 ** 10,  # here
+        ]
+        def build():
+            return [math.exp(n) for n in range(3)]  # here
+        def add(name):
+            T[name] = hash(name)  # here
+        COSTS, ORDER, UNREAD = build(), 1, 2
+        NAMES = list(KINDS)  # here
+        OTHERS = list(KINDS), math.sin(1)
+        add("a")
+        class Order(decimal.Decimal): pass
+        class Game(Simulation):
+            def on_tick(self):
+                self.emit(GROWTH, COSTS, NAMES, T)
+                Order()  # here
     """,
     "outside code may not write what the game reads": """
         from relica.sim import Simulation
@@ -187,10 +208,11 @@ def test_exactly_the_marked_lines_are_named(project, files):
         for number, line in enumerate(Path(name).read_bytes().splitlines(), 1)
         if line.endswith(b"# here")
     ]
-    assert [finding.where for finding in check_purity(load_object("game:Game"))] == marked
+    assert [str(finding.place) for finding in find_hazards(load_object("game:Game"))] == marked
 
 
-def test_a_class_with_no_source_does_not_pass(project):
-    project({"game.py": "from relica.sim import Simulation\nGame = type('X', (Simulation,), {})"})
-    [finding] = check_purity(load_object("game:Game"))
-    assert str(finding) == "X: has no Python source to check"
+def test_code_with_no_source_does_not_pass(project):
+    made = "exec('class Game(Simulation):\\n def on_tick(self): pass')"
+    project({"game.py": f"from relica.sim import Simulation\n{made}"})
+    [finding] = find_hazards(load_object("game:Game"))
+    assert finding.problem == "Game.on_tick has no Python source to check"

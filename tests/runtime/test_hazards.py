@@ -1,13 +1,13 @@
 """One ban at a time. In each snippet, `;;` starts a new line."""
 
-import pkgutil
+from pathlib import Path
 
 import pytest
 
 import relica.sim
 from relica.cli.loading import load_object
-from relica.testing.determinism import bans
-from relica.testing.determinism.purity import check_module_purity, check_purity
+from relica.runtime.hazards import find_hazards
+from relica.runtime.inspection import bans
 
 GAME = """\
 from relica.sim import Simulation, rng
@@ -60,7 +60,7 @@ BANNED = {
     ],
     bans.WHOLE_MODULE: [
         ("import math", "getattr(math, 'si' + 'n')(x)"),
-        ("import math", "m = math"),
+        ("import math", "self.m = math"),
         ("import builtins", "getattr(builtins, 'open')"),
     ],
     "is not something a simulation may import": [
@@ -89,6 +89,8 @@ BANNED = {
     bans.INEXACT: [
         *(("import math", f"math.{name}(x)") for name in ("exp", "log", "log2", "hypot", "cbrt")),
         *(("import math as m", f"m.{name}(x)") for name in ("sin", "cos", "tan", "atan2")),
+        ("import math", "m = math;;m.sin(x)"),
+        ("import functools, math;;GROW = functools.partial(math.exp)", "GROW(x)"),
         ("from math import exp as grow", "grow(x)"),
         ("from math import *", "log10(x)"),
     ],
@@ -120,7 +122,7 @@ BANNED = {
         ("KILLS = 0", "global KILLS;;KILLS += 1"),
         ("KILLS = {}", "KILLS[x] = 1"),
         ("KILLS = {}", "del KILLS[x]"),
-        ("KILLS = {}", "KILLS[x].append(1)"),
+        ("KILLS = {'rat': []}", "KILLS[x].append(1)"),
         ("RAT = {'hp': 3}", "monster = RAT;;monster['hp'] -= 1"),
         ("RATS = [{'hp': 3}]", "for rat in RATS:;;    rat['hp'] -= 1"),
         ("import itertools;;IDS = itertools.count()", "next(IDS)"),
@@ -129,6 +131,7 @@ BANNED = {
         ("", "type(self).kills = 1"),
         ("", "setattr(Game, 'kills', 1)"),
         ("", "self.catalog['rat']['hp'] -= 1"),
+        ("", "self.catalog.rats.pop()"),
     ],
 }
 
@@ -157,6 +160,13 @@ ALLOWED = [
     ("LIMIT = 5", "left = LIMIT;;left -= 1"),
     ("COSTS = [];;for n in range(9): COSTS.append(n * n)", "COSTS[x]"),
     ("", "self.state['log'].append(rng.next_int(self.state['rng'], 6))"),
+    ("RAT = {'hp': 3};;def hit(rat): rat = dict(rat); rat['hp'] -= 1", "hit(RAT)"),
+    ("RATS = [{'hp': 3, 'pace': 0.5}]", "sum(rat['hp'] for rat in RATS)"),
+    ("", "left = self.catalog['lives'];;left -= 1"),
+    ("import dataclasses;;@dataclasses.dataclass(frozen=True);;class P: x: int", "P(x)"),
+    ("import enum, typing;;class K(enum.Enum): A = 1;;class P(typing.NamedTuple): x: K", "P(K.A)"),
+    ("import functools;;@functools.cache;;def cost(n): return n", "cost(x)"),
+    ("from hashlib import blake2b, sha256;;from bisect import bisect", "blake2b, sha256, bisect"),
     ("from pathlib import Path", "note: Path = x"),
 ]
 
@@ -164,7 +174,7 @@ ALLOWED = [
 def findings_in(project, top, body):
     text = GAME.format(top=top.replace(";;", "\n"), body=body.replace(";;", "\n        "))
     project({"game.py": text})
-    return check_purity(load_object("game:Game")), len(text.splitlines())
+    return find_hazards(load_object("game:Game")), len(text.splitlines())
 
 
 @pytest.mark.parametrize(
@@ -176,8 +186,10 @@ def findings_in(project, top, body):
     ],
 )
 def test_a_ban_is_caught_with_its_line_and_advice(project, top, body, advice):
-    [finding], last_line = findings_in(project, top, body)
-    assert finding.where == f"game.py:{last_line}"
+    findings, last_line = findings_in(project, top, body)
+    assert len(findings) == 1
+    [finding] = findings
+    assert str(finding.place) == f"game.py:{last_line}"
     assert advice in finding.problem
 
 
@@ -186,17 +198,14 @@ def test_ordinary_code_raises_no_alarm(project, top, body):
     assert findings_in(project, top, body)[0] == []
 
 
-SIM_MODULES = {module.name for module in pkgutil.iter_modules(relica.sim.__path__)}
-
-
+SIM_FILES = sorted(Path(relica.sim.__file__).parent.glob("*.py"))
 # These inspect a class, drive a game or save it, and decide nothing in play.
-@pytest.mark.parametrize(
-    "name", sorted(SIM_MODULES - {"declaring", "runner", "saving", "tracebacks"})
-)
-def test_relica_sim_is_pure(name):
-    assert check_module_purity(f"relica.sim.{name}") == []
+NOT_RULES = ("__init__", "declaring", "runner", "saving", "tracebacks")
 
 
-def test_checking_a_whole_module_finds_what_no_class_reaches():
-    problems = [finding.problem for finding in check_module_purity("relica.cli.loading")]
-    assert f"sys.path.insert {bans.IO}" in problems
+@pytest.mark.parametrize("name", [file.stem for file in SIM_FILES if file.stem not in NOT_RULES])
+def test_relica_sim_is_pure(project, name):
+    source = SIM_FILES[0].with_stem(name).read_text()
+    project({"copied.py": source + "\ndef spoil(): print()"})
+    findings, _ = findings_in(project, "import copied", "getattr(copied, x)")
+    assert [finding.problem for finding in findings] == [f"print {bans.IO}"]
