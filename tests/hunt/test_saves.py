@@ -6,7 +6,7 @@ import pytest
 
 from relica.games.hunt import Catalog, restore_hunt
 from relica.games.hunt.constants import MAX_AMOUNT, MAX_RATE, MAX_TICK, MAX_TIME_MS, MAX_XP
-from relica.games.hunt.reference import Hunt, ReferenceHunt
+from relica.games.hunt.reference import Hunt
 from relica.sim import Command, SnapshotError
 from tests.support.hunts import (
     ENGINES,
@@ -40,13 +40,9 @@ def test_the_golden_snapshot_of_every_version_plays_on(version):
 
 
 def test_the_current_version_opens_unchanged(engine):
-    assert restore(golden(Hunt.version), engine).snapshot() == golden(Hunt.version)
-
-
-def test_the_compiled_engine_opens_its_own_saves_without_the_reference(monkeypatch):
-    saved = restore(golden(Hunt.version), "compiled").snapshot_json()
-    monkeypatch.setattr(ReferenceHunt, "restore", None)
-    assert restore(saved, "compiled").snapshot() == golden(Hunt.version)
+    hunt = restore(golden(Hunt.version), engine)
+    assert hunt.snapshot() == golden(Hunt.version)
+    assert restore(hunt.snapshot_json(), engine).snapshot() == golden(Hunt.version)
 
 
 def test_version_1_loses_nothing_on_the_way(engine):

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
-from msgspec import DecodeError, json
+from msgspec import json
 
-import relica._core.shapes as shapes
 from relica._core.hunt import HuntCore
 from relica._core.hunt_layout import Tables
 from relica._core.sfc32 import Generator
@@ -13,13 +12,12 @@ from relica.games.hunt.catalog import Catalog
 from relica.games.hunt.constants import Row
 from relica.games.hunt.items import Roll
 from relica.games.hunt.reference import Hunt, ReferenceHunt
-from relica.games.hunt.state import measured, state_shape
 from relica.sim import Command, Event
-
-_STATE: shapes.Shape = state_shape(shapes)
 
 
 class CompiledHunt(HuntCore, Hunt):
+    """The hunt as C data, which plays the same ticks as the reference."""
+
     @classmethod
     def create(
         cls,
@@ -34,8 +32,7 @@ class CompiledHunt(HuntCore, Hunt):
 
     @classmethod
     def restore(cls, snapshot: Row | bytes, catalog: Any = None) -> Self:
-        state = _as_saved_today(snapshot, catalog) or ReferenceHunt.restore(snapshot, catalog).state
-        return cls._take_over(state, catalog)
+        return cls._take_over(ReferenceHunt.restore(snapshot, catalog).state, catalog)
 
     @classmethod
     def _take_over(cls, state: Row, catalog: Catalog) -> Self:
@@ -66,14 +63,3 @@ class CompiledHunt(HuntCore, Hunt):
 def compiled_dice(words: list[int]) -> Roll:
     """For `build_item`."""
     return Generator(words).next_int
-
-
-def _as_saved_today(snapshot: Row | bytes, catalog: Catalog) -> Row | None:
-    """Every wake does this. None leaves the snapshot to be migrated, mended or refused."""
-    if not isinstance(snapshot, bytes):
-        return None
-    try:
-        state = json.decode(snapshot)
-    except (DecodeError, UnicodeError, RecursionError):
-        return None
-    return measured(state, catalog) if _STATE.fits(state, catalog.tables) else None

@@ -14,6 +14,8 @@ _ID_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789_"
 
 
 class Mismatch(Exception):
+    """What is wrong with a value, and the path to it."""
+
     def __init__(self, problem: str, *path: str) -> None:
         self.problem = problem
         self.path = list(path)
@@ -41,7 +43,13 @@ def integer(low: int, high: int) -> Shape:
             raise _expected(f"a whole number from {low:,} to {high:,}", value)
         return value
 
+    vars(check)["bounds"] = low, high
     return check
+
+
+def _bounds(shape: Shape) -> tuple[int, int]:
+    """Every wake checks a save, so `record` passes a number within these without a call."""
+    return getattr(shape, "bounds", (1, 0))
 
 
 def boolean(value: Any, tables: Tables) -> bool:
@@ -75,8 +83,10 @@ def colour(value: Any, tables: Tables) -> str:
 
 
 def one_of(*choices: str) -> Shape:
+    known = frozenset(choices)
+
     def check(value: Any, tables: Tables) -> str:
-        if type(value) is not str or value not in choices:
+        if type(value) is not str or value not in known:
             raise _expected(f"one of {', '.join(choices)}", value)
         return value
 
@@ -112,19 +122,14 @@ def list_of(shape: Shape, shortest: int, longest: int, unique: str = "") -> Shap
             label = entry.get("id") if isinstance(entry, dict) else None
             mismatch.path.insert(0, f"[{_brief(label) if label else len(checked)}]")
             raise
-        if unique and len(checked) > 1:
-            require_unique([entry[unique] for entry in checked], unique)
+        seen = set()
+        for key in [entry[unique] for entry in checked] if unique else ():
+            if key in seen:
+                raise Mismatch(f"the {unique} {key!r} is used twice")
+            seen.add(key)
         return checked
 
     return check
-
-
-def require_unique(values: list[Any], what: str, *path: str) -> None:
-    seen = set()
-    for value in values:
-        if value in seen:
-            raise Mismatch(f"the {what} {value!r} is used twice", *path)
-        seen.add(value)
 
 
 def mapping(key_shape: Shape, value_shape: Shape, **exceptions: Shape) -> Shape:
@@ -148,6 +153,7 @@ def mapping(key_shape: Shape, value_shape: Shape, **exceptions: Shape) -> Shape:
 
 def record(fields: Mapping[str, Shape], **defaults: Any) -> Shape:
     """A table with these keys alone. One whose default is None may be absent or null."""
+    plan = [(key, shape, *_bounds(shape)) for key, shape in fields.items()]
 
     def check(value: Any, tables: Tables) -> dict[str, Any]:
         if type(value) is not dict:
@@ -157,8 +163,11 @@ def record(fields: Mapping[str, Shape], **defaults: Any) -> Shape:
             if not value.keys() <= fields.keys():
                 key = next(key for key in value if key not in fields)
                 raise Mismatch(f"unknown key; the keys here are {', '.join(fields)}")
-            for key, shape in fields.items():
+            for key, shape, low, high in plan:
                 entry = value.get(key)
+                if type(entry) is int and low <= entry <= high:
+                    checked[key] = entry
+                    continue
                 if entry is None:
                     if key not in defaults:
                         raise Mismatch("this key is missing")

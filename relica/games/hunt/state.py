@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from relica.games.hunt import shapes
 from relica.games.hunt.catalog import Catalog
 from relica.games.hunt.commands import new_hero
 from relica.games.hunt.constants import (
@@ -29,79 +28,81 @@ from relica.games.hunt.constants import (
     Row,
 )
 from relica.games.hunt.fight import grow
-from relica.games.hunt.shapes import Mismatch, boolean, text
+from relica.games.hunt.shapes import (
+    Mismatch,
+    boolean,
+    integer,
+    list_of,
+    mapping,
+    one_of,
+    record,
+    reference,
+    text,
+)
 from relica.sim import SnapshotError
 
 VERSION = 2
 
-
-def state_shape(kit: Any) -> Any:
-    """Built from the reference's shapes, or from their compiled twins."""
-    integer, one_of, reference = kit.integer, kit.one_of, kit.reference
-    list_of, mapping, record = kit.list_of, kit.mapping, kit.record
-    tick = integer(0, MAX_TICK)
-    amount = integer(0, MAX_AMOUNT)
-    potion = reference("potions")
-    status = record({"status": reference("statuses"), "left": integer(1, 100), "amount": amount})
-    fighter = {
-        "hp": amount,
-        "barrier": amount,
-        "health": integer(1, MAX_AMOUNT),
-        "attack": integer(1, MAX_AMOUNT),
-        "armor": amount,
-        "statuses": list_of(status, 0, MAX_STATUSES, unique="status"),
+_TICK = integer(0, MAX_TICK)
+_AMOUNT = integer(0, MAX_AMOUNT)
+_POTION = reference("potions")
+_STATUS = record({"status": reference("statuses"), "left": integer(1, 100), "amount": _AMOUNT})
+_FIGHTER = {
+    "hp": _AMOUNT,
+    "barrier": _AMOUNT,
+    "health": integer(1, MAX_AMOUNT),
+    "attack": integer(1, MAX_AMOUNT),
+    "armor": _AMOUNT,
+    "statuses": list_of(_STATUS, 0, MAX_STATUSES, unique="status"),
+}
+_MONSTER = {
+    "kind": reference("monsters"),
+    "seat": integer(MONSTER_SEAT, MONSTER_SEAT),
+    **_FIGHTER,
+    "party": integer(1, SEATS),
+    "swings": _AMOUNT,
+    "slam_tick": _TICK,
+}
+_DRUNK = record({"potion": _POTION, "until_tick": _TICK})
+_STACK = record({"potion": _POTION, "count": integer(1, MAX_POTIONS)})
+_HERO = {
+    "kind": reference("classes"),
+    "seat": integer(0, SEATS - 1),
+    **_FIGHTER,
+    "id": text(MAX_ID_BYTES),
+    "name": text(MAX_NAME_BYTES),
+    "status": one_of(*HERO_STATUSES),
+    "due_tick": _TICK,
+    "auto": boolean,
+    "stamina": integer(0, LOAD_SWINGS),
+    "xp": integer(0, MAX_XP),
+    "level": integer(1, MAX_LEVEL),
+    "swings": _AMOUNT,
+    "chests": integer(0, MAX_CHESTS),
+    "bonus": mapping(
+        one_of(*STATS), integer(-MAX_RATE, MAX_RATE), **dict.fromkeys(AMOUNTS, _AMOUNT)
+    ),
+    "drunk": list_of(_DRUNK, 0, MAX_DRUNK, unique="potion"),
+    "belt": list_of(_STACK, 0, MAX_POTION_KINDS, unique="potion"),
+}
+_STATE = record(
+    {
+        "version": integer(VERSION, VERSION),
+        "room_id": text(MAX_ROOM_ID_BYTES),
+        "start_time_ms": integer(0, MAX_TIME_MS),
+        "tick": _TICK,
+        "seq": integer(0, MAX_XP),
+        "rng": list_of(integer(0, 0xFFFF_FFFF), 4, 4),
+        "zone": reference("zones"),
+        "kills": integer(0, MAX_XP),
+        "weather": reference("weather"),
+        "weather_tick": _TICK,
+        "omen_tick": _TICK,
+        "boss_tick": _TICK,
+        "monster": record(_MONSTER),
+        "heroes": list_of(record(_HERO), 0, SEATS, unique="id"),
     }
-    monster = {
-        "kind": reference("monsters"),
-        "seat": integer(MONSTER_SEAT, MONSTER_SEAT),
-        **fighter,
-        "party": integer(1, SEATS),
-        "swings": amount,
-        "slam_tick": tick,
-    }
-    drunk = record({"potion": potion, "until_tick": tick})
-    stack = record({"potion": potion, "count": integer(1, MAX_POTIONS)})
-    hero = {
-        "kind": reference("classes"),
-        "seat": integer(0, SEATS - 1),
-        **fighter,
-        "id": text(MAX_ID_BYTES),
-        "name": text(MAX_NAME_BYTES),
-        "status": one_of(*HERO_STATUSES),
-        "due_tick": tick,
-        "auto": boolean,
-        "stamina": integer(0, LOAD_SWINGS),
-        "xp": integer(0, MAX_XP),
-        "level": integer(1, MAX_LEVEL),
-        "swings": amount,
-        "chests": integer(0, MAX_CHESTS),
-        "bonus": mapping(
-            one_of(*STATS), integer(-MAX_RATE, MAX_RATE), **dict.fromkeys(AMOUNTS, amount)
-        ),
-        "drunk": list_of(drunk, 0, MAX_DRUNK, unique="potion"),
-        "belt": list_of(stack, 0, MAX_POTION_KINDS, unique="potion"),
-    }
-    return record(
-        {
-            "version": integer(VERSION, VERSION),
-            "room_id": text(MAX_ROOM_ID_BYTES),
-            "start_time_ms": integer(0, MAX_TIME_MS),
-            "tick": tick,
-            "seq": integer(0, MAX_XP),
-            "rng": list_of(integer(0, 0xFFFF_FFFF), 4, 4),
-            "zone": reference("zones"),
-            "kills": integer(0, MAX_XP),
-            "weather": reference("weather"),
-            "weather_tick": tick,
-            "omen_tick": tick,
-            "boss_tick": tick,
-            "monster": record(monster),
-            "heroes": list_of(record(hero), 0, SEATS, unique="id"),
-        }
-    )
-
-
-_STATE = state_shape(shapes)
+)
 
 
 def check_state(state: Row, catalog: Catalog) -> Row:
@@ -112,17 +113,12 @@ def check_state(state: Row, catalog: Catalog) -> Row:
         state = _fitted(state, catalog)
     except Mismatch as mismatch:
         raise SnapshotError(f"this hunt snapshot is not valid: {mismatch}") from None
-    for hero in state["heroes"]:
-        hero["bonus"] = {stat: hero["bonus"][stat] for stat in STATS if hero["bonus"].get(stat)}
-    return measured(state, catalog)
-
-
-def measured(state: Row, catalog: Catalog) -> Row:
-    """What is left of `check_state` for a state that has the right shape. It changes `state`."""
     seats = [hero["seat"] for hero in state["heroes"]]
     if seats != sorted(set(seats)):
         raise SnapshotError("this hunt snapshot is not valid: heroes: seats must rise")
     for hero in state["heroes"]:
+        bonus = hero["bonus"]
+        hero["bonus"] = {stat: bonus[stat] for stat in STATS if bonus.get(stat)}
         hero["level"] = min(hero["level"], len(catalog.levels))
         if hero["xp"] < catalog.levels[hero["level"] - 1]["xp"]:
             hero["level"] = 1
