@@ -2,6 +2,7 @@
 
 import math
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -60,6 +61,8 @@ def main(
         raise typer.BadParameter("--seconds must be finite")
     if not out.parent.is_dir():
         raise typer.BadParameter(f"there is no folder {out.parent} for --out")
+    if not find_spec("matplotlib"):
+        sys.exit("error: the picture needs matplotlib; run `pip install 'relica[plots]'`")
     sizes = set(rooms or (() if runs else _ROOMS))
     picture = complete(_plot(runs or [], sizes, seconds, None if sqlite else "postgresql"))
     out.write_text(picture, encoding="utf-8")

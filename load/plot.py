@@ -1,6 +1,7 @@
 """The picture of what a hunt costs as their number grows."""
 
-from collections.abc import Iterator, Sequence
+import io
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -12,7 +13,6 @@ _PANELS = {
     "rss_kb_per_room": "Server memory per room, KB",
 }
 _DATABASES = {"sqlite": "SQLite", "postgresql": "PostgreSQL", None: "the server's database"}
-_PANEL_WIDTH, _MARGIN, _HEIGHT, _BASELINE, _TALLEST = 290, 20, 265, 210, 145
 
 
 class Point(Struct):
@@ -28,35 +28,28 @@ class Point(Struct):
     db_cpu_us_per_room_second: _Positive | None = None
 
 
-def _panel(title: str, bars: Sequence[tuple[int, float]]) -> Iterator[str]:
-    step = (_PANEL_WIDTH - 2 * _MARGIN) / len(bars)
-    most = max(value for _, value in bars)
-    yield f'<text x="{_PANEL_WIDTH / 2}" y="28" font-weight="bold">{title}</text>'
-    for place, (rooms, value) in enumerate(bars):
-        x, height = _MARGIN + step * (place + 0.5), _TALLEST * value / most
-        top, size = _BASELINE - height, f'width="{0.6 * step:.1f}" height="{height:.1f}"'
-        yield f'<rect x="{x - 0.3 * step:.1f}" y="{top:.1f}" {size} fill="#2f6fb3"/>'
-        yield f'<text x="{x:.1f}" y="{top - 6:.1f}">{value:,.1f}</text>'
-        yield f'<text x="{x:.1f}" y="{_BASELINE + 18}">{rooms:,}</text>'
-    yield f'<path d="M{_MARGIN} {_BASELINE}H{_PANEL_WIDTH - _MARGIN}" stroke="#666"/>'
-
-
 def draw(points: Sequence[Point]) -> str:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
     points = sorted(points, key=lambda point: point.rooms)
-    figures = [name for name in _PANELS if all(getattr(point, name) for point in points)]
-    width = _PANEL_WIDTH * len(figures)
-    lines = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {_HEIGHT}" width="{width}" '
-        f'height="{_HEIGHT}" font-family="sans-serif" font-size="12" text-anchor="middle">',
-        "<title>What one hunt costs, by the number of hunts</title>",
-        '<rect width="100%" height="100%" fill="white"/>',
-    ]
-    for place, name in enumerate(figures):
-        panel = _panel(_PANELS[name], [(point.rooms, getattr(point, name)) for point in points])
-        lines += [f'<g transform="translate({place * _PANEL_WIDTH})">', *panel, "</g>"]
-    caption = (
-        f"Unwatched four-hero hunts on {_DATABASES[points[0].database]}. "
-        "Each bar is a total divided by the rooms."
-    )
-    lines.append(f'<text x="{width / 2}" y="{_BASELINE + 43}" fill="#555">{caption}</text>')
-    return "\n".join([*lines, "</svg>\n"])
+    names = [name for name in _PANELS if all(getattr(point, name) for point in points)]
+    sizes, picture = [f"{point.rooms:,}" for point in points], io.StringIO()
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "cost", "font.size": 9}):
+        figure = Figure(figsize=(3 * len(names), 2.8), layout="constrained")
+        for place, name in enumerate(names, 1):
+            axes = figure.add_subplot(1, len(names), place, yticks=[], gid=name)
+            values = [getattr(point, name) for point in points]
+            bars = axes.bar(range(len(points)), values, 0.6, color="#2f6fb3", tick_label=sizes)
+            axes.bar_label(bars, fmt="{:,.1f}", padding=2)
+            axes.set_title(_PANELS[name], fontsize=9, fontweight="bold")
+            axes.margins(y=0.12)
+            axes.spines[["left", "top", "right"]].set_visible(False)
+        figure.supxlabel(
+            f"Unwatched four-hero hunts on {_DATABASES[points[0].database]}. "
+            "Each bar is a total divided by the rooms.",
+            fontsize=9,
+        )
+        title = "What one hunt costs, by the number of hunts"
+        figure.savefig(picture, format="svg", metadata={"Title": title, "Date": None})
+    return picture.getvalue()

@@ -1,4 +1,5 @@
 import json
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -19,11 +20,20 @@ def test_saved_runs_are_drawn_to_scale_in_order_of_size(tmp_path):
     runs = [saved_run(tmp_path / "a", 10_000, 5.0), saved_run(tmp_path / "b", 1000, 20.0)]
     main(runs, out=tmp_path / "cost.svg")
 
-    cpu_panel, _memory_panel = ElementTree.parse(tmp_path / "cost.svg").iter(f"{SVG}g")
+    groups = ElementTree.parse(tmp_path / "cost.svg").iter(f"{SVG}g")
+    cpu_panel, _memory_panel = (group for group in groups if "_per_room" in group.get("id", ""))
     labels = [text.text for text in cpu_panel.iter(f"{SVG}text")]
-    first, second = (float(bar.get("height")) for bar in cpu_panel.iter(f"{SVG}rect"))
-    assert labels[1:] == ["20.0", "1,000", "5.0", "10,000"]
+    bars = [path for path in cpu_panel.iter(f"{SVG}path") if "#2f6fb3" in path.get("style", "")]
+    heights = [[float(y) for y in bar.get("d").split()[2::3]] for bar in bars]
+    first, second = (max(corners) - min(corners) for corners in heights)
+    assert labels[:4] == ["1,000", "10,000", "20.0", "5.0"]
     assert first / second == pytest.approx(4, rel=0.01)
+
+
+def test_without_matplotlib_nothing_is_run(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    with pytest.raises(SystemExit, match=r"pip install 'relica\[plots\]'"):
+        main(out=tmp_path / "cost.svg")
 
 
 @pytest.mark.parametrize(

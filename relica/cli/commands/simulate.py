@@ -3,6 +3,8 @@ from typing import Annotated
 
 import typer
 
+from relica.errors import SetupError
+
 
 def simulate(
     quick: Annotated[
@@ -34,9 +36,13 @@ def simulate(
     from relica.games.hunt.balance.generated import replace_file
     from relica.games.hunt.balance.judge import design_of, judge
     from relica.games.hunt.balance.lab import FULL, QUICK
-    from relica.games.hunt.balance.report import report_page
     from relica.games.hunt.content_files import BUNDLED_CONTENT, read_content
 
+    if report:
+        try:
+            from relica.games.hunt.balance.report import report_page
+        except ImportError as error:
+            raise SetupError(f"--report needs `pip install 'relica[plots]'`: {error}") from None
     directory = content or BUNDLED_CONTENT
     design = design_of(directory)
     if write:

@@ -1,58 +1,62 @@
 """One criterion as an SVG: a dot for each reading, over the band that is allowed."""
 
+import io
+import re
+import warnings
 from html import escape
-from math import floor, isfinite, log10
+from math import isfinite
 
-from relica.games.hunt.balance.criteria import Reading, Verdict, figure
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-_WIDTH, _LEFT, _TOP, _BOTTOM, _HEIGHT = 560, 56, 10, 170, 256
+from relica.games.hunt.balance.criteria import Verdict, figure
+
 _LONGEST_LABEL = 20
+_BREACH = {"markersize": 8, "markeredgecolor": "#c4201a", "markeredgewidth": 2}
 
 
 def plot(verdict: Verdict, colours: dict[str, str]) -> str:
+    """An element for a page, whose browser draws the text in any script."""
+    picture = io.StringIO()
+    with (
+        rc_context({"svg.fonttype": "none", "text.parse_math": False, "font.size": 8}),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        canvas = Figure(figsize=(6, 3))
+        _draw(canvas.add_axes((0.12, 0.35, 0.87, 0.62)), verdict, colours)
+        canvas.savefig(picture, format="svg")
+    body = picture.getvalue().partition("</metadata>")[2]
+    hints = [escape(f"{each.label}: {figure(each.value)}") for each in verdict.readings]
+    body = re.sub(
+        r'<g id="dot-(\d+)">', lambda dot: f"<g><title>{hints[int(dot[1])]}</title>", body
+    )
+    title = escape(verdict.criterion.title)
+    return f'<svg viewBox="0 0 432 216" role="img" aria-label="{title}">{body}'
+
+
+def _draw(axes: Axes, verdict: Verdict, colours: dict[str, str]) -> None:
     criterion, readings = verdict.criterion, verdict.readings
-    finite = [reading.value for reading in readings if isfinite(reading.value)]
-    marks = _round_marks(min(0, criterion.min, *finite), max(0, criterion.max, *finite))
     subjects = list(dict.fromkeys(reading.subject for reading in readings))
-    column = (_WIDTH - _LEFT) / max(len(subjects), 1)
-    x = {subject: _LEFT + column * (n + 0.5) for n, subject in enumerate(subjects)}
-
-    def y(value: float) -> float:
-        share = (value - marks[0]) / (marks[-1] - marks[0]) if isfinite(value) else 1
-        return round(_BOTTOM - share * (_BOTTOM - _TOP), 1)
-
-    top, height = y(criterion.max), y(criterion.min) - y(criterion.max)
-    parts = [f'<rect x="{_LEFT}" y="{top}" width="{_WIDTH - _LEFT}" height="{height:.1f}"/>']
-    for mark in marks:
-        parts.append(f'<path class="grid" d="M{_LEFT} {y(mark)}H{_WIDTH}"/>')
-        parts.append(f'<text x="{_LEFT - 6}" y="{y(mark) + 4}">{figure(mark)}</text>')
-    parts += [_label(subject, x[subject]) for subject in subjects]
+    finite = [0, criterion.min, criterion.max, *(r.value for r in readings if isfinite(r.value))]
+    off_scale = max(finite) * 1.1
+    points = [
+        (subjects.index(r.subject), r.value if isfinite(r.value) else off_scale) for r in readings
+    ]
+    axes.axhspan(criterion.min, criterion.max, color="#dff1e2")
+    axes.axhline(0, color="#525c69", linewidth=0.5)
     for series, colour in colours.items():
-        points = [f"{x[r.subject]:.1f},{y(r.value)}" for r in readings if r.series == series]
-        if series and len(points) == len(subjects):
-            parts.append(f'<polyline stroke="{colour}" points="{" ".join(points)}"/>')
-    for reading in readings:
-        fits = criterion.allows(reading.value)
-        place = f'cx="{x[reading.subject]:.1f}" cy="{y(reading.value)}"'
-        parts.append(_dot(reading, place, colours[reading.series], fits))
-    frame = f'viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{escape(criterion.title)}"'
-    return f"<svg {frame}>{''.join(parts)}</svg>"
-
-
-def _round_marks(low: float, high: float) -> list[float]:
-    rough = (high - low) / 5 or 1
-    power = 10.0 ** floor(log10(rough))
-    step = next(power * size for size in (1, 2, 5, 10) if power * size >= rough)
-    return [step * n for n in range(floor(low / step), max(-floor(-high / step), 1) + 1)]
-
-
-def _label(subject: str, x: float) -> str:
-    short = subject if len(subject) <= _LONGEST_LABEL else f"{subject[: _LONGEST_LABEL - 1]}…"
-    place = f"translate({x + 3:.1f} {_BOTTOM + 12}) rotate(-48)"
-    return f'<text transform="{place}">{escape(short)}</text>'
-
-
-def _dot(reading: Reading, place: str, colour: str, fits: bool) -> str:
-    look = 'r="3.5"' if fits else 'r="5" class="breach"'
-    hint = escape(f"{reading.label}: {figure(reading.value)}")
-    return f'<circle {place} {look} fill="{colour}"><title>{hint}</title></circle>'
+        line = [point for point, r in zip(points, readings, strict=True) if r.series == series]
+        if series and len(line) == len(subjects):
+            axes.plot(*zip(*line, strict=True), color=colour, alpha=0.45, linewidth=1)
+    for number, (point, reading) in enumerate(zip(points, readings, strict=True)):
+        [dot] = axes.plot(*point, "o", color=colours[reading.series], ms=4, gid=f"dot-{number}")
+        if not criterion.allows(reading.value):
+            dot.set(**_BREACH)
+    labels = [s if len(s) <= _LONGEST_LABEL else f"{s[: _LONGEST_LABEL - 1]}…" for s in subjects]
+    axes.set_xticks(range(len(labels)), labels, rotation=48, ha="right", rotation_mode="anchor")
+    axes.set_xlim(-0.5, max(len(subjects), 1) - 0.5)
+    axes.yaxis.set_major_formatter(lambda value, _: figure(value))
+    axes.grid(axis="y", alpha=0.3)
+    axes.set_frame_on(False)

@@ -19,9 +19,7 @@ nav a { display: inline-block; margin: 2px; padding: 2px 9px; border-radius: 12p
   background: #dff1e2; color: #17542a; text-decoration: none; font-size: 13px }
 nav a.broken { background: #c4201a; color: #fff } p.broken { color: #c4201a }
 p span { margin-right: 12px; white-space: nowrap; font-size: 13px }
-svg { width: 100%; overflow: visible } text { font-size: 10px; fill: #525c69; text-anchor: end }
-rect { fill: #dff1e2 } .grid { stroke: #0002 } polyline { fill: none; opacity: .45 }
-.breach { stroke: #c4201a; stroke-width: 3 }
+svg { width: 100%; overflow: visible }
 """
 
 
