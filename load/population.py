@@ -8,7 +8,7 @@ from relica.games.hunt.carry import RESTED
 from relica.games.hunt.constants import SEATS, Row
 from relica.games.hunt.heroes import unlocked_zones
 from relica.games.hunt.items import build_item
-from relica.games.hunt.samples import sample_hero
+from relica.games.hunt.parties import sample_hero
 
 _COMMONEST_LEVEL = 15
 _LEVEL_SPREAD = 3

@@ -18,8 +18,10 @@ def main() -> None:
         pretty_exceptions_enable=False,
     )
     app.callback()(lambda: None)
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     try:
-        for _, name, _ in pkgutil.iter_modules(commands.__path__):
+        # Only the command that is asked for is loaded, so that a server starts sooner.
+        for name in [name for name in sys.argv[1:2] if name in names] or names:
             command = getattr(importlib.import_module(f"{commands.__name__}.{name}"), name)
             if isinstance(command, typer.Typer):
                 app.add_typer(command, name=name)

@@ -23,6 +23,8 @@ class FrameCode(IntEnum):
 
 
 class ResponseStatus(IntEnum):
+    """How a request ended."""
+
     RESULT = 0
     REFUSAL = 1
     FAULT = 2

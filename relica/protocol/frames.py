@@ -19,6 +19,8 @@ _BYTES = bytes([FrameCode.ROOM_DATA_BYTES])
 
 
 class ClientFrame(NamedTuple):
+    """A frame from a client, with its payload still encoded."""
+
     code: FrameCode
     type: MessageType = ""
     body: bytes = b""

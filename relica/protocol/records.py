@@ -40,6 +40,8 @@ def decode_with_records(data: bytes, max_nesting: int) -> Any:
 
 
 class _Reader:
+    """Reads one payload, remembering the record shapes that it defines."""
+
     __slots__ = ("data", "max_nesting", "offset", "shapes")
 
     def __init__(self, data: bytes, max_nesting: int) -> None:

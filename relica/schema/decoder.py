@@ -29,6 +29,8 @@ _FIXED = {
 
 
 class _Field(NamedTuple):
+    """A field, as the handshake described it."""
+
     name: str
     item: str | int  # A primitive's name, or a class's id.
     container: str | None = None
@@ -91,6 +93,8 @@ def _field(reflected: dict[str, Any]) -> _Field:
 
 
 class _Reader:
+    """Applies full states and patches to the objects that it has seen."""
+
     def __init__(self, classes: dict[int, list[_Field]]) -> None:
         self._classes = classes
         self._refs: dict[int, _Ref] = {}

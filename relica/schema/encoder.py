@@ -6,7 +6,7 @@ from relica._core.schema.audience import Audience, Publisher
 from relica._core.schema.records import StateJournal
 from relica.schema.model import Schema
 from relica.schema.reflection import type_table
-from relica.schema.views import StateView, close_audience, open_audience
+from relica.schema.views import StateView
 
 
 class StateEncoder(Publisher):
@@ -40,7 +40,9 @@ class StateEncoder(Publisher):
         `resync` is for a client that still holds an older state, or another view's.
         """
         if view not in self._audiences:
-            self._audiences[view] = open_audience(self._journal, view)
+            journal = self._journal
+            audience = Audience(journal, {}) if view is None else view.open_audience(journal)
+            self._audiences[view] = audience
         return self._audiences[view].full_state(resync)
 
     def replace(self, root: Schema) -> None:
@@ -61,4 +63,6 @@ class StateEncoder(Publisher):
 
     def _keep_only(self, kept: dict[StateView | None, Audience]) -> None:
         for view in self._audiences.keys() - kept.keys():
-            close_audience(view, self._audiences.pop(view))
+            audience = self._audiences.pop(view)
+            if view is not None:
+                view.close_audience(audience)

@@ -18,6 +18,8 @@ _NO_TYPE = -1
 
 
 class ReflectedField(Schema):
+    """A field, as the handshake describes it to a client."""
+
     name: str
     type: str
     referenced_type: int | None = None
@@ -25,12 +27,16 @@ class ReflectedField(Schema):
 
 
 class ReflectedType(Schema):
+    """A class, as the handshake describes it to a client."""
+
     id: int
     extends_id: int | None
     fields: list[ReflectedField]
 
 
 class Reflection(Schema):
+    """All the classes of a state, from which a client builds its decoder."""
+
     types: list[ReflectedType]
 
 

@@ -38,6 +38,14 @@ class StateView:
             if (item := reference()) is not None:
                 self._grant(item, 0)
 
+    def open_audience(self, journal: Journal) -> Audience:
+        """For the encoder: an audience that follows this view until `close_audience`."""
+        self._audiences.append(Audience(journal, self._grants))
+        return self._audiences[-1]
+
+    def close_audience(self, audience: Audience) -> None:
+        self._audiences.remove(audience)
+
     def _granted(self, item: Schema) -> int:
         if not isinstance(item, Schema):
             raise TypeError(f"a view holds Schema objects, not {type(item).__name__}")
@@ -60,17 +68,3 @@ def _forget(
     grants: dict[int, int], items: dict[int, weakref.ref[Schema]], key: int, _dead: object = None
 ) -> None:
     del grants[key], items[key]
-
-
-def open_audience(journal: Journal, view: StateView | None) -> Audience:
-    """An audience that follows the view until it is passed to `close_audience`."""
-    if view is None:
-        return Audience(journal, {})
-    audience = Audience(journal, view._grants)
-    view._audiences.append(audience)
-    return audience
-
-
-def close_audience(view: StateView | None, audience: Audience) -> None:
-    if view is not None:
-        view._audiences.remove(audience)

@@ -184,7 +184,8 @@ class Simulation:
         if not isinstance(state, dict):
             raise SnapshotError(f"a {cls.__name__} snapshot must be a JSON object")
         migrate(state, cls.__name__, cls.version, cls.migrators)
-        return cls(state, catalog)._made_with(catalog)
+        simulation = cls(state, catalog)
+        return simulation._made_with(catalog)
 
     def _made_with(self, catalog: Any) -> Self:
         if self.catalog is not catalog:  # The game's `__init__` has made something else of it.
@@ -267,5 +268,5 @@ def discard(simulation: Simulation, heir: Simulation | None = None) -> None:
     """Free the state now, whatever cycle or traceback holds the object. `heir` gets its counts."""
     attributes = vars(simulation)
     if heir is not None and "_played_ticks" in attributes:
-        heir._played_ticks, heir._skipped_ticks = simulation._take_tick_counts()
+        vars(heir).update({name: attributes[name] for name in ("_played_ticks", "_skipped_ticks")})
     attributes.clear()

@@ -37,12 +37,31 @@ class _Stop(NamedTuple):
 _stops: dict[str, _Stop] = {}
 
 
+class _SharedClock:
+    """The rooms' clock, which real time and a test's `advance` take turns to move."""
+
+    def __init__(self) -> None:
+        self.manual = ManualClock()
+        self._turning = asyncio.Lock()
+
+    async def advance(self, seconds: float) -> None:
+        async with self._turning:
+            await self.manual.advance(seconds)
+
+    async def follow_real_time(self) -> None:
+        while True:
+            before = time.monotonic()
+            await asyncio.sleep(_FLOW_SECONDS)
+            await self.advance(time.monotonic() - before)
+
+
 class BootedServer:
-    def __init__(self, server: Server, url: str, clock: ManualClock) -> None:
+    """What `boot` gives: a running server, its clients, and a way to let time pass."""
+
+    def __init__(self, server: Server, url: str, clock: _SharedClock) -> None:
         self.server = server
         self.url = url
         self._clock = clock
-        self._turning = asyncio.Lock()
         self._session = open_session()
         self._clients: list[GameClient] = []
 
@@ -56,7 +75,7 @@ class BootedServer:
         if not 0 <= seconds < math.inf:
             raise ValueError(f"advance takes a finite number of seconds, 0 or more, not {seconds}")
         await self._deliver()
-        await self._turn(seconds)
+        await self._clock.advance(seconds)
         if durable := self.server.matchmaker.durable:
             await durable.rooms.skip(seconds)
         await self._deliver()
@@ -64,17 +83,8 @@ class BootedServer:
     async def _deliver(self) -> None:
         await asyncio.gather(*(room.ping() for client in self._clients for room in client.rooms))
 
-    async def _turn(self, seconds: float) -> None:
-        async with self._turning:
-            await self._clock.advance(seconds)
-
-    async def _follow_real_time(self) -> None:
-        while True:
-            before = time.monotonic()
-            await asyncio.sleep(_FLOW_SECONDS)
-            await self._turn(time.monotonic() - before)
-
-    async def _close(self) -> None:
+    async def close_clients(self) -> None:
+        """`boot` calls this once the server has stopped."""
         await asyncio.gather(*(client.close() for client in self._clients))
         await self._session.close()
 
@@ -107,18 +117,18 @@ async def boot(
         raise TypeError(f"boot takes the Server on which your rooms are defined, not {server!r}")
     if isinstance(db := settings.get("db"), Path):
         settings["db"] = str(db)
-    clock = ManualClock()
+    clock = _SharedClock()
     chosen = resolve(server.settings, _FOR_TESTS | settings, {})
     async with (
         _game_clock(chosen, frozen) as game_clock,
         AsyncExitStack() as after_stopping,
-        running(server, chosen, clock, game_clock) as service,
+        running(server, chosen, clock.manual, game_clock) as service,
     ):
         booted = BootedServer(server, service.url, clock)
-        after_stopping.push_async_callback(booted._close)
+        after_stopping.push_async_callback(booted.close_clients)
 
         def let_time_flow() -> None:
-            after_stopping.callback(asyncio.create_task(booted._follow_real_time()).cancel)
+            after_stopping.callback(asyncio.create_task(clock.follow_real_time()).cancel)
 
         if not frozen:
             let_time_flow()

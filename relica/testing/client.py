@@ -119,7 +119,7 @@ class GameClient:
             max_msg_size=0,
         )
         room = JoinedRoom(socket, reservation, self.rooms)
-        await room._joined()
+        await room.until_joined()
         return room
 
     async def _matchmake(self, method: str, target: str, options: Options) -> Any:

@@ -29,11 +29,15 @@ class ServerError(Exception):
 
 
 class Message(NamedTuple):
+    """Something that the room sent."""
+
     type: MessageType
     payload: Any
 
 
 class JoinedRoom:
+    """One client's connection to a room, like `Room` in the Colyseus SDKs."""
+
     def __init__(
         self,
         socket: aiohttp.ClientWebSocketResponse,
@@ -139,7 +143,8 @@ class JoinedRoom:
 
     # Inside.
 
-    async def _joined(self) -> None:
+    async def until_joined(self) -> None:
+        """The client waits for this before it hands the room over."""
         try:
             await self._until(lambda: self._ready, "the join")
         except BaseException:

@@ -1,7 +1,7 @@
 import pytest
 
 from relica.games.hunt.carry import RESTED
-from relica.games.hunt.samples import sample_hero
+from relica.games.hunt.parties import sample_hero
 from relica.sim import Command, Refused
 from tests.support.hunts import START_MS, edited, frozen_catalog, join, of_kind, open_hunt
 

@@ -5,7 +5,7 @@ from itertools import product
 from relica.games.hunt.content_files import bundled_catalog
 from relica.games.hunt.heroes import check_gear, hero_stats, level_for_xp, unlocked_zones
 from relica.games.hunt.items import build_item, describe_item
-from relica.games.hunt.samples import sample_hero
+from relica.games.hunt.parties import sample_hero
 from relica.sim import rng
 from tests.support.hunts import frozen_catalog, join, open_hunt
 

@@ -11,7 +11,8 @@ import pytest
 from relica.games.hunt import hunt_engine, probe, restore_hunt, sample_hunt
 from relica.games.hunt.clocks import deadlines
 from relica.games.hunt.content_files import bundled_catalog
-from relica.games.hunt.samples import busy_commands, fight_hash, sample_hero
+from relica.games.hunt.parties import busy_commands, sample_hero
+from relica.games.hunt.samples import fight_hash
 from relica.sim import Command, rng
 from tests.support.hunts import (
     BOUNDS,

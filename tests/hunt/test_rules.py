@@ -9,7 +9,7 @@ import pytest
 from relica.games.hunt import Catalog, sample_hunt, views
 from relica.games.hunt.carry import RESTED
 from relica.games.hunt.content_files import bundled_catalog
-from relica.games.hunt.samples import sample_hero
+from relica.games.hunt.parties import sample_hero
 from relica.sim import FOREVER, Command
 from tests.support.hunts import (
     EVENT_KINDS,

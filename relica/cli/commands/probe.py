@@ -5,6 +5,8 @@ import typer
 
 
 class Engine(StrEnum):
+    """The hunt's two engines."""
+
     compiled = "compiled"
     reference = "reference"
 

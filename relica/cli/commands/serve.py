@@ -1,12 +1,11 @@
 import importlib
 import inspect
 import os
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from relica.cli.servers import ServerName, load_server
+from relica.cli.servers import Content, ServerName, load_server
 from relica.errors import SetupError
 from relica.settings import TABLE, Setting, resolve
 
@@ -15,10 +14,7 @@ _MAIN_FLAGS = ("host", "port", "db", "workers", "speed")
 
 def serve(
     server: ServerName = None,
-    content: Annotated[
-        Path | None,
-        typer.Option(envvar="RELICA_CONTENT", help="A folder of content for the bundled games."),
-    ] = None,
+    content: Content = None,
     **flags: Any,
 ) -> None:
     """Serve rooms until SIGTERM or Ctrl-C. Each flag has a variable: RELICA_PORT for --port."""

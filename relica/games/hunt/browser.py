@@ -3,8 +3,8 @@
 from relica.games.hunt.catalog import Catalog
 from relica.games.hunt.constants import Row
 from relica.games.hunt.content_files import read_content
+from relica.games.hunt.parties import sample_hero
 from relica.games.hunt.reference import ReferenceHunt
-from relica.games.hunt.samples import sample_hero
 from relica.sim import Command, rng
 from relica.sim.framing import Framer
 from relica.sim.runner import Runner

@@ -6,6 +6,8 @@ from relica.sim import Simulation
 
 
 class Fight(Simulation):
+    """A hunt's state and catalog, as the rules see them."""
+
     catalog: Catalog
 
     @property

@@ -9,6 +9,7 @@ from relica.games.hunt.commands import apply_command
 from relica.games.hunt.constants import Row
 from relica.games.hunt.fight import Fight
 from relica.games.hunt.heroes import checked
+from relica.games.hunt.parties import busy_sample
 from relica.games.hunt.shapes import record, reference
 from relica.games.hunt.state import VERSION, add_full_rules, check_state
 from relica.games.hunt.views import hero_summary, view_rows
@@ -32,8 +33,6 @@ class Hunt(Simulation):
 
     @classmethod
     def sample(cls, seed: int) -> Sample:
-        from relica.games.hunt.samples import busy_sample
-
         return busy_sample(seed)
 
     def hero_status(self, hero_id: str) -> Row | None:
@@ -46,6 +45,8 @@ class Hunt(Simulation):
 
 
 class ReferenceHunt(Hunt, Fight):
+    """The hunt in plain Python, which defines the rules."""
+
     @classmethod
     def restore(cls, snapshot: Row | bytes, catalog: Any = None) -> Self:
         hunt = super().restore(snapshot, catalog)

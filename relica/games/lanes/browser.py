@@ -29,6 +29,8 @@ def _frame(simulation: Simulation, events: list[Event]) -> dict[str, Any]:
 
 
 class _Online:
+    """A page's copy of a match that a server referees."""
+
     follower: Follower
 
     def sync(self, state: str) -> list[Any]:

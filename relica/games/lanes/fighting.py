@@ -14,6 +14,8 @@ Soldier = dict[str, Any]
 
 
 class Foe(NamedTuple):
+    """An enemy unit, as a target."""
+
     distance: int
     """From the castle that it is marching on."""
 

@@ -6,16 +6,17 @@ from typing import Any, ClassVar
 
 from aiohttp import hdrs, web
 
-from relica import LockstepRoom, Server
+from relica import Crowd, LockstepRoom, Server
 from relica.games.lanes import rules
 from relica.games.lanes.bot import decide
 from relica.games.lanes.siege import Siege
-from relica.rooms import Crowd
 from relica.sim import TICKS_PER_SECOND
 from relica.sim.lockstep import Follower
 
 
 class LanesRoom(LockstepRoom):
+    """A lockstep match of Lanes."""
+
     simulation = Siege
     commands: ClassVar[Mapping[str, Any]] = {"spawn": str, "mine": None, "resign": None}
     bot = decide

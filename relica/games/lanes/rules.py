@@ -9,6 +9,8 @@ PLAYERS = ("0", "1")
 
 
 class Kind(NamedTuple):
+    """A kind of unit: what it costs and how it fights."""
+
     cost: int
     hp: int
     damage: int

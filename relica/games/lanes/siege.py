@@ -12,6 +12,8 @@ _COIN = TICKS_PER_SECOND
 
 
 class Siege(Simulation):
+    """The rules of Lanes: two castles send units at each other."""
+
     def on_create(self, options: Any) -> None:
         castle = {"hp": rules.CASTLE_HP, "purse": rules.START_GOLD * _COIN, "mines": 0}
         self.state["castles"] = [{**castle, "ready_tick": 0} for _ in rules.PLAYERS]

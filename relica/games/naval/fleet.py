@@ -21,6 +21,8 @@ _SPACING = 170 * METRE
 
 
 class Ship(TypedDict):
+    """One ship in a battle's state."""
+
     id: int
     kind: str
     side: int

@@ -12,6 +12,8 @@ SEEDS = range(10)
 
 
 class Duel(NamedTuple):
+    """How a fight between two computer captains went."""
+
     winner: int | None
     first_hit_seconds: int
     seconds: int

@@ -8,25 +8,30 @@ from typing import Any, ClassVar, Literal
 from aiohttp import web
 from msgspec import Struct, field
 
-from relica import HostedRoom, Server
+from relica import Crowd, HostedRoom, Server
 from relica.games.naval import rules
 from relica.games.naval.battle import Battle
 from relica.games.naval.fleet import roster
 from relica.games.naval.samples import mixed_fleets
-from relica.rooms import Crowd
 from relica.server import json_response
 
 
 class Entry(Struct, forbid_unknown_fields=True):
+    """One ship in the host's line-up."""
+
     kind: str = field(name="class")
     side: int
 
 
 class Setup(Struct, forbid_unknown_fields=True):
+    """The ships that the host chooses for a battle."""
+
     ships: list[Entry]
 
 
 class NavalRoom(HostedRoom):
+    """A lobby in which captains take ships, and then their battle."""
+
     simulation = Battle
     setup = Setup
     commands: ClassVar[Mapping[str, Any]] = {

@@ -22,6 +22,8 @@ FURLED, BATTLE_SAIL, FULL_SAIL = range(3)
 
 
 class ShipClass(NamedTuple):
+    """The figures that all ships of one class share."""
+
     title: str
     summary: str
     length: int

@@ -17,6 +17,8 @@ _SETTLING_SECONDS = 1
 
 
 class Trial(NamedTuple):
+    """What to measure, with how many, and for how long."""
+
     room_type: str
     seconds: float
     rooms: int

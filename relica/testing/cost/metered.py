@@ -24,6 +24,8 @@ _STOP_SECONDS = 10
 
 
 class Reading(NamedTuple):
+    """The server's running totals at one moment."""
+
     seconds: float
     cpu_seconds: float
     bytes_sent: int

@@ -7,6 +7,8 @@ from relica.sim.plain import child_path
 
 
 class _Missing:
+    """Stands for a key or an item that one side lacks."""
+
     def __repr__(self) -> str:
         return "missing"
 

@@ -11,16 +11,22 @@ KEPT_LINES = 50
 
 
 class Line(Schema):
+    """One thing that somebody said."""
+
     author: str = ""
     text: str = ""
 
 
 class ChatState(Schema):
+    """What every client sees: who is here, and the latest lines."""
+
     names: dict[str, str]
     lines: list[Line]
 
 
 class Chat(Room):
+    """A room in which people talk."""
+
     max_clients = 100
     state: ChatState
 

@@ -13,6 +13,8 @@ PICK_PRICE = 50
 
 
 class Mine(Simulation):
+    """The rules: miners dig for gold, whether or not anyone watches."""
+
     effects = ("gold", "gem")
 
     def on_create(self, options: Any) -> None:
@@ -39,6 +41,8 @@ class Mine(Simulation):
 
 
 class MineRoom(DurableRoom):
+    """Keeps a mine running, and pays what it yields."""
+
     simulation = Mine
     commands = {"buy_pick": None}
 

@@ -18,6 +18,8 @@ def places(setup: Any) -> dict[str, str]:
 
 
 class Tug(Simulation):
+    """The rules of a tug of war."""
+
     def on_create(self, options: Any) -> None:
         self.state["lead"] = 0
         self.state["pullers"] = {
@@ -65,10 +67,14 @@ class Tug(Simulation):
 
 
 class Setup(Struct, forbid_unknown_fields=True):
+    """What the host chooses for a match."""
+
     team_size: Annotated[int, Meta(ge=1, le=4)] = 2
 
 
 class TugRoom(HostedRoom):
+    """A lobby in which teams form, and then their match."""
+
     simulation = Tug
     setup = Setup
     commands = {"pull": None}

@@ -35,6 +35,8 @@ class Build(NamedTuple):
 
 
 class Arena:
+    """Plays builds in zones without levelling, so that their results compare."""
+
     def __init__(self, content: Row, par: Par, loads: int, seed: int = 0) -> None:
         rules = content["rules"] | {"curves": content["rules"]["curves"] | _NO_LEVELLING}
         self.catalog = Catalog(content | {"rules": rules})

@@ -19,6 +19,8 @@ LOAD_TICKS = LOAD_SWINGS * SWING_TICKS
 
 @dataclass
 class Tally:
+    """What some fights added up to."""
+
     hero_ticks: int = 0
     fighting_ticks: float = 0
     kills: int = 0

@@ -17,16 +17,22 @@ _Curve = Annotated[list[_Point], msgspec.Meta(min_length=1)]
 
 
 class Par(msgspec.Struct, forbid_unknown_fields=True):
+    """The gear that an ordinary hero has at each level."""
+
     items: _Curve
     rarity: _Curve
 
 
 class Aims(msgspec.Struct, forbid_unknown_fields=True):
+    """What `--write` fits the constants to."""
+
     kill_ticks: _Curve
     zone_step: Annotated[float, msgspec.Meta(gt=0, le=10)]
 
 
 class Criterion(msgspec.Struct, forbid_unknown_fields=True):
+    """One thing to measure, and the range that it must stay in."""
+
     title: str
     unit: str
     min: float
@@ -37,6 +43,8 @@ class Criterion(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Design(msgspec.Struct):
+    """The contents of criteria.toml."""
+
     par: Par
     fit: Aims
     criteria: dict[str, Criterion]
@@ -44,6 +52,8 @@ class Design(msgspec.Struct):
 
 
 class Reading(NamedTuple):
+    """One measured value, such as that of one class in one zone."""
+
     subject: str
     value: float
     series: str = ""
@@ -54,6 +64,8 @@ class Reading(NamedTuple):
 
 
 class Verdict(NamedTuple):
+    """A criterion with its readings."""
+
     name: str
     criterion: Criterion
     readings: list[Reading]

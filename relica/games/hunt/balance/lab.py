@@ -19,6 +19,8 @@ Measure = Callable[["Lab"], Readings]
 
 
 class Effort(NamedTuple):
+    """How many trials of each kind are played."""
+
     loads: int
     boss_loads: int
     debuts: int
@@ -30,11 +32,15 @@ FULL = Effort(loads=12, boss_loads=4, debuts=200, careers=12)
 
 
 class BossFight(NamedTuple):
+    """How long one mini-boss took, and what it cost."""
+
     ticks: int
     deaths_each: float
 
 
 class Lab:
+    """The content under test, and the trials that its measures share."""
+
     def __init__(self, content: Row, par: Par, effort: Effort) -> None:
         self.content, self.effort = content, effort
         self.catalog = Catalog(content)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, cast
 import msgspec
 from msgspec import json
 
-from relica import DurableRoom, Game, Payout, Player, Trade
+from relica import Crowd, DurableRoom, Game, Payout, Player, Trade
 from relica.games.hunt import hunt_engine
 from relica.games.hunt.compiled import compiled_dice
 from relica.games.hunt.constants import MAX_POTIONS, SEATS, Row
@@ -24,7 +24,6 @@ from relica.games.hunt.server.holdings import (
     profile_of,
 )
 from relica.games.hunt.server.loadout import loadout_in_force
-from relica.rooms import Crowd
 from relica.sim import Command, Event, Refused
 
 ROOM_NAME = "hunt"
