@@ -8,6 +8,7 @@ from relica.games.hunt import ContentError, read_content, sample_hunt
 from relica.games.hunt.balance.judge import BUNDLED_CRITERIA, MEASURES, design_of, judge
 from relica.games.hunt.balance.lab import QUICK, Effort
 from relica.games.hunt.content_files import BUNDLED_CONTENT
+from tests.balance.conftest import FIRST_MAP_ONLY, NO_CONSTANTS
 
 FEWEST = Effort(loads=1, boss_loads=1, debuts=10, careers=1)
 
@@ -76,9 +77,11 @@ def test_a_zone_where_nothing_dies_is_a_breach_and_not_a_crash(content):
 
 
 def test_results_are_the_same_every_run(content):
-    directory = content(keep="deaths.boss")
+    directory = content(FIRST_MAP_ONLY, NO_CONSTANTS, keep="deaths.boss")
+    first = verdict_on(directory)
 
-    assert verdict_on(directory) == verdict_on(directory)
+    assert any(reading.value for reading in first.readings)
+    assert verdict_on(directory) == first
 
 
 def test_a_broken_criterion_fails_the_command_and_says_where(content, simulate):

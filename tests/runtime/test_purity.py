@@ -48,6 +48,7 @@ IMPURE = {
     "the time of import": "T = time.time()  # here\nU = T + 1\ndef rule(game): return U",
     "a default made at import": "def rule(game, t=time.time()):  # here\n return t",
     "a class's value": GAME + " luck = random.random()  # here\n def view(self): self.luck",
+    "a rolled table": "T = [random.random() + n for n in (1, 2)]  # here\ndef rule(game): T",
     "a shuffled table": "T = [1, 2]\nrandom.shuffle(T)  # here\ndef rule(game): return T",
     "a value from a helper": "from util import T\ndef rule(game): return T\n--- util.py\n"
     "import os\ndef f():\n n = os.urandom(1)  # here\n return n\nT = f()",

@@ -25,6 +25,7 @@ _WRITES = [
     for kind in ("FAST", "DEREF", "GLOBAL", "NAME", "ATTR", "SUBSCR", "SLICE")
 ]
 _ENDINGS = frozenset((*_WRITES, *EXITS, "POP_TOP"))
+_NEVER = 1 << 30
 _NULL, _SLICE = object(), object()
 
 
@@ -81,12 +82,17 @@ class _Reader:
     def read(self, code: CodeType) -> list[Use]:
         at_jumps: dict[int, list[Any]] = {}
         inner: list[tuple[CodeType, int]] = []
-        last = ""
+        last, inlined_above = "", _NEVER
         for index, (name, argument, growth, self.line, _) in enumerate(operations(code)):
             if last in GOTOS or last in EXITS:
                 self.stack = at_jumps.get(index, [])
-            if last in _ENDINGS and not name.startswith("STORE_"):
-                self.statement = index
+            # Since Python 3.12 a comprehension's variables are stored in mid-statement.
+            if name == "LOAD_FAST_AND_CLEAR":
+                inlined_above = min(inlined_above, len(self.stack) - 1)
+            elif len(self.stack) <= inlined_above:
+                inlined_above = _NEVER
+                if last in _ENDINGS and not name.startswith("STORE_"):
+                    self.statement = index
             if name in JUMPS:
                 is_popped = name.startswith("POP_") or name == "FOR_ITER"
                 at_jumps[argument] = self.stack[: -1 if is_popped else None]

@@ -105,24 +105,21 @@ def audit_quiet_ticks(script: Script) -> None:
 
 def compare_skipping(script: Script) -> None:
     audit_quiet_ticks(script)
-    _compare_strides(script, "advance")
-    _compare_strides(script, "advance_unwatched")
-
-
-def _compare_strides(script: Script, method: str) -> None:
-    stepped, skipping = Run(script), Run(script)
+    stepped, watched, unwatched = Run(script), Run(script), Run(script)
     strides = itertools.cycle(_STRIDES)
     while not stepped.finished:
         if ticks := min(next(strides), stepped.free_ticks):
             events = [event for _ in range(ticks) for event in stepped.proceed().events]
-            if method == "advance_unwatched":
-                events = [event for event in events if event[0] in script.game.effects]
-            expected = replace(stepped.moment, events=events)
-            skipping.play(ticks, getattr(skipping.simulation, method))
+            effects = [event for event in events if event[0] in script.game.effects]
+            watched.play(ticks, watched.simulation.advance)
+            unwatched.play(ticks, unwatched.simulation.advance_unwatched)
         else:
-            expected = stepped.proceed()
-            skipping.proceed()
-        _same_moment(skipping, expected, f"with {method}()", "with step()")
+            events = effects = stepped.proceed().events
+            watched.proceed()
+            unwatched.proceed()
+        every, paying = (replace(stepped.moment, events=each) for each in (events, effects))
+        _same_moment(watched, every, "with advance()", "with step()")
+        _same_moment(unwatched, paying, "with advance_unwatched()", "with step()")
 
 
 def _view(run: Run, simulation: Simulation) -> View:
