@@ -11,6 +11,8 @@ from relica.sim import delta as reference
 ENCODERS = 1_000
 COMPILED_BUDGET_BYTES = 1_000
 
+pytestmark = pytest.mark.benchmark(max_time=0.05)
+
 
 @pytest.fixture(params=[reference, compiled], ids=["reference", "compiled"])
 def engine(request):

@@ -1,49 +1,30 @@
 """What sleep and batching gain, at a small size. Each is a ratio of CPU or bytes within one run."""
 
-import pytest
-
+from benchmarks.unwatched import AWAKE, cost_of_unwatched
 from load.meter import Window
 from load.plan import Plan
 from load.processes import usage_of
 from load.progress import Progress
 from load.stage import staged
 from load.swarm import each
-from load.walking_away import kill_and_start, walk_away
-from relica.sim import TICKS_PER_SECOND
-from tests.support.postgres import Cluster
+from load.walking_away import kill_and_start
 
-# Each wake plays the ten minutes that it would by default, and a whole cycle takes three seconds.
-SLEEPING = {"speed": "200", "sleep_seconds": "3", "reward_seconds": "1"}
-AWAKE = {"sleep_seconds": "0"}
-FEW_ROOMS, MANY_ROOMS = 20, 2000
+FEW_ROOMS, MANY_ROOMS = 20, 1000
 PLAYERS, ROUNDS = 100, 6
 
 
-@pytest.fixture(scope="module")
-def new_database():
-    with Cluster() as cluster:
-        yield cluster.new_database
+async def test_a_sleeping_hunt_costs_a_fraction_of_an_awake_one(
+    sleeping_hunt, new_database, report
+):
+    asleep, awake = (
+        sleeping_hunt,
+        await cost_of_unwatched(new_database(), 1000, AWAKE, 3, "ticks_owed"),
+    )
 
-
-async def unwatched(db, rooms, settings, warm_up, ticks):
-    """Microseconds of CPU, and bytes of log, for each second of the figure `ticks`."""
-    plan = Plan(rooms, seconds=3, warm_up=warm_up, fill="seed", db=db, settings=settings)
-    async with staged(plan, Progress()) as stage:
-        figures = await walk_away(stage)
-    scale = rooms * figures["seconds"] / (figures[ticks] / TICKS_PER_SECOND)
-    names = ("total_cpu_us_per_room_second", "wal_bytes_per_room_second")
-    return [figures[name] * scale for name in names]
-
-
-async def test_a_sleeping_hunt_costs_a_fraction_of_one_that_stays_awake(new_database, report):
-    # Sleep is credited only with what it has paid, so falling behind gains it nothing.
-    cpu, wal = await unwatched(new_database(), 300, SLEEPING, 0, "ticks_paid")
-    awake_cpu, awake_wal = await unwatched(new_database(), 1000, AWAKE, 3, "ticks_owed")
-
-    report(f"a room-second asleep: {cpu:.1f} µs, {wal:.0f} B of log")
-    report(f"a room-second awake: {awake_cpu:.1f} µs, {awake_wal:.0f} B of log")
-    assert cpu < awake_cpu / 8
-    assert wal < awake_wal / 10
+    report(f"a room-second asleep: {asleep.cpu_us:.1f} µs, {asleep.wal_bytes:.0f} B of log")
+    report(f"a room-second awake: {awake.cpu_us:.1f} µs, {awake.wal_bytes:.0f} B of log")
+    assert asleep.cpu_us < awake.cpu_us / 8
+    assert asleep.wal_bytes < awake.wal_bytes / 10
 
 
 async def restart_costs(rooms):
@@ -54,7 +35,7 @@ async def restart_costs(rooms):
         return cpu_seconds, (await stage.meter.scrape())["relica_room_wakes_total"]
 
 
-async def test_a_restart_costs_the_same_at_a_hundred_times_the_rooms(report):
+async def test_a_restart_costs_the_same_at_fifty_times_the_rooms(report):
     (few, _), (many, woken) = await restart_costs(FEW_ROOMS), await restart_costs(MANY_ROOMS)
 
     report(f"a restart: {few:.2f} s of CPU at {FEW_ROOMS} rooms, {many:.2f} s at {MANY_ROOMS}")

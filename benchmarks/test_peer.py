@@ -5,21 +5,19 @@ at once, each short round is compared with the other side's, and the middle rati
 """
 
 import asyncio
+from contextlib import AsyncExitStack, asynccontextmanager
 from statistics import median
 
 import pytest
 
 from benchmarks.peer import trials
-from benchmarks.peer.comparison import Comparison
-from benchmarks.peer.trials import COLYSEUS, RELICA, Pace, once
+from benchmarks.peer.trials import COLYSEUS, RELICA, Pace
 from tests.support.sdk import require_sdks
 
-HUNTS = ROOMS = 2000
+ROOMS = 2000
 WATCHERS = 500
 ROUNDS = 9
-ROUND = Pace(warm_up=1, seconds=0.4)
-# The hunts are woken 60 times as often as they would be, so that a whole sleep is soon over.
-HUNTS_PACE = Pace(warm_up=0.5, seconds=2, hunts_warm_up=1, hunts_sleep_seconds=10)
+ROUND = Pace(warm_up=1, seconds=0.3)
 
 
 @pytest.fixture
@@ -34,30 +32,33 @@ def ratio(report):
     return of
 
 
-async def at_once(our_trial, their_trial):
-    async with their_trial as theirs, our_trial as ours:
+@asynccontextmanager
+async def started(*both):
+    async with AsyncExitStack() as stack:
+        async with asyncio.TaskGroup() as group:
+            starts = [group.create_task(stack.enter_async_context(trial)) for trial in both]
+        yield [start.result() for start in starts]
+
+
+async def at_once(*both):
+    async with started(*both) as (ours, theirs):
         return [await asyncio.gather(ours(), theirs()) for _ in range(ROUNDS)]
 
 
-async def in_turns(our_trial, their_trial):
+async def in_turns(*both):
     """For work that the bots drive as fast as they can."""
-    async with their_trial as theirs, our_trial as ours:
+    async with started(*both) as (ours, theirs):
         return [(await ours(), await theirs()) for _ in range(ROUNDS)]
 
 
-async def test_a_hunt_costs_less_than_an_empty_colyseus_room(ratio):
-    with Comparison(HUNTS, WATCHERS, 0, HUNTS_PACE) as comparison:
-        ours = await comparison.hunts("walk-away", HUNTS)
-    rounds = [(ours, await once(trials.ticking(COLYSEUS, "own_timer", HUNTS, HUNTS_PACE)))]
-
-    assert ratio(f"{HUNTS} hunts", "cpu_us_per_room_second", rounds) < 1
-    assert ratio(f"{HUNTS} hunts", "rss_kb_per_room", rounds) < 1
-
-
-async def test_a_rooms_timer_costs_less_than_on_colyseus(ratio):
+async def test_a_timer_or_a_sleeping_hunt_costs_less_than_a_colyseus_timer(ratio, sleeping_hunt):
     sides = (trials.ticking(side, "own_timer", ROOMS, ROUND) for side in (RELICA, COLYSEUS))
+    rounds, figure = await at_once(*sides), "cpu_us_per_room_second"
+    beside_a_hunt = [({figure: sleeping_hunt.cpu_us}, theirs) for _, theirs in rounds]
 
-    assert ratio("a timer each", "cpu_us_per_room_second", await at_once(*sides)) < 1
+    assert ratio("a timer each", figure, rounds) < 1
+    assert ratio("a timer each", "rss_kb_per_room", rounds) < 1
+    assert ratio("a sleeping hunt, with its database", figure, beside_a_hunt) < 1
 
 
 @pytest.mark.parametrize("crowd", [1, 50])

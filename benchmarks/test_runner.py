@@ -5,35 +5,20 @@ from functools import partial
 
 import pytest
 
+from load.farm import PLOTS, Farm
 from relica.games.hunt.samples import sample_hunt
 from relica.games.naval.battle import Battle
 from relica.games.naval.samples import mixed_fleets
 from relica.runtime.running import guarded, restored
 from relica.runtime.watchdog import watchdog
-from relica.sim import Command, Simulation, rng
+from relica.sim import Command, rng
 
 ROUNDS = 10
 NEVER = 1e18
 
 
-class Farm(Simulation):
-    def on_create(self, plots):
-        self.state["gold"] = 0
-        self.state["plots"] = {
-            f"plot-{n}": {
-                "crop": "barley",
-                "ripe_tick": 1000 * n,
-                "wet": True,
-                "at": [n % 64, n // 64],
-            }
-            for n in range(plots)
-        }
-
-    def on_command(self, command):
-        self.state["gold"] += 1
-
-    def on_tick(self):
-        self.state["gold"] += 1
+def new_farm(plots):
+    return Farm.create("room", rng.seed(1), {"plots": plots})
 
 
 @pytest.fixture(autouse=True)
@@ -54,9 +39,9 @@ def fastest_microseconds(*actions, calls=1):
     return fastest
 
 
-@pytest.mark.parametrize("plots", [140, 1_350, 13_000], ids=["10KB", "100KB", "1MB"])
+@pytest.mark.parametrize("plots", PLOTS.values(), ids=PLOTS)
 def test_a_checked_save_is_cheaper_than_an_unchecked_one_in_python(plots, report):
-    farm = Farm.create("room", rng.seed(1), plots)
+    farm = new_farm(plots)
     snapshot = farm.snapshot_json()
     compiled, unchecked, quick, plain = fastest_microseconds(
         lambda: guarded(farm).save(),
@@ -74,7 +59,7 @@ def test_a_checked_save_is_cheaper_than_an_unchecked_one_in_python(plots, report
 
 
 def test_looking_at_the_clock_after_each_tick_costs_little(report):
-    farm = Farm.create("room", rng.seed(1), 0)
+    farm = new_farm(0)
     play = partial(guarded(farm).play, 1_000, watched=True, until=NEVER)
     timed, untimed = fastest_microseconds(play, partial(farm.advance, 1_000))
     report(f"a tick of one addition, in ns: {timed:.0f} with the clock, {untimed:.0f} without")
@@ -83,7 +68,7 @@ def test_looking_at_the_clock_after_each_tick_costs_little(report):
 
 def test_a_call_to_a_compiled_engine_costs_little(report):
     runner, hunt = guarded(sample_hunt(1)), sample_hunt(1)
-    farm = Farm.create("room", rng.seed(1), 0)
+    farm = new_farm(0)
     through, direct, python_tick = fastest_microseconds(
         lambda: runner.play(1, watched=False, until=NEVER),
         lambda: hunt.advance_unwatched(1),

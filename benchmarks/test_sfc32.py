@@ -1,9 +1,13 @@
 """Each round is 10,000 rolls, made the way each engine's tick loop makes them."""
 
+import pytest
+
 from relica._core.sfc32 import Generator
 from relica.sim import rng
 
 ROLLS = 10_000
+
+pytestmark = pytest.mark.benchmark(max_time=0.05)
 
 
 def roll_reference():

@@ -18,7 +18,7 @@ from relica.errors import SetupError
 from relica.settings import Settings, resolve
 
 Scenario = Literal["walk-away", "watch", "act", "churn", "reconnect", "join", "restart", "seed"]
-GameName = Literal["hunt", "reference", "mine"]
+GameName = Literal["hunt", "reference", "mine", "farm-10kb", "farm-100kb", "farm-1mb"]
 Fill = Literal["protocol", "seed"]
 
 _DB_HELP = "A SQLite file, a postgresql:// URL, or `postgresql` for a cluster of the run's own."
@@ -31,7 +31,7 @@ def main(
     rooms: Annotated[int, Option(min=1, help="Rooms that play throughout.")] = Plan.rooms,
     seconds: Annotated[float, Option(min=0.1, help=_SECONDS_HELP)] = Plan.seconds,
     warm_up: Annotated[float | None, Option(min=0, help=_WARM_UP_HELP)] = None,
-    game: Annotated[GameName, Option(help="The last two are pure Python.")] = "hunt",
+    game: Annotated[GameName, Option(help="All but the first are pure Python.")] = "hunt",
     fill: Annotated[Fill | None, Option(help="Default: seed past 100 hunts.")] = None,
     watchers: Annotated[int | None, Option(min=1, help="Default: rooms times crowd.")] = None,
     crowd: Annotated[int, Option(min=1, help="Watchers in each watched room.")] = Plan.crowd,
@@ -57,6 +57,8 @@ def main(
         raise typer.BadParameter("--seconds, --warm-up and --rate must be finite")
     if watchers and watchers > rooms * crowd:
         raise typer.BadParameter(f"{watchers} watchers do not fit {rooms} rooms of --crowd {crowd}")
+    if game.startswith("farm") and scenario in ("walk-away", "restart"):
+        raise typer.BadParameter(f"a farm pays nothing, so {scenario} could not check it")
     if scenario == "seed" and not keep and db in (None, "postgresql"):
         raise typer.BadParameter("seed needs a database that lasts: give --keep, or --db")
     plan = Plan(

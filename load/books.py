@@ -30,7 +30,7 @@ class Totals(NamedTuple):
     ticks: int
     """Those that are paid."""
     rooms_playing: int
-    """Saved lately, or asleep until a due time."""
+    """Awake, or asleep until a due time."""
 
 
 class Overdue(NamedTuple):
@@ -64,11 +64,6 @@ class Books:
                 sql = "SELECT account_id FROM players WHERE id = $1"
                 ((account,),) = await self.database.fetch(sql, person.player)
                 person.token = tokens.issue(Account(account))
-        for person in people:
-            if not person.token:
-                sql = "SELECT account_id FROM players WHERE id = $1"
-                ((account,),) = await self.database.fetch(sql, person.player)
-                person.token = tokens.issue(Account(account, None, None, None))
 
     async def gold_by_room(self) -> dict[str, int]:
         """Of a sample: the first rooms by their ids, which are random."""
@@ -80,15 +75,19 @@ class Books:
         )
         return {room: gold or 0 for room, gold in rows}
 
-    async def totals(self, saved_since_ms: int) -> Totals:
+    async def totals(self) -> Totals:
         at_ms = now_ms()
         (counts,) = await self.database.fetch(
-            """SELECT count(*), CAST(sum(tick) AS BIGINT), count(*) FILTER (
-                WHERE due_ms IS NOT NULL OR (status = 'playing' AND tick_time_ms >= $1))
-            FROM rooms WHERE ended_ms IS NULL""",
-            saved_since_ms,
+            """SELECT count(*), CAST(sum(tick) AS BIGINT),
+                count(*) FILTER (WHERE due_ms IS NOT NULL OR status = 'playing')
+            FROM rooms WHERE ended_ms IS NULL"""
         )
         return Totals(at_ms, *(count or 0 for count in counts))
+
+    async def unsaved_since(self, since_ms: int) -> set[str]:
+        """The rooms that are awake, and whose last commit is older."""
+        sql = "SELECT id FROM rooms WHERE status = 'playing' AND tick_time_ms < $1"
+        return {room_id for (room_id,) in await self.database.fetch(sql, since_ms)}
 
     async def overdue(self) -> Overdue:
         sql = "SELECT count(*), min(due_ms) FROM rooms WHERE lane IN (0, 1, 2, 3) AND due_ms < $1"

@@ -37,6 +37,8 @@ class Tally:
 
 
 class Bot(Wire):
+    """A client that checks and times what it is sent."""
+
     def __init__(self, host: str, path: str, tally: Tally) -> None:
         super().__init__(host, path)
         self.picture = Picture()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from msgspec import UNSET
 
+from load.farm import PLOTS
 from load.plan import MOST_ROOMS_BY_PROTOCOL, LoadFailed, Plan
 from load.swarm import Person, Swarm
 from relica.games.hunt.constants import SEATS
@@ -64,6 +65,10 @@ GAMES = {
     "hunt": Game("hunt", None, SEATS, _HUNT_ACTIONS),
     "reference": Game("hunt", "load.reference_hunt:server", SEATS, _HUNT_ACTIONS),
     "mine": Game("mine", "relica.cli.templates.idle.app:server", 1, [("buy_pick", UNSET)]),
+    **{
+        f"farm-{size}": Game(f"farm_{size}", "load.farm:server", 1, [("harvest", UNSET)])
+        for size in PLOTS
+    },
 }
 
 

@@ -14,6 +14,7 @@ from relica.sim import TICKS_PER_SECOND
 
 _PROBE_SECONDS = 0.02
 _SAVE_SLACK_SECONDS = 10
+_SAVE_POLL_SECONDS = 0.2
 # A hunt pays about every 15 s and a mine every 5 s, so these leave room for bad luck.
 _SECONDS_TO_BE_PAID = 60
 _LEAST_SHARE_PAID = 0.75
@@ -32,18 +33,24 @@ class _Standing(NamedTuple):
     overdue: Overdue
 
 
-async def _read_books(books: Books, plan: Plan, *, at_start: bool) -> _Standing:
+async def _read_books(books: Books, *, at_start: bool) -> _Standing:
     """How late the rooms are is read nearest to the window."""
-    # A room in memory may be starved. One that plays is saved at every checkpoint.
-    age = plan.setting("checkpoint_seconds") + plan.setting("reward_seconds") + _SAVE_SLACK_SECONDS
-    # A room that has just been woken was last saved a whole sleep ago.
-    since_ms = now_ms() - round(1000 * (age + 2 * plan.setting("sleep_seconds")))
     if at_start:
-        return _Standing(
-            await books.gold_by_room(), await books.totals(since_ms), await books.overdue()
-        )
-    overdue, totals = await books.overdue(), await books.totals(since_ms)
+        return _Standing(await books.gold_by_room(), await books.totals(), await books.overdue())
+    overdue, totals = await books.overdue(), await books.totals()
     return _Standing(await books.gold_by_room(), totals, overdue)
+
+
+async def _starved_rooms(books: Books, plan: Plan) -> int:
+    """An awake room is saved at every checkpoint. One that has just been woken soon will be."""
+    age = plan.setting("checkpoint_seconds") + plan.setting("reward_seconds") + _SAVE_SLACK_SECONDS
+    since_ms = now_ms() - round(1000 * age)
+    deadline = time.monotonic() + _LATENESS * plan.setting("reward_seconds")
+    starved = await books.unsaved_since(since_ms)
+    while starved and time.monotonic() < deadline:
+        await asyncio.sleep(_SAVE_POLL_SECONDS)
+        starved &= await books.unsaved_since(since_ms)
+    return len(starved)
 
 
 async def measure(
@@ -52,7 +59,7 @@ async def measure(
     """The figures of the time that `activity` takes. What spoils them joins `stage.problems`."""
     meter, tally, backlogs = stage.meter, stage.swarm.tally, [0.0]
     plan, books = stage.plan, meter.books
-    start = books and await _read_books(books, plan, at_start=True)
+    start = books and await _read_books(books, at_start=True)
     gc.freeze()  # A collection over thousands of bots would read as the server's lateness.
     stage.progress.begin("measuring")
     tally.seconds.clear()
@@ -72,8 +79,9 @@ async def measure(
     figures["backlog_max_rooms"] = int(max(backlogs))
     figures["rooms_faulted"] = int(window.rise("room_faults"))
     if books and start:
-        end = await _read_books(books, plan, at_start=False)
+        end = await _read_books(books, at_start=False)
         figures |= _compare(start, end) | (_dues(plan, start, end) if whole_cycles else {})
+        figures["rooms_playing"] = end.totals.rooms_playing - await _starved_rooms(books, plan)
     for label, seconds in tally.seconds.items():
         figures |= percentiles(label, seconds)
     stage.problems += doubts(stage.plan, figures)
@@ -104,7 +112,6 @@ async def _own_stalls(stage: Stage) -> None:
 def _compare(start: _Standing, end: _Standing) -> Figures:
     gains = [gold - start.gold.get(room, 0) for room, gold in end.gold.items()]
     return {
-        "rooms_playing": end.totals.rooms_playing,
         "rooms_sampled": len(gains),
         "rooms_paid": sum(gain > 0 for gain in gains),
         "gold_paid": sum(gains),

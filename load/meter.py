@@ -36,6 +36,8 @@ class Metrics:
 
 @dataclass(frozen=True)
 class Reading:
+    """Every counter at one moment."""
+
     seconds: float
     metrics: Metrics
     server: Usage
@@ -46,6 +48,8 @@ class Reading:
 
 @dataclass(frozen=True)
 class Meter:
+    """Takes readings, from the kernel if the server is the run's own."""
+
     swarm: Swarm
     token: str
     server: ServerProcess | None = None
@@ -76,6 +80,8 @@ class Meter:
 
 @dataclass(frozen=True)
 class Window:
+    """The time between two readings."""
+
     before: Reading
     after: Reading
 

@@ -8,7 +8,7 @@ from relica.sim.delta import DeltaDecoder
 
 
 class Mismatch(ValueError):
-    pass
+    """What a watcher was sent cannot be right."""
 
 
 class Picture:

@@ -18,6 +18,8 @@ class LoadFailed(Exception):
 
 @dataclass(frozen=True)
 class Plan:
+    """A run's flags."""
+
     rooms: int = MOST_ROOMS_BY_PROTOCOL
     seconds: float = 30
     warm_up: float | None = None

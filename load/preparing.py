@@ -45,7 +45,7 @@ async def prepare(location: str, plan: Plan, progress: Progress, *, resume: bool
             await _flush(database)
         sleep_seconds = plan.setting("sleep_seconds")
         await _write_mark(database, replace(mark, rooms=plan.rooms, sleep_seconds=sleep_seconds))
-        rooms = (await Books(database).totals(0)).rooms
+        rooms = (await Books(database).totals()).rooms
         if resume and rooms:
             progress.begin("moving the rooms' clocks to the present")
             await _resume(database, rooms)

@@ -21,6 +21,8 @@ _PARENT, _REAPED_USER, _REAPED_SYSTEM, _RESIDENT_PAGES = 1, 13, 14, 21
 
 
 class Usage(NamedTuple):
+    """CPU so far, and memory now."""
+
     cpu_seconds: float
     rss_bytes: float
 

@@ -32,6 +32,8 @@ class Person:
 
 
 class Swarm:
+    """Makes a run's HTTP calls, and holds its bots."""
+
     def __init__(self, url: str, session: aiohttp.ClientSession, tally: Tally) -> None:
         self.url = URL(url)
         self.session = session

@@ -23,6 +23,8 @@ def _framed(first: int, payload: bytes) -> bytes:
 
 
 class Wire(asyncio.Protocol):
+    """Turns a socket's bytes into messages for its subclass."""
+
     _transport: asyncio.Transport
 
     def __init__(self, host: str, path: str) -> None:

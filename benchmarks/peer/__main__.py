@@ -28,6 +28,8 @@ _UNITS = {
 
 
 class Part(StrEnum):
+    """A group of trials that `--only` can choose."""
+
     ROOMS = auto()
     MESSAGES = auto()
     JOINS = auto()

@@ -18,6 +18,8 @@ _WARMING_ROUNDS = 4
 
 
 class Row(NamedTuple):
+    """One figure of both servers."""
+
     figure: str
     relica_runs: str
     colyseus_runs: str
@@ -26,6 +28,8 @@ class Row(NamedTuple):
 
 
 class Side(NamedTuple):
+    """What one server ran, and what that cost."""
+
     runs: str
     figures: Figures
 
@@ -43,32 +47,28 @@ class Comparison(ExitStack):
         self._rooms, self._watchers, self._joins, self._pace = rooms, watchers, joins, pace
         self._folders: dict[int, Path] = {}
 
-    async def hunts(self, scenario: str, rooms: int, **more: Any) -> Figures:
+    async def _hunts(self, scenario: str, rooms: int, **more: Any) -> Figures:
         """On SQLite, so that the database's work is in the process that is measured."""
         if rooms not in self._folders:
             folder = self.enter_context(TemporaryDirectory(prefix="relica-peer-"))
             self._folders[rooms] = Path(folder)
-        sleep_seconds = self._pace.hunts_sleep_seconds
-        settings = {} if sleep_seconds is None else {"sleep_seconds": str(sleep_seconds)}
         plan = Plan(
             rooms=rooms,
             seconds=self._pace.seconds / (3 if scenario == "join" else 1),  # Only a baseline there.
-            warm_up=self._pace.hunts_warm_up,
             fill="seed",
             keep=self._folders[rooms],
-            settings={**SETTINGS, **settings},
+            settings=SETTINGS,
             **more,
         )
         return await trusted(scenario, plan)
 
     async def rooms(self) -> AsyncIterator[Row]:
         rooms, pace = self._rooms, self._pace
-        hunts = Side(f"{rooms:,} hunts", await self.hunts("walk-away", rooms))
         for timer, case in (("own_timer", "a timer each"), ("shared_timer", "one shared timer")):
             runs = f"{rooms:,} empty rooms, {case}"
             theirs = Side(runs, await once(trials.ticking(COLYSEUS, timer, rooms, pace)))
             alike = Side(runs, await once(trials.ticking(RELICA, timer, rooms, pace)))
-            for row in (*_rows(hunts, theirs), *_rows(alike, theirs)):
+            for row in _rows(alike, theirs):
                 yield row
 
     async def messages(self) -> AsyncIterator[Row]:
@@ -78,7 +78,7 @@ class Comparison(ExitStack):
             theirs = Side(runs, await once(trials.messages(COLYSEUS, watchers, crowd, pace)))
             sides = [Side(runs, await once(trials.messages(RELICA, watchers, crowd, pace)))]
             if crowd == 1:
-                watched = await self.hunts("watch", watchers)
+                watched = await self._hunts("watch", watchers)
                 sides.append(Side(f"{watchers:,} watchers, 1 to a hunt", watched))
             for ours in sides:
                 for row in _rows(ours, theirs):
@@ -90,7 +90,7 @@ class Comparison(ExitStack):
             runs = f"{rooms:,} open rooms"
             theirs = Side(runs, await once(trials.joins(COLYSEUS, rooms, *counts)))
             alike = Side(runs, await once(trials.joins(RELICA, rooms, *counts)))
-            figures = await self.hunts("join", rooms, joins=self._joins)
+            figures = await self._hunts("join", rooms, joins=self._joins)
             hunts = Side(f"{rooms:,} full hunts", figures)
             for row in (*_rows(alike, theirs), *_rows(hunts, theirs)):
                 yield row

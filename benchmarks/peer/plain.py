@@ -16,16 +16,22 @@ TALK_MS = 100
 
 
 class Plain(Room):
+    """A room that only seats people."""
+
     auto_dispose = False
     max_clients = 4
 
 
 class Talking(Room):
+    """A room that broadcasts ten times a second."""
+
     def on_create(self, options: Any) -> None:
         self.set_simulation_interval(lambda _: self.broadcast("talk", PAYLOAD), TALK_MS)
 
 
 class Game:
+    """The least that a tick can do."""
+
     ticks = 0
 
     def tick(self, delta_ms: float) -> None:

@@ -32,13 +32,15 @@ _TALKS_PER_SECOND = 10
 
 
 class Pace(NamedTuple):
+    """The wait before a trial's first round, and the length of each."""
+
     warm_up: float
     seconds: float
-    hunts_warm_up: float | None = None  # By default, until they write checkpoints steadily.
-    hunts_sleep_seconds: float | None = None  # Unwatched hunts are measured for a whole sleep.
 
 
 class Stopwatch:
+    """A server's CPU time, and the wall's, from when it is made."""
+
     def __init__(self, server: ServerProcess) -> None:
         self._pid = server.pid
         self._cpu_seconds = usage_of(server.pid).cpu_seconds

@@ -9,6 +9,8 @@ from relica.schema import Private, Schema, StateView, float32, uint16
 
 
 class Entity(Schema):
+    """Something that all can see."""
+
     name: str
     x: float32
     y: float32
@@ -16,16 +18,22 @@ class Entity(Schema):
 
 
 class Hero(Schema):
+    """Its gold is for its own view alone."""
+
     x: float32
     gold: Annotated[int, Private()]
 
 
 class World(Schema):
+    """The state of the workloads that have no views."""
+
     entities: dict[str, Entity]
     log: list[str]
 
 
 class SecretWorld(Schema):
+    """The state of the workload that has."""
+
     heroes: dict[str, Hero]
 
 

@@ -12,6 +12,7 @@ from relica.durable.rules import Rules
 from relica.runtime.running import guarded
 from relica.runtime.watchdog import watched_call
 from relica.sim import Command, Event, Refused, Simulation, View
+from relica.sim.simulation import take_tick_counts
 from relica.store.records import EntryKind, JournalEntry
 
 logger = logging.getLogger("relica.durable")
@@ -90,7 +91,7 @@ class Progress:
         return self._runner.save()
 
     def take_tick_counts(self) -> tuple[int, int]:
-        return self.simulation._take_tick_counts()
+        return take_tick_counts(self._runner.simulation)
 
     def play(
         self,

@@ -264,6 +264,11 @@ def restore_like(simulation: Simulation, snapshot: bytes) -> Simulation:
     return type(simulation).restore(snapshot, catalog)
 
 
+def take_tick_counts(simulation: Simulation) -> tuple[int, int]:
+    """How many ticks it has played and skipped since it was last asked."""
+    return simulation._take_tick_counts()
+
+
 def discard(simulation: Simulation, heir: Simulation | None = None) -> None:
     """Free the state now, whatever cycle or traceback holds the object. `heir` gets its counts."""
     attributes = vars(simulation)

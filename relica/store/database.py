@@ -4,7 +4,6 @@ SQL is written once, in what the two have in common, with `$1` placeholders. It 
 the database as written.
 """
 
-import sqlite3
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
@@ -29,15 +28,6 @@ class StatementTooSlow(Exception):
             f"a statement of payout.execute was stopped after {seconds:g} s, "
             f"half of db_timeout_seconds: {sql}"
         )
-
-
-def is_duplicate(error: Exception) -> bool:
-    """Whether a statement failed on a primary key or a unique index."""
-    unique = (sqlite3.SQLITE_CONSTRAINT_UNIQUE, sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY)
-    return (
-        getattr(error, "sqlstate", None) == "23505"
-        or getattr(error, "sqlite_errorcode", None) in unique
-    )
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,8 @@ class Player:
 
 @dataclass(frozen=True)
 class Item:
+    """Something that a room gave a player."""
+
     id: str
     found_ms: int
     data: Any

@@ -8,7 +8,7 @@ import uuid
 import pytest
 
 from relica.store import StoreUnavailable, open_database
-from relica.store.database import Batch, StatementTooSlow, is_duplicate
+from relica.store.database import Batch, StatementTooSlow
 from relica.store.migrations import migrate_game
 
 pytestmark = pytest.mark.filterwarnings("error::DeprecationWarning")
@@ -58,7 +58,6 @@ async def test_a_mistake_is_the_statements_own_and_never_an_outage(database):
                 await transaction.execute("DELETE FROM notes WHERE a = 'none'")
                 await transaction.execute_many(sql, [params])
         assert not isinstance(alone.value, StoreUnavailable), sql
-        assert is_duplicate(alone.value) == sql.startswith("INSERT")
     assert await database.fetch("SELECT a FROM notes") == [("taken",)]
 
 

@@ -201,10 +201,16 @@ class Connection(Transaction):
         )
         return [name for (name,) in tables]
 
-    async def copy_into(self, other: "Connection") -> None:
+    async def copy(self, path: str) -> "Connection":
         """All of the database, as it is at one moment."""
+        other = Connection(path)
         async with self._turn:
-            await self._run(lambda: self._sqlite.backup(other._sqlite))
+            await self._run(lambda: other.fill_from(self._sqlite))
+        return other
+
+    def fill_from(self, source: sqlite3.Connection) -> None:
+        """On the source's thread, before any other use."""
+        source.backup(self._sqlite)
 
     async def lock_schema(self) -> None:
         """The write transaction is the lock."""

@@ -87,8 +87,7 @@ class SqliteDatabase(Database):
                 f"a private copy of {self.name} needs {2 * size // 10**6 + 1} MB free in {folder}; "
                 "set TMPDIR to a folder that has it"
             )
-        only = Connection("")
-        await self._reader.copy_into(only)
+        only = await self._reader.copy("")
         return SqliteDatabase(self.name, only, only)
 
     def transaction(self) -> AbstractAsyncContextManager[Transaction]:

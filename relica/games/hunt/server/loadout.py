@@ -17,6 +17,8 @@ _RETIRED_PRICE = 1
 
 @dataclass(frozen=True)
 class Loadout:
+    """The class, talents and gear with which a hero fights."""
+
     hero_class: str
     talents: dict[str, int]
     gear: list[Row]

@@ -34,23 +34,33 @@ _SAVE_CARRY = """INSERT INTO hunt_carries VALUES ($1, $2)
 
 
 class JoinOptions(msgspec.Struct, rename="camel"):
+    """Which hero a client brings, and where to."""
+
     hero_id: str | None = None
     zone: str | None = None
 
 
 class Drink(msgspec.Struct, forbid_unknown_fields=True):
+    """The `potion` command. By default, the belt's first that heals."""
+
     potion: str | None = None
 
 
 class OpenChest(msgspec.Struct, forbid_unknown_fields=True):
+    """The `chest` command."""
+
     all: bool = False
 
 
 class Rejoin(msgspec.Struct, forbid_unknown_fields=True):
+    """The `rejoin` command: leave camp now, or set the standing order to."""
+
     auto: bool | None = None
 
 
 class HuntRoom(DurableRoom):
+    """A portal for four heroes. `hunt_room` gives it an engine and content."""
+
     commands: ClassVar = {"potion": Drink, "chest": OpenChest, "rejoin": Rejoin}
     max_players = SEATS
     spectators = True

@@ -30,41 +30,55 @@ _Id = Annotated[str, Meta(max_length=200)]
 
 
 class _Body(Struct, forbid_unknown_fields=True, rename="camel"):
-    pass
+    """A request's JSON."""
 
 
 class NewHero(_Body):
+    """A hero to make. By default, of the catalog's first class."""
+
     name: Annotated[str, Meta(max_length=1000)]
     hero_class: str | None = field(default=None, name="class")
 
 
 class OneItem(_Body):
+    """An item to put on or take off."""
+
     item_id: _Id
 
 
 class Sale(_Body):
+    """Items to sell."""
+
     item_ids: Annotated[list[_Id], Meta(min_length=1, max_length=MAX_ITEMS_AT_ONCE)]
     key: str | None = None
 
 
 class Purchase(_Body):
+    """Potions to buy."""
+
     potion: str
     count: Annotated[int, Meta(ge=1, le=MAX_POTIONS)] = 1
     key: str | None = None
 
 
 class Talents(_Body):
+    """A hero's whole choice of ranks."""
+
     talents: dict[
         Annotated[str, Meta(pattern=r"\A[a-z0-9_]{1,32}\Z")], Annotated[int, Meta(ge=0, le=100)]
     ]
 
 
 class PageQuery(Struct):
+    """Which page of a bag to show."""
+
     limit: Annotated[int, Meta(ge=1, le=MAX_ITEMS_AT_ONCE)] = 50
     cursor: str = ""
 
 
 class HuntRoutes:
+    """The handlers of `/api`."""
+
     def __init__(self, server: Server, catalog: Catalog) -> None:
         self._server = server
         self._catalog_json = msgspec.json.encode(catalog.describe())
