@@ -6,7 +6,7 @@ import sys
 from load.games import Game
 from load.processes import ROOT, relica_environment
 from relica.cli.servers import load_games
-from relica.durable.audit import Audit
+from relica.durable.admin.audit import Audit
 from relica.store import Database
 
 _SAMPLE = 1000

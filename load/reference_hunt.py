@@ -8,4 +8,4 @@ from relica.games.hunt.server import add_hunt
 
 server = Server()
 add_hunt(server)
-cast(type[DurableRoom], server.definitions["hunt"][0]).simulation = hunt_engine("reference")
+cast(type[DurableRoom], server.definitions["hunt"].room_class).simulation = hunt_engine("reference")

@@ -6,28 +6,23 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from relica.durable.game import Game
     from relica.durable.payout import Payout
+    from relica.durable.serving.room import DurableRoom
     from relica.durable.trade import Trade
     from relica.errors import SetupError
-    from relica.rooms import (
-        Client,
-        Context,
-        Crowd,
-        LobbyRoom,
-        MatchmakeError,
-        Matchmaker,
-        Presence,
-        QueueRoom,
-        ReconnectionExpired,
-        RelayRoom,
-        Reservation,
-        Room,
-        Step,
-        Timer,
-        message,
-    )
-    from relica.rooms.durable.room import DurableRoom
-    from relica.rooms.hosted.room import HostedRoom
-    from relica.rooms.lockstep.room import LockstepRoom
+    from relica.hosted.room import HostedRoom
+    from relica.lockstep.room import LockstepRoom
+    from relica.ready_made.lobby import LobbyRoom
+    from relica.ready_made.queue import QueueRoom
+    from relica.ready_made.relay import RelayRoom
+    from relica.rooms.client import Client
+    from relica.rooms.crowd import Crowd
+    from relica.rooms.errors import MatchmakeError, ReconnectionExpired
+    from relica.rooms.messages import message
+    from relica.rooms.presence import Presence
+    from relica.rooms.reservation import Reservation
+    from relica.rooms.room import Matchmaker, Room
+    from relica.rooms.timers import Step, Timer
+    from relica.rooms.transport import Context
     from relica.server import Server, Settings
     from relica.sim import Refused
     from relica.store import StoreUnavailable
@@ -65,21 +60,35 @@ __all__ = [
 ]
 
 # Loaded on first use, so that a browser can import a simulation without aiohttp or an extension.
-# A name that is not here comes from `relica.rooms`.
 _HOMES = {
-    "DurableRoom": "rooms.durable.room",
+    "Client": "rooms.client",
+    "Context": "rooms.transport",
+    "Crowd": "rooms.crowd",
+    "DurableRoom": "durable.serving.room",
     "Game": "durable.game",
-    "HostedRoom": "rooms.hosted.room",
+    "HostedRoom": "hosted.room",
     "Item": "store.players",
-    "LockstepRoom": "rooms.lockstep.room",
+    "LobbyRoom": "ready_made.lobby",
+    "LockstepRoom": "lockstep.room",
+    "MatchmakeError": "rooms.errors",
+    "Matchmaker": "rooms.room",
     "Payout": "durable.payout",
     "Player": "store.players",
+    "Presence": "rooms.presence",
+    "QueueRoom": "ready_made.queue",
+    "ReconnectionExpired": "rooms.errors",
     "Refused": "sim",
+    "RelayRoom": "ready_made.relay",
+    "Reservation": "rooms.reservation",
+    "Room": "rooms.room",
     "Server": "server",
     "Settings": "server",
     "SetupError": "errors",
+    "Step": "rooms.timers",
     "StoreUnavailable": "store",
+    "Timer": "rooms.timers",
     "Trade": "durable.trade",
+    "message": "rooms.messages",
 }
 
 
@@ -92,4 +101,4 @@ if not TYPE_CHECKING:
     def __getattr__(name):
         if name not in __all__:
             raise AttributeError(f"module 'relica' has no attribute {name!r}")
-        return getattr(import_module(f"relica.{_HOMES.get(name, 'rooms')}"), name)
+        return getattr(import_module(f"relica.{_HOMES[name]}"), name)

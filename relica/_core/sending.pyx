@@ -51,7 +51,7 @@ def deliver(bytes data not None, clients):
     """Gives one packet to each client. Any of them may leave meanwhile."""
     cdef Packet packet = Packet.__new__(Packet, data)
     for client in tuple(clients):
-        client._deliver(packet)
+        client.deliver(packet)
 
 
 cdef class SentTotals:

@@ -1,7 +1,7 @@
 """`server.accounts`."""
 
 import re
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
@@ -13,7 +13,7 @@ from relica.accounts.service import AccountService
 from relica.accounts.users import User
 from relica.durable.game import Game
 from relica.errors import SetupError
-from relica.rooms import Matchmaker
+from relica.rooms.sign_ins import SignIns
 from relica.settings import Settings
 from relica.store import Database
 
@@ -88,10 +88,15 @@ class Accounts:
 
     @asynccontextmanager
     async def serving(
-        self, settings: Settings, db: Database, matchmaker: Matchmaker, games: Mapping[str, Game]
+        self,
+        settings: Settings,
+        db: Database,
+        keys: Sequence[str],
+        sign_ins: SignIns,
+        games: Mapping[str, Game],
     ) -> AsyncIterator[AccountService]:
         """Internal."""
-        service = AccountService(settings, db, matchmaker, games, self.hooks)
+        service = AccountService(settings, db, keys, sign_ins, games, self.hooks)
         async with service.running():
             self._service = service
             try:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
@@ -17,7 +17,7 @@ from relica.accounts.passwords import Passwords
 from relica.accounts.popups import Popups
 from relica.accounts.tokens import Tokens
 from relica.durable.game import Game
-from relica.rooms import Matchmaker
+from relica.rooms.sign_ins import SignIns
 from relica.settings import Settings
 from relica.store import Database, StoreUnavailable
 from relica.store.accounts import Account, now_ms
@@ -40,22 +40,22 @@ class AccountService:
         self,
         settings: Settings,
         db: Database,
-        matchmaker: Matchmaker,
+        keys: Sequence[str],
+        sign_ins: SignIns,
         games: Mapping[str, Game],
         hooks: AccountHooks,
     ) -> None:
-        self._sign_ins = matchmaker.sign_ins
+        self.sign_ins = sign_ins
         self._passwords = Passwords()
         self._games = games
         self._hooks = hooks
         self.db = db
-        self.tokens = Tokens(matchmaker.key, self._sign_ins, settings.second_secret)
-        self.follower = Follower(db, self._sign_ins)
-        self.follower.listeners.append(matchmaker.directory.end_revoked_seats)
+        self.tokens = Tokens(keys[0], self.sign_ins, settings.second_secret)
+        self.follower = Follower(db, self.sign_ins)
         self.credentials = Credentials(self.follower, self._passwords)
         self.mailer = Mailer(settings, hooks.mail)
-        self.links = Links(self.follower, self._passwords, self.mailer, matchmaker.key)
-        self.popups = Popups(hooks.providers, matchmaker.accepted_keys)
+        self.links = Links(self.follower, self._passwords, self.mailer, keys[0])
+        self.popups = Popups(hooks.providers, keys)
         self.deletions = Deletions(self.follower, games, hooks.deleters, settings.hook_seconds)
 
     @asynccontextmanager
@@ -81,7 +81,7 @@ class AccountService:
     async def prune(self) -> None:
         """Forget what has expired by every machine's clock."""
         before_ms = now_ms() - _CLOCK_MARGIN_MS
-        self._sign_ins.forget_expired(before_ms)
+        self.sign_ins.forget_expired(before_ms)
         await prune_revocations(self.db, before_ms)
         await prune_links(self.db, before_ms - LONGEST_MS)
 

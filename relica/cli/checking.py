@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from relica.cli.servers import games_of, guarding, pacing_of, with_database
 from relica.cli.terminal import Counting, count, indented, say
-from relica.durable.release_check import ReleaseCheck, SharedFault, Tally
+from relica.durable.admin.release_check import ReleaseCheck, SharedFault, Tally
+from relica.durable.serving.room import DurableRoom
 from relica.errors import SetupError
-from relica.rooms.durable.room import DurableRoom
-from relica.rooms.lockstep.room import LockstepRoom
+from relica.lockstep.room import LockstepRoom
 from relica.server import Server
 from relica.server.purity import require_pure_games
 from relica.sim import TICKS_PER_SECOND
@@ -29,7 +29,7 @@ class Effort(NamedTuple):
 def check_code(server: Server, seeds: int) -> int:
     games_of(server)  # It refuses the mistakes in a room class.
     passed = _passes_start_up(server)
-    rooms = [room_type.room_class for room_type in server.matchmaker.types.values()]
+    rooms = [definition.room_class for definition in server.definitions.values()]
     replayed = (room.simulation for room in rooms if issubclass(room, DurableRoom | LockstepRoom))
     for simulation in dict.fromkeys(replayed):
         report = check_game(simulation, seeds)

@@ -7,7 +7,7 @@ from msgspec import json
 from relica.cli.paused import Choice, chosen_rooms, name_of
 from relica.cli.servers import games_of, pacing_of
 from relica.cli.terminal import agrees, count, moment, say
-from relica.durable.ending import Departure, RoomEnder, read_joins
+from relica.durable.admin.ending import Departure, RoomEnder, read_joins
 from relica.durable.rules import Rulebook
 from relica.errors import SetupError
 from relica.server import Server

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from relica.cli.terminal import count, moment, say
+from relica.durable.admin.resuming import Resumption
 from relica.durable.options import is_id
-from relica.durable.resuming import Resumption
 from relica.errors import SetupError
 from relica.store import Database
 from relica.store.pauses import SharedPause, paused_room_ids, read_pauses, read_positions

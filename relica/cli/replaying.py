@@ -11,11 +11,11 @@ from msgspec import json
 from relica.cli.checking import sql_notes
 from relica.cli.servers import games_of, guarding, pacing_of, with_database
 from relica.cli.terminal import moment, say
+from relica.durable.admin.rehearsal import Rehearsal
+from relica.durable.admin.reproduction import before_the_fault
 from relica.durable.faults import KeptCrashing
 from relica.durable.progress import Progress
-from relica.durable.rehearsal import Rehearsal
 from relica.durable.replay import CannotReplay, Diverged, Replay, Stretch, read_history, why_not
-from relica.durable.reproduction import before_the_fault
 from relica.durable.rules import GameSpec, Rulebook
 from relica.errors import SetupError
 from relica.server import Server

@@ -60,9 +60,9 @@ def load_games(spec: str | None) -> list["GameSpec"]:
 
 
 def games_of(server: "Server") -> list["GameSpec"]:
-    from relica.rooms.durable.specs import game_specs
+    from relica.durable.serving.specs import game_specs
 
-    return game_specs(server.matchmaker)
+    return game_specs(server.definitions.values())
 
 
 def pacing_of(server: "Server") -> "Pacing":

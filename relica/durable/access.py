@@ -17,12 +17,12 @@ from relica.durable.phases import Phase
 from relica.durable.rules import Rulebook
 from relica.durable.scheduler import Scheduler
 from relica.durable.state import RoomState
-from relica.durable.tasks import Tasks
 from relica.durable.waiting import Need, Patience, PendingCommand
 from relica.sim import Command, Event, Refused
 from relica.store import Database, StoreUnavailable
 from relica.store.records import PlayerChange
 from relica.store.rooms import find_vacancy
+from relica.tasks import Tasks
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from itertools import islice
 from typing import Generic, TypeVar
 
-from relica.durable.tasks import Tasks
+from relica.tasks import Tasks
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")

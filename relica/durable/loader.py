@@ -14,10 +14,10 @@ from relica.durable.options import Pacing
 from relica.durable.rules import Rulebook
 from relica.durable.state import RoomState
 from relica.durable.stats import Stats
-from relica.durable.tasks import Tasks
 from relica.sim import Refused
 from relica.store import Database, StoreUnavailable, claims, processes
 from relica.store.records import NOBODY, SavedRoom, Status, StoredRoom
+from relica.tasks import Tasks
 
 _LOOK_FOR_SPACE_SECONDS = 0.25
 

@@ -3,7 +3,7 @@
 import logging
 import os
 import socket
-from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -38,18 +38,18 @@ class Membership:
     def __init__(
         self,
         database: Database,
-        new_id: Callable[[], str],
+        process_id: str,
         host: str,
         address: str,
         games: dict[str, int],
     ) -> None:
         self._database = database
-        self._new_id = new_id
+        self._lives = count(2)
         self._versions = games
         self._silences: dict[str, tuple[int, int]] = {}
         self._grace_beats = 0
         self._heard_since_outage: set[str] = set()
-        self.me = Process(new_id(), host, os.getpid(), address, games)
+        self.me = Process(process_id, host, os.getpid(), address, games)
         self.peers: dict[str, Process] = {}
         """The other live processes, as of the last beat."""
         self.gone: list[str] = []
@@ -93,8 +93,8 @@ class Membership:
 
     async def rejoin(self) -> None:
         logger.error("this process was silent for too long, and its rooms have been taken over")
-        # Under a new name, so that a room it starts now is not taken for an orphan.
-        reborn = replace(self.me, id=self._new_id())
+        # As a new life, so that a room it starts now is not taken for an orphan.
+        reborn = replace(self.me, id=f"{self.me.process_id}.{next(self._lives)}")
         await processes.register(self._database, reborn)
         self.me = replace(self.me, id=reborn.id)
 

@@ -52,6 +52,7 @@ class Pacing:
 class Surroundings:
     """Everything that differs from one run to the next. The fault simulator replaces it all."""
 
+    process_id: str
     clock: GameClock = field(default_factory=GameClock)
     random_bits: Callable[[int], int] = secrets.randbits
     host: str = field(default_factory=this_host)

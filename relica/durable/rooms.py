@@ -17,7 +17,6 @@ from relica.durable.ownership import Ownership
 from relica.durable.rules import GameSpec, Rulebook
 from relica.durable.scheduler import Scheduler
 from relica.durable.stats import Stats
-from relica.durable.tasks import Tasks
 from relica.durable.waiting import Need
 from relica.durable.waker import Waker
 from relica.store import Database, StoreUnavailable, claims
@@ -25,6 +24,7 @@ from relica.store.migrations import migrate_game
 from relica.store.pauses import retry_paused
 from relica.store.retention import prune
 from relica.store.rooms import Census, take_census
+from relica.tasks import Tasks
 
 logger = logging.getLogger("relica.durable")
 
@@ -53,7 +53,7 @@ class DurableRooms:
         self.rulebooks = rulebooks = {game.name: Rulebook(database, game) for game in games}
         self.tasks, self.upkeep = Tasks(), Tasks()
         self.membership = membership = Membership(
-            *(database, surroundings.new_id, surroundings.host, surroundings.address),
+            *(database, surroundings.process_id, surroundings.host, surroundings.address),
             {game.name: game.simulation.version for game in games},
         )
         self.queue = CommitQueue(options.reward_seconds)

@@ -12,9 +12,9 @@ from relica.durable.membership import Membership
 from relica.durable.rules import Rulebook
 from relica.durable.scheduler import Scheduler
 from relica.durable.state import RoomState
-from relica.durable.tasks import Tasks
 from relica.store import Database, StoreUnavailable, claims, pauses, releases
 from relica.store.records import Lane, SavedRoom, Status, StoredRoom
+from relica.tasks import Tasks
 
 _POLL_SECONDS = 0.5
 _REVIEW_POLL_SECONDS = 1

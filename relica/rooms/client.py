@@ -1,7 +1,7 @@
 """A player as a room's code sees them."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from msgspec import UNSET
 
@@ -11,8 +11,15 @@ from relica.rooms.sign_ins import SignIn
 from relica.rooms.transport import Context, Packet
 from relica.schema import StateView
 
-if TYPE_CHECKING:
-    from relica.rooms.seat import Seat
+
+class ClientSeat(Protocol):
+    """What a client asks of its seat."""
+
+    def send(self, frame: bytes, after_next_patch: bool) -> None: ...
+
+    def change_view(self) -> None: ...
+
+    def kick(self, code: int) -> None: ...
 
 
 def discard(packet: Packet) -> None:
@@ -22,7 +29,7 @@ def discard(packet: Packet) -> None:
 class Client:
     """The same object from `on_auth` to `on_leave`, however often the player reconnects."""
 
-    def __init__(self, seat: "Seat", session_id: str, context: Context, auth: Any) -> None:
+    def __init__(self, seat: ClientSeat, session_id: str, context: Context, auth: Any) -> None:
         self.session_id = session_id
         self.context = context
         """The token, headers, address and account that the client came with."""
@@ -32,9 +39,10 @@ class Client:
         """The game's own."""
         self.sign_ins: tuple[SignIn, ...] = ()
         """Internal. The seat ends when any of these does."""
+        self.deliver: Callable[[Packet], None] = discard
+        """Internal. Where its packets go just now."""
         self._seat = seat
         self._view: StateView | None = None
-        self._deliver: Callable[[Packet], None] = discard
 
     def __repr__(self) -> str:
         return f"<Client {self.session_id}>"
@@ -49,23 +57,22 @@ class Client:
         if not isinstance(view, StateView | None):
             raise TypeError(f"client.view must be a StateView() or None, not {view!r}")
         self._view = view
-        if sync := self._seat.host.sync:
-            sync.change_view(self)
+        self._seat.change_view()
 
     def send(
         self, message_type: MessageType, payload: object = UNSET, *, after_next_patch: bool = False
     ) -> None:
         """Held while the client is joining, and dropped while it is away."""
-        self._seat.host.send(data_frame(message_type, payload), (self,), after_next_patch)
+        self._seat.send(data_frame(message_type, payload), after_next_patch)
 
     def send_bytes(
         self, message_type: MessageType, data: bytes, *, after_next_patch: bool = False
     ) -> None:
-        self._seat.host.send(bytes_frame(message_type, data), (self,), after_next_patch)
+        self._seat.send(bytes_frame(message_type, data), after_next_patch)
 
     def error(self, code: int, text: str = "") -> None:
         """Call the client's `onError`."""
-        self._deliver(Packet(error_frame(code, text)))
+        self.deliver(Packet(error_frame(code, text)))
 
     def leave(self, code: int = CloseCode.CONSENTED) -> None:
         """Kick the client. Only a code after which SDKs retry, such as 4010, lets it come back."""
@@ -80,8 +87,8 @@ class Clients:
 
     __slots__ = ("_by_id",)
 
-    def __init__(self, by_id: dict[str, Client] | None = None) -> None:
-        self._by_id = {} if by_id is None else by_id
+    def __init__(self, by_id: dict[str, Client]) -> None:
+        self._by_id = by_id
 
     def __len__(self) -> int:
         return len(self._by_id)
@@ -98,7 +105,7 @@ class Clients:
     def get(self, session_id: str) -> Client | None:
         return self._by_id.get(session_id)
 
-    def _except(self, exclude: Excluded) -> Iterable[Client]:
+    def excluding(self, exclude: Excluded) -> Iterable[Client]:
         if exclude is None:
             return self._by_id.values()
         excluded = {exclude} if isinstance(exclude, Client) else set(exclude)

@@ -1,4 +1,4 @@
-"""The one source of time for rooms, seats and hooks. Assign `Matchmaker.clock` to replace it."""
+"""The one source of time for rooms, seats and hooks."""
 
 import asyncio
 import heapq
@@ -12,6 +12,8 @@ _SETTLING_TURNS = 40
 
 
 class Alarm(Protocol):
+    """A call that is waiting for its time."""
+
     def cancel(self) -> None: ...
 
 

@@ -2,18 +2,28 @@
 
 import asyncio
 from collections import deque
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from relica.protocol.codes import CloseCode, ErrorCode, FrameCode, ProtocolError
-from relica.protocol.frames import PING, error_frame, parse_frame
-from relica.rooms.dispatch import dispatch
+from relica.protocol.codes import CloseCode, ErrorCode
+from relica.protocol.frames import error_frame
+from relica.rooms.client import Client
+from relica.rooms.core import RoomCore
 from relica.rooms.errors import MatchmakeError
 from relica.rooms.transport import Context, Packet, Transport
 
-if TYPE_CHECKING:
-    from relica.rooms.seat import Seat
 
-_PONG = Packet(PING)
+class SocketSeat(Protocol):
+    """What a socket asks of the seat to which it is attached."""
+
+    client: Client
+    core: RoomCore
+
+    @property
+    def is_present(self) -> bool: ...
+
+    def handle(self, connection: "Connection", data: bytes) -> None: ...
+
+    def lose_socket(self, code: int) -> None: ...
 
 
 class Connection:
@@ -48,7 +58,7 @@ class Connection:
         self.legacy = legacy
         self.skip_handshake = skip_handshake
         self.reconnecting = reconnecting
-        self.seat: Seat | None = None
+        self.seat: SocketSeat | None = None
         self.running_handlers = 0
         self._paused = True  # Until the room has let the client in.
         self._inbox: deque[bytes] | None = None
@@ -61,13 +71,14 @@ class Connection:
         seat = self.seat
         if seat is None:
             return
-        if self._too_fast(seat):
+        limit = seat.core.room.max_messages_per_second
+        if limit is not None and self._count_this_second(seat) > limit:
             self.overflow("too many messages in one second")
         elif not self._paused:
-            self._handle(seat, data)
+            seat.handle(self, data)
         elif self._inbox is None:
             self._inbox = deque([data])
-        elif len(self._inbox) < seat.host.limits.max_held_messages:
+        elif len(self._inbox) < seat.core.services.limits.max_held_messages:
             self._inbox.append(data)
         else:
             self.overflow("too many messages are waiting to be handled")
@@ -83,7 +94,7 @@ class Connection:
     def resume(self) -> None:
         self._paused = False
         while self._inbox and self.seat is not None and not self._paused:
-            self._handle(self.seat, self._inbox.popleft())
+            self.seat.handle(self, self._inbox.popleft())
         if not self._inbox:
             self._inbox = None
             if self._close_code is not None and self.seat is not None:
@@ -98,10 +109,10 @@ class Connection:
     def reply(self, frame: bytes) -> None:
         """Send to this socket alone: a later one numbers its requests afresh."""
         if self.seat is not None:
-            self.seat.client._deliver(Packet(frame))
+            self.seat.client.deliver(Packet(frame))
 
     def reject_input(self, text: str) -> None:
-        if self.seat is None or self.seat.host.room.close_on_bad_input:
+        if self.seat is None or self.seat.core.room.close_on_bad_input:
             self.overflow(text)
         else:
             self.reply(error_frame(ErrorCode.INVALID_PAYLOAD, text))
@@ -131,29 +142,9 @@ class Connection:
         self.transport.send(Packet(error_frame(error_code, text)))
         self.transport.close(close_code)
 
-    def _too_fast(self, seat: "Seat") -> bool:
-        limit = seat.host.room.max_messages_per_second
-        if limit is None:
-            return False
-        now = seat.host.clock.time()
+    def _count_this_second(self, seat: SocketSeat) -> int:
+        now = seat.core.services.clock.time()
         if now >= self._window_ends:
             self._window_ends, self._window_count = now + 1, 0
         self._window_count += 1
-        return self._window_count > limit
-
-    def _handle(self, seat: "Seat", data: bytes) -> None:
-        try:
-            frame = parse_frame(data)
-        except ProtocolError as error:
-            self.reject_input(str(error))
-            return
-        if frame.code is FrameCode.JOIN_ROOM:
-            seat.acknowledge()
-        elif frame.code is FrameCode.LEAVE_ROOM:
-            seat.leave_by_consent()
-        elif frame.code is FrameCode.PING:
-            self.transport.send(_PONG)
-        elif self.running_handlers < seat.host.limits.max_held_messages:
-            dispatch(seat, self, frame)
-        else:
-            self.overflow("too many messages are still being handled")
+        return self._window_count

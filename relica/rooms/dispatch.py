@@ -2,75 +2,78 @@
 
 from functools import partial
 from inspect import isawaitable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
 from relica.protocol.codes import ErrorCode, FrameCode, ProtocolError, ResponseStatus
 from relica.protocol.frames import ClientFrame, error_frame, response_frame
 from relica.protocol.payload import decode_payload
+from relica.rooms.client import Client
+from relica.rooms.connection import Connection
+from relica.rooms.core import RoomCore
 from relica.rooms.errors import MatchmakeError
 from relica.rooms.hooks import Future, HookCancelled
+from relica.rooms.messages import Handler
 from relica.sim import Refused
 
-if TYPE_CHECKING:
-    from relica.rooms.connection import Connection
-    from relica.rooms.seat import Seat
 
-
-def dispatch(seat: "Seat", connection: "Connection", frame: ClientFrame) -> None:
-    host = seat.host
+def dispatch(
+    core: RoomCore, client: Client, connection: Connection, frame: ClientFrame, gate: Handler | None
+) -> None:
+    """A `gate` takes the message in place of the room's handlers."""
     binary = frame.code is FrameCode.ROOM_DATA_BYTES
-    handler = seat.gate or host.find_handler(frame.type, binary)
+    handler = gate or core.find_handler(frame.type, binary)
     if handler is None:
-        text = f"room {host.type.name!r} has no handler for {frame.type!r}"
+        text = f"room {core.blueprint.name!r} has no handler for {frame.type!r}"
         _reject(connection, frame, "no_handler", text)
         return
     try:
-        payload = frame.body if binary else decode_payload(frame.body, host.limits.max_nesting)
+        max_nesting = core.services.limits.max_nesting
+        payload = frame.body if binary else decode_payload(frame.body, max_nesting)
         payload = handler.validate(payload)
     except (ProtocolError, msgspec.ValidationError) as error:
         _reject(connection, frame, "invalid_payload", f"bad payload for {frame.type!r}: {error}")
         return
     except Exception as error:  # From a payload class's own __post_init__.
-        _fail(seat, connection, frame, error)
+        _fail(core, connection, frame, error)
         return
     try:
-        result = handler.call(host.room, seat.client, frame.type, payload)
+        result = handler.call(core.room, client, frame.type, payload)
     except Exception as error:
-        _fail(seat, connection, frame, error)
+        _fail(core, connection, frame, error)
         return
     if result is not None and isawaitable(result):
-        task = host.hooks.start(result)
-        task.add_done_callback(partial(_finish, seat, connection, frame))
+        task = core.hooks.start(result)
+        task.add_done_callback(partial(_finish, core, connection, frame))
         connection.handler_started()
     else:
-        _answer(seat, connection, frame, result)
+        _answer(core, connection, frame, result)
 
 
-def _finish(seat: "Seat", connection: "Connection", frame: ClientFrame, task: Future) -> None:
+def _finish(core: RoomCore, connection: Connection, frame: ClientFrame, task: Future) -> None:
     connection.running_handlers -= 1
     if task.cancelled():
         _fault(connection, frame, HookCancelled("the handler was cancelled"))
     elif error := task.exception():
-        _fail(seat, connection, frame, error)
+        _fail(core, connection, frame, error)
     else:
-        _answer(seat, connection, frame, task.result())
+        _answer(core, connection, frame, task.result())
 
 
-def _answer(seat: "Seat", connection: "Connection", frame: ClientFrame, result: Any) -> None:
+def _answer(core: RoomCore, connection: Connection, frame: ClientFrame, result: Any) -> None:
     if frame.request_id is None:
         return
     value = msgspec.UNSET if result is None else result
     try:
         response = response_frame(frame.request_id, ResponseStatus.RESULT, value)
     except Exception as error:
-        _fail(seat, connection, frame, error)
+        _fail(core, connection, frame, error)
     else:
         connection.reply(response)
 
 
-def _reject(connection: "Connection", frame: ClientFrame, name: str, text: str) -> None:
+def _reject(connection: Connection, frame: ClientFrame, name: str, text: str) -> None:
     """As in Colyseus, a bad request is answered and a bad message ends the connection."""
     if frame.request_id is None:
         connection.reject_input(text)
@@ -79,11 +82,11 @@ def _reject(connection: "Connection", frame: ClientFrame, name: str, text: str) 
         connection.reply(response_frame(frame.request_id, ResponseStatus.FAULT, fault))
 
 
-def _fail(seat: "Seat", connection: "Connection", frame: ClientFrame, error: BaseException) -> None:
+def _fail(core: RoomCore, connection: Connection, frame: ClientFrame, error: BaseException) -> None:
     if not isinstance(error, Refused):
         _fault(connection, frame, error)
         if not isinstance(error, MatchmakeError):
-            seat.host.hooks.report(error, "on_message")
+            core.hooks.report(error, "on_message")
     elif frame.request_id is not None:
         connection.reply(response_frame(frame.request_id, ResponseStatus.REFUSAL, error.reason))
     else:
@@ -91,7 +94,7 @@ def _fail(seat: "Seat", connection: "Connection", frame: ClientFrame, error: Bas
         connection.reply(error_frame(ErrorCode.REFUSED, text))
 
 
-def _fault(connection: "Connection", frame: ClientFrame, error: BaseException) -> None:
+def _fault(connection: Connection, frame: ClientFrame, error: BaseException) -> None:
     """The sender learns that its message failed, but a bug's text stays in the log."""
     if not isinstance(error, MatchmakeError):
         error = MatchmakeError(ErrorCode.APPLICATION_ERROR, f"handling {frame.type!r} failed")

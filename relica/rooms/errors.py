@@ -1,3 +1,5 @@
+"""The errors with which a room, or matchmaking, says no."""
+
 from typing import Self
 
 from relica.protocol.codes import ErrorCode
@@ -45,10 +47,10 @@ class MatchmakeError(Exception):
 class NotHere(MatchmakeError):
     """Another process has the room. A client sees this only if that process cannot be reached."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, process_id: str) -> None:
         text = "unavailable: another server process has this room; try again in a moment"
         super().__init__(ErrorCode.UNAVAILABLE, text)
-        self.address = address
+        self.process_id = process_id
 
 
 class ReconnectionExpired(Exception):

@@ -4,14 +4,11 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Collection
 from inspect import isawaitable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from relica.rooms.clock import Clock
 from relica.rooms.errors import MatchmakeError, ReconnectionExpired
 from relica.sim import Refused
-
-if TYPE_CHECKING:
-    from relica.rooms.host import Host
 
 log = logging.getLogger("relica.rooms")
 
@@ -71,19 +68,20 @@ def mark_retrieved(future: Future) -> None:
 class Hooks:
     """Runs one room's code, and takes whatever that raises to the room's `on_exception`."""
 
-    __slots__ = ("_host", "_tasks")
+    __slots__ = ("_clock", "_room", "_seconds", "_tasks")
 
-    def __init__(self, host: "Host") -> None:
-        self._host = host
+    def __init__(self, room: Any, clock: Clock, seconds: float) -> None:
+        self._room = room
+        self._clock = clock
+        self._seconds = seconds
         self._tasks: dict[Future, None] = {}
 
     async def ask(self, name: str, *args: Any, excuse: Excuse | None = None) -> Any:
         """Run the hook `name` to its end, and pass on what it returns or raises."""
-        host = self._host
         try:
-            if (result := getattr(host.room, name)(*args)) is None:
+            if (result := getattr(self._room, name)(*args)) is None:
                 return None
-            return await within(host.clock, host.limits.hook_seconds, name, result, excuse)
+            return await within(self._clock, self._seconds, name, result, excuse)
         except (*DELIBERATE, ReconnectionExpired):
             raise
         except Exception as error:
@@ -119,16 +117,16 @@ class Hooks:
 
     def report(self, error: BaseException, name: str) -> None:
         if name == "on_exception":
-            log.error("on_exception failed in room %s", self._host.room_id, exc_info=error)
+            log.error("on_exception failed in room %s", self._room.room_id, exc_info=error)
         else:
-            self.fire("on_exception", self._host.room.on_exception, error, name)
+            self.fire("on_exception", self._room.on_exception, error, name)
 
     async def drain(self) -> None:
         """Give background work, such as a handler that is saving, a hook's time to end."""
         if not self._tasks:
             return
         everything = asyncio.gather(*self._tasks, return_exceptions=True)
-        await _wait_for_any(self._host.clock, self._host.limits.hook_seconds, [everything])
+        await _wait_for_any(self._clock, self._seconds, [everything])
         for task in self._tasks:
             task.cancel()
 

@@ -20,6 +20,8 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 
 class Route(NamedTuple):
+    """What a handler is registered for."""
+
     type: MessageType
     binary: bool
 
@@ -49,6 +51,8 @@ def read_options(options: Any, shape: type[Shape]) -> Shape:
 
 
 class Handler:
+    """A function of the game's that takes messages, and the payload that it accepts."""
+
     __slots__ = (
         "_default",
         "_function",

@@ -4,14 +4,11 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 from inspect import isawaitable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import msgpack
 
-from relica.rooms.hooks import Future, log
-
-if TYPE_CHECKING:
-    from relica.rooms.host import Host
+from relica.rooms.hooks import Future, Hooks, log
 
 MAX_PUBLISHED_BYTES = 1 << 20
 
@@ -42,9 +39,8 @@ class Topics:
 class Presence:
     """A message reaches whoever is subscribed at the time, at most once, in its sender's order."""
 
-    def __init__(self, topics: Topics, host: "Host | None" = None) -> None:
+    def __init__(self, topics: Topics) -> None:
         self._topics = topics
-        self._host = host
         self._subscriptions: dict[tuple[str, Subscriber], Subscriber] = {}
         self._running: set[Future] = set()
         self._closed = False
@@ -71,18 +67,26 @@ class Presence:
             if key[0] == topic and key in self._subscriptions:
                 self._topics.remove(topic, self._subscriptions.pop(key))
 
-    def _close(self) -> None:
+    def _call(self, callback: Subscriber, data: Any) -> None:
+        task = asyncio.ensure_future(_logging_faults(callback, data))
+        self._running.add(task)
+        task.add_done_callback(self._running.discard)
+
+
+class RoomPresence(Presence):
+    """One room's. Its subscribers' faults go to the room, and they end with it."""
+
+    def __init__(self, topics: Topics, hooks: Hooks) -> None:
+        super().__init__(topics)
+        self._hooks = hooks
+
+    def close(self) -> None:
         self._closed = True
         for topic, callback in list(self._subscriptions):
             self.unsubscribe(topic, callback)
 
     def _call(self, callback: Subscriber, data: Any) -> None:
-        if self._host:
-            self._host.hooks.fire("subscriber", callback, data)
-            return
-        task = asyncio.ensure_future(_logging_faults(callback, data))
-        self._running.add(task)
-        task.add_done_callback(self._running.discard)
+        self._hooks.fire("subscriber", callback, data)
 
 
 async def _logging_faults(callback: Subscriber, data: Any) -> None:

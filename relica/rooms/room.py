@@ -1,25 +1,27 @@
-"""The base class of every room."""
+"""The base class of every room, and the matchmaker through which it finds others."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from inspect import getattr_static
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, Protocol
 
 from msgspec import UNSET
 
 from relica.protocol.codes import CloseCode
 from relica.protocol.frames import MessageType, bytes_frame, data_frame
+from relica.rooms.blueprint import Blueprint
 from relica.rooms.client import Client, Clients, Excluded
+from relica.rooms.core import RoomCore
 from relica.rooms.hooks import log
-from relica.rooms.host import Host
+from relica.rooms.live import LiveRoom, Registry
 from relica.rooms.messages import Handler, Route
 from relica.rooms.presence import Presence
-from relica.rooms.reservation import JoinRequest, Reservation, Ticket
+from relica.rooms.reservation import Reservation
+from relica.rooms.seat import Phase
+from relica.rooms.services import RoomServices
 from relica.rooms.timers import RoomClock, Step
-
-if TYPE_CHECKING:
-    from relica.rooms.matchmaker import Matchmaker
+from relica.rooms.transport import Context
 
 Hook = Awaitable[None] | None
 
@@ -35,16 +37,19 @@ _COLYSEUS_SPELLINGS = {
 
 
 class _MetadataSetting:
-    """`metadata`: on a class, what its rooms begin with, and on a room, what its host holds."""
+    """`metadata`: on a class, what its rooms begin with, and on a room, its own."""
 
     def __init__(self, first: Any) -> None:
         self._first = first
 
     def __get__(self, room: Any, owner: type) -> Any:
-        return self._first if room is None else room._host.metadata.lend(room._host.changed)
+        if room is None:
+            return self._first
+        live = live_room_of(room)
+        return live.metadata.lend(live.changed)
 
     def __set__(self, room: Any, value: Any) -> None:
-        room._host.metadata.value = value
+        live_room_of(room).metadata.value = value
 
 
 class Room:
@@ -83,7 +88,7 @@ class Room:
     close_on_bad_input: bool = True
     """Whether a broken, unknown or invalid message also closes its sender's socket."""
 
-    _host: Host
+    _live_room: LiveRoom
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -132,39 +137,40 @@ class Room:
     @property
     def room_id(self) -> str:
         """`on_create` may assign another."""
-        return self._host.room_id
+        return self._live_room.id
 
     @room_id.setter
     def room_id(self, room_id: str) -> None:
-        self._host.rename(room_id)
+        self._live_room.rename(room_id)
 
     @property
     def room_name(self) -> str:
-        return self._host.type.name
+        return self._live_room.name
 
     @property
     def clients(self) -> Clients:
-        return self._host.clients
+        return self._live_room.core.clients
 
     @property
     def clock(self) -> RoomClock:
-        return self._host.timers
+        return self._live_room.core.timers
 
     @property
     def matchmaker(self) -> "Matchmaker":
-        return self._host.matchmaker
+        matchmaker: Matchmaker = self._live_room.core.blueprint.matchmaker
+        return matchmaker
 
     @property
     def presence(self) -> Presence:
-        return self._host.presence
+        return self._live_room.core.presence
 
     @property
     def locked(self) -> bool:
         """By `lock`, or by being full."""
-        return self._host.locked or self._host.is_full
+        return self._live_room.locked or self._live_room.seats.is_full
 
     def has_reached_max_clients(self) -> bool:
-        return self._host.is_full
+        return self._live_room.seats.is_full
 
     # Messages.
 
@@ -178,7 +184,7 @@ class Room:
     ) -> None:
         """Encode once, and send to every client but those in `exclude`."""
         frame = data_frame(message_type, payload)
-        self._host.send(frame, self.clients._except(exclude), after_next_patch)
+        self._live_room.core.send(frame, self.clients.excluding(exclude), after_next_patch)
 
     def broadcast_bytes(
         self,
@@ -189,11 +195,11 @@ class Room:
         after_next_patch: bool = False,
     ) -> None:
         frame = bytes_frame(message_type, data)
-        self._host.send(frame, self.clients._except(exclude), after_next_patch)
+        self._live_room.core.send(frame, self.clients.excluding(exclude), after_next_patch)
 
     def broadcast_patch(self) -> None:
         """Send the state's changes now."""
-        if sync := self._host.sync:
+        if sync := self._live_room.core.sync:
             sync.patch()
 
     def on_message(
@@ -202,8 +208,8 @@ class Room:
         """Like `@message`, for this room alone. Returns a function that removes the handler."""
         route = Route(message_type, binary)
         added = Handler(handler, route, is_method=False)
-        self._host.add_handler(route, added)
-        return partial(self._host.remove_handler, route, added)
+        self._live_room.core.add_handler(route, added)
+        return partial(self._live_room.core.remove_handler, route, added)
 
     # Time.
 
@@ -211,22 +217,20 @@ class Room:
         self, callback: Callable[[float], object] | None, ms: float = 1000 / 60
     ) -> None:
         """Call `callback` with the milliseconds since its last call. `None` stops it."""
-        self.clock._simulate(callback, ms)
+        self._live_room.core.timers.simulate(callback, ms)
 
     def set_fixed_timestep(self, callback: Callable[[Step], object], tick_rate: float = 60) -> None:
         """Call `callback` `tick_rate` times a second, repaying up to five steps after a stall."""
-        self.clock._simulate_fixed(callback, tick_rate)
+        self._live_room.core.timers.simulate_fixed(callback, tick_rate)
 
     # Seats.
 
     def lock(self) -> None:
         """Let no one new in, not even by id. Reserved seats and reconnections still hold."""
-        self._host.locked = True
-        self._host.changed()
+        self._live_room.set_locked(True)
 
     def unlock(self) -> None:
-        self._host.locked = False
-        self._host.changed()
+        self._live_room.set_locked(False)
 
     def set_private(self, private: bool = True) -> None:
         self.private = private
@@ -239,63 +243,94 @@ class Room:
 
         Awaiting the result is optional. It gives the client, or raises `ReconnectionExpired`.
         """
-        return client._seat.allow_reconnection(seconds)
+        seat = self._live_room.seats.of(client)
+        if seat is None or seat.phase is not Phase.AWAY:
+            raise RuntimeError("call allow_reconnection from on_drop, for the client that dropped")
+        return seat.allow_reconnection(seconds)
 
     def kick_client(self, session_id: str, code: int = CloseCode.CONSENTED) -> None:
         """Like `client.leave`, and also for a seat that is reserved or kept for a reconnection."""
-        if seat := self._host.seats.get(session_id):
+        if seat := self._live_room.seats.get(session_id):
             seat.kick(code)
 
     def disconnect(self, code: int = CloseCode.CONSENTED) -> None:
         """Send every client away, and dispose of the room."""
-        self._host.close(code)
-
-    # Seams for Relica's own kinds of room. They are not public.
-
-    _shutdown_code: ClassVar[int] = CloseCode.SERVER_SHUTDOWN
-    """What sockets close with when the server stops. After 4010, clients come back."""
-
-    _durable: ClassVar[bool] = False
-    """Whether the room outlives its process, and so is found through the database."""
-
-    _discreet: ClassVar[bool] = False
-    """Whether a reservation's reply hides how full and how old the room is."""
-
-    @classmethod
-    async def _place(cls, matchmaker: "Matchmaker", request: JoinRequest) -> Reservation | None:
-        """Take over `create`, `join` and `joinOrCreate`; `None` leaves them to the index.
-
-        Authenticate, choose an id, await `matchmaker.open_room`, and return
-        `matchmaker.reserve_seat_for` with no await between the two. Raise to refuse.
-        """
-        return None
-
-    def _issue_token(self, client: Client) -> str | None:
-        """A reconnection token of the room's own: at most 255 URL-safe bytes, without `:`."""
-        return None
-
-    def _redeem_token(self, token: str) -> Ticket | None:
-        """Whom a token from `_issue_token` is for, even if this process never seated them.
-
-        The bearer gets a new seat under the ticket's session id, through `on_auth` and `on_join`,
-        after any earlier seat of that session has been through `on_leave`. It must not raise.
-        """
-        return None
-
-    def _on_ack(self, client: Client) -> None:
-        """The client has just been sent its state and held messages, at a join or reconnection."""
+        self._live_room.close(code)
 
     if not TYPE_CHECKING:  # A visible __setattr__ would let any misspelt attribute type-check.
 
         def __setattr__(self, name, value):
             if name == "state":
-                self._host.set_state(value)
+                self._live_room.set_state(value)
             elif name in _COLYSEUS_SPELLINGS:
                 raise AttributeError(f"{name} is spelt {_COLYSEUS_SPELLINGS[name]} in Relica")
             object.__setattr__(self, name, value)
             if name in _LISTED_SETTINGS:
-                self._host.changed()
+                self._live_room.changed()
             elif name == "auto_dispose":
-                self._host.linger()
-            elif name == "patch_rate" and self._host.sync:
-                self._host.sync.reschedule()
+                self._live_room.linger()
+            elif name == "patch_rate" and self._live_room.core.sync:
+                self._live_room.core.sync.reschedule()
+
+
+class Matchmaker(Protocol):
+    """Finds rooms and reserves seats for a game's own code.
+
+    `reserve_seat` and `find_rooms` span every process. The rest deal in `Room` objects, and so in
+    this process alone.
+    """
+
+    async def reserve_seat(
+        self,
+        target: str,
+        options: Mapping[str, Any] | None = None,
+        *,
+        method: str = "joinOrCreate",
+        account: str | None = None,
+    ) -> dict[str, Any]:
+        """Matchmake for a client, which passes the result to `consumeSeatReservation`."""
+
+    async def find_rooms(self, name: str | None = None, /, **fields: Any) -> list[dict[str, Any]]:
+        """The listings of every process's rooms that have these values, private ones included."""
+
+    async def create_room(self, name: str, options: Mapping[str, Any] | None = None) -> Room:
+        """A room with no seat reserved. With `auto_dispose`, it waits as long as a seat would."""
+
+    def reserve_seat_for(
+        self,
+        room: Room,
+        options: Mapping[str, Any] | None = None,
+        auth: Any = None,
+        *,
+        context: Context | None = None,
+        session_id: str | None = None,
+    ) -> Reservation:
+        """Reserve a seat even in a locked or private room, though not in a full one."""
+
+    def get_room_by_id(self, room_id: str) -> Room | None:
+        """The open room with this id, if this process has it."""
+
+    def query(self, name: str | None = None, /, **fields: Any) -> list[Room]:
+        """This process's rooms of a type that have these values. It looks at every room."""
+
+
+# The two doors between a game's room and the server's side of it, which the game never sees.
+
+
+def new_room(
+    room_class: type[Room],
+    room_id: str,
+    serial: int,
+    blueprint: Blueprint,
+    services: RoomServices,
+    registry: Registry,
+) -> LiveRoom:
+    """The two are tied before `__init__`, so that a room's own need not call ours."""
+    room = room_class.__new__(room_class)
+    core = RoomCore(room, room_id, blueprint, services)
+    live = room._live_room = LiveRoom(core, room_class.metadata, serial, registry)
+    return live
+
+
+def live_room_of(room: Room) -> LiveRoom:
+    return room._live_room

@@ -11,22 +11,22 @@ looks afterwards at what happened meanwhile, so they never overlap and `on_leave
 
 import asyncio
 import enum
-import secrets
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
-from relica.protocol.codes import CloseCode, ErrorCode
-from relica.protocol.frames import error_frame, join_frame
+from relica.protocol.codes import CloseCode, ErrorCode, FrameCode, ProtocolError
+from relica.protocol.frames import PING, error_frame, join_frame, parse_frame
 from relica.rooms.client import Client, discard
 from relica.rooms.clock import Alarm
 from relica.rooms.connection import Connection
+from relica.rooms.core import RoomCore
+from relica.rooms.dispatch import dispatch
 from relica.rooms.errors import MatchmakeError, ReconnectionExpired
 from relica.rooms.hooks import Future, mark_retrieved
 from relica.rooms.messages import Handler
+from relica.rooms.reservation import Ticket
 from relica.rooms.sign_ins import renewed
 from relica.rooms.transport import Context, Packet
-
-if TYPE_CHECKING:
-    from relica.rooms.host import Host
 
 _RETRIED_CODES = (
     CloseCode.GOING_AWAY,
@@ -35,9 +35,12 @@ _RETRIED_CODES = (
     CloseCode.MAY_TRY_RECONNECT,
 )
 _FAREWELL_SECONDS = 1
+_PONG = Packet(PING)
 
 
 class Phase(enum.Enum):
+    """Where a seat is in the diagram above."""
+
     RESERVED = enum.auto()
     ENTERING = enum.auto()
     PRESENT = enum.auto()
@@ -46,16 +49,28 @@ class Phase(enum.Enum):
 
 
 class Seat:
+    """Runs one client's hooks in order, whatever its sockets do."""
+
     def __init__(
-        self, host: "Host", session_id: str, options: dict[str, Any], context: Context, auth: Any
+        self,
+        core: RoomCore,
+        ticket: Ticket,
+        context: Context,
+        by_token: "dict[str, Seat]",
+        on_release: "Callable[[Seat], None]",
     ) -> None:
-        self.host = host
-        self.client = Client(self, session_id, context, auth)
+        """It keeps its reconnection tokens in `by_token`, which is the whole room's."""
+        self.core = core
+        self.client = Client(self, ticket.session_id, context, ticket.auth)
         self.phase = Phase.RESERVED
-        self.tokens: tuple[str, ...] = ()
         self.gate: Handler | None = None
         """While set, it takes every message of this client in place of the room's handlers."""
-        self._options = options
+        self.predecessor: Seat | None = None
+        """An earlier seat of the same session, until it has left."""
+        self._options = ticket.options
+        self._tokens: tuple[str, ...] = ()
+        self._by_token = by_token
+        self._on_release = on_release
         self._connection: Connection | None = None
         self._held: list[Packet] | None = None
         self._alarm: Alarm | None = None
@@ -77,14 +92,15 @@ class Seat:
     # What happens to a seat.
 
     def expire_after(self, seconds: float) -> None:
-        self._set_alarm(self.host.clock.call_later(seconds, self._release))
+        self._set_alarm(self.core.services.clock.call_later(seconds, self._release))
 
     def claim(self, connection: Connection, predecessor: "Seat | None" = None) -> None:
         """Take the first socket. An earlier seat of the same session leaves before this joins."""
         self._set_alarm(None)
         self._attach(connection)
         self.phase = Phase.ENTERING
-        self._task = self.host.spawn(self._enter(predecessor))
+        self.predecessor = predecessor
+        self._task = self.core.services.lifecycles.start(self._enter())
 
     def resume(self, connection: Connection) -> None:
         """Take a socket that brought a valid token, even if the last one still looks alive."""
@@ -96,20 +112,45 @@ class Seat:
         self._held = held or []
         self._settle_reconnection()
 
-    def acknowledge(self) -> None:
+    def handle(self, connection: Connection, data: bytes) -> None:
+        try:
+            frame = parse_frame(data)
+        except ProtocolError as error:
+            connection.reject_input(str(error))
+            return
+        if frame.code is FrameCode.JOIN_ROOM:
+            self._acknowledge()
+        elif frame.code is FrameCode.LEAVE_ROOM:
+            self._leave_by_consent()
+        elif frame.code is FrameCode.PING:
+            connection.transport.send(_PONG)
+        elif connection.running_handlers < self.core.services.limits.max_held_messages:
+            dispatch(self.core, self.client, connection, frame, self.gate)
+        else:
+            connection.overflow("too many messages are still being handled")
+
+    def send(self, frame: bytes, after_next_patch: bool) -> None:
+        self.core.send(frame, (self.client,), after_next_patch)
+
+    def change_view(self) -> None:
+        if sync := self.core.sync:
+            sync.change_view(self.client)
+
+    def _acknowledge(self) -> None:
         connection, held = self._connection, self._held
         if connection is None or held is None:
             return
         self._set_alarm(None)
         self._held = None
         self._may_return = True
-        self.host.set_tokens(self, self.tokens[-1:])
-        self.client._deliver = connection.transport.send
-        if sync := self.host.sync:
-            self.host.hooks.fire("patch", sync.add, self.client, connection.reconnecting)
+        self._set_tokens(self._tokens[-1:])
+        self.client.deliver = connection.transport.send
+        if sync := self.core.sync:
+            self.core.hooks.fire("patch", sync.add, self.client, connection.reconnecting)
         for packet in held:
             connection.transport.send(packet)
-        self.host.hooks.fire("on_join", self.host.room._on_ack, self.client)
+        if self.core.on_acknowledged:
+            self.core.hooks.fire("on_join", self.core.on_acknowledged, self.client)
 
     def lose_socket(self, code: int) -> None:
         self._detach()
@@ -117,9 +158,9 @@ class Seat:
         if code == CloseCode.CONSENTED:
             self._may_return = False
         if self.is_present:
-            self._task = self.host.spawn(self._depart(self._step_out()))
+            self._task = self.core.services.lifecycles.start(self._depart(self._step_out()))
 
-    def leave_by_consent(self) -> None:
+    def _leave_by_consent(self) -> None:
         """Close after `on_leave`, so that a client that joins again finds its seat free."""
         connection = self._connection
         self.lose_socket(CloseCode.CONSENTED)
@@ -131,7 +172,7 @@ class Seat:
             task.remove_done_callback(close)
             connection.close(CloseCode.CONSENTED)
 
-        task, alarm = self._task, self.host.clock.call_later(_FAREWELL_SECONDS, close)
+        task, alarm = self._task, self.core.services.clock.call_later(_FAREWELL_SECONDS, close)
         task.add_done_callback(close)
 
     def kick(self, code: int) -> None:
@@ -158,23 +199,28 @@ class Seat:
         self.evict(CloseCode.WITH_ERROR)
 
     def allow_reconnection(self, seconds: float | None) -> asyncio.Future[Client]:
-        if self.phase is not Phase.AWAY:
-            raise RuntimeError("call allow_reconnection from on_drop, for the client that dropped")
+        """For a seat that is away."""
         if self._reconnection is None:
             self._reconnection = asyncio.get_running_loop().create_future()
             self._reconnection.add_done_callback(mark_retrieved)
             if not self._may_return:
                 self._expire_reconnection()
             elif seconds is not None:
-                self._set_alarm(self.host.clock.call_later(seconds, self._expire_reconnection))
+                clock = self.core.services.clock
+                self._set_alarm(clock.call_later(seconds, self._expire_reconnection))
             self._settle_reconnection()
         return self._reconnection
 
     # The client's hooks, in order.
 
-    async def _enter(self, predecessor: "Seat | None") -> None:
-        while predecessor and predecessor._task and not predecessor._task.done():
-            await asyncio.wait([predecessor._task])
+    async def wait_until_idle(self) -> None:
+        while self._task and not self._task.done():
+            await asyncio.wait([self._task])
+
+    async def _enter(self) -> None:
+        if self.predecessor:
+            await self.predecessor.wait_until_idle()
+            self.predecessor = None
         options, self._options = self._options, {}
         if self._connection is not None:
             await self._authenticate(options)
@@ -184,19 +230,19 @@ class Seat:
             await self._depart(self._step_out())
 
     async def _authenticate(self, options: dict[str, Any]) -> None:
-        if self.host.type.authenticates_early:
+        if self.core.blueprint.authenticates_early:
             return
         try:
-            result = await self.host.hooks.ask("on_auth", self.client, options)
+            result = await self.core.hooks.ask("on_auth", self.client, options)
             self.client.auth = interpret_auth(result, self.client.auth)
         except Exception as error:
             self._refuse(MatchmakeError.wrap(error, ErrorCode.AUTH_FAILED))
 
     async def _admit(self, hook: str, *args: Any) -> bool:
         self.phase = Phase.ENTERING
-        self.host.connected[self.client.session_id] = self.client
+        self.core.connected[self.client.session_id] = self.client
         try:
-            await self.host.hooks.ask(hook, self.client, *args)
+            await self.core.hooks.ask(hook, self.client, *args)
             if self._connection is not None:
                 self._welcome(self._connection)
                 return True
@@ -211,11 +257,11 @@ class Seat:
             dropped = self._step_out()
         self.phase = Phase.LEAVING
         self._refuse(MatchmakeError(ErrorCode.EXPIRED, "the room did not keep the seat"))
-        await self.host.hooks.tell("on_leave", self.client, self._close_code)
+        await self.core.hooks.tell("on_leave", self.client, self._close_code)
         self._release()
 
     async def _wait_for_return(self) -> bool:
-        await self.host.hooks.tell(
+        await self.core.hooks.tell(
             "on_drop", self.client, self._close_code, excuse=lambda: self._reconnection
         )
         waiting = self._reconnection
@@ -229,16 +275,16 @@ class Seat:
     # Steps.
 
     def _welcome(self, connection: Connection) -> None:
-        host, sync = self.host, self.host.sync
-        token = host.room._issue_token(self.client) or secrets.token_urlsafe(12)
+        core, sync = self.core, self.core.sync
+        token = core.blueprint.rules.issue_token(core.room_id, self.client)
         tail = sync.handshake(connection.legacy) if sync and not connection.skip_handshake else b""
         connection.transport.send(Packet(join_frame(token, "schema" if sync else "none", tail)))
         # The last acknowledged token holds until this one is, in case the frame never arrives.
-        host.set_tokens(self, (*self.tokens[:1], token))
+        self._set_tokens((*self._tokens[:1], token))
         self.phase = Phase.PRESENT
         self._set_alarm(
-            host.clock.call_later(
-                host.limits.seat_seconds,
+            core.services.clock.call_later(
+                core.services.limits.seat_seconds,
                 lambda: connection.overflow("the join was never acknowledged"),
             )
         )
@@ -247,7 +293,7 @@ class Seat:
     def _step_out(self) -> bool:
         """Leave `room.clients`, and say whether as a drop."""
         self._set_alarm(None)
-        self.host.connected.pop(self.client.session_id, None)
+        self.core.connected.pop(self.client.session_id, None)
         self.phase = Phase.AWAY if self._may_return else Phase.LEAVING
         return self._may_return
 
@@ -255,7 +301,7 @@ class Seat:
         connection.seat = self
         self._connection = connection
         self._held = []
-        self.client._deliver = self._hold
+        self.client.deliver = self._hold
         self.client.context = self.client.context.continued_by(connection.context)
         self.client.sign_ins = renewed(self.client.sign_ins, connection.context.sign_in)
 
@@ -263,14 +309,14 @@ class Seat:
         if self._connection is not None:
             self._connection.seat = None
         self._connection = self._held = None
-        self.client._deliver = discard
-        if sync := self.host.sync:
+        self.client.deliver = discard
+        if sync := self.core.sync:
             sync.remove(self.client)
 
     def _hold(self, packet: Packet) -> None:
         if self._held is not None and self._connection is not None:
             self._held.append(packet)
-            if len(self._held) > self.host.limits.max_held_messages:
+            if len(self._held) > self.core.services.limits.max_held_messages:
                 self._connection.overflow("too many messages were sent before the join ended")
 
     def _refuse(self, error: MatchmakeError) -> None:
@@ -290,6 +336,13 @@ class Seat:
         if self._reconnection is not None and not self._reconnection.done():
             self._reconnection.set_exception(ReconnectionExpired(f"{self.client} is not back"))
 
+    def _set_tokens(self, tokens: tuple[str, ...]) -> None:
+        for token in self._tokens:
+            if self._by_token.get(token) is self:
+                del self._by_token[token]
+        self._tokens = tokens
+        self._by_token.update(dict.fromkeys(tokens, self))
+
     def _set_alarm(self, alarm: Alarm | None) -> None:
         if self._alarm is not None:
             self._alarm.cancel()
@@ -298,7 +351,8 @@ class Seat:
     def _release(self) -> None:
         self.phase = Phase.LEAVING
         self._set_alarm(None)
-        self.host.release(self)
+        self._set_tokens(())
+        self._on_release(self)
 
 
 def interpret_auth(result: Any, earlier: Any) -> Any:

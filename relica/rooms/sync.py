@@ -1,26 +1,28 @@
 """Sends a room's state: whole to a client that joins, then as patches. Idle, it has no timer."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from relica.protocol.frames import patch_frame, state_frame
+from relica.rooms.blueprint import RoomSettings
 from relica.rooms.client import Client
-from relica.rooms.clock import Alarm
+from relica.rooms.clock import Alarm, Clock
+from relica.rooms.hooks import Hooks
 from relica.rooms.transport import Packet
 from relica.schema import Schema, StateView
 from relica.schema.encoder import StateEncoder
 
-if TYPE_CHECKING:
-    from relica.rooms.host import Host
-
 
 class StateSync:
-    def __init__(self, host: "Host", state: Schema) -> None:
-        self._host = host
+    """Keeps one room's clients in step with its `state`."""
+
+    def __init__(self, room: RoomSettings, state: Schema, hooks: Hooks, clock: Clock) -> None:
+        self._room = room
+        self._hooks = hooks
+        self._clock = clock
         self._views: dict[Client, StateView | None] = {}
         self._after_patch: list[Callable[[], None]] = []
         self._alarm: Alarm | None = None
-        self._patched_at = host.clock.time()
+        self._patched_at = clock.time()
         self._due = False
         self._encoder = StateEncoder(state, self._changed)
 
@@ -33,7 +35,7 @@ class StateSync:
     def add(self, client: Client, resync: bool) -> None:
         # A full state is as of the last patch, and must show what on_join did.
         self._send_patches()
-        client._deliver(Packet(state_frame(self._encoder.full_state(client.view, resync))))
+        client.deliver(Packet(state_frame(self._encoder.full_state(client.view, resync))))
         self._views[client] = client.view
 
     def remove(self, client: Client) -> None:
@@ -48,12 +50,11 @@ class StateSync:
         self._changed()
 
     def patch(self) -> None:
-        hooks, room = self._host.hooks, self._host.room
-        hooks.fire("on_before_patch", room.on_before_patch, room.state)
+        self._hooks.fire("on_before_patch", self._room.on_before_patch, self._room.state)
         self._due = False
         self.reschedule()
-        self._patched_at = self._host.clock.time()
-        hooks.fire("patch", self._send_patches)
+        self._patched_at = self._clock.time()
+        self._hooks.fire("patch", self._send_patches)
         waiting, self._after_patch = self._after_patch, []
         for send in waiting:
             send()
@@ -67,7 +68,7 @@ class StateSync:
         if self._alarm is not None:
             self._alarm.cancel()
             self._alarm = None
-        clock, rate_ms = self._host.clock, self._host.room.patch_rate
+        clock, rate_ms = self._clock, self._room.patch_rate
         if self._due and rate_ms:
             seconds = max(self._patched_at + rate_ms / 1000 - clock.time(), 0)
             self._alarm = clock.call_later(seconds, self.patch)
@@ -90,4 +91,4 @@ class StateSync:
         packets = {view: by_content[patch] for view, patch in patches.items()}
         for client, view in self._views.items():
             if packet := packets.get(view):
-                client._deliver(packet)
+                client.deliver(packet)

@@ -19,25 +19,29 @@ _SHORTEST_INTERVAL_MS = 1
 class Timer(Ringer):
     """A timeout or an interval."""
 
-    __slots__ = ("_clock", "_counted_ms", "_paused", "_period_ms")
+    __slots__ = ("_counted_ms", "_hooks", "_paused", "_period_ms", "_running", "_source")
 
     def __init__(
         self,
-        clock: "RoomClock",
+        source: Clock,
+        hooks: Hooks,
+        running: "dict[Timer, None]",
         callback: Callable[..., object],
         ms: float,
         repeats: bool,
-        called_ms: float | None = None,
+        called_ms: float | None,
     ) -> None:
         super().__init__(callback, repeats, called_ms)
-        self._clock = clock
+        self._source = source
+        self._hooks = hooks
+        self._running = running
         self._period_ms = max(ms, _SHORTEST_INTERVAL_MS if repeats else 0)
         self._counted_ms = 0.0
         self._paused = False
 
     @property
     def active(self) -> bool:
-        return self in self._clock._timers
+        return self in self._running
 
     @property
     def paused(self) -> bool:
@@ -48,10 +52,10 @@ class Timer(Ringer):
         """Milliseconds counted towards the next call."""
         if (since_ms := self._counting_since_ms) is None:
             return self._counted_ms
-        return self._clock._source.time() * 1000 - since_ms
+        return self._source.time() * 1000 - since_ms
 
     def clear(self) -> None:
-        self._clock._timers.pop(self, None)
+        self._running.pop(self, None)
         self._count_from(self.elapsed_time)
 
     def pause(self) -> None:
@@ -70,7 +74,7 @@ class Timer(Ringer):
         self._counted_ms = counted_ms
         self._leave_beat()
         if self.active and not self._paused:
-            source = self._clock._source
+            source = self._source
             self._join_beat(source, self._period_ms, source.time() * 1000 - counted_ms)
 
     # What its beat tells it.
@@ -80,10 +84,10 @@ class Timer(Ringer):
         self._counted_ms = self._period_ms
 
     def _raised(self, error: Exception) -> None:
-        self._clock._hooks.report(error, "timer")
+        self._hooks.report(error, "timer")
 
     def _returned(self, result: object) -> None:
-        self._clock._hooks.fire("timer", _identity, result)
+        self._hooks.fire("timer", _identity, result)
 
 
 def _identity(value: object) -> object:
@@ -121,10 +125,10 @@ class RoomClock:
         return time.time() * 1000
 
     def set_timeout(self, callback: Callable[..., object], ms: float, *args: Any) -> Timer:
-        return self._start(Timer(self, partial(callback, *args), ms, repeats=False))
+        return self._start(partial(callback, *args), ms, repeats=False)
 
     def set_interval(self, callback: Callable[..., object], ms: float, *args: Any) -> Timer:
-        return self._start(Timer(self, partial(callback, *args), ms, repeats=True))
+        return self._start(partial(callback, *args), ms, repeats=True)
 
     async def duration(self, ms: float) -> None:
         """Sleep. The sleeper is cancelled if the room is disposed first."""
@@ -147,28 +151,39 @@ class RoomClock:
             if timer is not self._simulation:
                 timer.clear()
 
-    def _start(self, timer: Timer) -> Timer:
+    def _start(
+        self,
+        callback: Callable[..., object],
+        ms: float,
+        repeats: bool,
+        called_ms: float | None = None,
+    ) -> Timer:
+        timer = Timer(self._source, self._hooks, self._timers, callback, ms, repeats, called_ms)
         if not self._stopped:
             self._timers[timer] = None
             timer.reset()
         return timer
 
-    def _stop(self) -> None:
+
+class RoomTimers(RoomClock):
+    """A room's clock, with the controls that are not the game's."""
+
+    def stop(self) -> None:
         self._stopped = True
         self._simulation = None
         self.clear()
         for wake in self._sleepers:
             wake.cancel()
 
-    def _simulate(self, callback: Callable[[float], object] | None, ms: float) -> None:
+    def simulate(self, callback: Callable[[float], object] | None, ms: float) -> None:
         if self._simulation is not None:
             self._simulation.clear()
         if callback is None:
             return
         now_ms = self._source.time() * 1000
-        self._simulation = self._start(Timer(self, callback, ms, repeats=True, called_ms=now_ms))
+        self._simulation = self._start(callback, ms, repeats=True, called_ms=now_ms)
 
-    def _simulate_fixed(self, callback: Callable[[Step], object], tick_rate: float) -> None:
+    def simulate_fixed(self, callback: Callable[[Step], object], tick_rate: float) -> None:
         step_ms = 1000 / tick_rate
         owed_steps = 0.0
         tick = 0
@@ -182,5 +197,5 @@ class RoomClock:
                 self._hooks.fire("timer", callback, Step(tick, 1 / tick_rate, step_ms))
                 tick += 1
 
-        self._simulate(repay, step_ms)
+        self.simulate(repay, step_ms)
         timer = self._simulation

@@ -19,6 +19,14 @@ class Transport(Protocol):
         """Close the socket after the packets already sent."""
 
 
+class Listener(Protocol):
+    """Whoever reads a socket."""
+
+    def receive(self, data: bytes) -> None: ...
+
+    def closed(self, code: int) -> None: ...
+
+
 @dataclass(frozen=True, slots=True)
 class Context:
     """Who is asking. Hooks read it as `client.context`."""

@@ -7,11 +7,10 @@ from aiohttp import hdrs, web
 from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
-from relica.rooms import MatchmakeError
+from relica.rooms.errors import MatchmakeError
 from relica.server import health, joining, tickets
 from relica.server.auth import link_pages, popup_pages
 from relica.server.auth import routes as auth
-from relica.server.cluster.member import CLUSTER, Member
 from relica.server.edge import EDGE, Edge
 from relica.server.errors import describe
 from relica.server.handshake import Handshake, Upgraded, is_colyseus_socket
@@ -33,13 +32,11 @@ _http_log = logging.getLogger("relica.server.http")
 _http_log.addFilter(_is_our_fault)
 
 
-def make_app(
-    edge: Edge, member: Member, game_routes: Iterable[web.AbstractRouteDef]
-) -> web.Application:
+def make_app(edge: Edge, game_routes: Iterable[web.AbstractRouteDef]) -> web.Application:
     app = web.Application(
         middlewares=[_front_door], client_max_size=ceiling(edge.settings.max_body_bytes)
     )
-    app[EDGE], app[CLUSTER] = edge, member
+    app[EDGE] = edge
     app.on_response_prepare.append(_add_cors_headers)
     for module in (auth, link_pages, popup_pages, tickets, joining, health):
         app.add_routes(module.routes)
@@ -63,8 +60,7 @@ def make_runner(app: web.Application) -> web.AppRunner:
 async def _front_door(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
         if is_colyseus_socket(request.rel_url, request.headers):
-            app = request.app
-            await joining.open_socket(app[EDGE], app[CLUSTER], Handshake.take_from(request))
+            await joining.open_socket(request.app[EDGE], Handshake.take_from(request))
             return Upgraded()
         if request.method == "OPTIONS" and request.match_info.http_exception:
             return _preflight(request)

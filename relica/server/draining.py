@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from aiohttp import web
 
-from relica.server.cluster.member import Member
-from relica.server.edge import Edge
+from relica.server.wiring import Parts
+from relica.settings import Settings
 
 log = logging.getLogger("relica.server")
 
@@ -17,18 +17,19 @@ ROLLING_DRAIN_SECONDS = 30
 _POLL_SECONDS = 0.1
 
 
-async def drain(edge: Edge, member: Member, site: web.BaseSite, patient: bool) -> None:
-    settings, directory, relay = edge.settings, edge.matchmaker.directory, member.seating.relay
+async def drain(settings: Settings, parts: Parts, site: web.BaseSite, patient: bool) -> None:
+    directory, member, durable = parts.directory, parts.cluster, parts.durable_rooms
+    relay = member.sockets.relay
     directory.draining = True
     member.mesh.announce()
     await member.mesh.catch_up()
     relieved = any(peer.status.has_database for peer in member.other_machines())
-    stops_listening = relieved and member.durable and not settings.public_address
-    if relieved and member.durable:
+    stops_listening = relieved and durable and not settings.public_address
+    if relieved and durable:
         if stops_listening:
             await site.stop()  # The balancer tries the next machine, which can reach our rooms.
         relay.send_away(only_durable=True)
-        await member.durable.drain()
+        await durable.drain()
     seconds = settings.drain_seconds
     if seconds is None:
         seconds = ROLLING_DRAIN_SECONDS if relieved else 0
@@ -36,7 +37,7 @@ async def drain(edge: Edge, member: Member, site: web.BaseSite, patient: bool) -
         return
 
     def in_use() -> bool:
-        return bool(relay.count) or any(host.seats for host in directory.plain_rooms())
+        return bool(relay.count) or any(live.seats for live in directory.unstored_rooms())
 
     if in_use():
         log.info("giving plain rooms up to %g s to finish", seconds)

@@ -1,34 +1,39 @@
 """What the routes of one running server share."""
 
+from collections.abc import Sequence
+
 from aiohttp import web
 
 from relica.accounts.service import AccountService
-from relica.rooms import Matchmaker
-from relica.server.auth.site import Site
+from relica.cluster.member import ClusterMember
+from relica.server.auth.public_url import PublicUrl
 from relica.server.auth.streams import SignedInRequests
 from relica.server.limits import PerMinute, Proxies
 from relica.server.sockets import Sockets
 from relica.server.traffic import Traffic
 from relica.settings import Settings
-from relica.store import Database
 
 
 class Edge:
+    """The sockets, limits and accounts that stand between a request and the rooms."""
+
     def __init__(
         self,
         settings: Settings,
-        db: Database,
-        matchmaker: Matchmaker,
+        keys: Sequence[str],
         accounts: AccountService,
+        cluster: ClusterMember,
         url: str,
     ) -> None:
         self.settings = settings
-        self.db = db
-        self.matchmaker = matchmaker
-        self.proxies = Proxies(settings.trusted_proxies)
+        self.keys = keys
+        """The first signs. A second is accepted too, during a rotation."""
+        self.db = accounts.db
         self.accounts = accounts
-        self.site = Site(settings, url)
-        self.signed_in_requests = SignedInRequests(matchmaker.sign_ins)
+        self.cluster = cluster
+        self.proxies = Proxies(settings.trusted_proxies)
+        self.public_url = PublicUrl(settings, url)
+        self.signed_in_requests = SignedInRequests(accounts.sign_ins)
         accounts.follower.listeners.append(self.signed_in_requests.end_revoked)
         self.traffic = Traffic()
         self.sockets = Sockets(settings, self.traffic)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 from aiohttp import web
 
-from relica.rooms import MatchmakeError
+from relica.rooms.errors import MatchmakeError
 from relica.rooms.sign_ins import Banned
 from relica.sim import Refused
 from relica.store import StoreUnavailable
@@ -33,6 +33,8 @@ _STATUS_BY_REASON = {
 
 
 class Failure(NamedTuple):
+    """An error as a client sees it."""
+
     status: int
     reason: str
     message: str

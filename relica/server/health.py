@@ -2,7 +2,6 @@
 
 from aiohttp import web
 
-from relica.server.cluster.member import CLUSTER
 from relica.server.edge import EDGE
 from relica.server.requests import json_response
 from relica.sim import Refused
@@ -12,7 +11,8 @@ routes = web.RouteTableDef()
 
 @routes.get("/healthz")
 async def health(request: web.Request) -> web.Response:
-    member = request.app[CLUSTER]
+    edge = request.app[EDGE]
+    member = edge.cluster
     mine = member.mesh.status()
     workers = [mine, *(peer.status for peer in member.siblings() if peer.responsive)]
     serving = [status for status in workers if status.serving]
@@ -22,7 +22,7 @@ async def health(request: web.Request) -> web.Response:
     # When no machine has the database, plain rooms should still be reached.
     if not has_database and any(peer.status.has_database for peer in member.other_machines()):
         raise Refused("unavailable", "this machine is cut off from the database")
-    wanted = request.app[EDGE].settings.workers if member.worker else 1
+    wanted = edge.settings.workers
     return json_response({"workers": wanted, "serving": len(serving), "database": has_database})
 
 

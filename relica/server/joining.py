@@ -5,12 +5,10 @@ from collections.abc import Mapping
 
 from aiohttp import web
 
+from relica.cluster.entry import Entry
 from relica.protocol.codes import CloseCode
 from relica.protocol.frames import PING
-from relica.rooms import Context
-from relica.rooms.transport import Packet
-from relica.server.cluster.entry import Entry
-from relica.server.cluster.member import Member
+from relica.rooms.transport import Context, Packet
 from relica.server.edge import EDGE, Edge
 from relica.server.handshake import Handshake
 from relica.server.requests import bearer_token, json_response, read_json
@@ -32,10 +30,10 @@ async def matchmake(request: web.Request) -> web.Response:
         edge.sockets.check_capacity(ip)
     options = await read_json(request, object)
     context = _context(edge, bearer_token(request), request.headers, ip)
-    return json_response(await edge.matchmaker.router(method, target, options, context))
+    return json_response(await edge.cluster.joins.matchmake(method, target, options, context))
 
 
-async def open_socket(edge: Edge, member: Member, handshake: Handshake) -> None:
+async def open_socket(edge: Edge, handshake: Handshake) -> None:
     ip = edge.proxies.client_ip(handshake)
     path, query = handshake.url.path, handshake.url.query
     try:
@@ -65,7 +63,7 @@ async def open_socket(edge: Edge, member: Member, handshake: Handshake) -> None:
         skip_handshake="skipHandshake" in query,
         context=context,
     )
-    await member.seating.seat(socket, entry)
+    await edge.cluster.sockets.seat(socket, entry)
 
 
 def _context(edge: Edge, token: str | None, headers: Mapping[str, str], ip: str) -> Context:

@@ -57,6 +57,8 @@ def household(ip: str) -> str:
 
 
 class Proxies:
+    """The proxies whose word on a client's address is believed."""
+
     def __init__(self, trusted: str) -> None:
         networks = [] if trusted.lower() == "none" else comma_separated(trusted)
         try:

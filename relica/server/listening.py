@@ -1,11 +1,13 @@
-"""The listening socket."""
+"""The listening sockets: one for clients, and one for the other processes."""
 
 import errno
+import ipaddress
 import os
 import socket
 from contextlib import ExitStack
 
 from relica.errors import SetupError
+from relica.settings import Settings
 
 BACKLOG = 4096  # After a restart, every client comes back at once.
 
@@ -36,6 +38,16 @@ def listen(host: str, port: int, shared: bool = False, flag: str = "--port") -> 
             raise SetupError(f"port {port} is in use on {host}; pick another with {flag}") from None
         cause = os.strerror(error.errno) if error.errno else error
         raise SetupError(f"cannot listen on {host} port {port}: {cause}") from None
+
+
+def listen_for_peers(
+    settings: Settings, public: socket.socket, towards_database: str | None, worker: int
+) -> socket.socket:
+    """Every machine reaches the database, so that network is the likeliest to join them all."""
+    serving_on = ipaddress.ip_address(public.getsockname()[0])
+    named = None if serving_on.is_loopback or serving_on.is_unspecified else str(serving_on)
+    host = settings.peer_host or named or towards_database or "127.0.0.1"
+    return listen(host, settings.peer_port and settings.peer_port + worker, flag="--peer-port")
 
 
 def url_of(listener: socket.socket) -> str:

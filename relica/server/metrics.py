@@ -18,9 +18,12 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.registry import Collector
 
-from relica.server.cluster.member import CLUSTER
-from relica.server.edge import Edge
+from relica.durable.metrics import DurableCollector
+from relica.matchmaking.directory import Directory
+from relica.server.edge import EDGE, Edge
+from relica.server.handoff import Worker
 from relica.server.requests import bearer_token
+from relica.server.wiring import Parts
 from relica.sim import Refused
 
 _STALL_PROBE_SECONDS = 0.02
@@ -28,14 +31,15 @@ _STALL_BUCKETS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 5)
 
 
 class _EdgeCollector(Collector):
-    def __init__(self, edge: Edge) -> None:
+    def __init__(self, edge: Edge, directory: Directory) -> None:
+        self._directory = directory
         self._edge = edge
 
     def collect(self) -> Iterator[Metric]:
         edge, traffic = self._edge, self._edge.traffic
         for name, description, level in (
-            ("rooms", "Rooms open to clients.", edge.matchmaker.room_count),
-            ("seats", "Seats reserved, taken or kept.", edge.matchmaker.client_count),
+            ("rooms", "Rooms open to clients.", len(self._directory.rooms)),
+            ("seats", "Seats reserved, taken or kept.", self._directory.seat_count),
             ("sockets", "Open sockets.", edge.sockets.count),
         ):
             yield GaugeMetricFamily(f"relica_{name}", description, level)
@@ -80,14 +84,17 @@ async def _watch_stalls(histogram: Histogram) -> None:
 
 @contextmanager
 def serving_metrics(
-    app: web.Application, edge: Edge, game_registry: CollectorRegistry
+    app: web.Application, parts: Parts, game_registry: CollectorRegistry, worker: Worker | None
 ) -> Iterator[None]:
+    edge, member = app[EDGE], parts.cluster
     token = edge.settings.metrics_token.encode()
     if not token:
         yield
         return
     registry = CollectorRegistry()
-    registry.register(_EdgeCollector(edge))
+    registry.register(_EdgeCollector(edge, parts.directory))
+    if parts.durable:
+        registry.register(DurableCollector(parts.durable.rooms))
     ProcessCollector(registry=registry)
     stalls = Histogram(
         "relica_loop_stall_seconds",
@@ -102,17 +109,16 @@ def serving_metrics(
     async def answer(_: object) -> bytes:
         return own_text()
 
-    member = app[CLUSTER]
     member.mesh.calls["metrics"] = answer
 
     async def metrics(request: web.Request) -> web.Response:
         if not hmac.compare_digest((bearer_token(request) or "").encode(errors="replace"), token):
             raise Refused("unauthorized", "send the metrics token as Authorization: Bearer TOKEN")
         body = own_text()
-        if member.worker:
+        if worker:
             answers = await member.mesh.ask(member.siblings(), "metrics")
             texts = {peer.status.worker: text for peer, text in answers.items()}
-            body = generate_latest(_AllWorkers({**texts, member.worker.number: body}))
+            body = generate_latest(_AllWorkers({**texts, worker.number: body}))
         return web.Response(body=body, headers={hdrs.CONTENT_TYPE: CONTENT_TYPE_LATEST})
 
     app.router.add_get("/metrics", metrics)

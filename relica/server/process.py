@@ -11,7 +11,7 @@ from contextlib import suppress
 import uvloop
 
 from relica.errors import SetupError
-from relica.server.cluster.member import Worker
+from relica.server.handoff import Worker
 from relica.server.lifecycle import running
 from relica.server.server import Server
 from relica.settings import Settings
@@ -57,7 +57,7 @@ async def serve_until_signalled(
         on_serving(service.url)
         while not signalled.done():
             await asyncio.wait([signalled], timeout=_CHECK_SECONDS)
-            if service.durable and service.durable.broken:
+            if service.parts.durable and service.parts.durable.rooms.broken:
                 service.patient = False
                 raise SetupError("stopped, as durable rooms could no longer be kept; see the log")
         service.patient = signalled.result() == signal.SIGTERM

@@ -1,6 +1,7 @@
 """What a game declares: its rooms, routes and hooks."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from aiohttp import web
@@ -8,9 +9,12 @@ from prometheus_client import CollectorRegistry
 
 from relica.accounts import Accounts
 from relica.durable.game import Game
-from relica.rooms import Matchmaker, Room
-from relica.rooms.presence import Presence
-from relica.rooms.room_type import SortOrder
+from relica.durable.serving.room import DurableRoom
+from relica.errors import SetupError
+from relica.matchmaking.definition import Definition, SortOrder
+from relica.rooms.presence import Presence, Topics
+from relica.rooms.room import Matchmaker, Room
+from relica.server.wiring import Parts
 from relica.settings import Settings
 from relica.store import Database
 
@@ -29,10 +33,13 @@ class Server:
         self.routes = web.RouteTableDef()
         self.accounts = Accounts()
         self.registry = CollectorRegistry()
-        self.matchmaker = Matchmaker()
-        self.presence = Presence(self.matchmaker.topics)
+        self.topics = Topics()
+        """Internal."""
+        self.presence = Presence(self.topics)
         """Subscribe in a start-up hook."""
-        self.definitions: dict[str, tuple[type[Room], dict[str, Any]]] = {}
+        self.definitions: dict[str, Definition] = {}
+        """Internal."""
+        self._parts: Parts | None = None
         self.startup_hooks: list[Callable[[], object]] = []
         self.shutdown_hooks: list[Callable[[], object]] = []
 
@@ -45,17 +52,27 @@ class Server:
         sort_by: Mapping[str, SortOrder] | None = None,
         options: Mapping[str, Any] | None = None,
     ) -> None:
-        """Let clients ask for rooms of this class by `name`."""
-        rules: dict[str, Any] = {"filter_by": filter_by, "sort_by": sort_by, "options": options}
-        self.matchmaker.define(name, room_class, **rules)
-        self.definitions[name] = (room_class, rules)
+        """Let clients ask for `name`. In `on_create`, `options` override the client's."""
+        if name in self.definitions:
+            raise SetupError(f"room type {name!r} is defined twice")
+        definition = Definition(name, room_class, filter_by, sort_by, options)
+        if self._parts and issubclass(room_class, DurableRoom):
+            raise SetupError(f"define the durable room type {name!r} before the server runs")
+        self.definitions[name] = definition
+        if self._parts:
+            self._parts.matchmaker.add_type(definition)
+
+    @property
+    def matchmaker(self) -> Matchmaker:
+        """Finds rooms and reserves seats, while the server runs."""
+        return self.parts.matchmaker
 
     def game(self, name: str) -> Game:
         """The players of the durable room type `name`, while the server runs."""
-        durable = self.matchmaker.durable
-        if durable is None or name not in durable.games:
+        durable = self._parts.durable if self._parts else None
+        if durable is None or name not in durable.served:
             raise LookupError(f"no durable room type {name!r} is being served")
-        return durable.games[name]
+        return durable.served[name].game
 
     def on_startup(self, hook: Hook) -> Hook:
         """Call `hook()`, plain or async, before the first request is served."""
@@ -77,3 +94,21 @@ class Server:
     ) -> dict[str, Any]:
         """Matchmake for a client, which passes the result to `consumeSeatReservation`."""
         return await self.matchmaker.reserve_seat(target, options, method=method, account=account)
+
+    @property
+    def parts(self) -> Parts:
+        """Internal."""
+        if self._parts is None:
+            raise RuntimeError("rooms can be reached only while the server runs")
+        return self._parts
+
+    @contextmanager
+    def made_of(self, parts: Parts) -> Iterator[None]:
+        """Internal. For as long as it runs, which in tests is many times."""
+        self._parts = parts
+        try:
+            yield
+        finally:
+            self._parts = None
+            self.topics = Topics()
+            self.presence = Presence(self.topics)

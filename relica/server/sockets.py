@@ -4,13 +4,12 @@ import asyncio
 import logging
 from collections import Counter
 from contextlib import suppress
-from typing import Protocol
 
 from relica._core.sending import Sender
+from relica.protocol import websocket
 from relica.protocol.codes import CloseCode
 from relica.protocol.frames import error_frame
-from relica.rooms.transport import Packet
-from relica.server import frames
+from relica.rooms.transport import Listener, Packet
 from relica.server.errors import status_of
 from relica.server.limits import ceiling, household
 from relica.server.traffic import Traffic
@@ -25,13 +24,7 @@ BURST_SECONDS = 5
 _LINGER_SECONDS = 2
 _UNANSWERED_PINGS = 2
 _HEARTBEAT_SLICES = 32
-_PING = frames.frame(b"", frames.PING)
-
-
-class Listener(Protocol):
-    def receive(self, data: bytes) -> None: ...
-
-    def closed(self, code: int) -> None: ...
+_PING = websocket.frame(b"", websocket.PING)
 
 
 class Sockets:
@@ -122,14 +115,14 @@ class Socket(Sender, asyncio.Protocol):
         early: bytes = b"",
     ) -> None:
         settings = sockets.settings
-        deflate = frames.deflated_frame if deflates else None
+        deflate = websocket.deflated_frame if deflates else None
         super().__init__(transport, sockets.traffic, deflate, settings.deflate_from_bytes)
         self.household = household(ip)
         self._sockets = sockets
         self._traffic = sockets.traffic
         self._transport = transport
         self.deflates = deflates
-        self._reader = frames.FrameReader(settings.max_message_bytes or 1 << 40, deflates)
+        self._reader = websocket.FrameReader(settings.max_message_bytes or 1 << 40, deflates)
         self._listener: Listener | None = None
         self._close_code: int | None = None
         self._linger: asyncio.TimerHandle | None = None
@@ -163,19 +156,19 @@ class Socket(Sender, asyncio.Protocol):
 
     def let_go(self) -> None:
         """Close this process's copy of the connection, and leave the client unaware."""
-        self._end(frames.CUT)
+        self._end(websocket.CUT)
         self._transport.abort()
 
     def close(self, code: int, reason: str = "") -> None:
-        if code == frames.CUT:
+        if code == websocket.CUT:
             self._cut()
             return
-        if not (code == frames.NO_CODE or frames.can_be_sent(code)):
+        if not (code == websocket.NO_CODE or websocket.can_be_sent(code)):
             code = CloseCode.WITH_ERROR
         if self._end(code) and not self._transport.is_closing():
             # Closing outright, with the client's bytes unread, could reset the connection and
             # lose the close frame. So send no more, and let the client hang up.
-            self.write(frames.close_frame(code, reason))
+            self.write(websocket.close_frame(code, reason))
             with suppress(OSError):
                 self._transport.write_eof()
             self._transport.resume_reading()
@@ -215,8 +208,8 @@ class Socket(Sender, asyncio.Protocol):
                 self._dispatch(opcode, payload)
                 if self._close_code is not None:
                     break
-        except frames.FrameError as error:
-            reason = "too_large" if error.code == frames.TOO_BIG else "invalid"
+        except websocket.FrameError as error:
+            reason = "too_large" if error.code == websocket.TOO_BIG else "invalid"
             self._traffic.refuse(reason)
             self.close(error.code, str(error))
         except Refused as refusal:
@@ -233,25 +226,27 @@ class Socket(Sender, asyncio.Protocol):
             self._cut()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._end(frames.CUT)
+        self._end(websocket.CUT)
         if self._linger:
             self._linger.cancel()
         self._sockets.remove(self, self._slice)
 
     def _dispatch(self, opcode: int, payload: bytes) -> None:
-        if opcode == frames.BINARY and self._listener:
+        if opcode == websocket.BINARY and self._listener:
             self._traffic.messages_received += 1
             self._listener.receive(payload)
-        elif opcode == frames.PING:
-            self.write(frames.frame(payload, frames.PONG))
-        elif opcode == frames.CLOSE:
+        elif opcode == websocket.PING:
+            self.write(websocket.frame(payload, websocket.PONG))
+        elif opcode == websocket.CLOSE:
             # An empty close is echoed empty: that is how the SDKs tell a drop from a leave.
-            self.close(frames.close_code(payload))
-        elif opcode == frames.TEXT:
-            raise frames.FrameError(frames.UNSUPPORTED, "Colyseus messages are binary, not text")
+            self.close(websocket.close_code(payload))
+        elif opcode == websocket.TEXT:
+            raise websocket.FrameError(
+                websocket.UNSUPPORTED, "Colyseus messages are binary, not text"
+            )
 
     def _cut(self) -> None:
-        self._end(frames.CUT)
+        self._end(websocket.CUT)
         self._sockets.loop.call_soon(self._transport.abort)
 
     def _end(self, code: int) -> bool:

@@ -6,14 +6,14 @@ from aiohttp import web
 from msgspec import Meta, Struct
 
 from relica.accounts.users import current_account
-from relica.rooms.hosted.tickets import issue_ticket
+from relica.hosted.tickets import issue_ticket
 from relica.server.edge import EDGE
 from relica.server.requests import bearer, json_response, read_json
 
 routes = web.RouteTableDef()
 
 
-class Wanted(Struct, rename="camel"):
+class _Wanted(Struct, rename="camel"):
     room_id: Annotated[str, Meta(min_length=1, max_length=128)]
 
 
@@ -22,8 +22,6 @@ async def ticket(request: web.Request) -> web.Response:
     """It never looks at the room, so any process can answer and nothing of the room is told."""
     edge, who = request.app[EDGE], bearer(request)
     account = await current_account(edge.db, who)
-    room_id = (await read_json(request, Wanted)).room_id
-    issued = issue_ticket(
-        edge.matchmaker.key, room_id, account.id, account.name, sign_in=who.sign_in
-    )
+    room_id = (await read_json(request, _Wanted)).room_id
+    issued = issue_ticket(edge.keys[0], room_id, account.id, account.name, sign_in=who.sign_in)
     return json_response({"ticket": issued})

@@ -18,8 +18,8 @@ import uvloop
 from msgspec.structs import replace
 
 from relica.errors import SetupError
-from relica.rooms.host import new_id
-from relica.server.cluster.member import Worker
+from relica.rooms.services import new_id
+from relica.server.handoff import Worker
 from relica.server.listening import listen, url_of
 from relica.server.process import STOP_SIGNALS, announce, prepare_process, serve_until_signalled
 from relica.server.purity import require_pure_games

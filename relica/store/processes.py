@@ -10,6 +10,7 @@ class Process(Struct, frozen=True):
     """A server process, as its peers know it."""
 
     id: str
+    """Its `process_id`, and after a dot the number of its life if it was once taken for dead."""
     host: str
     pid: int
     address: str
@@ -21,6 +22,10 @@ class Process(Struct, frozen=True):
     rooms: int = 0
     beat: int = 0
     gone: int = 0
+
+    @property
+    def process_id(self) -> str:
+        return self.id.partition(".")[0]
 
 
 async def register(database: Database, process: Process) -> None:

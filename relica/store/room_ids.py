@@ -2,10 +2,8 @@
 
 from relica.store.database import Database
 
-# A process keeps its address when it has been taken for dead and joins again under a new id.
-_HOLDER_IS_GONE = (
-    "NOT EXISTS (SELECT 1 FROM processes WHERE address = relica_room_ids.holder AND gone = 0)"
-)
+_HOLDER_IS_GONE = """NOT EXISTS (SELECT 1 FROM processes WHERE gone = 0
+    AND relica_room_ids.holder = substr(processes.id, 1, length(relica_room_ids.holder)))"""
 
 
 async def claim(database: Database, room_id: str, holder: str, serial: int) -> bool:

@@ -208,7 +208,7 @@ ALTER TABLE trades ADD COLUMN room_id {id};
 DROP INDEX items_by_source;
 """
 
-# holder is the address of the process whose room has the id.
+# holder is the id of the process whose room has the id.
 _ROOM_IDS = """
 CREATE TABLE relica_room_ids (id {id} PRIMARY KEY, holder TEXT NOT NULL, serial BIGINT NOT NULL);
 """

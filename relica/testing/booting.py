@@ -76,8 +76,8 @@ class BootedServer:
             raise ValueError(f"advance takes a finite number of seconds, 0 or more, not {seconds}")
         await self._deliver()
         await self._clock.advance(seconds)
-        if durable := self.server.matchmaker.durable:
-            await durable.rooms.skip(seconds)
+        if durable := self.server.parts.durable_rooms:
+            await durable.skip(seconds)
         await self._deliver()
 
     async def _deliver(self) -> None:

@@ -27,7 +27,7 @@ def make_server(mail=True):
     server.define("echo", Echo)
     server.define("patient", Patient)
     server.define("tug", TugRoom)
-    server.define("tally", hosted.definitions["tally"][0])
+    server.define("tally", hosted.definitions["tally"].room_class)
     server.outbox = asyncio.Queue()
     if mail:
         server.accounts.on_mail(server.outbox.put)

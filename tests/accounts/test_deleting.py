@@ -9,8 +9,7 @@ import pytest
 
 from relica import Refused, Trade
 from relica.accounts import deletion, service
-from relica.durable.audit import Audit
-from relica.rooms.durable.specs import game_specs
+from relica.durable.admin.audit import Audit
 from relica.sim import Command
 from relica.store import exports
 from relica.testing import boot
@@ -25,6 +24,7 @@ from tests.accounts.game import (
 )
 from tests.server.wire import refusal
 from tests.support.hunting import serving
+from tests.support.inside import specs_of
 from tests.support.mine import Mine, MineRoom, mine_server
 from tests.support.server import RELICA, clean_environment
 from tests.support.waiting import eventually
@@ -63,7 +63,7 @@ async def personal_data_in(db):
 
 
 async def assert_audit_is_clean(server):
-    audit = Audit(server.db, game_specs(server.matchmaker))
+    audit = Audit(server.db, specs_of(server))
     assert [finding.text async for finding in audit.findings() if finding.is_difference] == []
     assert audit.rooms_replayed
 

@@ -15,7 +15,7 @@ import pytest
 
 from relica import Refused
 from relica.accounts import follower, service
-from relica.rooms.durable import tokens as reconnection
+from relica.durable.serving import tokens as reconnection
 from relica.store.tables import relica_steps
 from relica.testing import ServerError, boot
 from tests.accounts.game import (

@@ -12,7 +12,7 @@ import pytest
 from tests.support.server import ROOT
 
 # These have an `__all__` only so that Relica's own packages can import through them.
-INTERNAL = {"relica.rooms", "relica.testing.determinism"}
+INTERNAL = {"relica.testing.determinism"}
 
 
 def listed_names():

@@ -14,6 +14,7 @@ from relica.testing import boot
 from tests.cli import vault
 from tests.cli.running import relica
 from tests.cli.vault import contents, depositor, named
+from tests.support.inside import durable_rooms
 
 RELEASED = Path(__file__).parents[1] / "store/released/0.1.sql"
 
@@ -91,7 +92,7 @@ async def test_a_sample_has_every_kind_of_room_and_all_has_every_room(db_locatio
     async with boot(vault.good, frozen=True, db=db_location) as booted:
         await booted.advance(1)
         # One that an earlier release left paused, among many that are alike.
-        await booted.server.matchmaker.durable.rooms.drain()
+        await durable_rooms(booted.server).drain()
         last = "(SELECT max(id) FROM rooms)"
         sql = f"UPDATE rooms SET status = 'paused', due_ms = NULL WHERE id = {last}"
         await booted.server.db.execute(sql)

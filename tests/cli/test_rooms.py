@@ -10,6 +10,7 @@ from tests.cli import vault
 from tests.cli.running import relica
 from tests.cli.vault import contents, depositor, named, player_of
 from tests.support.auditing import assert_clean_audit
+from tests.support.inside import durable_rooms
 from tests.support.waiting import eventually
 
 HOSTILE = "Eve\x1b[2J\nroom forged\u202e"
@@ -99,9 +100,7 @@ async def test_end_gives_back_what_players_carried_in(db_location):
             assert (player.room_id, player.balances) == (None, {"gold": 50, "coins": 9})
         assert len(await booted.server.db.fetch("SELECT * FROM refunds")) == 2
         await assert_clean_audit(booted.server, db_location)
-        await eventually(
-            lambda: not booted.server.matchmaker.durable.rooms.loaded.get(room.room_id)
-        )
+        await eventually(lambda: not durable_rooms(booted.server).loaded.get(room.room_id))
 
     # The room is empty by now, and its fault needs a player.
     replayed = await relica("replay", room.room_id, *arguments, "--fault")

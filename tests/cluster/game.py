@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from relica import LobbyRoom, MatchmakeError, QueueRoom, RelayRoom, Room, Trade, message
+from relica.rooms.room import live_room_of
 from relica.schema import Schema
 from relica.server import account_id, json_response
 from relica.sim import Command
@@ -47,7 +48,7 @@ class Table(Room):
 
     @message("where")
     def where(self, client):
-        return {"pid": os.getpid(), "process": self.matchmaker.process_id}
+        return {"pid": os.getpid(), "process": live_room_of(self).listing()["processId"]}
 
     @message("who")
     def who(self, client):

@@ -2,6 +2,7 @@ from contextlib import AsyncExitStack
 
 from relica.testing import boot
 from tests.cluster.game import make_server
+from tests.support.inside import cluster_of
 from tests.support.waiting import eventually
 
 
@@ -33,7 +34,7 @@ class Machines:
 
 
 def mesh_of(booted):
-    return booted.server.matchmaker.router.__self__._mesh
+    return cluster_of(booted.server).mesh
 
 
 async def table_on(booted, **options):

@@ -9,13 +9,14 @@ from relica.testing import ServerError
 from tests.cluster.game import make_server
 from tests.cluster.machines import table_on
 from tests.support.auditing import audit
+from tests.support.inside import durable_rooms
 from tests.support.mine import miner
 from tests.support.network import pgbouncer_to, proxy_to
 from tests.support.waiting import eventually
 
 
 def rooms_of(booted):
-    return [state.id for state in booted.server.matchmaker.durable.rooms.loaded]
+    return [state.id for state in durable_rooms(booted.server).loaded]
 
 
 def through(port, url):
@@ -138,7 +139,7 @@ async def test_a_machine_cut_off_from_the_database_passes_its_watchers_on(machin
             await client.get("/healthz")
 
         proxy.flowing.set()
-        await eventually(lambda: not home.server.matchmaker.durable.rooms.database_down)
+        await eventually(lambda: not durable_rooms(home.server).database_down)
         assert await client.post("/picks") == 1
         await machines.stop_all()
     assert not (await audit(make_server(), machines.url))[0]

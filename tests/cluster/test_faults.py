@@ -5,18 +5,19 @@ import json
 from typing import ClassVar
 
 import pytest
+from relica.cluster.address import PeerAddress
 
 from relica import Server
-from relica.server.cluster.address import PeerAddress
 from relica.testing import ServerError
 from tests.cluster.game import Table, make_server
 from tests.cluster.machines import mesh_of, table_on
+from tests.support.inside import cluster_of, durable_rooms, process_id_of, room_count
 from tests.support.mine import Mine, MineRoom, miner
 from tests.support.waiting import eventually
 
 
 def private_address(booted):
-    return PeerAddress.parse(booted.server.matchmaker.durable.rooms.membership.me.address)
+    return PeerAddress.of(durable_rooms(booted.server).membership.me)
 
 
 def silence(booted):
@@ -72,7 +73,7 @@ async def test_garbage_at_the_private_port_is_hung_up_on(machines, caplog):
 
 async def test_a_seat_outlasts_a_broken_link(machines):
     home, away = await machines.start_linked(2, lease_seconds=20)
-    client, process_id = away.client(), home.server.matchmaker.process_id
+    client, process_id = away.client(), process_id_of(home.server)
     room = await client.join_by_id((await table_on(home)).room_id)
 
     mesh_of(away).peers[process_id].links[0].abort()
@@ -107,18 +108,19 @@ async def test_a_process_on_a_dead_ones_private_port_is_not_linked_to_again(mach
 
 
 async def test_nobody_enters_a_process_before_its_start_up_hooks_have_ended(machines):
-    slow, hook_may_end = make_server(), asyncio.Event()
+    slow, has_loaded, hook_may_end = make_server(), asyncio.Event(), asyncio.Event()
     client, fight = await miner(first := await machines.start(), "create")
     slow.on_startup(lambda: slow.game("mine").simulation(fight.room_id))
+    slow.on_startup(has_loaded.set)
     slow.on_startup(hook_may_end.wait)
     await machines.stop(first)
     starting = asyncio.create_task(machines.start(slow))
-    await eventually(lambda: slow.matchmaker.durable and slow.matchmaker.durable.rooms.loaded)
+    await eventually(has_loaded.is_set)
     away = await machines.start()
 
     joining = asyncio.create_task(away.client(client.token).join_by_id(fight.room_id))
     await asyncio.wait([joining], timeout=0.3)
-    entered_early = slow.matchmaker.room_count
+    entered_early = room_count(slow)
     hook_may_end.set()
 
     assert (await asyncio.gather(joining, starting))[0].room_id == fight.room_id
@@ -133,7 +135,7 @@ async def test_an_old_release_leads_clients_to_a_game_that_it_lacks(machines):
     client, fight = await miner(old)
     await fight.drop()
 
-    back = await come_back(client, fight, new.server.matchmaker.process_id)
+    back = await come_back(client, fight, process_id_of(new.server))
     await back.wait_for("frame")
     await (await old.client().join_by_id(fight.room_id)).wait_for("frame")
     with pytest.raises(ServerError, match="there is no room"):
@@ -174,10 +176,9 @@ async def test_an_old_release_wakes_a_newer_save_on_a_newer_process(machines, re
         assert await client.post("/picks") == 1
     else:
         # Joins pass through whichever process a hash picks, so this one is asked directly.
-        matchmaking = old.server.matchmaker.router.__self__
-        matchmaking._loads = lambda name: {}
+        cluster_of(old.server).joins._loads = lambda name: {}
         assert (await client.join_or_create("mine")).room_id == fight.room_id
-    assert new.server.matchmaker.durable.rooms.loaded.get(fight.room_id)
+    assert durable_rooms(new.server).loaded.get(fight.room_id)
 
 
 async def test_saved_rooms_are_left_to_others_until_the_start_up_hooks_have_ended(machines):
@@ -191,7 +192,7 @@ async def test_saved_rooms_are_left_to_others_until_the_start_up_hooks_have_ende
 
     other = await machines.start()
     try:
-        await eventually(lambda: other.server.matchmaker.durable.rooms.loaded.get(fight.room_id))
+        await eventually(lambda: durable_rooms(other.server).loaded.get(fight.room_id))
     finally:
         hook_may_end.set()
         await starting

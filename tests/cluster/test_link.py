@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from relica.server.cluster.link import Link, NotAPeer
+from relica.cluster.link import Link, NotAPeer
 
 
 class Wire:

@@ -5,6 +5,7 @@ import pytest
 
 from relica.testing import ServerError
 from tests.cluster.machines import mesh_of, table_on
+from tests.support.inside import durable_rooms, process_id_of, room_count
 from tests.support.waiting import eventually
 
 
@@ -25,7 +26,7 @@ async def test_new_rooms_spread_over_the_processes_whichever_is_asked(machines):
     for game in range(9):
         await servers[0].client().join_or_create("table", {"game": game})
 
-    assert all(one.server.matchmaker.room_count >= 2 for one in servers)
+    assert all(room_count(one.server) >= 2 for one in servers)
 
 
 async def test_a_process_at_its_limit_of_rooms_is_passed_over(machines):
@@ -69,7 +70,7 @@ async def test_a_socket_at_the_wrong_process_does_all_that_it_could_at_the_right
     await room.wait_for("bye")
     assert await room.wait_closed() == 4321
     await other.leave()
-    await eventually(lambda: not home.server.matchmaker.room_count)
+    await eventually(lambda: not room_count(home.server))
 
 
 async def test_refusals_cross_processes_whole(machines):
@@ -96,7 +97,7 @@ async def test_a_lobby_and_find_rooms_show_every_process(machines):
 
     (listed,) = await lobby.wait_for("rooms")
     assert (listed["roomId"], listed["metadata"]) == (early.room_id, {"game": "go"})
-    assert listed["processId"] == home.server.matchmaker.process_id
+    assert listed["processId"] == process_id_of(home.server)
     early.metadata = {"game": "chess"}
     assert (await lobby.wait_for("+"))[1]["metadata"] == {"game": "chess"}
     found = await away.server.matchmaker.find_rooms("table", game="chess")
@@ -138,7 +139,7 @@ async def test_a_rooms_subscriptions_end_with_it(machines):
     booted = await machines.start()
     await (await booted.client().create("table")).leave()
 
-    await eventually(lambda: not booted.server.matchmaker.topics._subscribers)
+    await eventually(lambda: not booted.server.topics._subscribers)
 
 
 async def test_a_reservation_names_the_public_address_of_the_rooms_machine(machines):
@@ -165,7 +166,7 @@ async def test_a_server_on_a_restored_backup_is_not_let_in(machines, postgres):
 
     drill = await machines.start(db=copy)
 
-    assert drill.server.matchmaker.durable.rooms.membership.peers
+    assert durable_rooms(drill.server).membership.peers
     assert not mesh_of(live).peers and not mesh_of(drill).peers
 
 

@@ -4,8 +4,9 @@ import asyncio
 
 import pytest
 
-from relica.rooms import MatchmakeError
+from relica import MatchmakeError
 from tests.cluster.machines import table_on
+from tests.support.inside import room_count
 from tests.support.network import proxy_to
 from tests.support.server import ServerProcess
 from tests.support.waiting import eventually
@@ -26,12 +27,12 @@ async def until_created(booted, room_id):
 
 async def test_of_rooms_racing_for_an_id_one_wins_and_frees_it_by_ending(machines):
     servers = await machines.start_linked(2)
-    matchmakers = [one.server.matchmaker for one in servers]
+    directories = [one.server.parts.directory for one in servers]
     for _ in range(20):
         outcomes = await asyncio.gather(*(outcome(one, "code") for one in servers * 2))
         (winner,) = (room for room in outcomes if room != 523)
         winner.disconnect()
-        await eventually(lambda: not any(m.room_count or m.listings.remote for m in matchmakers))
+        await eventually(lambda: not any(one.rooms or one.listings.remote for one in directories))
     assert await servers[0].server.db.fetch("SELECT * FROM relica_room_ids") == []
 
 
@@ -39,7 +40,7 @@ async def test_an_id_is_free_once_its_process_is_killed(machines, tmp_path):
     survivor = await machines.start()
     with ServerProcess(tmp_path, "tests.cluster.game:server", "--db", machines.url) as doomed:
         await survivor.server.db.execute(
-            "INSERT INTO relica_room_ids SELECT 'code', address, 0 FROM processes WHERE pid = $1",
+            "INSERT INTO relica_room_ids SELECT 'code', id, 0 FROM processes WHERE pid = $1",
             doomed.process.pid,
         )
         assert await outcome(survivor, "code") == 523
@@ -57,7 +58,7 @@ async def test_an_outage_refuses_chosen_ids_and_leaks_none(machines, postgres):
         proxy.refuse()
         assert await outcome(cut_off, "another") == 503
         table.disconnect()
-        await eventually(lambda: not cut_off.server.matchmaker.room_count)
+        await eventually(lambda: not room_count(cut_off.server))
         await table_on(cut_off)
         proxy.flowing.set()
 

@@ -9,7 +9,7 @@ from functools import partial
 import jwt
 import pytest
 
-from relica.rooms.hosted.tickets import issue_ticket
+from relica.hosted.tickets import issue_ticket
 from relica.testing import ServerError, boot
 from tests.hosted.game import server as hosted_server
 from tests.support.hosted import Visitor

@@ -14,6 +14,7 @@ from relica.store.retention import prune
 from relica.testing import boot
 from tests.cli.running import relica
 from tests.support.auditing import assert_clean_audit, audit
+from tests.support.inside import durable_rooms
 from tests.support.mine import MineRoom, mine_server, miner
 from tests.support.waiting import eventually
 
@@ -100,7 +101,7 @@ async def test_replay_prints_the_events_that_a_watcher_heard(mine, db_location):
 
 async def test_an_audit_of_a_game_it_does_not_have_says_so(mine, db_location):
     await earn_and_spend(mine)
-    mine.server.matchmaker.types["other"] = mine.server.matchmaker.types.pop("mine")
+    mine.server.definitions["mine"].name = "other"
     differences, notes, checking = await audit(mine.server, db_location)
     assert (differences, checking.rooms_skipped) == ([], 1)
     assert "its game 'mine' is not in this server" in notes[0]
@@ -111,7 +112,7 @@ async def test_pruning_forgets_history_and_changes_no_holding(mine, db_location)
     await room.request("leave")
     playing, _ = await earn_and_spend(mine)
     before = [await client.get("/me") for client in (finished, playing)]
-    database, clock = mine.server.db, mine.server.matchmaker.durable.rooms.clock
+    database, clock = mine.server.db, durable_rooms(mine.server).clock
 
     await prune(database, clock.wall_ms() - 1000 * DAY_SECONDS)
     assert len(await database.fetch("SELECT id FROM rooms")) == 2
@@ -199,7 +200,7 @@ async def test_a_backup_of_a_live_server_plays_on_and_pays_the_same(mine, db_loc
 
     async with boot(mine_server(), frozen=True, db=backup, lease_seconds=0.3) as restored:
         twin = restored.client(client.token)
-        await eventually(lambda: len(restored.server.matchmaker.durable.rooms.loaded))
+        await eventually(lambda: len(durable_rooms(restored.server).loaded))
         await restored.advance(100)
         assert (await twin.get("/me"))["ore"] == (await client.get("/me"))["ore"]
         await assert_clean_audit(restored.server, backup)

@@ -8,6 +8,7 @@ import pytest
 from relica.testing import ServerError, boot
 from tests.support import orchard
 from tests.support.auditing import assert_clean_audit
+from tests.support.inside import durable_rooms
 from tests.support.mine import Mine, MineRoom, heard, mine_server, miner
 from tests.support.orchard import Orchard, grower, held, release
 from tests.support.waiting import eventually
@@ -180,7 +181,7 @@ async def test_a_room_that_cannot_be_created_takes_no_seat(cursed):
     with pytest.raises(ServerError):
         await miner(cursed, shaft="create")
     assert await cursed.server.db.fetch("SELECT id FROM players WHERE room_id IS NOT NULL") == []
-    assert not len(cursed.server.matchmaker.durable.rooms.loaded)
+    assert not len(durable_rooms(cursed.server).loaded)
 
 
 async def test_a_command_that_leaves_a_state_that_a_restore_would_change_fails(caplog):

@@ -1,7 +1,5 @@
 """How many beats of silence make a process dead, counted without waiting."""
 
-from itertools import count
-
 import pytest
 
 from relica.durable.membership import BEATS_PER_LEASE, Membership
@@ -11,8 +9,7 @@ from relica.store import StoreUnavailable, open_database, processes
 @pytest.fixture
 async def pair(postgres):
     database = await open_database(postgres.new_database())
-    ids = map(str, count())
-    members = [Membership(database, lambda: next(ids), host, "", {}) for host in ("a", "b")]
+    members = [Membership(database, host, host, "", {}) for host in ("a", "b")]
     for member in members:
         await member.join({})
     yield members

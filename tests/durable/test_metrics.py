@@ -6,6 +6,7 @@ from relica.games.bundled import bundled_server
 from relica.testing import boot
 from tests.support import orchard
 from tests.support.hunting import new_hero
+from tests.support.inside import durable_rooms, room_count
 from tests.support.mine import mine_server, miner
 from tests.support.waiting import eventually
 
@@ -44,10 +45,10 @@ async def test_metrics_tell_sleeping_overdue_and_paused_rooms_apart():
     async with boot(server, frozen=True, metrics_token="token", max_tick_seconds=0.1) as booted:
         for trees in (0, 0, 0, 1, 1, 13):
             await (await orchard.grower(booted, trees))[2].drop()
-        await eventually(lambda: not server.matchmaker.room_count)
+        await eventually(lambda: not room_count(server))
         await booted.advance(20)
         await server.db.execute("UPDATE rooms SET game = 'retired' WHERE due_ms IS NOT NULL")
-        server.matchmaker.durable.rooms.clock.skip(1000)
+        durable_rooms(server).clock.skip(1000)
 
         async def counted():
             seen = await metrics(booted)

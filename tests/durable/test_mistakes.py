@@ -4,9 +4,9 @@ import pytest
 
 from relica import DurableRoom, Trade
 from relica.errors import SetupError
-from relica.rooms.durable.specs import game_specs
 from relica.sim import Simulation
 from relica.testing import ServerError, boot
+from tests.support.inside import specs_of
 from tests.support.mine import Mine, MineRoom, heard, mine_server, miner
 
 
@@ -38,7 +38,7 @@ class Game(Mine):
 )
 def test_a_mistaken_class_is_refused_before_it_serves(attributes, complaint):
     with pytest.raises(SetupError, match=complaint):
-        game_specs(mine_server(type("Room", (MineRoom,), attributes)).matchmaker)
+        specs_of(mine_server(type("Room", (MineRoom,), attributes)))
 
 
 async def test_a_game_that_ignores_seats_can_still_be_joined_and_left():

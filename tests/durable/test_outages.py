@@ -9,6 +9,7 @@ import pytest
 
 from relica.testing import ServerError, boot
 from tests.support.auditing import assert_clean_audit
+from tests.support.inside import durable_rooms
 from tests.support.mine import heard, mine_server, miner
 from tests.support.network import proxy_to
 from tests.support.postgres import Cluster
@@ -22,7 +23,7 @@ SETTINGS = {"speed": SPEED, "reward_seconds": 0.1, "run_ahead_seconds": RUN_AHEA
 
 async def play_through(location, outage, **settings):
     async with boot(mine_server(), db=location, **SETTINGS, **settings) as booted:
-        rooms = booted.server.matchmaker.durable.rooms
+        rooms = durable_rooms(booted.server)
         client, room = await miner(booted)
         newcomer = booted.client()
         await newcomer.sign_in_anonymously()

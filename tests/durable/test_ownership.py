@@ -180,7 +180,7 @@ async def test_with_its_owner_out_of_reach_a_room_is_read_only_from_a_recent_com
     ):
         account, _, _ = await grower(owner)
         await owner.advance(3)
-        other.server.matchmaker.durable.routers["orchard"].peers = None
+        other.server.parts.durable.served["orchard"].router.peers = None
         assert await held(other, account) == {"fruit": 3}
 
         # As if the owner had woken it from a sleep, and died before committing it.

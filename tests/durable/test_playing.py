@@ -10,12 +10,13 @@ from relica.sim import Command
 from relica.sim.delta import DeltaDecoder
 from relica.testing import ServerError
 from tests.support.auditing import assert_clean_audit
+from tests.support.inside import durable_rooms, room_count
 from tests.support.mine import PICK_PRICE, heard, miner
 from tests.support.waiting import eventually
 
 
 def loaded(booted):
-    return list(booted.server.matchmaker.durable.rooms.loaded)
+    return list(durable_rooms(booted.server).loaded)
 
 
 async def refusal(work):
@@ -41,7 +42,7 @@ async def test_a_room_plays_on_with_nobody_connected_and_its_player_returns_to_i
     client, room = await miner(mine)
     await room.drop()
     await mine.advance(3600)
-    assert mine.server.matchmaker.room_count == 0
+    assert room_count(mine.server) == 0
 
     back = await client.join_or_create("mine")
     tick, is_keyframe, rows, _ = await back.wait_for("frame")
@@ -168,7 +169,7 @@ async def test_a_room_with_nothing_to_do_leaves_memory_and_comes_back_on_time(mi
     client, room = await miner(mine)
     await room.request("nap")
     await room.drop()
-    await eventually(lambda: not mine.server.matchmaker.room_count)
+    await eventually(lambda: not room_count(mine.server))
     await mine.advance(60)
     assert loaded(mine) == []
     assert await mine.server.db.fetch("SELECT id FROM rooms WHERE due_ms IS NOT NULL") == []
@@ -182,11 +183,11 @@ async def test_a_room_with_a_long_wait_sleeps_through_it_and_wakes_by_itself(min
     _, room = await miner(mine)
     await room.request("nap", {"ticks": 20 * 6000})
     await room.drop()
-    await eventually(lambda: not mine.server.matchmaker.room_count)
+    await eventually(lambda: not room_count(mine.server))
     await mine.advance(60)
     assert loaded(mine) == []
 
-    mine.server.matchmaker.durable.rooms.clock.skip(6000)
+    durable_rooms(mine.server).clock.skip(6000)
     await eventually(lambda: mine.server.db.fetch("SELECT 1 FROM ledger WHERE amount > 0"))
 
 

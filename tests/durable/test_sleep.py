@@ -9,6 +9,7 @@ from relica.durable import forecast
 from relica.sim import Command
 from relica.testing import ServerError, boot
 from tests.support.auditing import assert_clean_audit
+from tests.support.inside import durable_rooms
 from tests.support.orchard import Orchard, OrchardRoom, grower, held, release
 from tests.support.waiting import eventually
 
@@ -19,7 +20,7 @@ def _any_machine_is_fast_enough(monkeypatch):
 
 
 def rooms_of(booted):
-    return booted.server.matchmaker.durable.rooms
+    return durable_rooms(booted.server)
 
 
 async def fall_asleep(booted, *growers):

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from relica.testing import ServerError, boot
+from tests.support.inside import durable_rooms
 from tests.support.orchard import Endless, Orchard, grower, held, release
 from tests.support.waiting import eventually
 
@@ -26,7 +27,7 @@ async def test_slow_rooms_take_turns_with_sockets_and_with_other_rooms():
         for _ in range(3):
             await grower(booted, 2)
         account, client, room = await grower(booted, 1)
-        booted.server.matchmaker.durable.rooms.clock.skip(600)
+        durable_rooms(booted.server).clock.skip(600)
         await eventually(lambda: 2 in played)
 
         before = played.count(2)
@@ -43,8 +44,8 @@ async def test_after_an_outage_a_returning_player_goes_first_and_is_shown_the_wa
         for _ in range(10):
             await grower(booted, 2)
         account, client, _ = await grower(booted, 3)
-        booted.server.matchmaker.durable.rooms.scheduler.halt()
-        booted.server.matchmaker.durable.rooms.clock.skip(1000)
+        durable_rooms(booted.server).scheduler.halt()
+        durable_rooms(booted.server).clock.skip(1000)
 
     server = release(burning(0.002, played))
     async with boot(server, frozen=True, db=database, db_timeout_seconds=0.5) as booted:
@@ -69,7 +70,7 @@ async def test_a_hook_that_reads_a_player_waits_past_its_time_limit_for_a_catch_
     server = release(burning(0.002, []), choose_player=classmethod(choose_player))
     async with boot(server, hook_seconds=1) as booted:
         _, client, first = await grower(booted, 2)
-        server.matchmaker.durable.rooms.clock.skip(800)
+        durable_rooms(server).clock.skip(800)
         assert (await client.join_or_create("orchard")).room_id == first.room_id
 
 
@@ -78,7 +79,7 @@ async def test_a_shutdown_does_not_wait_for_a_turn_of_every_slow_room(tmp_path, 
     played, db = [], tmp_path / "relica.db"
     async with boot(release(burning(0.06, played)), frozen=True, db=db) as booted:
         growers = [await grower(booted, 2) for _ in range(12)]
-        rooms = booted.server.matchmaker.durable.rooms
+        rooms = durable_rooms(booted.server)
         rooms.clock.skip(5)
         await rooms.drain()
         assert len(played) < len(growers)
@@ -98,7 +99,7 @@ async def test_of_many_endless_rooms_the_first_is_paused_before_all_have_had_a_t
     async with boot(release(), frozen=True, db=db) as booted:
         growers = [await grower(booted, 13) for _ in range(40)]
     async with boot(release(Counted), frozen=True, db=db, max_tick_seconds=0.05) as booted:
-        rooms = booted.server.matchmaker.durable.rooms
+        rooms = durable_rooms(booted.server)
         rooms.clock.skip(5)
         await eventually(lambda: rooms.stats.rooms_paused)
         assert len(tried) < len(growers)

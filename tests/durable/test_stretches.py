@@ -5,14 +5,14 @@ import re
 
 import pytest
 
-from relica.durable.audit import Audit
-from relica.rooms.durable.specs import game_specs
+from relica.durable.admin.audit import Audit
 from relica.store.retention import prune
 from relica.testing import boot
 from tests.cli import vault
 from tests.cli.running import relica
 from tests.cli.vault import contents, depositor, named
 from tests.support.auditing import assert_clean_audit, audit
+from tests.support.inside import durable_rooms, specs_of
 from tests.support.mine import mine_server, miner
 
 DAY_SECONDS = 86_400
@@ -66,7 +66,7 @@ async def test_a_sample_has_that_many_rooms_and_paused_ones_are_mentioned(db_loc
             await depositor(booted)
         await booted.advance(20)
         for size in (1, 4, 5, 9):
-            checking = Audit(booted.server.db, game_specs(booted.server.matchmaker))
+            checking = Audit(booted.server.db, specs_of(booted.server))
             (note,) = [finding.text async for finding in checking.findings(size)]
             assert checking.rooms_replayed == checking.players_checked == min(size, 5)
             assert note.startswith("5 rooms paused")
@@ -102,7 +102,7 @@ async def test_replay_plays_every_stretch_that_this_code_can(tmp_path):
 async def test_a_running_rooms_history_is_folded_away(db_location):
     settings = {"frozen": True, "db": db_location, "retention_days": KEPT_SECONDS / DAY_SECONDS}
     async with boot(mine_server(), **settings) as booted:
-        database, clock = booted.server.db, booted.server.matchmaker.durable.rooms.clock
+        database, clock = booted.server.db, durable_rooms(booted.server).clock
         client, room = await miner(booted)
         sizes = []
         for _ in range(16):

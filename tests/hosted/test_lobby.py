@@ -3,6 +3,7 @@ import pytest
 from relica.testing import ServerError, boot
 from tests.hosted.game import server
 from tests.support.hosted import Visitor
+from tests.support.inside import room_count
 
 
 async def holders(visitor):
@@ -22,7 +23,7 @@ async def test_a_bad_setup_is_refused_by_name_and_leaves_no_room(booted, setup):
         await (await Visitor.arrive(booted)).host("tally", setup)
     assert caught.value.code == 400
     await booted.advance(0)
-    assert booted.server.matchmaker.room_count == 0
+    assert room_count(booted.server) == 0
 
 
 async def test_people_claim_move_and_give_up(host, visit):

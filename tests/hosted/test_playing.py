@@ -4,6 +4,7 @@ from relica.sim.pacing import Pace
 from relica.testing import ServerError, boot
 from tests.hosted.game import server
 from tests.support.hosted import Visitor
+from tests.support.inside import room_count
 
 
 async def test_a_command_reaches_only_its_senders_slot(booted, host, player):
@@ -137,9 +138,9 @@ async def test_the_game_plays_on_unwatched_and_ends_a_minute_after_the_last(boot
 async def test_a_room_that_nobody_enters_ends_too(booted):
     await (await Visitor.arrive(booted)).client.post("/matchmake/create/tally", {})
     await booted.advance(59)
-    assert booted.server.matchmaker.room_count == 1
+    assert room_count(booted.server) == 1
     await booted.advance(2)
-    assert booted.server.matchmaker.room_count == 0
+    assert room_count(booted.server) == 0
 
 
 async def test_a_simulation_that_raises_closes_its_room_and_is_logged_once(booted, player, caplog):

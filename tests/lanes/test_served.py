@@ -8,7 +8,7 @@ from relica import Server
 from relica.games.lanes import Siege
 from relica.games.lanes.browser import solo
 from relica.games.lanes.room import add_lanes
-from relica.rooms.lockstep.verify import read_recording, verify
+from relica.lockstep.verify import read_recording, verify
 from relica.testing import ServerError, boot
 from tests.support.server import RELICA, clean_environment
 

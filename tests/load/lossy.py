@@ -1,8 +1,8 @@
 """The hunt on a server with a fault: its keyframes are right, but its other frames lose rows."""
 
 from relica._core.delta import DeltaEncoder
+from relica.durable.serving import feed
 from relica.games.bundled import bundled_server
-from relica.rooms.durable import feed
 
 
 class LossyEncoder:

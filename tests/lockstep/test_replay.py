@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from relica.errors import SetupError
-from relica.rooms.lockstep.verify import Altered, read_recording, verify
+from relica.lockstep.verify import Altered, read_recording, verify
 from relica.sim import Command
 from relica.sim.lockstep import Match
 from relica.testing import boot

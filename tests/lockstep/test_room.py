@@ -3,12 +3,13 @@ import json
 import pytest
 
 from relica import StoreUnavailable
-from relica.rooms.lockstep.verify import read_recording, verify
+from relica.lockstep.verify import read_recording, verify
 from relica.sim import Refused
 from relica.store.recordings import Recordings, load_recording
 from relica.store.retention import prune
 from relica.testing import ServerError, boot
 from tests.lockstep.game import Player, Tug, TugRoom, pair, play, server
+from tests.support.inside import room_count
 from tests.support.waiting import eventually
 
 DAY_MS = 86_400_000
@@ -273,7 +274,7 @@ async def test_a_recording_outlives_its_room_during_an_outage(booted, monkeypatc
         await ada.room.request("pull", 5)
         await play(booted, 2, ada)
         await booted.advance(61)
-        await eventually(lambda: room_id not in server.matchmaker.directory.hosts)
+        await eventually(lambda: not room_count(server))
     await eventually(lambda: load_recording(server.db, room_id))
     assert (await verified(room_id)).outcome == {"winner": "0"}
 
@@ -286,8 +287,9 @@ async def test_recordings_are_kept_for_the_retention_period(db_location):
         await Recordings(server.db, 0).save("old", "{}", 0)
         await Recordings(server.db, 0).save("new", "{}", 9 * DAY_MS)
         assert await kept() == ["old", "new"]
+        recordings = Recordings(server.db, server.settings.retention_days)
         for _ in range(2):
-            await server.matchmaker.recordings.save("newer", "{}", 10 * DAY_MS)
+            await recordings.save("newer", "{}", 10 * DAY_MS)
         assert await kept() == ["new", "newer"]
         await prune(server.db, 10 * DAY_MS)
         assert await kept() == ["newer"]

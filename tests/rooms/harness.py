@@ -1,17 +1,26 @@
 """A matchmaker on virtual time, and clients that speak the wire protocol to it in memory."""
 
 import asyncio
+from collections import namedtuple
 
 from msgspec import UNSET
 
+from relica import Context, MatchmakeError, Room
+from relica.cluster.entry import Entry
+from relica.matchmaking.definition import Definition
+from relica.matchmaking.directory import Directory
+from relica.matchmaking.joins import Joins
+from relica.matchmaking.matchmaker import ProcessMatchmaker
 from relica.protocol.codes import FrameCode
 from relica.protocol.frames import data_frame
 from relica.protocol.payload import decode_payload
 from relica.protocol.primitives import decode_num, decode_str, encode_num, starts_str
-from relica.rooms import Context, MatchmakeError, Matchmaker, Room, RoomLimits
+from relica.ready_made.lobby import LobbyKind
 from relica.rooms.clock import ManualClock
+from relica.rooms.services import RoomLimits, RoomServices
 from relica.schema.decoder import StateDecoder
-from relica.server.cluster.entry import Entry
+
+Seat = namedtuple("Seat", "room_id session_id reply room")
 
 
 class Socket:
@@ -93,24 +102,42 @@ class Socket:
 
 
 class World:
-    def __init__(self, room_class=None, limits=None, **definition):
+    def __init__(self, room_class=None, limits=None, kind=LobbyKind, address=None, **definition):
         self.clock = ManualClock()
-        self.matchmaker = Matchmaker(RoomLimits(**(limits or {})), clock=self.clock)
         self.advance = self.clock.advance
+        limits = RoomLimits(**(limits or {}))
+        services = RoomServices(limits=limits, clock=self.clock, public_address=address)
+        self.directory = Directory(services)
+        self.joins, self.kind = Joins(self.directory), kind(self.directory)
+        self.matchmaker = ProcessMatchmaker(self.directory, [self.kind], self.joins.answer)
+        self.shut_down = self.directory.shut_down
         if room_class:
-            self.matchmaker.define("game", room_class, **definition)
+            self.define("game", room_class, **definition)
+
+    @property
+    def room_count(self):
+        return len(self.directory.rooms)
+
+    @property
+    def seat_count(self):
+        return self.directory.seat_count
+
+    def define(self, name, room_class, **definition):
+        self.matchmaker.add_type(Definition(name, room_class, **definition))
+
+    async def matchmake(self, *request):
+        seat = await self.joins.matchmake(*request)
+        return Seat(seat.room_id, seat.session_id, seat.reply, self.room(seat))
 
     async def reserve(self, method="joinOrCreate", target="game", **options):
-        return await self.matchmaker.joins.matchmake(method, target, options)
+        return await self.matchmake(method, target, options)
 
     async def open_socket(self, room_id, session_id, **details):
         socket = Socket(room_id, session_id)
         entry = Entry(room_id, session_id, "", "", False, Context())._replace(**details)
         socket.connection = connection = entry.connection(socket)
         try:
-            await self.matchmaker.joins.admit(
-                connection, room_id, session_id, entry.reconnection_token
-            )
+            await self.joins.admit(connection, room_id, session_id, entry.reconnection_token)
         except MatchmakeError as error:
             connection.refuse(error)
         return socket

@@ -7,8 +7,8 @@ from re import fullmatch
 
 import pytest
 
+from relica import MatchmakeError, Room, message
 from relica.protocol.codes import FrameCode
-from relica.rooms import MatchmakeError, Room, message
 from relica.schema import Schema
 from tests.rooms.harness import World
 
@@ -127,7 +127,7 @@ class Chaos:
                     socket.ack()
             for room in self.rooms:
                 assert len(room.clients) <= CAPACITY
-            assert self.world.matchmaker.room_count <= 6
+            assert self.world.room_count <= 6
 
 
 def unruly_room(chaos):
@@ -205,15 +205,15 @@ async def end_by_leaving(chaos):
 
 
 async def end_by_shutdown(chaos):
-    stopping = asyncio.ensure_future(chaos.world.matchmaker.shutdown())
+    stopping = asyncio.ensure_future(chaos.world.shut_down())
     await chaos.world.advance(4 * HOOK_SECONDS)
     assert stopping.done()
 
 
 def check_aftermath(chaos, seed):
-    matchmaker = chaos.world.matchmaker
-    assert (matchmaker.room_count, matchmaker.client_count) == (0, 0), seed
-    assert matchmaker.types["game"].index.best(((), ())) is None, seed
+    world = chaos.world
+    assert (world.room_count, world.seat_count) == (0, 0), seed
+    assert world.directory.types["game"].index.best(((), ())) is None, seed
     assert asyncio.all_tasks() == {asyncio.current_task()}, seed
     assert not chaos.faults, seed
     assert not [socket.misuse for socket in chaos.sockets if socket.misuse], seed

@@ -4,8 +4,8 @@ import weakref
 
 import pytest
 
+from relica import Context, MatchmakeError, Room, message
 from relica.protocol.codes import FrameCode
-from relica.rooms import Context, MatchmakeError, Room, message
 from relica.rooms.reservation import LEGACY_SUFFIX
 from tests.rooms.harness import Logged, World
 
@@ -24,7 +24,7 @@ async def test_a_room_lives_from_its_first_join_to_its_last_leave():
 
     assert room.log == ["join", ("leave", 4000), "dispose"]
     assert socket.close_code == 4000
-    assert (world.matchmaker.room_count, world.matchmaker.client_count) == (0, 0)
+    assert (world.room_count, world.seat_count) == (0, 0)
 
 
 async def test_an_idle_room_has_no_timer_and_no_task():
@@ -91,7 +91,7 @@ async def test_a_seat_expires_and_can_be_claimed_only_once():
         refused.say("ignored")
         refused.drop()
     assert first.close_code is None
-    assert world.matchmaker.client_count == 1
+    assert world.seat_count == 1
 
 
 @pytest.mark.parametrize(
@@ -123,14 +123,14 @@ async def test_hooks_see_the_account_and_what_on_auth_returned():
 
     world = World(Personal)
     context = Context(token="t", account="ann")
-    seat = await world.matchmaker.joins.matchmake("create", "game", {"x": 1}, context)
+    seat = await world.matchmake("create", "game", {"x": 1}, context)
     await world.enter(seat, context=Context(ip="127.0.0.1"))
     assert seat.room.clients[0].auth == {"account": "ann", "ip": "127.0.0.1", "x": 1}
 
 
 async def test_a_socket_with_a_token_of_its_own_inherits_no_account():
     world = World(Room)
-    seat = await world.matchmaker.joins.matchmake("create", "game", {}, Context("t", account="ann"))
+    seat = await world.matchmake("create", "game", {}, Context("t", account="ann"))
     await world.enter(seat, context=Context(token="other"))
     assert seat.room.clients[0].context.account is None
 
@@ -144,9 +144,9 @@ async def test_a_static_on_auth_refuses_before_any_room_is_made():
     world = World(Early)
     with pytest.raises(MatchmakeError) as refusal:
         await world.reserve()
-    assert (refusal.value.code, world.matchmaker.room_count) == (525, 0)
+    assert (refusal.value.code, world.room_count) == (525, 0)
 
-    seat = await world.matchmaker.joins.matchmake("create", "game", {}, Context(token="good"))
+    seat = await world.matchmake("create", "game", {}, Context(token="good"))
     await world.enter(seat)
     assert seat.room.clients[0].auth == {"name": "ann"}
 
@@ -176,7 +176,7 @@ async def test_a_hook_that_hangs_and_ignores_cancellation_holds_nobody_up():
     socket = await world.join()
     await world.advance(31)
     assert socket.errors == [(526, FAILED)]
-    assert world.matchmaker.room_count == 0
+    assert world.room_count == 0
     await world.advance(100)
 
 
@@ -191,9 +191,9 @@ async def test_a_slow_on_leave_keeps_the_seat_but_not_the_socket():
     socket = await world.join()
     socket.leave()
     await world.advance(1)
-    assert (socket.close_code, world.matchmaker.client_count) == (4000, 1)
+    assert (socket.close_code, world.seat_count) == (4000, 1)
     await world.advance(9)
-    assert (socket.misuse, world.matchmaker.room_count) == ([], 0)
+    assert (socket.misuse, world.room_count) == ([], 0)
 
 
 async def test_a_handler_that_is_saving_outlives_its_room_but_not_for_ever():
@@ -212,7 +212,7 @@ async def test_a_handler_that_is_saving_outlives_its_room_but_not_for_ever():
     socket.drop()
     await world.advance(1000)
     assert ended == [5]
-    assert world.matchmaker.room_count == 0
+    assert world.room_count == 0
 
 
 async def test_without_auto_dispose_a_room_stays_until_disconnected():
@@ -252,7 +252,7 @@ async def test_shutdown_lets_rooms_say_goodbye_then_closes_with_each_generations
     legacy = await world.enter(await world.reserve(), process_id="p" + LEGACY_SUFFIX)
     room = world.room(modern)
 
-    await world.matchmaker.shutdown()
+    await world.shut_down()
 
     assert (modern.close_code, legacy.close_code) == (4001, 4000)
     assert modern.messages == [("bye", None)]
@@ -275,4 +275,4 @@ async def test_failures_are_logged_even_when_on_exception_fails_too(caplog):
     (await world.join()).leave()
     await world.advance()
     assert [record.exc_info[1].args[0] for record in caplog.records] == ["first", "second"]
-    assert world.matchmaker.room_count == 0
+    assert world.room_count == 0

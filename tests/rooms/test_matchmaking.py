@@ -5,9 +5,9 @@ from collections import Counter
 import msgspec
 import pytest
 
+from relica import MatchmakeError, Room
 from relica.errors import SetupError
-from relica.rooms import MatchmakeError, Room
-from relica.rooms.host import Host
+from relica.rooms.live import LiveRoom
 from relica.rooms.reservation import LEGACY_SUFFIX
 from tests.rooms.harness import Logged, World
 
@@ -23,8 +23,7 @@ async def refusal(request):
 
 
 async def test_one_reply_serves_every_generation():
-    world = World(Room)
-    world.matchmaker.public_address = "eu.example.com"
+    world = World(Room, address="eu.example.com")
     seat = await world.reserve()
     reply = seat.reply()
     assert msgspec.json.decode(msgspec.json.encode(reply)) == reply
@@ -41,7 +40,7 @@ async def test_each_failure_has_its_colyseus_code():
     assert await refusal(world.reserve("join")) == 521
     assert await refusal(world.reserve("joinById", "nowhere")) == 522
     assert await refusal(world.reserve(deep=[[1]])) == 400
-    assert await refusal(world.matchmaker.joins.matchmake("create", "game", "text")) == 400
+    assert await refusal(world.matchmake("create", "game", "text")) == 400
     seat = await world.reserve()
     assert await refusal(world.reserve("reconnect", seat.room_id, reconnectionToken=[])) == 524
     assert await refusal(world.reserve("create")) == 503
@@ -59,7 +58,7 @@ async def test_a_private_room_is_joined_only_by_id_and_a_locked_one_not_at_all()
     room.lock()
     assert await refusal(world.reserve("join")) == 521
     assert await refusal(world.reserve("joinById", room.room_id)) == 522
-    assert world.matchmaker.reserve_seat_for(room).room is room
+    assert world.room(world.matchmaker.reserve_seat_for(room)) is room
     room.unlock()
     assert (await world.reserve("join")).room is room
 
@@ -88,7 +87,7 @@ async def test_on_create_may_choose_an_id_that_is_free():
         assert await refusal(world.reserve("create", code=code)) == 523
     await world.advance()
     assert (await world.reserve("joinById", "ABCD")).room is room
-    assert world.matchmaker.room_count == 1
+    assert world.room_count == 1
 
 
 @pytest.mark.parametrize("size_is_declared", [True, False])
@@ -165,11 +164,13 @@ async def test_a_join_reads_no_room_but_its_own(monkeypatch):
     world = World(Pair, filter_by=["map"], sort_by={"clients": -1})
     for number in range(200):
         await world.reserve("create", map=number % 7)
-    read, field = set(), Host.field
-    monkeypatch.setattr(Host, "field", lambda host, name: read.add(host.room) or field(host, name))
+    read, field = set(), LiveRoom.field
+    monkeypatch.setattr(
+        LiveRoom, "field", lambda live, name: read.add(live.id) or field(live, name)
+    )
     seat = await world.reserve(map=3)
     seat.room.max_clients = 3
-    assert read == {seat.room}
+    assert read == {seat.room_id}
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ from typing import Annotated
 import msgspec
 import pytest
 
+from relica import Room, message
 from relica.errors import SetupError
-from relica.rooms import Room, message
 from relica.sim import Refused
 from tests.rooms.harness import Logged, World
 

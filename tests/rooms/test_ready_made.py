@@ -2,13 +2,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from relica.rooms import LobbyRoom, QueueRoom, RelayRoom, Room
+from relica import LobbyRoom, QueueRoom, RelayRoom, Room
 from tests.rooms.harness import World
 
 
 def lobby_world():
     world = World(Room, filter_by=["map"])
-    world.matchmaker.define("lobby", LobbyRoom)
+    world.define("lobby", LobbyRoom)
     return world
 
 
@@ -69,7 +69,7 @@ async def test_a_relay_passes_messages_on_and_shows_who_is_connected():
 
 async def queue_up(players, **settings):
     world = World(QueueRoom, options={"match_room_name": "match", "max_players": 2, **settings})
-    world.matchmaker.define("match", Room)
+    world.define("match", Room)
     return world, [await world.join(**options) for options in players]
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from relica.rooms import MatchmakeError, ReconnectionExpired
+from relica import MatchmakeError, ReconnectionExpired
 from tests.rooms.harness import Logged, World
 
 

@@ -6,7 +6,7 @@ import time
 from typing import Any, ClassVar
 
 from relica import HostedRoom, LockstepRoom, Server
-from relica.rooms.ticking import TURN_SECONDS
+from relica.matches.ticking import TURN_SECONDS
 from relica.sim import Refused, Simulation
 
 loads, slow_ticks = [], []

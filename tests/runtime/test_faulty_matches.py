@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from relica.rooms.lockstep.verify import read_recording, verify
+from relica.lockstep.verify import read_recording, verify
 from relica.sim import Command, rng
 from relica.sim.lockstep import Follower, Match
 from relica.sim.runner import trusting_runner

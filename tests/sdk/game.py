@@ -1,6 +1,6 @@
 """The rooms of peer.js, on Relica. Keep the two alike, line for line."""
 
-from relica.rooms import LobbyRoom, MatchmakeError, QueueRoom, RelayRoom, Room, message
+from relica import LobbyRoom, MatchmakeError, QueueRoom, RelayRoom, Room, message
 from relica.schema import Schema
 from relica.server import Server
 from relica.sim import Refused

@@ -5,7 +5,7 @@ import asyncio
 from aiohttp import web
 from msgspec import Struct
 
-from relica.rooms import Room, message
+from relica import Room, message
 from relica.server import Server, account_id, json_response, read_json
 from relica.sim import Refused
 from relica.store import StoreUnavailable

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from relica.server.frames import (
+from relica.protocol.websocket import (
     BINARY,
     CLOSE,
     CONTINUATION,

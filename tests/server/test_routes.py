@@ -6,7 +6,7 @@ from aiohttp import web
 from prometheus_client import Gauge
 from prometheus_client.parser import text_string_to_metric_families
 
-from relica.rooms import Room
+from relica import Room
 from relica.testing import ServerError, boot
 from tests.server.game import make_server
 from tests.server.wire import connected, refusal, upgrade

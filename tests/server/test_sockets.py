@@ -5,8 +5,8 @@ import zlib
 import pytest
 from aiohttp import web
 
+from relica.protocol import websocket as frames
 from relica.protocol.frames import PING, data_frame
-from relica.server import frames
 from relica.server.sockets import BURST_SECONDS, Socket
 from relica.testing import boot
 from tests.server.game import make_server

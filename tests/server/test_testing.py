@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
+from relica import Room, message
 from relica.errors import SetupError
-from relica.rooms import Room, message
 from relica.schema import Schema
 from relica.server import Server
 from relica.sim import Refused

@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager
 import pytest
 from yarl import URL
 
-from relica.server import frames
-from relica.server.frames import BINARY
+from relica.protocol import websocket as frames
+from relica.protocol.websocket import BINARY
 from relica.testing import ServerError
 
 MASK = b"\x01\x80\xfe\x37"

@@ -26,7 +26,7 @@ class Process:
         self._spent, self._seconds_a_look = 0, site.dice.choice([0.00002, 0.0001, 0.001])
         clock = GameClock(1, site.wall, site.loop.time, self._look, processor_time=self._look)
         wire = Wire(site.disk, self._hazard, exclusive=not site.is_cluster, user=number)
-        surroundings = Surroundings(clock, site.ids.getrandbits, host=f"host {number}")
+        surroundings = Surroundings(f"p{number}", clock, site.ids.getrandbits, f"host {number}")
         self.rooms = rooms = DurableRooms(wire, [release.spec], options, surroundings)
         self.router = router = RoomRouter(rooms.access, rooms.rulebooks[NAME])
         router.peers = Mesh(self) if site.is_cluster else None

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 
-from relica.durable.audit import Audit
+from relica.durable.admin.audit import Audit
 from relica.durable.packing import unpack
 from relica.sim import TICK_MS
 from tests.simulator import game

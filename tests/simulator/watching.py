@@ -2,7 +2,7 @@
 
 from types import SimpleNamespace
 
-from relica.rooms.durable.feed import Feed
+from relica.durable.serving.feed import Feed
 
 
 class Watcher(Feed):
@@ -11,7 +11,7 @@ class Watcher(Feed):
     def __init__(self, process, room):
         self.events, self.errors = [], []
         self._process = process
-        client = SimpleNamespace(_deliver=lambda _: None, error=lambda *e: self.errors.append(e))
+        client = SimpleNamespace(deliver=lambda _: None, error=lambda *e: self.errors.append(e))
         clock = SimpleNamespace(set_interval=lambda *_: None)
         hall = SimpleNamespace(clock=clock, clients=[client])
         super().__init__(hall, process.rooms, room, lambda: None)

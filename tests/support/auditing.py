@@ -1,15 +1,15 @@
 """Running an audit from a test."""
 
-from relica.durable.audit import Audit
-from relica.rooms.durable.specs import game_specs
+from relica.durable.admin.audit import Audit
 from relica.store import inspect_database
+from tests.support.inside import specs_of
 
 
 async def audit(server, location):
     """(differences, notes, the audit with its counts), beside the server if it is running."""
     database = await inspect_database(location)
     try:
-        checking = Audit(database, game_specs(server.matchmaker))
+        checking = Audit(database, specs_of(server))
         findings = [finding async for finding in checking.findings()]
     finally:
         await database.close()

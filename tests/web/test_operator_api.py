@@ -7,10 +7,11 @@ from contextlib import asynccontextmanager
 import aiohttp
 import pytest
 
-from relica.server.operator import local
-from relica.server.operator.figures import combined
-from relica.server.operator.saved import BY_DUE, BY_PREFIX, BY_STATUS
+from relica.operator import local
+from relica.operator.figures import combined
+from relica.operator.saved import BY_DUE, BY_PREFIX, BY_STATUS
 from relica.testing import boot
+from tests.support.inside import durable_rooms
 from tests.support.mine import miner
 from tests.support.server import RELICA, clean_environment
 from tests.support.waiting import eventually
@@ -170,9 +171,7 @@ async def test_open_rooms_past_the_listed_ones_are_found_only_by_id(monkeypatch)
 async def test_a_state_is_shown_without_the_generators_words():
     async with operating(frozen=True) as operator:
         _, room = await miner(operator.booted)
-        words = server.matchmaker.durable.rooms.loaded.get(room.room_id).progress.simulation.state[
-            "rng"
-        ]
+        words = durable_rooms(server).loaded.get(room.room_id).progress.simulation.state["rng"]
 
         live = await operator.read("live/room", id=room.room_id)
         saved = await operator.read("room", id=room.room_id)
@@ -202,7 +201,7 @@ async def test_the_figures_count_ticks_and_commits():
 
 async def fall_asleep(operator, room):
     await room.leave()
-    loaded = server.matchmaker.durable.rooms.loaded
+    loaded = durable_rooms(server).loaded
 
     async def asleep():
         await operator.booted.advance(11)
@@ -213,7 +212,7 @@ async def fall_asleep(operator, room):
 
 async def test_looking_at_a_sleeping_room_wakes_it_and_a_list_does_not(db_location):
     async with operating(db=db_location, frozen=True) as operator:
-        rooms = server.matchmaker.durable.rooms
+        rooms = durable_rooms(server)
         _, room = await miner(operator.booted)
         await room.request("nap", {"ticks": 2000})
         await fall_asleep(operator, room)

@@ -21,7 +21,7 @@ def audit(
 ) -> None:
     """Replay every room and compare with what players hold. Exits 1 if anything differs."""
     from relica.cli.terminal import count, say
-    from relica.durable.audit import Audit
+    from relica.durable.admin.audit import Audit
 
     served = load_server(server)
 

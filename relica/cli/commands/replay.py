@@ -42,7 +42,7 @@ def replay(
 
 
 def _read(file: Path) -> bytes:
-    from relica.rooms.lockstep.verify import MAX_BYTES
+    from relica.lockstep.verify import MAX_BYTES
 
     try:
         with file.open("rb") as stream:
@@ -54,12 +54,12 @@ def _read(file: Path) -> bytes:
 def _verify_match(data: bytes | str, server: "Server", events: bool) -> None:
     from msgspec import json
 
-    from relica import LockstepRoom, Room
-    from relica.rooms.lockstep.verify import describe, read_recording, verify
+    from relica import LockstepRoom
+    from relica.lockstep.verify import describe, read_recording, verify
 
     recording = read_recording(data)
-    room_class, _ = server.definitions.get(recording.game, (Room, {}))
-    if not issubclass(room_class, LockstepRoom):
+    definition = server.definitions.get(recording.game)
+    if definition is None or not issubclass(room_class := definition.room_class, LockstepRoom):
         raise SetupError(f"no lockstep game here is {recording.game!r}; name your MODULE:SERVER")
     with guarding(server):
         played = verify(recording, room_class.simulation, room_class.catalog)

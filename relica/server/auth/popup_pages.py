@@ -32,8 +32,8 @@ def _failed(failure: Failure, opener: str | None = None) -> web.Response:
 async def begin(request: web.Request) -> web.Response:
     edge = request.app[EDGE]
     ip = edge.proxies.client_ip(request)
-    site = edge.site.url(request, ip)
-    opener = edge.site.opener(request, site)
+    site = edge.public_url.for_request(request, ip)
+    opener = edge.public_url.opener(request, site)
     try:
         edge.logins.spend(ip)
         token = request.query.get("token")
@@ -54,7 +54,7 @@ async def begin(request: web.Request) -> web.Response:
 async def finish(request: web.Request) -> web.Response:
     edge, name = request.app[EDGE], request.match_info["name"]
     accounts, ip = edge.accounts, edge.proxies.client_ip(request)
-    site = edge.site.url(request, ip)
+    site = edge.public_url.for_request(request, ip)
     popup = accounts.popups.unseal(request.cookies.get(_cookie_name(site), ""))
     try:
         edge.logins.spend(ip)

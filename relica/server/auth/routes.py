@@ -22,36 +22,36 @@ routes = web.RouteTableDef()
 Password = Annotated[str, Meta(max_length=MAX_PASSWORD)]
 
 
-class Options(Struct):
+class _Options(Struct):
     name: Annotated[str, Meta(max_length=MAX_NAME)] | None = None
 
 
-class Guest(Struct):
-    options: Options | None = None
+class _Guest(Struct):
+    options: _Options | None = None
 
 
-class Login(Struct):
+class _Login(Struct):
     email: str
     password: Password
 
 
-class Registration(Login):
-    options: Options | None = None
+class _Registration(_Login):
+    options: _Options | None = None
 
 
-class Logout(Struct, forbid_unknown_fields=True):
+class _Logout(Struct, forbid_unknown_fields=True):
     everywhere: bool = False
 
 
-class Forgotten(Struct):
+class _Forgotten(Struct):
     email: str
 
 
-class Deletion(Struct):
+class _Deletion(Struct):
     password: Password | None = None
 
 
-class NewPassword(Struct, rename="camel"):
+class _NewPassword(Struct, rename="camel"):
     password: Password
     new_password: Password
 
@@ -59,7 +59,7 @@ class NewPassword(Struct, rename="camel"):
 @routes.post("/auth/anonymous")
 async def anonymous(request: web.Request) -> web.Response:
     edge = request.app[EDGE]
-    name = _name((await read_json(request, Guest)).options)
+    name = _name((await read_json(request, _Guest)).options)
     edge.signups.spend(edge.proxies.client_ip(request))
     return _signed_in(request, await create_guest(edge.db, name))
 
@@ -67,7 +67,7 @@ async def anonymous(request: web.Request) -> web.Response:
 @routes.post("/auth/register")
 async def register(request: web.Request) -> web.Response:
     edge = request.app[EDGE]
-    form = await read_json(request, Registration)
+    form = await read_json(request, _Registration)
     email, name = checked_email(form.email), _name(form.options)
     ip = edge.proxies.client_ip(request)
     edge.signups.spend(ip)
@@ -85,7 +85,7 @@ async def register(request: web.Request) -> web.Response:
 @routes.post("/auth/login")
 async def login(request: web.Request) -> web.Response:
     edge = request.app[EDGE]
-    form = await read_json(request, Login)
+    form = await read_json(request, _Login)
     edge.logins.spend(edge.proxies.client_ip(request))
     account = await edge.accounts.credentials.sign_in(checked_email(form.email), form.password)
     return _signed_in(request, account)
@@ -94,7 +94,7 @@ async def login(request: web.Request) -> web.Response:
 @routes.post("/auth/logout")
 async def logout(request: web.Request) -> web.Response:
     edge = request.app[EDGE]
-    who, form = bearer(request), await read_json(request, Logout)
+    who, form = bearer(request), await read_json(request, _Logout)
     await edge.accounts.credentials.sign_out(who, form.everywhere)
     return json_response(True)
 
@@ -125,7 +125,7 @@ async def export(request: web.Request) -> web.Response:
 @routes.delete("/auth/account")
 async def delete(request: web.Request) -> web.Response:
     edge = request.app[EDGE]
-    who, form = bearer(request), await read_json(request, Deletion)
+    who, form = bearer(request), await read_json(request, _Deletion)
     edge.logins.spend(edge.proxies.client_ip(request))
     await edge.accounts.credentials.begin_deletion(who, form.password)
     finished = await edge.accounts.deletions.carry_out(who.account_id)
@@ -135,7 +135,7 @@ async def delete(request: web.Request) -> web.Response:
 @routes.post("/auth/change-password")
 async def change_password(request: web.Request) -> web.Response:
     edge = request.app[EDGE]
-    who, form = bearer(request), await read_json(request, NewPassword)
+    who, form = bearer(request), await read_json(request, _NewPassword)
     edge.logins.spend(edge.proxies.client_ip(request))
     account = await edge.accounts.credentials.change_password(who, form.password, form.new_password)
     return _signed_in(request, account)
@@ -143,7 +143,7 @@ async def change_password(request: web.Request) -> web.Response:
 
 @routes.post("/auth/forgot-password")
 async def forgot_password(request: web.Request) -> web.Response:
-    email = checked_email((await read_json(request, Forgotten)).email)
+    email = checked_email((await read_json(request, _Forgotten)).email)
     request.app[EDGE].accounts.links.send(RESET, email, _site_for_mail(request))
     return json_response(True)
 
@@ -178,12 +178,12 @@ def _site_for_mail(request: web.Request) -> str:
     edge = request.app[EDGE]
     ip = edge.proxies.client_ip(request)
     edge.accounts.mailer.check_ready()
-    site = edge.site.url(request, ip)
+    site = edge.public_url.for_request(request, ip)
     edge.mails.spend(ip)
     return site
 
 
-def _name(options: Options | None) -> str | None:
+def _name(options: _Options | None) -> str | None:
     return checked_name(options.name if options else None)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from relica.errors import SetupError
-from relica.rooms import Room
+from relica.rooms.room import Room
 from relica.server import Server
 from relica.testing.client import GameClient, open_session
 from relica.testing.cost.metered import METER_PATH, Reading, metered_server
@@ -46,7 +46,7 @@ def measure(load: Callable[[], Server], trial: Trial) -> Cost:
         raise SetupError(f"there is no room type {trial.room_type!r}; the server has {known}")
     key = secrets.token_urlsafe(32)
     with metered_server(load, key) as url:
-        return asyncio.run(_measure(url, key, definitions[trial.room_type][0], trial))
+        return asyncio.run(_measure(url, key, definitions[trial.room_type].room_class, trial))
 
 
 async def _measure(url: str, key: str, room_class: type[Room], trial: Trial) -> Cost:

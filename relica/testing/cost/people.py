@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Callable
 
 import aiohttp
 
-from relica.rooms import Room
-from relica.rooms.durable.room import DurableRoom
-from relica.rooms.hosted.tickets import issue_ticket
+from relica.durable.serving.room import DurableRoom
+from relica.hosted.tickets import issue_ticket
+from relica.rooms.room import Room
 from relica.testing.client import GameClient
 from relica.testing.joined import JoinedRoom
 

@@ -1,0 +1,108 @@
+"""How durable rooms are placed: by their players' seats in the database, and not by the index."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import Any
+
+from relica.durable.options import is_id
+from relica.durable.rooms import DurableRooms
+from relica.durable.seating import options_text
+from relica.durable.serving.refusals import as_matchmaking
+from relica.durable.serving.room import DurableRoom
+from relica.durable.serving.served import ServedGame
+from relica.durable.serving.specs import durable_classes
+from relica.durable.serving.tokens import ReconnectionTokens
+from relica.durable.trade import resolved
+from relica.matchmaking.definition import Definition
+from relica.matchmaking.directory import Directory
+from relica.matchmaking.kind import JoinRequest, RoomKind
+from relica.protocol.codes import CloseCode
+from relica.rooms.client import Client
+from relica.rooms.hooks import Future
+from relica.rooms.reservation import Reservation, Ticket
+from relica.rooms.services import new_id
+from relica.sim import Refused
+from relica.store.players import Player
+
+
+class DurableKind(RoomKind):
+    """Seats a join's player by its room class's hooks, and opens a view of that room."""
+
+    base_class = DurableRoom
+    places_joins = True
+    is_stored = True
+    shutdown_code = CloseCode.MAY_TRY_RECONNECT
+
+    def __init__(
+        self,
+        directory: Directory,
+        rooms: DurableRooms,
+        definitions: Iterable[Definition],
+        tokens: ReconnectionTokens,
+    ) -> None:
+        self.rooms = rooms
+        self._directory = directory
+        self._tokens = tokens
+        self._classes = durable_classes(definitions)
+        self.served = {
+            name: ServedGame(rooms, name, room_class.plan_join)
+            for name, room_class in self._classes.items()
+        }
+
+    def equipment(self, definition: Definition) -> ServedGame:
+        return self.served[definition.name]
+
+    def fixed_size(self, definition: Definition) -> int:
+        return self._classes[definition.name].max_players
+
+    def issue_token(self, room_id: str, client: Client) -> str:
+        return self._tokens.issue(room_id, client)
+
+    def redeem_token(self, room_id: str, token: str) -> Ticket | None:
+        return self._tokens.redeem(room_id, token)
+
+    def excuse(self) -> Future | None:
+        """A hook that reads a player may be waiting for that player's room to catch up."""
+        return self.rooms.access.catching_up()
+
+    async def open_stored(self, room_id: str) -> bool:
+        if not is_id(room_id):
+            return False
+        with as_matchmaking():
+            state = await self.rooms.access.find(room_id)
+        await self._directory.find_or_create(state.game.name, room_id)
+        return True
+
+    async def place(self, request: JoinRequest) -> Reservation:
+        name, context = request.room_name, request.context
+        with as_matchmaking():
+            player_id = await self._chosen_player(request)
+            where = partial(self._room_options, request)
+            served = self.served[name]
+            room_id = await served.seat(context.account, player_id, request.method, where)
+            live = await self._directory.find_or_create(name, room_id)
+            return live.reserve(Ticket(new_id(), dict(request.options), player_id), context)
+
+    async def options_wanted(self, request: JoinRequest) -> str | None:
+        """The options of the room that a join would look for, or None if it would not look."""
+        with as_matchmaking():
+            self.rooms.access.require_database()
+            players = self.served[request.room_name].players
+            player = await players.as_committed(await self._chosen_player(request))
+            if player is None or player.room_id or player.account != request.context.account:
+                return None
+            return options_text(await self._room_options(request, player))
+
+    async def _chosen_player(self, request: JoinRequest) -> str:
+        name, account = request.room_name, request.context.account
+        choice = self._classes[name].choose_player(self.served[name].game, account, request.options)
+        if (player_id := await resolved(choice)) is None:
+            reason = "unauthorized" if account is None else "no_player"
+            raise Refused(reason, "sign in and bring a player, or watch a room with joinById")
+        return player_id
+
+    async def _room_options(self, request: JoinRequest, player: Player) -> Mapping[str, Any]:
+        name, options = request.room_name, request.options
+        game, definition = self.served[name].game, self._directory.types[name].definition
+        chosen = await resolved(self._classes[name].room_options(game, player, options))
+        return {**definition.indexed_options(options), **chosen, **definition.options}

@@ -1,0 +1,176 @@
+"""The class that a durable game subclasses."""
+
+import asyncio
+import inspect
+from collections.abc import Awaitable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, final
+from weakref import WeakKeyDictionary
+
+from relica.durable.game import Game
+from relica.durable.payout import Payout
+from relica.durable.progress import JOIN, LEAVE
+from relica.durable.serving.feed import Feed
+from relica.durable.serving.refusals import as_matchmaking, as_refusal
+from relica.durable.serving.served import ServedGame
+from relica.durable.serving.tokens import proven_player
+from relica.durable.trade import Trade, planned, resolved
+from relica.rooms.client import Client
+from relica.rooms.commands import checked_payload
+from relica.rooms.messages import message
+from relica.rooms.room import Room
+from relica.sim import Command, Event, Refused, Simulation
+from relica.store.players import Player
+
+WATCHER = ""
+"""`client.auth` of a client with no player. For any other it is the player's id."""
+
+_GOODBYE_SECONDS = 0.25
+"""A client whose seat has gone hears nothing more, but its `leave` is answered before it closes."""
+
+
+class DurableRoom(Room):
+    """Names a `Simulation`, the commands that players may send it, and what its effects pay.
+
+    The simulation plays on with nobody connected, so the hooks that concern it are class methods.
+    An instance exists only while someone watches. Every hook but `settle` and `is_urgent` may be
+    async.
+    """
+
+    simulation: ClassVar[type[Simulation]]
+
+    catalog: ClassVar[Any] = None
+    """JSON data for the simulation. Rooms move to a changed catalog by themselves."""
+
+    commands: ClassVar[Mapping[str, Any]] = {}
+    """Message types and the types that validate their payloads, or None for no payload."""
+
+    max_players: ClassVar[int] = 1
+
+    spectators: ClassVar[bool] = False
+    """Whether anyone who knows a room's id may watch it. Otherwise only its players may."""
+
+    migrations: ClassVar[Sequence[str]] = ()
+    """SQL that makes the game's own tables. Each step runs once, so only ever append."""
+
+    close_on_bad_input = False
+    unlisted = True
+
+    @classmethod
+    def settle(cls, effect: Event, payout: Payout) -> None:
+        """Say what an effect pays. An audit calls it again, so it must be pure."""
+
+    @classmethod
+    def is_urgent(cls, effect: Event) -> bool:
+        """Whether to commit at once instead of within a few seconds. It wakes a sleeping room."""
+        return False
+
+    @classmethod
+    def choose_player(
+        cls, game: Game, account: str | None, options: dict[str, Any]
+    ) -> str | Awaitable[str | None] | None:
+        """The id of the player whom this client wants seated, or None to watch."""
+        return None if account is None or options.get("watch") else game.player_id_of(account)
+
+    @classmethod
+    def room_options(
+        cls, game: Game, player: Player, options: dict[str, Any]
+    ) -> Mapping[str, Any] | Awaitable[Mapping[str, Any]]:
+        """What `on_create` gets besides the `filter_by` options. Equal options share rooms."""
+        return {}
+
+    @classmethod
+    def plan_join(
+        cls, game: Game, player: Player, room_options: dict[str, Any]
+    ) -> Trade | Awaitable[Trade]:
+        """The `join` command, and whatever the player carries into the room with it."""
+        return Trade(Command(JOIN, player.id))
+
+    @classmethod
+    def plan_command(cls, game: Game, player: Player, command: Command) -> Trade | Awaitable[Trade]:
+        """What a client's command becomes, and what it costs."""
+        return Trade(command)
+
+    # The view.
+
+    _feed: Feed | None = None
+    _commands_are_free = False
+    _admitted_for: "WeakKeyDictionary[Client, Sequence[str]]"
+    """The players, any of whose seats lets a client watch."""
+
+    @final
+    async def on_create(self, options: Any) -> None:
+        core, self._admitted_for = self._live_room.core, WeakKeyDictionary()
+        self._served: ServedGame = core.blueprint.equipment
+        with as_matchmaking():
+            state = await self._served.rooms.access.find(self.room_id)
+        self._commands_are_free = not overrides(type(self), "plan_command")
+        self._feed = Feed(self, self._served.rooms, state, self._dismiss_the_unseated)
+        core.on_acknowledged = self._show_to
+
+    @final
+    async def on_auth(self, client: Client, options: Any) -> str:
+        served, account = self._served, client.context.account
+        with as_matchmaking():
+            if client.auth is not None:
+                player_id = await proven_player(served.game, client)
+            elif chosen := await resolved(self.choose_player(served.game, account, options)):
+                await served.seat(account, player_id := chosen, "joinById", self.room_id)
+            else:
+                player_id = WATCHER
+            if not self.spectators:
+                own = [player_id] if player_id else []
+                if account and not own:
+                    own = await served.players.ids_of(account)
+                self._admitted_for[client] = own
+                if not self._may_watch(client):
+                    raise Refused("forbidden", "only this room's players may watch it")
+        return player_id
+
+    def _may_watch(self, client: Client) -> bool:
+        own = self._admitted_for.get(client, ())
+        return self.spectators or bool(self._feed and not {*own}.isdisjoint(self._feed.players))
+
+    def _dismiss_the_unseated(self) -> None:
+        for client in () if self.spectators else self.clients:
+            if self._feed and not self._may_watch(client):
+                self._feed.remove(client)
+                asyncio.get_running_loop().call_later(_GOODBYE_SECONDS, client.leave)
+
+    @final
+    def on_dispose(self) -> None:
+        if self._feed:
+            self._feed.close()
+
+    def _show_to(self, client: Client) -> None:
+        if self._feed and self._may_watch(client):
+            self._feed.add(client)
+        else:
+            client.leave()
+
+    @message("*")
+    async def _command(self, client: Client, name: str | int, payload: Any) -> None:
+        payload = checked_payload({LEAVE: None, **self.commands}, name, payload)
+        command = Command(str(name), client.auth, payload)
+        if client.auth == WATCHER:
+            raise Refused("watching", "a watcher has no player to act for")
+        with as_refusal():
+            if self._commands_are_free:
+                await self._served.router.submit_free(self.room_id, command)
+            else:
+                await self._trade_for(command)
+
+    async def _trade_for(self, command: Command) -> None:
+        game = self._served.game
+
+        async def plan(player: Player) -> Trade:
+            if player.room_id != self.room_id:
+                raise Refused("not_seated", "your player has no seat in this room")
+            trade = await planned(self.plan_command(game, player, command))
+            return trade if trade.command else replace(trade, command=command)
+
+        await game.trade(command.player, plan)
+
+
+def overrides(room: type[DurableRoom], hook: str) -> bool:
+    return inspect.getattr_static(room, hook) is not inspect.getattr_static(DurableRoom, hook)

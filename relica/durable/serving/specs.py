@@ -1,0 +1,65 @@
+"""Reads a `DurableRoom` class, and refuses the mistakes that would silently pay nothing."""
+
+import inspect
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from relica.durable.progress import JOIN
+from relica.durable.rules import GameSpec
+from relica.durable.serving.room import DurableRoom, overrides
+from relica.errors import SetupError
+from relica.matchmaking.definition import Definition
+
+_FINAL_HOOKS = ("on_create", "on_auth", "on_dispose")
+_PLAIN_HOOKS = ("settle", "is_urgent")
+_CLASS_HOOKS = (*_PLAIN_HOOKS, "choose_player", "room_options", "plan_join", "plan_command")
+
+
+def durable_classes(definitions: Iterable[Definition]) -> dict[str, type[DurableRoom]]:
+    return {
+        one.name: one.room_class for one in definitions if issubclass(one.room_class, DurableRoom)
+    }
+
+
+def game_specs(definitions: Iterable[Definition]) -> list[GameSpec]:
+    return [_spec(name, room) for name, room in durable_classes(definitions).items()]
+
+
+def _spec(name: str, room: type[DurableRoom]) -> GameSpec:
+    for mistake in _mistakes(room):
+        raise SetupError(f"{room.__name__} {mistake}")
+    return GameSpec(
+        name,
+        room.simulation,
+        room.settle,
+        room.is_urgent if overrides(room, "is_urgent") else None,
+        room.max_players,
+        room.catalog,
+        room.migrations,
+    )
+
+
+def _mistakes(room: type[DurableRoom]) -> Iterator[str]:
+    overridden = partial(overrides, room)
+    if not hasattr(room, "simulation"):
+        yield "must name its game, as in `simulation = Mine`"
+    if JOIN in room.commands:
+        yield "cannot have `join` among its commands: plan_join sends it"
+    if isinstance(room.migrations, str):
+        yield "needs a list of steps as its migrations, not one string"
+    for hook in filter(overridden, _FINAL_HOOKS):
+        yield f"cannot override {hook}: use the simulation's on_create, or choose_player"
+    for hook in _CLASS_HOOKS:
+        if inspect.isfunction(inspect.getattr_static(room, hook)):
+            yield f"needs @classmethod on {hook}, which runs when nobody is watching"
+    for hook in _PLAIN_HOOKS:
+        if inspect.iscoroutinefunction(getattr(room, hook)):
+            yield f"cannot have an async {hook}, which runs inside a commit"
+    name, version = room.simulation.__name__, room.simulation.version
+    if version > 1 and max(room.simulation.migrators, default=0) != version - 1:
+        yield f"could not load its saves: the last of {name}.migrators must be {version - 1}"
+    effects = room.simulation.effects
+    if overridden("settle") and not effects:
+        yield f"would settle nothing: name the paying events in {name}.effects"
+    if effects and not overridden("settle"):
+        yield "has no `settle`, so its simulation's effects would pay nothing"

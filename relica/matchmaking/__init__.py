@@ -1,0 +1,1 @@
+"""Finds or makes a room for each join, among the rooms of one process."""

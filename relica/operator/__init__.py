@@ -1,0 +1,1 @@
+"""What the operator's page shows, read from every process and from the database."""

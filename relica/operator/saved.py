@@ -1,0 +1,152 @@
+"""Durable rooms as the database has them, whichever process plays them. Nothing here wakes one."""
+
+from itertools import product
+from typing import Any, Literal
+
+import msgspec
+
+from relica.durable.packing import DamagedData, unpack_save
+from relica.durable.rooms import DurableRooms
+from relica.operator.commands import Commands
+from relica.operator.showing import PAGE_ROWS, Key, without_dice
+from relica.store import Database
+from relica.store.database import Row
+from relica.store.pauses import paused_room_ids, read_pauses
+from relica.store.records import Fault, Lane, Status
+from relica.store.rooms import decode_fault
+from relica.store.seats import read_occupants
+
+_FAULTS_SHOWN = 20
+_ROOMS_OF_A_FAULT = 5
+
+_ROOMS = """SELECT due_ms, id, game, options, status, owner, tick, tick_time_ms,
+    (SELECT count(*) FROM players WHERE room_id = rooms.id),
+    (SELECT detail FROM relica_faults WHERE room_id = rooms.id)
+    FROM rooms"""
+_NAMES = ("dueMs", "id", "type", "options", "status", "owner", "tick", "tickTimeMs", "players")
+
+# Each seeks in an index and reads on in its order, so a page costs the same wherever it lies.
+BY_STATUS = f"""{_ROOMS} WHERE status = $1 AND (owner, game, id) > ($2, $3, $4)
+    ORDER BY owner, game, id LIMIT {PAGE_ROWS + 1}"""
+BY_PREFIX = f"{_ROOMS} WHERE id >= $1 AND id < $2 ORDER BY id LIMIT {PAGE_ROWS + 1}"
+BY_DUE = f"{_ROOMS} WHERE lane = $1 AND game = $2 AND due_ms < $3 ORDER BY due_ms LIMIT {PAGE_ROWS}"
+
+
+class SavedQuery(msgspec.Struct):
+    """Rooms of any status whose id starts with `prefix`, or else the rooms of one status."""
+
+    status: Literal["playing", "sleeping", "overdue", "paused", "finished"] = "playing"
+    prefix: Key = ""
+    owner: Key = ""
+    game: Key = ""
+    after: Key = ""
+
+
+class SavedRooms:
+    """Pages through the database's rooms, and groups the paused ones by their fault."""
+
+    def __init__(self, db: Database, durable: DurableRooms | None, commands: Commands) -> None:
+        self._db = db
+        self._durable = durable
+        self._commands = commands
+
+    async def page(self, query: SavedQuery) -> dict[str, Any]:
+        if query.prefix:
+            # Ids are letters and digits, which sort between "!" and "~".
+            first = max(query.prefix, query.after + "!")
+            rows = await self._db.fetch(BY_PREFIX, first, query.prefix + "~")
+        elif query.status == "overdue":
+            rows = await self._most_overdue()
+        else:
+            cursor = (query.owner, query.game, query.after)
+            rows = await self._db.fetch(BY_STATUS, query.status, *cursor)
+        rooms = self._described(rows[:PAGE_ROWS])
+        if len(rows) <= PAGE_ROWS:
+            return {"rooms": rooms, "next": None}
+        last = rooms[-1]
+        cursor_after = {"owner": last["owner"], "game": last["type"], "after": last["id"]}
+        return {"rooms": rooms, "next": cursor_after}
+
+    async def one(self, room_id: str) -> dict[str, Any] | None:
+        rows = await self._db.fetch(f"{_ROOMS} WHERE id = $1", room_id)
+        if not rows:
+            return None
+        return {
+            **self._described(rows)[0],
+            "seated": (await _seated(self._db, [room_id]))[room_id],
+            "state": await _saved_state(self._db, room_id),
+        }
+
+    async def shared_faults(self) -> dict[str, Any]:
+        """Paused rooms by their cause, with a few of each."""
+        pauses, commands = await read_pauses(self._db, _FAULTS_SHOWN + 1), self._commands
+        faults = []
+        for fault, rooms, players in pauses[:_FAULTS_SHOWN]:
+            if room_ids := await paused_room_ids(self._db, fault.id, _ROOMS_OF_A_FAULT):
+                seated = await _seated(self._db, room_ids)
+                choice = f"--fault {fault.id}"
+                faults.append(
+                    {
+                        **_fault(fault, room_ids[0], choice, commands),
+                        "list": commands.rooms("list", choice),
+                        "rooms": rooms,
+                        "players": players,
+                        "examples": [{"id": one, "seated": seated[one]} for one in room_ids],
+                    }
+                )
+        return {"faults": faults, "more": len(pauses) > _FAULTS_SHOWN}
+
+    def _times_ms(self) -> tuple[int, int]:
+        """Now, and the due time before which a room is overdue, as the census counts."""
+        if not (durable := self._durable):
+            return 0, 0
+        now_ms = durable.clock.wall_ms()
+        return now_ms, now_ms - round(durable.options.reward_seconds * 1000)
+
+    async def _most_overdue(self) -> list[Row]:
+        """The head of each queue. A game that is served no more is among them."""
+        games = [
+            game for (game,) in await self._db.fetch("SELECT DISTINCT game FROM relica_releases")
+        ]
+        rows, (_, before_ms) = [], self._times_ms()
+        for lane, game in product(Lane, games):
+            rows += await self._db.fetch(BY_DUE, lane.value, game, before_ms)
+        return sorted(rows, key=lambda row: tuple(row[:2]))[:PAGE_ROWS]
+
+    def _described(self, rows: list[Row]) -> list[dict[str, Any]]:
+        rooms, commands, (now_ms, overdue_before_ms) = [], self._commands, self._times_ms()
+        for *values, fault in rows:
+            room = dict(zip(_NAMES, values, strict=True))
+            choice = room["id"] if room["status"] == Status.PAUSED else None
+            room["fault"] = fault and _fault(decode_fault(fault), room["id"], choice, commands)
+            if room["dueMs"] is not None and room["dueMs"] < overdue_before_ms:
+                room["status"] = "overdue"
+            rooms.append(room | {"nowMs": now_ms})
+        return rooms
+
+
+async def _seated(database: Database, room_ids: list[str]) -> dict[str, list[dict[str, Any]]]:
+    async with database.snapshot() as reads:
+        seated = await read_occupants(reads, room_ids)
+    return {room_id: [one._asdict() for one in players] for room_id, players in seated.items()}
+
+
+async def _saved_state(database: Database, room_id: str) -> Any:
+    rows = await database.fetch("SELECT state FROM relica_saves WHERE room_id = $1", room_id)
+    try:
+        return without_dice(unpack_save(rows[0][0])[0]) if rows else None
+    except (DamagedData, msgspec.DecodeError):
+        return "(the save is damaged)"
+
+
+def _fault(fault: Fault, room_id: str, choice: str | None, commands: Commands) -> dict[str, Any]:
+    return {
+        "id": fault.id,
+        # One from the database's first step has only its traceback.
+        "cause": fault.cause or fault.error.rstrip().rpartition("\n")[2],
+        "error": fault.error,
+        "tick": fault.tick,
+        "replay": commands.replay(room_id),
+        "resume": choice and commands.rooms("resume", choice),
+        "end": choice and commands.rooms("end", choice),
+    }

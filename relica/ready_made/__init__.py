@@ -1,0 +1,1 @@
+"""Plain rooms that Colyseus also ships: a lobby, a ranked queue and a relay."""

@@ -1,1 +1,0 @@
-"""The operator's page and the JSON that it reads. Without a password, neither exists."""

@@ -1,0 +1,77 @@
+"""Trades the password for a token. No cookie is set, so no other site can act as the operator."""
+
+import hashlib
+import hmac
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+import jwt
+import msgspec
+from aiohttp import hdrs, web
+from aiohttp.typedefs import Handler
+
+from relica.server.edge import EDGE
+from relica.server.limits import PerMinute
+from relica.server.requests import bearer_token, json_response, read_json
+from relica.sim import Refused
+
+_ATTEMPTS_PER_MINUTE = 10
+_TOKEN_SECONDS = 12 * 3600
+_ALGORITHM = "HS256"
+
+
+class _Login(msgspec.Struct):
+    password: str
+
+
+def _derive(key: str, password: str) -> bytes:
+    text = f"operator:{password.strip()}".encode(errors="surrogateescape")
+    return hmac.digest(key.encode(), text, hashlib.sha256)
+
+
+class OperatorAccess:
+    """Signs the operator in, and guards the routes that only the operator may read."""
+
+    def __init__(self, password: str, keys: Sequence[str]) -> None:
+        self._signing_key = keys[0]
+        # Every process derives the same key, a player's token fails it, and a new password ends
+        # every session.
+        self._key = _derive(keys[0], password)
+        self._accepted = [_derive(key, password) for key in keys]
+        self._attempts = PerMinute(_ATTEMPTS_PER_MINUTE, "passwords")
+
+    async def log_in(self, request: web.Request) -> web.Response:
+        # Another site cannot send this type without a preflight, so it cannot spend attempts.
+        if request.content_type != "application/json":
+            raise Refused("invalid", "send the password as application/json")
+        self._attempts.spend(request.config_dict[EDGE].proxies.client_ip(request))
+        login = await read_json(request, _Login)
+        if not hmac.compare_digest(_derive(self._signing_key, login.password), self._key):
+            raise Refused("wrong_password", "that is not the password")
+        claims = {"exp": int(time.time()) + _TOKEN_SECONDS}
+        return json_response({"token": jwt.encode(claims, self._key, _ALGORITHM)})
+
+    def guard(self, handler: Handler) -> Handler:
+        async def guarded(request: web.Request) -> web.StreamResponse:
+            token = (bearer_token(request) or "").encode(errors="replace")
+            if not self._accepts(token):
+                raise Refused("unauthorized", "sign in as the operator")
+            return await handler(request)
+
+        return guarded
+
+    def _accepts(self, token: bytes) -> bool:
+        for key in self._accepted:
+            with suppress(jwt.InvalidTokenError):
+                jwt.decode(token, key, [_ALGORITHM])
+                return True
+        return False
+
+
+async def keep_private(request: web.Request, response: web.StreamResponse) -> None:
+    """Whatever `origins` lets games do, no other site may read these, and nothing may keep them."""
+    if request.path.startswith("/operator/api/"):
+        response.headers.popall(hdrs.ACCESS_CONTROL_ALLOW_ORIGIN, None)
+        response.headers.popall(hdrs.ACCESS_CONTROL_ALLOW_CREDENTIALS, None)
+        response.headers[hdrs.CACHE_CONTROL] = "no-store"

@@ -1,0 +1,103 @@
+"""Builds the rooms of one process, and hands each part what it needs."""
+
+from collections.abc import AsyncIterator, Collection, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+from relica.cluster.member import ClusterMember
+from relica.durable.game import Game
+from relica.durable.options import DurableOptions, Surroundings
+from relica.durable.rooms import DurableRooms
+from relica.durable.serving.kind import DurableKind
+from relica.durable.serving.specs import game_specs
+from relica.durable.serving.tokens import ReconnectionTokens
+from relica.hosted.kind import HostedKind
+from relica.lockstep.kind import LockstepKind
+from relica.matches.ticking import TurnQueue
+from relica.matchmaking.definition import Definition
+from relica.matchmaking.directory import Directory
+from relica.matchmaking.kind import RoomKind
+from relica.matchmaking.matchmaker import ProcessMatchmaker
+from relica.ready_made.lobby import LobbyKind
+from relica.rooms.services import RoomLimits, RoomServices
+from relica.server.handoff import Worker
+from relica.server.limits import ceiling
+from relica.settings import Settings
+from relica.store import Database
+from relica.store.recordings import Recordings
+
+
+@dataclass(frozen=True)
+class Parts:
+    """The rooms of a running server. Only the `server` package, and `boot`, look in here."""
+
+    directory: Directory
+    matchmaker: ProcessMatchmaker
+    cluster: ClusterMember
+    durable: DurableKind | None
+    """On PostgreSQL it is there even with no durable game, since it keeps the heartbeat."""
+
+    @property
+    def durable_rooms(self) -> DurableRooms | None:
+        return self.durable.rooms if self.durable else None
+
+    @property
+    def games(self) -> dict[str, Game]:
+        return {name: it.game for name, it in self.durable.served.items()} if self.durable else {}
+
+
+def room_limits(settings: Settings) -> RoomLimits:
+    return RoomLimits(
+        max_rooms=ceiling(settings.max_rooms),
+        seat_seconds=settings.seat_seconds,
+        max_nesting=settings.max_nesting,
+        max_held_messages=ceiling(settings.max_held_messages),
+        hook_seconds=settings.hook_seconds,
+    )
+
+
+def _durable_options(settings: Settings) -> DurableOptions:
+    return DurableOptions(
+        reward_seconds=settings.reward_seconds,
+        checkpoint_seconds=settings.checkpoint_seconds,
+        sleep_seconds=settings.sleep_seconds,
+        run_ahead_seconds=settings.run_ahead_seconds,
+        lease_seconds=settings.lease_seconds,
+        patience_seconds=settings.db_timeout_seconds,
+        retention_days=settings.retention_days,
+        max_rooms=settings.max_durable_rooms,
+    )
+
+
+@asynccontextmanager
+async def wired_rooms(
+    definitions: Collection[Definition],
+    settings: Settings,
+    db: Database,
+    keys: Sequence[str],
+    services: RoomServices,
+    surroundings: Surroundings,
+    worker: Worker | None,
+) -> AsyncIterator[Parts]:
+    async with AsyncExitStack() as stop:
+        directory, turns = Directory(services), TurnQueue(services.clock)
+        recordings = Recordings(db, settings.retention_days)
+        stop.push_async_callback(recordings.close)
+        kinds: list[RoomKind] = [
+            HostedKind(directory, settings.speed, turns, keys),
+            LockstepKind(settings.speed, turns, recordings),
+            LobbyKind(directory),
+        ]
+        durable = None
+        if (games := game_specs(definitions)) or not db.exclusive:
+            rooms = DurableRooms(db, games, _durable_options(settings), surroundings)
+            tokens = ReconnectionTokens(keys, services.sign_ins)
+            kinds.append(durable := DurableKind(directory, rooms, definitions, tokens))
+            await rooms.start()
+            stop.push_async_callback(rooms.stop)
+        group, number = (worker.group, worker.number) if worker else ("", 0)
+        cluster = ClusterMember(directory, durable, keys, group, number)
+        matchmaker = ProcessMatchmaker(directory, kinds, cluster.joins.matchmake)
+        for definition in definitions:
+            matchmaker.add_type(definition)
+        yield Parts(directory, matchmaker, cluster, durable)
