@@ -47,6 +47,8 @@ def bundle_pages():
 
 
 class BuildExtensions(build_ext):
+    """Translates and compiles on every core."""
+
     def run(self):
         from Cython.Build import cythonize
 
@@ -65,6 +67,8 @@ class BuildExtensions(build_ext):
 
 
 class BuildPackage(build_py):
+    """Puts freshly built pages in a wheel."""
+
     def run(self):
         if not self.editable_mode:  # In a checkout, make keeps the pages up to date.
             bundle_pages()
@@ -73,6 +77,8 @@ class BuildPackage(build_py):
 
 
 class BuildSource(sdist):
+    """Puts them in an sdist too, so that installing one needs no npm."""
+
     def run(self):
         bundle_pages()
         super().run()

@@ -89,6 +89,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
 
 class Setting(NamedTuple):
+    """One field of `Settings`, as flags, variables and the manual see it."""
+
     name: str
     kind: type
     default: Any

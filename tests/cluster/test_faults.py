@@ -5,9 +5,9 @@ import json
 from typing import ClassVar
 
 import pytest
-from relica.cluster.address import PeerAddress
 
 from relica import Server
+from relica.cluster.peer import PeerAddress
 from relica.testing import ServerError
 from tests.cluster.game import Table, make_server
 from tests.cluster.machines import mesh_of, table_on
