@@ -14,7 +14,7 @@ BOTH_AT_ONCE = $(MAKE) --no-print-directory --jobs 2
 install_list = $(BIN)/python -c 'import tomllib; \
 	print(*tomllib.load(open("pyproject.toml", "rb"))$(1), sep="\n")' | $(PIP) -r /dev/stdin
 
-.PHONY: run test web-checks lint lint-python lint-web bench build pages-if-possible clean
+.PHONY: run test web-checks lint lint-python lint-web bench docs build pages-if-possible clean
 
 run: build
 	$(BIN)/relica serve $(ARGS)
@@ -43,6 +43,10 @@ lint-web: web/node_modules/.dev
 
 bench: .venv/built .venv/dev
 	$(BIN)/pytest benchmarks
+
+# Builds site/, and fails on a broken link or anchor. `.venv/bin/zensical serve` shows it.
+docs: .venv/built .venv/dev
+	$(BIN)/zensical build --strict --clean
 
 build:
 	@$(BOTH_AT_ONCE) .venv/built pages-if-possible

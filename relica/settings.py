@@ -27,60 +27,117 @@ def _text(description: str) -> Meta:
 class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A flag wins over its variable, which wins over the `Settings` given to a `Server`."""
 
-    host: Annotated[str, Meta(min_length=1, description="The address to listen on.")] = "127.0.0.1"
+    host: Annotated[
+        str,
+        Meta(
+            min_length=1,
+            description="The address to listen on: 0.0.0.0 is every IPv4 address, and :: every address.",
+        ),
+    ] = "127.0.0.1"
     port: Annotated[int, Meta(ge=0, le=65535, description="The port; 0 picks a free one.")] = 2567
     db: Annotated[str, _text("A SQLite file or a postgresql:// URL.")] = "relica.db"
     db_timeout_seconds: Annotated[float, _positive("How long PostgreSQL may take to answer.")] = 10
-    lease_seconds: Annotated[float, _positive("How long a silent process keeps its rooms.")] = 10
+    lease_seconds: Annotated[
+        float,
+        _positive("How long a silent process keeps its durable rooms before others take them."),
+    ] = 10
 
-    workers: Annotated[int, Meta(ge=1, le=256, description="Processes, one for each core.")] = 1
-    drain_seconds: Annotated[float, _amount("How long plain rooms get at SIGTERM.")] | None = None
-    public_address: Annotated[str, _text("Where clients reach this machine directly.")] = ""
+    workers: Annotated[
+        int,
+        Meta(
+            ge=1, le=256, description="Processes, one for each core. Two or more need PostgreSQL."
+        ),
+    ] = 1
+    drain_seconds: (
+        Annotated[
+            float,
+            _amount(
+                "Time for plain rooms to finish at SIGTERM. Unset: 30, or 0 on a lone machine."
+            ),
+        ]
+        | None
+    ) = None
+    public_address: Annotated[
+        str, _text("Where clients reach this machine directly, as in one.example.com/game.")
+    ] = ""
     peer_host: Annotated[str, _text("This machine's address, for the other machines.")] = ""
     peer_port: Annotated[
-        int, Meta(ge=0, le=65280, description="The first worker's port, for the other machines.")
+        int,
+        Meta(
+            ge=0,
+            le=65280,
+            description="The first worker's private port; others take the next. 0 picks any.",
+        ),
     ] = 0
 
-    speed: Annotated[float, _positive("Run game time this many times faster.")] = 1
-    reward_seconds: Annotated[float, _positive("How often rewards are committed.")] = 3
-    checkpoint_seconds: Annotated[float, _positive("How often a quiet room is saved.")] = 30
-    sleep_seconds: Annotated[float, _amount("The longest sleep of an unwatched room.")] = 600
+    speed: Annotated[
+        float, _positive("Run simulations this many times faster, for development.")
+    ] = 1
+    reward_seconds: Annotated[
+        float, _positive("How often an awake room commits its rewards and state.")
+    ] = 3
+    checkpoint_seconds: Annotated[
+        float, _positive("How often an awake room that earns nothing is saved.")
+    ] = 30
+    sleep_seconds: Annotated[
+        float, _amount("How long an unwatched room sleeps at a time. 0 keeps rooms awake.")
+    ] = 600
     run_ahead_seconds: Annotated[float, _positive("How long rooms play with no database.")] = 60
-    retention_days: Annotated[float, _amount("How long history is kept.")] = 30
+    retention_days: Annotated[float, _amount("How long history is kept. 0 is for ever.")] = 30
 
-    secret: Annotated[str, _text("The key that signs tokens.")] = ""
-    second_secret: Annotated[str, _text("A key that is accepted, but signs nothing.")] = ""
+    secret: Annotated[
+        str, _text("The signing key: 32 random characters or more. Unset, the database keeps one.")
+    ] = ""
+    second_secret: Annotated[
+        str, _text("A key that is accepted but signs nothing, for rotating the key.")
+    ] = ""
     token_days: Annotated[float, _positive("How long a registered sign-in lasts.")] = 30
-    public_url: Annotated[str, _text("Where players reach the server, for links.")] = ""
+    public_url: Annotated[
+        str, _text("Where players reach the server, as in https://example.com/game, for links.")
+    ] = ""
     smtp_url: Annotated[str, _text("The SMTP server that sends mail.")] = ""
-    mail_from: Annotated[str, _text("The sender of mail.")] = ""
+    mail_from: Annotated[
+        str, _text("The sender of mail. Unset, it is noreply at the host of public_url.")
+    ] = ""
     metrics_token: Annotated[str, _text("The bearer token that opens /metrics.")] = ""
     operator_password: Annotated[str, _text("The password that opens /operator.")] = ""
-    origins: Annotated[str, _text("Origins whose pages may call the server.")] = "*"
-    trusted_proxies: Annotated[str, _text("Networks whose X-Forwarded-For counts.")] = (
-        "127.0.0.1,::1"
-    )
+    origins: Annotated[str, _text("Origins, between commas, whose pages may read replies.")] = "*"
+    trusted_proxies: Annotated[
+        str, _text("Networks, between commas, whose X-Forwarded-For is believed; or none.")
+    ] = "127.0.0.1,::1"
     seat_seconds: Annotated[float, _positive("How long a reserved seat is held.")] = 15
     hook_seconds: Annotated[float, _positive("How long a room's async hook may take.")] = 30
     max_tick_seconds: Annotated[float, _amount("CPU time for one tick, command or view.")] = 1
-    heartbeat_seconds: Annotated[float, _amount("How often sockets are pinged.")] = 3
-    deflate_from_bytes: Annotated[int, _amount("Deflate messages of this size and up.")] = 1024
+    heartbeat_seconds: Annotated[
+        float, _amount("How often sockets are pinged. Two unanswered pings close one. 0 is never.")
+    ] = 3
+    deflate_from_bytes: Annotated[
+        int, _amount("Compress messages of this size and up. 0 is never.")
+    ] = 1024
 
-    max_message_bytes: Annotated[int, _amount("The largest message from a client.")] = 65536
+    max_message_bytes: Annotated[
+        int, _amount("The largest message from a client, uncompressed.")
+    ] = 65536
     max_body_bytes: Annotated[int, _amount("The largest HTTP request body.")] = 65536
     max_nesting: Annotated[
         int, Meta(ge=1, le=100, description="The deepest nesting in a message or body.")
     ] = 32
     max_messages_per_second: Annotated[int, _amount("Messages from one socket.")] = 300
     max_send_buffer_bytes: Annotated[int, _amount("Unsent bytes held for a socket.")] = 1048576
-    max_held_messages: Annotated[int, _amount("Messages waiting on one client.")] = 1024
+    max_held_messages: Annotated[
+        int, _amount("Messages held while a client joins, or its async handlers in progress.")
+    ] = 1024
     max_sockets: Annotated[int, _amount("Open sockets in all.")] = 20000
     max_sockets_per_address: Annotated[int, _amount("Open sockets from one address.")] = 1000
-    max_rooms: Annotated[int, _amount("Rooms open to clients.")] = 50000
+    max_rooms: Annotated[
+        int, _amount("Rooms open to clients. A durable one counts only while it is watched.")
+    ] = 50000
     max_durable_rooms: Annotated[int, _amount("Durable rooms in memory.")] = 150000
     max_joins_per_minute: Annotated[int, _amount("Matchmaking calls from one address.")] = 6000
     max_signups_per_minute: Annotated[int, _amount("New accounts from one address.")] = 600
-    max_logins_per_minute: Annotated[int, _amount("Passwords from one address.")] = 120
+    max_logins_per_minute: Annotated[
+        int, _amount("Passwords tried, and trips to a sign-in provider, from one address.")
+    ] = 120
     max_mails_per_minute: Annotated[int, _amount("Mails asked for by one address.")] = 10
     max_exports_per_minute: Annotated[int, _amount("Account exports from one address.")] = 10
 

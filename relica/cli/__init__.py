@@ -10,7 +10,8 @@ from relica.cli import commands
 from relica.errors import SetupError
 
 
-def main() -> None:
+def build_app(asked: str = "") -> typer.Typer:
+    """The command line: all of it, or only the command that is asked for, which loads sooner."""
     app = typer.Typer(
         help="Game rooms that keep playing with the tab closed.",
         no_args_is_help=True,
@@ -19,14 +20,17 @@ def main() -> None:
     )
     app.callback()(lambda: None)
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [asked] if asked in names else names:
+        command = getattr(importlib.import_module(f"{commands.__name__}.{name}"), name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command()(command)
+    return app
+
+
+def main() -> None:
     try:
-        # Only the command that is asked for is loaded, so that a server starts sooner.
-        for name in [name for name in sys.argv[1:2] if name in names] or names:
-            command = getattr(importlib.import_module(f"{commands.__name__}.{name}"), name)
-            if isinstance(command, typer.Typer):
-                app.add_typer(command, name=name)
-            else:
-                app.command()(command)
-        app()
+        build_app(*sys.argv[1:2])()
     except SetupError as error:
         sys.exit(f"relica: {error}")

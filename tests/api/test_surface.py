@@ -1,4 +1,4 @@
-"""docs/reference/api.md is the list of what is public."""
+"""docs/api/index.md is the list of what is public."""
 
 import ast
 import re
@@ -17,7 +17,7 @@ INTERNAL = {"relica.testing.determinism"}
 
 def listed_names():
     names = defaultdict(list)
-    page = (ROOT / "docs/reference/api.md").read_text()
+    page = (ROOT / "docs/api/index.md").read_text()
     for module, cell in re.findall(r"^\| `([\w.]+)` \|(.*?)\|", page, re.MULTILINE):
         names[module] += re.findall(r"`(\w+)`", cell)
     return dict(names)

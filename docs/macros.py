@@ -1,0 +1,54 @@
+"""Draws the settings and commands pages from the code, when the site is built."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from typer.main import get_command
+
+from relica.cli import build_app
+from relica.settings import TABLE
+
+
+def define_env(env: Any) -> None:
+    env.macro(settings_table)
+    env.macro(commands)
+
+
+def settings_table() -> str:
+    rows = [
+        (f"`{each.name}`", _code(each.default), each.description + " No flag." * (not each.flag))
+        for each in TABLE
+    ]
+    return _table(("Setting", "Default", "Meaning"), rows)
+
+
+def commands() -> str:
+    return "\n\n".join(_sections("relica", get_command(build_app())))
+
+
+def _sections(name: str, command: Any) -> Iterator[str]:
+    if hasattr(command, "commands"):
+        for word, subcommand in sorted(command.commands.items()):
+            yield f"#{'#' * len(name.split())} {name} {word}\n\n{subcommand.help}"
+            yield from _sections(f"{name} {word}", subcommand)
+        return
+    parameters = command.params
+    if name == "relica serve":
+        yield "It also takes every [setting](settings.md)."
+        parameters = [each for each in parameters if each.name not in {row.name for row in TABLE}]
+    yield _table(("Argument", "Variable", "Default", "Meaning"), map(_describe, parameters))
+
+
+def _describe(parameter: Any) -> tuple[str, ...]:
+    word = parameter.opts[0]
+    shown = word if word.startswith("-") else parameter.metavar or word.upper()
+    default = "Required" if parameter.required else _code(parameter.default or None)
+    return _code(shown), _code(parameter.envvar), default, parameter.help or ""
+
+
+def _code(value: object) -> str:
+    return "" if value in (None, "") else f"`{value}`"
+
+
+def _table(headings: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (headings, ["---"] * len(headings), *rows))
