@@ -27,7 +27,6 @@ plugins:
           options:
             filters: ["!^_"]
             members_order: source
-            merge_init_into_class: false
             separate_signature: true
             show_bases: false
             show_if_no_docstring: true

@@ -57,6 +57,7 @@ Provider = OpenIDProvider | OAuthProvider
 
 
 def discord(*, client_id: str, client_secret: str) -> OAuthProvider:
+    """The provider for signing in with Discord."""
     return OAuthProvider(
         authorize_url="https://discord.com/oauth2/authorize",
         token_url="https://discord.com/api/oauth2/token",

@@ -60,6 +60,7 @@ class Accounts:
         return hook
 
     async def find(self, who: str) -> User | None:
+        """The account, or None if there is none."""
         account = await moderation.find(self._running.db, who)
         return User.of(account) if account else None
 
@@ -69,6 +70,7 @@ class Accounts:
             await moderation.ban(change, who, reason)
 
     async def unban(self, who: str) -> None:
+        """Let a banned account in again."""
         async with self._running.follower.change() as change:
             await moderation.unban(change, who)
 
@@ -78,6 +80,7 @@ class Accounts:
             await moderation.sign_out(change, who)
 
     async def export(self, who: str) -> dict[str, Any]:
+        """What is held about the account, as JSON data, with what `on_export` hooks add."""
         return await self._running.export(await moderation.existing(self._running.db, who))
 
     async def delete(self, who: str) -> None:

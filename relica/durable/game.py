@@ -32,6 +32,7 @@ class Game:
 
     @property
     def catalog(self) -> Any:
+        """The catalog of the running release, as `load_catalog` made it."""
         return self._rooms.rulebooks[self.name].current.catalog
 
     def now_ms(self) -> int:
@@ -64,9 +65,11 @@ class Game:
         return (await self._players.only_one_of(account, self._players.unpaid)).id
 
     async def players_of(self, account: str) -> list[Player]:
+        """All of an account's players."""
         return await asyncio.gather(*map(self.player, await self._players.ids_of(account)))
 
     async def player(self, player_id: str) -> Player:
+        """The player with this id, once its room has committed all that it has earned."""
         return await self._players.current(player_id)
 
     async def items(
@@ -85,6 +88,7 @@ class Game:
         return items
 
     async def count_items(self, player_id: str, *, since_ms: int = 0) -> int:
+        """How many items the player holds, of those found since `since_ms`."""
         await self._players.pay_up(player_id)
         return await players.count_items(self._database, player_id, since_ms)
 

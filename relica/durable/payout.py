@@ -46,7 +46,7 @@ class Earnings(Struct):
 
 
 class Payout(Crediting):
-    """What `settle` pays with. `credit` is in its compiled base."""
+    """What `settle` pays with. `catalog` is the one under which the effect happened."""
 
     __slots__ = ("_earnings", "_given", "_given_for", "catalog", "room_id")
 

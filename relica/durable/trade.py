@@ -20,6 +20,7 @@ class Trade:
     balances: Mapping[str, int] = field(default_factory=dict)
     """Amounts to add, or to take if negative. No balance may fall below zero."""
     spend_items: Sequence[str] = ()
+    """The ids of items to take away. The player must hold each."""
     profile: Any = None
     """A new profile, or None to keep it."""
     command_optional: bool = False

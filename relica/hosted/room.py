@@ -36,6 +36,7 @@ class HostedRoom(MatchRoom):
     """The type that validates the options of `create`, which become the simulation's."""
 
     max_watchers: ClassVar[int] = 32
+    """How many people may be present without a slot."""
 
     outside_tickets_only: ClassVar[bool] = False
     """Refuse tickets from `/auth/ticket`, so that another site decides who enters."""
@@ -47,6 +48,7 @@ class HostedRoom(MatchRoom):
 
     @classmethod
     async def rehearse(cls, crowd: Crowd) -> None:
+        """Fill one room for `relica cost`. By default it hosts the simulation's `sample`."""
         await cls.gather(crowd, cls.simulation.sample(1).options)
 
     @classmethod

@@ -44,6 +44,7 @@ class LockstepRoom(MatchRoom):
     """
 
     players: ClassVar[int] = 2
+    """The match starts when this many are present."""
 
     setup: ClassVar[Any] = NoSetup
     """The type that validates the creator's options, which become the simulation's."""
@@ -52,9 +53,13 @@ class LockstepRoom(MatchRoom):
     """`bot(simulation, player)` is asked for a command after every tick. It must only read."""
 
     max_ticks: ClassVar[int] = 3600 * TICKS_PER_SECOND
+    """The match is stopped at this tick, by default after an hour."""
     max_commands: ClassVar[int] = 5000
+    """For each player in a match. More are refused."""
     max_commands_per_second: ClassVar[int] = 10
+    """For each player. More are refused."""
     reconnection_seconds: ClassVar[float] = 30
+    """How long a dropped player's seat is kept, while play goes on."""
 
     max_messages_per_second = 100
 

@@ -63,18 +63,26 @@ class QueueRoom(Room):
     """
 
     match_room_name: str = ""
+    """The room type to create for each group."""
     max_players: int = 4
+    """A group's size."""
     max_team_size: int | None = None
     """If set, clients with the same `teamId` stay together, this many at a time."""
     allow_incomplete_groups: bool = False
+    """Whether a smaller group starts after `max_waiting_cycles`."""
     max_waiting_cycles: int = 15
-    """When an incomplete group may start, if that is allowed."""
+    """The cycles after which an incomplete group starts, if that is allowed."""
     max_waiting_cycles_for_priority: int | None = 10
-    """When a client's rank stops counting."""
+    """The cycles after which a client's rank is ignored."""
     cycle_tick_interval: float = 1000
+    """Milliseconds in a cycle."""
 
     def compare(self, queued: Queued, group: Group) -> bool:
-        """Whether a client is near enough in rank to join a group."""
+        """Whether a client is near enough in rank to join a group.
+
+        By default `queued.rank` may differ from `group.average_rank` by less than 10, or by up to
+        twice that average.
+        """
         average = group.average_rank
         difference = abs(queued.rank - average)
         return average <= 0 or difference < 10 or difference <= 2 * average

@@ -68,6 +68,7 @@ class Client:
     def send_bytes(
         self, message_type: MessageType, data: bytes, *, after_next_patch: bool = False
     ) -> None:
+        """Like `send`, for bytes that are sent as they are."""
         self._seat.send(bytes_frame(message_type, data), after_next_patch)
 
     def error(self, code: int, text: str = "") -> None:

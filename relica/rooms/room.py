@@ -145,14 +145,17 @@ class Room:
 
     @property
     def room_name(self) -> str:
+        """The name given to `define`."""
         return self._live_room.name
 
     @property
     def clients(self) -> Clients:
+        """Those connected now. It has `len`, `in`, indexing, iteration and `get(session_id)`."""
         return self._live_room.core.clients
 
     @property
     def clock(self) -> RoomClock:
+        """Timers that end with the room: `set_timeout`, `set_interval`, `duration` and `clear`."""
         return self._live_room.core.timers
 
     @property
@@ -194,6 +197,7 @@ class Room:
         exclude: Excluded = None,
         after_next_patch: bool = False,
     ) -> None:
+        """Like `broadcast`, for bytes that are sent as they are."""
         frame = bytes_frame(message_type, data)
         self._live_room.core.send(frame, self.clients.excluding(exclude), after_next_patch)
 
@@ -230,12 +234,15 @@ class Room:
         self._live_room.set_locked(True)
 
     def unlock(self) -> None:
+        """Undo `lock`."""
         self._live_room.set_locked(False)
 
     def set_private(self, private: bool = True) -> None:
+        """The same as assigning `private`."""
         self.private = private
 
     def set_metadata(self, metadata: Any) -> None:
+        """The same as assigning `metadata`."""
         self.metadata = metadata
 
     def allow_reconnection(self, client: Client, seconds: float | None) -> asyncio.Future[Client]:

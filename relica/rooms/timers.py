@@ -41,6 +41,7 @@ class Timer(Ringer):
 
     @property
     def active(self) -> bool:
+        """Whether it has neither run out nor been cleared."""
         return self in self._running
 
     @property
@@ -55,10 +56,12 @@ class Timer(Ringer):
         return self._source.time() * 1000 - since_ms
 
     def clear(self) -> None:
+        """Stop it for good."""
         self._running.pop(self, None)
         self._count_from(self.elapsed_time)
 
     def pause(self) -> None:
+        """Stop counting until `resume`."""
         self._paused = True
         self._count_from(self.elapsed_time)
 
@@ -99,6 +102,7 @@ class Step(Struct, frozen=True):
 
     tick: int
     dt: float
+    """The step's length in seconds."""
     dt_ms: float
 
 

@@ -32,6 +32,7 @@ class Context:
     """Who is asking. Hooks read it as `client.context`."""
 
     token: str | None = field(default=None, repr=False)
+    """The client's bearer token, which need not be one of Relica's."""
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     ip: str | None = None
     account: str | None = None

@@ -31,9 +31,11 @@ class StateView:
         self._grant(item, granted & ~bits if tag else 0)
 
     def has(self, item: Schema, tag: int = 0) -> bool:
+        """Whether the object is added and, given a tag, has that tag."""
         return bool(self._granted(item) & tag_bits(tag))
 
     def clear(self) -> None:
+        """Removes every object."""
         for reference in self._items.copy().values():
             if (item := reference()) is not None:
                 self._grant(item, 0)

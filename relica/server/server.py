@@ -31,8 +31,11 @@ class Server:
         self.settings = settings or Settings()
         """The game's defaults. While it runs, the settings in force."""
         self.routes = web.RouteTableDef()
+        """The game's HTTP routes, as an aiohttp `RouteTableDef`."""
         self.accounts = Accounts()
+        """Sign-in providers, account hooks, bans and deletion."""
         self.registry = CollectorRegistry()
+        """Prometheus metrics that are added here appear in `/metrics`."""
         self.topics = Topics()
         """Internal."""
         self.presence = Presence(self.topics)

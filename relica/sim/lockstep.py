@@ -29,6 +29,7 @@ def digest(data: bytes) -> str:
 
 
 def checksum(simulation: Simulation) -> str:
+    """The first 16 hex digits of the SHA-256 of `snapshot_json()`."""
     return digest(simulation.snapshot_json())
 
 
@@ -82,6 +83,7 @@ class Match:
         return events
 
     def step(self) -> list[Event]:
+        """Play one tick, and return its events."""
         events = self._runner.step()
         if self.simulation.tick % CHECK_TICKS == 0:
             self.checksums.append(digest(self._runner.save()))
@@ -156,6 +158,6 @@ class Follower:
         return self.simulation.tick, checksum(self.simulation)
 
     def take_reports(self) -> list[tuple[int, str]]:
-        """Those that have fallen due."""
+        """The payloads of the `checksum` messages that have fallen due since the last call."""
         reports, self._reports = self._reports, []
         return reports

@@ -12,7 +12,8 @@ _OUTPUTS = 1 << 32
 def seed(n: int) -> list[int]:
     """The words `[a, b, c, counter]`: SplitMix32's first four outputs for the low 32 bits of `n`.
 
-    For tests and tools. A 32-bit seed can be searched, so live rooms take their words from the OS.
+    Its multipliers are `0x21f0aaad` and `0x735a2d97`. For tests and tools: a 32-bit seed can be
+    searched, so live rooms take their words from the OS.
     """
     words = []
     for _ in range(4):

@@ -56,6 +56,7 @@ class Refused(Exception):
 
 
 def event_id(room_id: str, event: Event) -> str:
+    """`room:tick:seq`, which no other event of any room has."""
     return f"{room_id}:{event[1]}:{event[2]}"
 
 
@@ -96,7 +97,7 @@ class Simulation:
         return data
 
     def on_create(self, options: Any) -> None:
-        """Add the game's own keys to `self.state`."""
+        """Add the game's own keys to `self.state`. Events emitted here are dropped."""
 
     def on_command(self, command: Command) -> None:
         """Apply an input at the current tick, or raise `Refused`."""
@@ -123,20 +124,24 @@ class Simulation:
 
     @property
     def tick(self) -> int:
+        """The tick being played, or else the last that was."""
         tick: int = self.state["tick"]
         return tick
 
     @property
     def seq(self) -> int:
+        """The number of events so far."""
         seq: int = self.state["seq"]
         return seq
 
     @property
     def now_ms(self) -> int:
+        """The game's time, in milliseconds since 1970."""
         start_time_ms: int = self.state["start_time_ms"]
         return start_time_ms + self.tick * TICK_MS
 
     def emit(self, kind: str, *values: Any) -> None:
+        """Make the event `(kind, tick, seq, *values)`."""
         state = self.state
         state["seq"] += 1
         self._events.append((kind, state["tick"], state["seq"], *values))
@@ -152,6 +157,7 @@ class Simulation:
         catalog: Any = None,
         start_time_ms: int = 0,
     ) -> Self:
+        """A new game at tick 0. `rng` is four integers, such as those of `rng.seed`."""
         kept = {
             "version": cls.version,
             "room_id": room_id,
@@ -193,10 +199,12 @@ class Simulation:
         return self
 
     def snapshot(self) -> State:
+        """A copy of the state, for `restore`."""
         state: State = json.loads(self.snapshot_json())
         return state
 
     def snapshot_json(self) -> bytes:
+        """The state as JSON, for `restore`."""
         try:
             return _to_json(self.state).encode()
         except ENCODING_ERRORS:
@@ -204,11 +212,13 @@ class Simulation:
             raise SnapshotError(f"{type(self).__name__} cannot be saved: {cause}") from None
 
     def apply(self, command: Command) -> list[Event]:
+        """Apply a command and return its events. Unlike a room, this undoes nothing on failure."""
         self._events = []
         self.on_command(command)
         return self._events
 
     def step(self) -> list[Event]:
+        """Play one tick, and return its events."""
         self._events = []
         self.state["tick"] += 1
         self.on_tick()

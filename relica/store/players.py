@@ -37,8 +37,10 @@ class Player:
     id: str
     account: str
     profile: Any
+    """The game's own JSON data."""
     revision: int
     room_id: str | None
+    """The room in which it has a seat, if any."""
     balances: dict[str, int]
 
 
@@ -48,7 +50,9 @@ class Item:
 
     id: str
     found_ms: int
+    """When its effect happened, in milliseconds since 1970."""
     data: Any
+    """What `payout.give` was given."""
 
 
 def _item(row: Row) -> Item:

@@ -41,6 +41,7 @@ class GameClient:
         await self.close()
 
     async def close(self) -> None:
+        """Drop every room's socket."""
         await asyncio.gather(*(room.drop() for room in self.rooms))
         if self._owns_session:
             await self._session.close()
@@ -72,6 +73,7 @@ class GameClient:
     # Accounts. Each keeps the token and returns the user.
 
     async def sign_in_anonymously(self, options: Options = None) -> Any:
+        """Become a guest. Like `register` and `sign_in`, it keeps `token` and returns the user."""
         return await self._authenticate("anonymous", options=options)
 
     async def register(self, email: str, password: str, options: Options = None) -> Any:
@@ -88,6 +90,7 @@ class GameClient:
     # Matchmaking.
 
     async def join_or_create(self, name: str, options: Options = None) -> JoinedRoom:
+        """Like the other ways to join, it returns once the room's state has arrived."""
         return await self.take_seat(await self._matchmake("joinOrCreate", name, options))
 
     async def create(self, name: str, options: Options = None) -> JoinedRoom:
@@ -100,6 +103,7 @@ class GameClient:
         return await self.take_seat(await self._matchmake("joinById", room_id, options))
 
     async def reconnect(self, reconnection_token: str) -> JoinedRoom:
+        """Take back the seat of a room's `reconnection_token`."""
         room_id, _, token = reconnection_token.partition(":")
         proof = {"reconnectionToken": token}
         return await self.take_seat(await self._matchmake("reconnect", room_id, proof) | proof)

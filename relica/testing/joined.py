@@ -52,7 +52,9 @@ class JoinedRoom:
         self.on_message: Callable[[Message], object] = self.messages.append
         """Assign it to handle messages as they arrive, instead of keeping them."""
         self.errors: list[ServerError] = []
+        """What an SDK would have passed to `onError`."""
         self.close_code: int | None = None
+        """None while the socket is open."""
         self.bytes_received = 0
         """Counted after inflating, without WebSocket headers."""
         self._socket = socket
@@ -118,6 +120,7 @@ class JoinedRoom:
     async def wait_for_state(
         self, condition: Callable[[Any], object], seconds: float = WAIT_SECONDS
     ) -> Any:
+        """Wait until `condition(state)` is true, and return the state."""
         try:
             await self._until(lambda: condition(self.state), "the state to change", seconds)
         except TimeoutError as error:
@@ -125,6 +128,7 @@ class JoinedRoom:
         return self.state
 
     async def wait_closed(self, seconds: float = WAIT_SECONDS) -> int | None:
+        """Wait until the socket closes, and return its close code."""
         await self._until(lambda: self.close_code is not None, "the socket to close", seconds)
         return self.close_code
 

@@ -38,6 +38,7 @@ class DurableRoom(Room):
     """
 
     simulation: ClassVar[type[Simulation]]
+    """The game's rules."""
 
     catalog: ClassVar[Any] = None
     """JSON data for the simulation. Rooms move to a changed catalog by themselves."""
@@ -46,6 +47,7 @@ class DurableRoom(Room):
     """Message types and the types that validate their payloads, or None for no payload."""
 
     max_players: ClassVar[int] = 1
+    """Seats in each room."""
 
     spectators: ClassVar[bool] = False
     """Whether anyone who knows a room's id may watch it. Otherwise only its players may."""
@@ -88,7 +90,10 @@ class DurableRoom(Room):
 
     @classmethod
     def plan_command(cls, game: Game, player: Player, command: Command) -> Trade | Awaitable[Trade]:
-        """What a client's command becomes, and what it costs."""
+        """The `Trade` to make for a client's command, such as one that charges a price.
+
+        If the trade holds a different command, the simulation gets that one.
+        """
         return Trade(command)
 
     # The view.

@@ -33,6 +33,7 @@ def sample_hunt(seed: int = 99, engine: str = "compiled", catalog: Catalog | Non
 def restore_hunt(
     snapshot: Row | bytes, engine: str = "compiled", catalog: Catalog | None = None
 ) -> Hunt:
+    """The hunt of a snapshot, of any version so far. `catalog` defaults to the bundled content."""
     return hunt_engine(engine).restore(snapshot, catalog or bundled_catalog())
 
 
