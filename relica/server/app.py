@@ -37,7 +37,7 @@ def make_app(edge: Edge, game_routes: Iterable[web.AbstractRouteDef]) -> web.App
         middlewares=[_front_door], client_max_size=ceiling(edge.settings.max_body_bytes)
     )
     app[EDGE] = edge
-    app.on_response_prepare.append(_add_cors_headers)
+    app.on_response_prepare.extend((_add_cors_headers, edge.signed_in_requests.on_reply))
     for module in (auth, link_pages, popup_pages, tickets, joining, health):
         app.add_routes(module.routes)
     app.add_routes(game_routes)

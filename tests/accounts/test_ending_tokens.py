@@ -5,17 +5,19 @@ import hmac
 import sqlite3
 import subprocess
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from types import SimpleNamespace
 
 import aiohttp
 import jwt
 import pytest
+from aiohttp import web
 
 from relica import Refused
 from relica.accounts import follower, service
 from relica.durable.serving import tokens as reconnection
+from relica.server import account_id
 from relica.store.tables import relica_steps
 from relica.testing import ServerError, boot
 from tests.accounts.game import (
@@ -167,6 +169,38 @@ async def test_a_seat_that_the_game_reserved_and_its_own_socket_end_too(booted):
         await socket.receive(30)
         assert socket.closed
     await assert_sent_away(room, 401)
+
+
+async def test_a_socket_of_the_games_own_that_opens_late_ends_too():
+    server, asked, go_on = make_server(), asyncio.Event(), asyncio.Event()
+
+    @server.routes.get("/slow-feed")
+    async def slow_feed(request):
+        account_id(request)
+        asked.set()
+        await go_on.wait()
+        await (socket := web.WebSocketResponse()).prepare(request)
+        async for message in socket:
+            await socket.send_str(message.data)
+        return socket
+
+    async with boot(server) as booted, aiohttp.ClientSession() as session:
+        client = await guest(booted)
+        room = await client.create("echo")
+        headers = {"Authorization": f"Bearer {client.token}"}
+        opening = asyncio.ensure_future(
+            session.ws_connect(f"{booted.url}/slow-feed", headers=headers)
+        )
+        await asked.wait()
+        await log_out(booted, client)
+        await room.wait_closed()
+        go_on.set()
+
+        socket = await opening
+        with suppress(ConnectionError):
+            await socket.send_str("hello")
+        await socket.receive(30)
+        assert socket.closed
 
 
 async def test_a_reconnection_token_expires_and_cannot_renew_itself(booted, monkeypatch):
