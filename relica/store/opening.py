@@ -1,5 +1,6 @@
 """From the value of `--db` to an open database."""
 
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -10,6 +11,10 @@ from relica.store.sqlite import SqliteDatabase
 from relica.store.tables import relica_steps
 
 _NOT_PERMITTED = ("42501", "3F000")  # The second: no schema is open to the role.
+# Taken for a file's name, these would put the game's data, and a password, in the wrong place.
+_MEANT_FOR_A_SERVER = re.compile(
+    r"^\s*postgres(ql)?:|(^|[\s;])(host|hostaddr|dbname|user|password|service)\s*=", re.IGNORECASE
+)
 
 
 @asynccontextmanager
@@ -18,6 +23,8 @@ async def _opening(location: str, timeout_seconds: float, create: bool) -> Async
     scheme, is_url, _ = location.strip().partition("://")
     if not location.strip():
         raise SetupError("the database setting is empty; give a file or a postgresql:// URL")
+    if not is_url and _MEANT_FOR_A_SERVER.search(location):
+        raise SetupError("write the database setting as postgresql://user:password@host/name")
     if not is_url:
         database = SqliteDatabase.open(location, timeout_seconds, create=create)
     elif scheme in ("postgresql", "postgres"):

@@ -37,6 +37,8 @@ async def test_a_file_that_is_not_ours_is_named_and_left_untouched(tmp_path, mak
         ("{tmp}", "is not a Relica database"),
         ("mysql://host/db", "mysql:// is not supported"),
         (" ", "is empty"),
+        ("host=127.0.0.1 port={port} password=hunter2", "as postgresql://"),
+        ("postgres:/ann:hunter2@127.0.0.1/db", "as postgresql://"),
         ("postgresql://ann:hunter2@127.0.0.1:{port}/db?password=hunter2", "cannot connect to"),
     ],
 )
