@@ -3,11 +3,17 @@
 from relica.accounts.follower import Follower
 from relica.accounts.links import RESET
 from relica.accounts.passwords import Passwords
-from relica.accounts.spelling import check_password
+from relica.accounts.spelling import check_mailable, check_password
 from relica.accounts.tokens import Bearer
 from relica.accounts.users import account_if_current, current_account, unless_banned
 from relica.sim import Refused
-from relica.store.accounts import Account, account_by_email, account_by_id, create_guest
+from relica.store.accounts import (
+    Account,
+    account_by_email,
+    account_by_id,
+    create_guest,
+    outside_account,
+)
 from relica.store.deletions import begin_deletion
 from relica.store.mailed_links import void_links
 
@@ -24,6 +30,7 @@ class Credentials:
         self, bearer: Bearer | None, email: str, password: str, name: str | None
     ) -> Account:
         """A guest becomes the registered account. Anyone else gets a new one."""
+        check_mailable(email)
         check_password(password)
         password_hash = await self._passwords.hash(password)
         async with self._change() as change:
@@ -79,5 +86,5 @@ class Credentials:
                 await change.end_token(account_id, sign_in.token, sign_in.expires * 1000 or None)
             elif await account_by_id(change.transaction, account_id):
                 await change.end_tokens(await current_account(change.transaction, bearer))
-            else:  # Another service's token may name an account that has no row.
-                await change.end_tokens(Account(account_id))
+            elif outside := await outside_account(change.transaction, account_id):
+                await change.end_tokens(outside)

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from relica.accounts.follower import Follower
 from relica.accounts.mail import Kind, Mail, Mailer
 from relica.accounts.passwords import Passwords
-from relica.accounts.spelling import check_password
+from relica.accounts.spelling import check_password, is_mailable
 from relica.sim import Refused
 from relica.store.accounts import Account, Reader, account_by_email, account_by_id, now_ms
 from relica.store.mailed_links import account_of_link, add_link, count_links, void_links
@@ -97,6 +97,8 @@ class Links:
             await void_links(change.transaction, account.id, CONFIRM.name)
 
     async def _write(self, purpose: Purpose, email: str, site: str) -> Mail | None:
+        if not is_mailable(email):
+            return None
         token = secrets.token_urlsafe(24)
         async with self._change() as change:
             transaction = change.transaction

@@ -2,18 +2,30 @@
 
 from relica.accounts.spelling import checked_email
 from relica.sim import Refused
-from relica.store.accounts import Account, AccountChange, Reader, account_by_email, account_by_id
+from relica.store.accounts import (
+    Account,
+    AccountChange,
+    Reader,
+    account_by_email,
+    account_by_id,
+    has_players,
+    outside_account,
+)
 from relica.store.deletions import begin_deletion
 
 MAX_REASON = 500
 
 
 async def find(db: Reader, id_or_email: str) -> Account | None:
-    id_or_email = "".join(filter(str.isprintable, id_or_email))
+    """An account that another service keeps is known here by its players."""
+    who = "".join(filter(str.isprintable, id_or_email)).strip()
     try:
-        return await account_by_email(db, checked_email(id_or_email))
+        account = await account_by_email(db, checked_email(who))
     except Refused:
-        return await account_by_id(db, id_or_email.strip())
+        account = await account_by_id(db, who)
+    if account is None and await has_players(db, who):
+        return await outside_account(db, who)
+    return account
 
 
 async def existing(db: Reader, id_or_email: str) -> Account:

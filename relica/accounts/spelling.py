@@ -11,6 +11,8 @@ MIN_PASSWORD, MAX_PASSWORD = 6, 1024
 
 _MAX_EMAIL = 254
 _EMAIL = re.compile(r"[^@ <>,]+@[^@ <>,.]+(\.[^@ <>,.]+)+")
+# Mail programs read these as comments, groups, quotes or encodings, and so reach another mailbox.
+_MAIL_SYNTAX = re.compile(r'[()\[\]\\;:"]|=\?')
 
 
 def checked_email(typed: str) -> str:
@@ -21,6 +23,16 @@ def checked_email(typed: str) -> str:
     if not (email.isprintable() and _EMAIL.fullmatch(email)):
         raise Refused("invalid", "the email should look like name@example.com")
     return email
+
+
+def is_mailable(email: str) -> bool:
+    return not _MAIL_SYNTAX.search(email)
+
+
+def check_mailable(email: str) -> None:
+    """Only for a new account. An older one still signs in with whatever it registered."""
+    if not is_mailable(email):
+        raise Refused("invalid", 'an email cannot hold ( ) [ ] \\ ; : " or =?')
 
 
 def checked_name(typed: str | None) -> str | None:

@@ -29,10 +29,12 @@ class Account(NamedTuple):
     """Tokens of an earlier generation have ended."""
     ban: str | None = None
     providers: tuple[str, ...] = ()
+    is_outside: bool = False
+    """It has no row: another service keeps it, and issues its tokens."""
 
     @property
     def is_guest(self) -> bool:
-        return self.email is None and not self.providers
+        return self.email is None and not self.providers and not self.is_outside
 
 
 def now_ms() -> int:
@@ -69,6 +71,25 @@ async def account_by_provider(db: Reader, provider: str, subject: str) -> Accoun
     linked = """id = (SELECT account_id FROM relica_account_providers
         WHERE provider = $1 AND subject = $2)"""
     return await _one(db, linked, provider, subject)
+
+
+async def outside_account(db: Reader, account_id: str) -> Account | None:
+    """For an id that has no row. None if it has been deleted."""
+    rows = await db.fetch(
+        f"""SELECT generation, ban FROM relica_revocations
+        WHERE account_id = $1 AND token = {WHOLE_ACCOUNT}""",
+        account_id,
+    )
+    generation, ban = rows[0] if rows else (0, None)
+    if generation == DELETED:
+        return None
+    return Account(account_id, generation=generation, ban=ban, is_outside=True)
+
+
+async def has_players(db: Reader, account_id: str) -> bool:
+    """An erased player's account is the empty text, which is nobody's."""
+    sql = "SELECT 1 FROM players WHERE account_id = $1 LIMIT 1"
+    return bool(account_id and await db.fetch(sql, account_id))
 
 
 async def _one(db: Reader, condition: str, *params: object) -> Account | None:

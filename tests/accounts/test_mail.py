@@ -229,7 +229,24 @@ async def test_a_player_elsewhere_is_never_sent_a_link_to_loopback(booted):
 
 
 async def test_an_email_is_only_text_on_a_page(booted):
-    await member(booted, "\"o'n&x=@example.com")
+    await member(booted, "o'n&x=@example.com")
     _, text = await opened(await next_link(booted, "confirm-email"))
 
-    assert 'value="&quot;o&#x27;n&amp;x=@example.com"' in text
+    assert 'value="o&#x27;n&amp;x=@example.com"' in text
+
+
+async def test_an_email_that_would_reach_another_mailbox_gets_no_mail():
+    """The first would confirm an address at example.com with mail to another domain."""
+    odd = ("bo@other.test;.example.com", "=?utf-8?q?bo?=@example.com", "bo@example.com(2)")
+    async with boot(server := make_server()) as booted:
+        for address in odd:
+            assert await refusal(booted.client().register(address, PASSWORD)) == (400, "invalid")
+
+        await member(booted)
+        await server.db.execute("UPDATE accounts SET email = $1", odd[0])  # As a release allowed.
+        client = booted.client()
+        await client.sign_in(odd[0], PASSWORD)
+        await forgot(client, odd[0])
+        await client.post("/auth/send-confirmation")
+
+    assert odd[0] not in [each.to for each in left_in(server.outbox)]
