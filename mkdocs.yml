@@ -80,6 +80,7 @@ nav:
       - explanation/sleep.md
       - explanation/cluster.md
       - explanation/performance.md
+      - architecture.md
   - Bundled games:
       - games/index.md
       - games/hunt.md

@@ -43,6 +43,18 @@ def test_a_module_exports_just_what_the_page_lists(name):
     assert set(module.__all__) <= set(dir(module))
 
 
+def test_every_public_name_is_on_a_page_of_the_api_reference():
+    pages = "".join(page.read_text() for page in (ROOT / "docs/api").glob("*.md"))
+    shown = set(re.findall(r"^::: (\S+)", pages, re.MULTILINE))
+    missing = [
+        (module, name)
+        for module, names in PUBLIC.items()
+        for name in names
+        if shown.isdisjoint({module, f"{module}.{name}", f"relica.{name}"})
+    ]
+    assert missing == []
+
+
 def test_type_checkers_see_the_same_objects_as_programs_do():
     relica = import_module("relica")
     declared = {

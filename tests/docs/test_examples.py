@@ -1,11 +1,13 @@
-"""The Python in the manual runs, and its links lead somewhere."""
+"""The Python in the manual runs. `make docs` checks its links, but not those outside docs/."""
 
 import re
+import runpy
 import subprocess
 import sys
 
 import pytest
 
+from relica.testing import boot
 from tests.support.server import RELICA, ROOT, ServerProcess, clean_environment
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -33,17 +35,32 @@ def test_a_pages_examples_run_in_order_as_one_program(page, tmp_path):
     assert (run.returncode, run.stderr) == (0, "")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_within_the_project_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
-        target = page.parent / path if path else page
+async def test_the_readmes_game_pays_an_absent_player_across_a_restart(tmp_path):
+    (tmp_path / "app.py").write_text("\n\n".join(examples(ROOT / "README.md")))
+    server, db = runpy.run_path(str(tmp_path / "app.py"))["server"], tmp_path / "game.db"
+    async with boot(server, frozen=True, db=db) as booted:
+        miner = booted.client()
+        account = (await miner.sign_in_anonymously())["id"]
+        await (await miner.join_or_create("mine")).drop()
+        await booted.advance(60)
+    async with boot(server, frozen=True, db=db) as booted:
+        await booted.advance(40)
+        assert (await server.game("mine").player_of(account)).balances == {"gold": 500}
+
+
+@pytest.mark.parametrize("name", ["README.md", "CONTRIBUTING.md", "CHANGELOG.md"])
+def test_links_from_outside_the_site_lead_somewhere(name):
+    links = re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", (ROOT / name).read_text())
+    assert links
+    for path, anchor in links:
+        target = ROOT / (path or name)
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text()
-    assert [page for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme] == []
+def test_the_site_lists_every_page():
+    listed = re.findall(r"- (\S+\.md)$", (ROOT / "mkdocs.yml").read_text(), re.MULTILINE)
+    assert sorted(ROOT / "docs" / page for page in listed) == PAGES[1:]
 
 
 def test_the_tutorials_commands_succeed(tmp_path):
