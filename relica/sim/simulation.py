@@ -22,7 +22,10 @@ View = dict[Any, tuple[Any, ...]]
 """What watchers see: a row of integers or strings for each integer or string id."""
 
 OWN_ATTRIBUTES = frozenset(
-    ("state", "catalog", "_events", "_played_ticks", "_skipped_ticks", "_given_catalog")
+    (
+        *("state", "catalog", "_given_catalog"),
+        *("_events", "_first_loose_event", "_played_ticks", "_skipped_ticks"),
+    )
 )
 """What Relica keeps on a simulation. Any other attribute is the game's."""
 
@@ -79,6 +82,9 @@ class Simulation:
     effects: ClassVar[Collection[str]] = ()
     """The kinds of event that pay something. An unwatched room drops all others."""
 
+    _first_loose_event: int | None = None
+    """The index of the first event that may hold a list or dict of the state's."""
+
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         check_declaration(cls)
@@ -87,6 +93,7 @@ class Simulation:
         self.state = state
         self.catalog = catalog
         self._events: list[Event] = []
+        self._first_loose_event = None  # Each tick reads it, and an instance's own is quicker.
         self._played_ticks = self._skipped_ticks = 0
 
     # What a game overrides.
@@ -142,9 +149,15 @@ class Simulation:
 
     def emit(self, kind: str, *values: Any) -> None:
         """Make the event `(kind, tick, seq, *values)`."""
+        """A list or dict among `values` is sent and paid as this tick or command leaves it."""
         state = self.state
         state["seq"] += 1
         self._events.append((kind, state["tick"], state["seq"], *values))
+        try:
+            hash(values)  # The quickest way to learn that nothing in them can change.
+        except TypeError:
+            if self._first_loose_event is None:
+                self._first_loose_event = len(self._events) - 1
 
     # What drives a game.
 
@@ -173,6 +186,7 @@ class Simulation:
                     "add keys of your own, as with self.state.update(...)"
                 )
         simulation._events.clear()
+        simulation._detach_events()
         return simulation._made_with(catalog)
 
     @classmethod
@@ -214,7 +228,10 @@ class Simulation:
     def apply(self, command: Command) -> list[Event]:
         """Apply a command and return its events. Unlike a room, this undoes nothing on failure."""
         self._events = []
-        self.on_command(command)
+        try:
+            self.on_command(command)
+        finally:
+            self._detach_events()
         return self._events
 
     def step(self) -> list[Event]:
@@ -222,6 +239,7 @@ class Simulation:
         self._events = []
         self.state["tick"] += 1
         self.on_tick()
+        self._detach_events()
         return self._events
 
     def advance(self, ticks: int) -> list[Event]:
@@ -250,6 +268,8 @@ class Simulation:
             self.state["tick"] = tick
             played += 1
             self.on_tick()
+            if self._first_loose_event is not None:
+                self._detach_events()
             if stopwatch is not None and stopwatch() >= until:
                 break
         self._played_ticks += played
@@ -261,11 +281,25 @@ class Simulation:
         effects = self.effects
         return [event for event in self.advance(ticks) if event[0] in effects]
 
+    def _detach_events(self) -> None:
+        """Many ticks are played before their events are read, and must not edit them meanwhile."""
+        if (first := self._first_loose_event) is not None:
+            self._first_loose_event = None
+            self._events[first:] = map(_copied, self._events[first:])
+
     def _take_tick_counts(self) -> tuple[int, int]:
         """How many ticks `advance` has played and skipped since the last call, for metrics."""
         counts = self._played_ticks, self._skipped_ticks
         self._played_ticks = self._skipped_ticks = 0
         return counts
+
+
+def _copied(value: Any) -> Any:
+    """Only a state's own types can be shared with it, so `deepcopy` would be needlessly slow."""
+    kind = type(value)
+    if kind is dict:
+        return {key: _copied(item) for key, item in value.items()}
+    return kind(map(_copied, value)) if kind is list or kind is tuple else value
 
 
 def restore_like(simulation: Simulation, snapshot: bytes) -> Simulation:

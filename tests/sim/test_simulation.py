@@ -178,3 +178,31 @@ def test_a_migrator_edits_the_state_or_returns_a_new_one(migrator):
     saved = working_mine().snapshot()
     game = type("Game", (Mine,), {"version": 2, "migrators": {1: migrator}})
     assert game.restore(saved).state == {**saved, "version": 2, "shop": {}}
+
+
+class Sack(Simulation):
+    """Each event holds a list of the state's, which the game goes on filling."""
+
+    effects = ("haul",)
+
+    def on_create(self, options):
+        self.state["sack"] = []
+        self.emit("made", self.state["sack"])
+
+    def on_command(self, command):
+        self.emit("shown", self.state["sack"])
+
+    def on_tick(self):
+        sack = self.state["sack"]
+        self.emit("haul", ({"sack": sack},))
+        sack.append(self.tick)
+
+
+@pytest.mark.parametrize("play", ["advance", "advance_unwatched", "step"])
+def test_an_event_keeps_its_values_as_its_own_tick_left_them(play):
+    sack = Sack.create("room", rng.seed(1))
+    shown = sack.apply(Command("show", "ada"))
+    events = [*sack.step(), *sack.step()] if play == "step" else getattr(sack, play)(2)
+
+    assert [event[3] for event in shown] == [[]]
+    assert [event[3] for event in events] == [({"sack": [1]},), ({"sack": [1, 2]},)]
