@@ -118,8 +118,10 @@ class Audit:
         self._unverified_ticks.update(excuses)
         self.ticks_skipped += excuses.total()
         self.ticks_replayed += sum(verified)
-        self.rooms_replayed += bool(verified)
-        self.rooms_skipped += not verified
+        # A stretch of no ticks, as when a room ends under the code that paused it, shows little.
+        is_replayed = sum(verified) > 0 or (bool(verified) and not excuses.total())
+        self.rooms_replayed += is_replayed
+        self.rooms_skipped += not is_replayed
         return differences
 
     async def _verify(self, evidence: RoomEvidence, stretch: Stretch) -> list[str]:
