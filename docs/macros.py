@@ -10,16 +10,18 @@ from relica.settings import TABLE
 
 
 def define_env(env: Any) -> None:
-    env.macro(settings_table)
+    env.macro(settings)
     env.macro(commands)
 
 
-def settings_table() -> str:
-    rows = [
-        (f"`{each.name}`", _code(each.default), each.description + " No flag." * (not each.flag))
+def settings() -> str:
+    """Each under a heading, which is what the site's search ranks first."""
+    return "\n\n".join(
+        f"### {each.name}\n\n{each.description}"
+        + f" Default: `{each.default}`." * (each.default != "")
+        + " It has no flag." * (not each.flag)
         for each in TABLE
-    ]
-    return _table(("Setting", "Default", "Meaning"), rows)
+    )
 
 
 def commands() -> str:

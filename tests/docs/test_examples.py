@@ -58,6 +58,17 @@ def test_links_from_outside_the_site_lead_somewhere(name):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
+def test_the_pictures_exist():
+    """The site's build checks only links to pages."""
+    pictures = [
+        page.parent / path
+        for page in PAGES
+        for path in re.findall(r"!\[.*?\]\((.*?)\)", page.read_text())
+    ]
+    assert pictures
+    assert [each for each in pictures if not each.exists()] == []
+
+
 def test_the_site_lists_every_page():
     listed = re.findall(r"- (\S+\.md)$", (ROOT / "mkdocs.yml").read_text(), re.MULTILINE)
     assert sorted(ROOT / "docs" / page for page in listed) == PAGES[1:]
