@@ -1,6 +1,7 @@
 """A room as its last commit left it, and the commit that follows from there."""
 
 import hashlib
+from math import inf
 
 from msgspec import Struct, json
 from msgspec.structs import replace
@@ -61,20 +62,28 @@ class LastCommit(Struct, frozen=True):
 
     def add_save(self, commit: RoomCommit, point: Savepoint, forecast: bytes) -> None:
         if point is not self.point:
-            starts = commit.journal and commit.journal[0].kind == EntryKind.START
             commit.save = Save(
                 point.rules.game.fingerprint,
                 point.rules.catalog_hash,
                 json.encode(point.players).decode(),
                 pack_save(point.state, forecast),
-                commit.tick_time_ms if starts or self.stretch_ms is None else self.stretch_ms,
+                self._stretch_ms_after(commit),
             )
+
+    def _stretch_ms_after(self, commit: RoomCommit) -> int:
+        starts = commit.journal and commit.journal[0].kind == EntryKind.START
+        return commit.tick_time_ms if starts or self.stretch_ms is None else self.stretch_ms
 
     def put_to_sleep(self, commit: RoomCommit, forecast: Forecast, pacing: Pacing) -> None:
         commit.owner, commit.status = NOBODY, Status.SLEEPING.value
-        commit.lane = (Lane.PUNCTUAL if forecast.is_punctual else Lane.ROUTINE).value
+        ms_per_tick, due_ms = pacing.clock.ms_per_tick, inf
         if forecast.due_tick is not None:
-            due_ms = self._zero_ms(pacing) + forecast.due_tick * pacing.clock.ms_per_tick
+            due_ms = self._zero_ms(pacing) + forecast.due_tick * ms_per_tick
+            commit.lane = (Lane.PUNCTUAL if forecast.is_punctual else Lane.ROUTINE).value
+        # However quiet it is, it wakes to end its stretch, or its history would be kept for ever.
+        stretch_ends_ms = self._stretch_ms_after(commit) + pacing.stretch_ms + ms_per_tick
+        next_turn_ms = commit.tick_time_ms + pacing.sleep_ticks * ms_per_tick
+        if (due_ms := min(due_ms, max(stretch_ends_ms, next_turn_ms))) < inf:
             commit.due_ms = round(due_ms)
 
     def after(self, commit: RoomCommit, point: Savepoint) -> "LastCommit":

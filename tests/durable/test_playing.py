@@ -172,7 +172,8 @@ async def test_a_room_with_nothing_to_do_leaves_memory_and_comes_back_on_time(mi
     await eventually(lambda: not room_count(mine.server))
     await mine.advance(60)
     assert loaded(mine) == []
-    assert await mine.server.db.fetch("SELECT id FROM rooms WHERE due_ms IS NOT NULL") == []
+    ((sleeps_ms,),) = await mine.server.db.fetch("SELECT due_ms - tick_time_ms FROM rooms")
+    assert sleeps_ms > 7 * 86_400_000
 
     await mine.advance(86_400)
     back = await client.join_or_create("mine")

@@ -14,6 +14,7 @@ from tests.cli.vault import contents, depositor, named
 from tests.support.auditing import assert_clean_audit, audit
 from tests.support.inside import durable_rooms, specs_of
 from tests.support.mine import mine_server, miner
+from tests.support.waiting import eventually
 
 DAY_SECONDS = 86_400
 KEPT_SECONDS = 200
@@ -133,6 +134,25 @@ async def test_a_running_rooms_history_is_folded_away(db_location):
             await database.execute(sql.format("- 1"))
         await database.execute("UPDATE items SET data = '{}' WHERE source <> ''")
         assert "but fell as" in (await audit(booted.server, db_location))[0][0]
+
+
+async def test_a_room_that_is_quiet_for_ever_forgets_its_commands_too(db_location):
+    async with boot(mine_server(), frozen=True, db=db_location) as booted:
+        database, rooms = booted.server.db, durable_rooms(booted.server)
+        _, room = await miner(booted)
+        await room.request("nap")
+        await room.drop()
+        await eventually(lambda: not rooms.scheduler.watched)
+        await booted.advance(60)
+        commands = "SELECT detail FROM journal WHERE kind = 'command'"
+        assert len(await database.fetch(commands)) == 2
+
+        rooms.clock.skip(8 * DAY_SECONDS)  # Not `advance`, which wakes rooms that are not due.
+        await eventually(lambda: database.fetch("SELECT 1 FROM journal WHERE ended_ms > 0"))
+        await prune(database, rooms.clock.wall_ms() + 1)
+
+        assert await database.fetch(commands) == []
+        await assert_clean_audit(booted.server, db_location)
 
 
 async def test_nothing_of_a_paused_room_is_pruned(db_location):
