@@ -84,7 +84,7 @@ def main(
     else:
         for name, value in rounded(figures).items():
             if value not in (None, [], {}):
-                print(f"{name:<28}{value}")
+                print(f"{name:<30} {value}")
     if figures["problems"]:
         sys.exit("error: " + "; ".join(figures["problems"]))
 

@@ -31,7 +31,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         str,
         Meta(
             min_length=1,
-            description="The address to listen on: 0.0.0.0 is every IPv4 address, and :: every address.",
+            description="Where to listen: 0.0.0.0 is every IPv4 address, and :: every address.",
         ),
     ] = "127.0.0.1"
     port: Annotated[int, Meta(ge=0, le=65535, description="The port; 0 picks a free one.")] = 2567

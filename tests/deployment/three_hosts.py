@@ -63,15 +63,21 @@ async def lose_hosts(fleet):
     await lose_a_host(fleet, "partition", cut_off, lambda host: host.reconnect())
 
 
-async def restart_the_database(fleet, lease_seconds):
+async def restart_the_database(fleet, plan):
     living = "SELECT id FROM processes WHERE gone = 0 ORDER BY id"
+
+    async def all_have_rejoined():
+        return len(await fleet.column(living)) == len(fleet.hosts) * plan.workers
+
+    await fleet.until("the host that was cut off to rejoin", all_have_rejoined)
     before = await fleet.column(living)
     await asyncio.to_thread(fleet.postgres.stop, "immediate")
-    await asyncio.sleep(1.2 * lease_seconds)
+    await asyncio.sleep(1.2 * plan.lease_seconds)
     await asyncio.to_thread(fleet.postgres.start)
     back = time.monotonic()
     await fleet.until_whole()
-    assert await fleet.column(living) == before, "the outage made a host take over another's rooms"
+    after = await fleet.column(living)
+    assert after == before, f"the outage made a host take over another's rooms: {before}, {after}"
     report(fault="database restart", served_after=since(back))
 
 
@@ -128,7 +134,7 @@ async def run(plan):
             await fleet.until_whole()
             for _ in range(plan.rounds):
                 await lose_hosts(fleet)
-                await restart_the_database(fleet, plan.lease_seconds)
+                await restart_the_database(fleet, plan)
             await upgrade(fleet, content)
             for visit in visits:
                 visit.cancel()

@@ -3,8 +3,6 @@ import subprocess
 import sys
 from collections import Counter
 
-import pytest
-
 from relica.durable import forecast
 from relica.durable.last_commit import LastCommit
 from relica.durable.router import RoomRouter
@@ -14,7 +12,7 @@ from tests.simulator.weather import FAULTS
 from tests.simulator.world import simulate
 from tests.support.server import clean_environment
 
-SEEDS_A_TEST = 100
+SEEDS = 200
 MOMENTS = ("connecting", "committing", "replying")
 DEEDS = ("join", "pick", "nap", "leave", "sale", "watch", "read", "look")
 EVERYTHING = {
@@ -28,10 +26,9 @@ EVERYTHING = {
 }
 
 
-@pytest.mark.parametrize("first", range(0, 2 * SEEDS_A_TEST, SEEDS_A_TEST))
-def test_every_promise_holds_under_every_fault(first):
-    seen = sum((simulate(seed).seen for seed in range(first, first + SEEDS_A_TEST)), Counter())
-    assert not EVERYTHING - set(seen)
+def test_every_promise_holds_under_every_fault():
+    seen = sum((simulate(seed).seen for seed in range(SEEDS)), Counter())
+    assert EVERYTHING - set(seen) == set()
 
 
 def test_a_seed_plays_out_the_same_in_another_process():
@@ -42,10 +39,10 @@ def test_a_seed_plays_out_the_same_in_another_process():
 
 
 def some_seed_complains(words):
-    for seed in range(SEEDS_A_TEST):
+    for seed in range(SEEDS):
         try:
             simulate(seed)
-        except AssertionError as error:
+        except Exception as error:  # A broken server may also fail in other ways.
             if words in str(error):
                 return True
     return False

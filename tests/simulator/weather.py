@@ -10,6 +10,13 @@ DEPLOYS = ("new_catalog", "new_pace", "new_version", "flawed", "rollback", "cana
 RARE_FAULTS = ("clock_jump", "impure")
 """Each of these rules out some of the checks."""
 FAULTS = (*MISHAPS, *DEPLOYS, *RARE_FAULTS)
+_THEMES = (
+    [],
+    ["flawed", "flawed", "rollback"],
+    ["flawed", "resume", "canary"],
+    ["new_version", "new_version", "rollback", "rollback"],
+)
+"""Faults that tell most when they come together."""
 
 
 @dataclass
@@ -31,9 +38,7 @@ class Weather:
     def roll(cls, dice):
         share = dice.choice([0.1, 0.4, 0.4, 0.7])
         faults = [fault for fault in (*MISHAPS, *DEPLOYS) if dice.random() < share]
-        faults += dice.choice(
-            [[], ["flawed", "flawed", "rollback"], ["flawed", "resume", "canary"]]
-        )
+        faults += dice.choice(_THEMES)
         weather = cls(
             storm_seconds=dice.choice([15, 20, 25, 50]),
             processes=dice.choice([1, 1, 2]),

@@ -313,10 +313,10 @@ def test_a_paused_hunt_says_so_and_plays_on_once_it_is_tried_again(server, brows
             database.execute("UPDATE rooms SET crashes = ?", [crashes])
         server.start()
 
+    browser.allow("ERR_CONNECTION|ERR_EMPTY_RESPONSE|status of 503")
     page = start_hunting(browser, server)
     restart_with_crashes(9)
     expect(page.get_by_role("alert")).to_contain_text("This hunt is paused")
-    page.screenshot(path="/tmp/paused.png")
     restart_with_crashes(0)
     expect(page.get_by_role("alert")).to_be_hidden()
     await_swings(page, 2)

@@ -158,7 +158,7 @@ def record(fields: Mapping[str, Shape], **defaults: Any) -> Shape:
     def check(value: Any, tables: Tables) -> dict[str, Any]:
         if type(value) is not dict:
             raise _expected("a table", value)
-        checked = {}
+        checked: dict[str, Any] = {}
         try:
             if not value.keys() <= fields.keys():
                 key = next(key for key in value if key not in fields)
