@@ -125,7 +125,8 @@ async def _raise_again(room_id: str, server: Server, database: Database) -> int:
         rehearsal = Rehearsal(room_id, point, trial)
         bad_tick = max(fault.tick, point.tick + 1)
         await rehearsal.play(bad_tick, shown=False)
-        Progress(room_id, point).play(bad_tick, watched=True)  # An engine may have two paths.
+        # An engine may have two paths.
+        Progress(room_id, rehearsal.last_start).play(bad_tick, watched=True)
         if _is_crash(fault):
             owed = pacing.clock.now() - pacing.clock.tick_at(stored.row.tick_time_ms)
             await rehearsal.play(point.tick + owed, seconds=_HUNT_A_CRASH_SECONDS)

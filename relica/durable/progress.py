@@ -6,6 +6,7 @@ from math import inf
 from time import perf_counter
 
 from msgspec import Raw, Struct, json
+from msgspec.structs import replace
 
 from relica.durable.payout import Earnings, Payout
 from relica.durable.rules import Rules
@@ -38,6 +39,13 @@ class Savepoint(Struct, frozen=True):
     """Still to come, each with its tick."""
     journal: tuple[JournalEntry, ...] = ()
     """What has happened on the way here, and is not committed."""
+
+    def under_next_catalog(self) -> "Savepoint | None":
+        """A catalog that has been replaced since must not hold up a room that fails under it."""
+        later = [change for change in self.catalog_changes if change[0] > self.tick]
+        if not later:
+            return None
+        return replace(self, catalog_changes=((self.tick, later[0][1]), *later[1:]))
 
 
 class Progress:

@@ -270,12 +270,16 @@ class RoomState:
             self._search = FaultSearch(error, bad_tick, suspect_tick)
 
     def _pause(self, error: Exception, tick: int) -> None:
+        self._search = self._progress = None
+        if point := self._good.under_next_catalog():
+            self._good = point
+            return
         self._enter(Phase.PAUSED)
         self._fault = describe(error, tick, self._pacing.clock.wall_ms())
-        self._search = self._progress = None
-        if self._good.version != self._last.point.version:
+        saved = self._last.point
+        if self._good.version != saved.version or self._good.state is saved.state:
             # Nothing was paid since the state was migrated, so a rollback can still have it.
-            self._good = self._last.point
+            self._good = saved
 
     def _reach(self, point: Savepoint) -> None:
         """`point` is known to be sound."""

@@ -8,6 +8,7 @@ from relica.durable.progress import LEAVE, Progress, Savepoint
 from relica.protocol.frames import data_frame
 from relica.sim import TICKS_PER_SECOND, Command
 from relica.sim.framing import Framer
+from relica.store import StoreUnavailable
 from relica.store.trial import SqlTrial
 
 _LONGEST_STEP_TICKS = 60 * TICKS_PER_SECOND
@@ -18,18 +19,30 @@ class Rehearsal:
 
     def __init__(self, room_id: str, point: Savepoint, trial: SqlTrial) -> None:
         self.progress = Progress(room_id, point)
+        self.last_start = self._good = point
+        """Where play began, or began again under a later catalog."""
         self._room_id = room_id
         self._trial = trial
         self._framer = Framer(DeltaEncoder())
 
     async def play(self, to_tick: int, *, seconds: float = inf, shown: bool = True) -> bool:
         """False if the time ran out first. Each step is settled, saved, paid and perhaps shown."""
-        progress, until = self.progress, perf_counter() + seconds
-        step, watched = 1, False
+        until, step, watched = perf_counter() + seconds, 1, False
         while True:
-            stop = min(to_tick, progress.tick + progress.quiet_ticks() + step)
-            events = progress.play(stop, watched=watched, until=until)
-            await self._commit()
+            progress = self.progress
+            try:
+                stop = min(to_tick, progress.tick + progress.quiet_ticks() + step)
+                events = progress.play(stop, watched=watched, until=until)
+                await self._commit()
+            except StoreUnavailable:
+                raise
+            except Exception:
+                if (point := self._good.under_next_catalog()) is None:
+                    raise
+                self.progress = Progress(self._room_id, point)
+                self.last_start = self._good = point
+                continue
+            self._good = progress.savepoint()
             if shown:
                 data_frame("events", events)
                 self.show()
