@@ -33,7 +33,7 @@ class Forecast(NamedTuple):
 
 
 class _Outcome(Struct, array_like=True):
-    """What the ticks up to `tick` pay, if no command comes."""
+    """What the ticks up to `tick` pay, if no command comes. No state follows if all are quiet."""
 
     tick: int
     credits: list[tuple[tuple[str, str], int]]
@@ -50,8 +50,8 @@ def look_ahead(
     with suppress(Exception):
         ticks = _ticks_to_its_turn(point.tick, most_ticks)
         forecast, turn = _play_ahead(room_id, progress, ticks, clock), point.tick + ticks
-        # A lull across its turn would move the wake, and spare none.
-        in_a_lull = not forecast.is_punctual and turn < (forecast.due_tick or 0) < turn + most_ticks
+        # It sleeps past its turn only with nothing unpaid, as new code would play that again.
+        in_a_lull = not forecast.is_punctual and turn < (forecast.due_tick or 0)
         return forecast._replace(due_tick=turn) if in_a_lull else forecast
     # The room sleeps up to the fault, if the way there is clear, and meets it awake.
     with suppress(Exception):
@@ -78,7 +78,8 @@ def _play_ahead(room_id: str, progress: Progress, most_ticks: int, clock: GameCl
     players, last_tick = progress.players, progress.tick + most_ticks
     due_tick = _next_busy_tick(progress)
     if due_tick is None or due_tick > last_tick:
-        return Forecast(due_tick)
+        quiet = _Outcome(FOREVER if due_tick is None else due_tick - 1, [], [])
+        return Forecast(due_tick, outcome=json.encode(quiet))
     # Processor time, or a busy machine would cut sleep short just when it can least afford to.
     seconds, ends = WAKING_SECONDS, clock.processor_time() + WAKING_SECONDS
     stride = _FIRST_STRIDE_TICKS
@@ -99,11 +100,16 @@ def follow(room_id: str, point: Savepoint, outcome: bytes, to_tick: int) -> Prog
     """The room as its forecast found it, unless that lies past `to_tick`."""
     head, _, state = outcome.partition(SEPARATOR)
     found = _decode_outcome(head)
-    if found.tick > to_tick:
+    if found.tick > to_tick or not state:
         return None
     progress = Progress(room_id, replace(point, state=state))
     progress.earn(Earnings(dict(found.credits), found.items))
     return progress
+
+
+def last_quiet_tick(outcome: bytes) -> int:
+    """Up to here, the code that put the room to sleep would have changed nothing. 0 if unknown."""
+    return _decode_outcome(outcome).tick if outcome and SEPARATOR not in outcome else 0
 
 
 def _next_busy_tick(progress: Progress) -> int | None:

@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Sequence
+from json import dumps, loads  # Unlike msgspec, these keep half a surrogate pair.
 
 from msgspec import DecodeError, json
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from relica.durable.clock import Slicer
 from relica.durable.errors import CommandFailed
 from relica.durable.faults import KeptCrashing
+from relica.durable.forecast import last_quiet_tick
 from relica.durable.last_commit import LastCommit
 from relica.durable.options import Pacing
 from relica.durable.packing import DamagedData, unpack_save
@@ -92,24 +94,29 @@ async def read_last_commit(
         state, forecast = save.state, b""
 
     origin, catalogs = _origin(row, pacing), rulebook.catalogs_from(row.tick_time_ms)
-    rules, stretch_ms = None, None
+    rules, stretch_ms, tick = None, None, row.tick
     if save.rules in _UNFINGERPRINTED:
         state, rules = await upgrade_save(row, save, state, rulebook, clock)
         catalogs = catalogs[-1:]
     elif save.rules == rulebook.game.fingerprint:
         rules = await _usable(rulebook, save.catalog_hash)
         stretch_ms = save.stretch_ms if rules else None
+    elif quiet_tick := last_quiet_tick(forecast):
+        # An awake room would have saved those ticks, so new code must not make anything of them.
+        deploy = min(clock.now_at(rulebook.next_deploy_ms(row.tick_time_ms)), clock.now())
+        if (tick := max(tick, min(quiet_tick, deploy - origin))) > row.tick:
+            state = dumps({**loads(state), "tick": tick}, separators=(",", ":")).encode()
     changes = [
         (min(clock.now_at(since_ms), clock.now()) - origin, later)
         for since_ms, catalog_hash in catalogs
         if (later := await _usable(rulebook, catalog_hash))
     ]
-    while len(changes) > 1 and changes[1][0] <= row.tick:
+    while len(changes) > 1 and changes[1][0] <= tick:
         del changes[0]
     rules = rules or changes[0][1]
     if changes[0][1] is rules:
         del changes[0]
-    point = Savepoint(row.tick, row.seq, row.state_version, state, rules, players, tuple(changes))
+    point = Savepoint(tick, row.seq, row.state_version, state, rules, players, tuple(changes))
     last = LastCommit(replace(row, options=sys.intern(row.options)), point, origin, stretch_ms)
     return last, b"" if changes or stretch_ms is None else forecast
 

@@ -65,6 +65,7 @@ class Rulebook:
         self.release = Release(0, game.fingerprint, self.current.catalog_hash, game.max_players, 0)
         self._database = database
         self._known = {self.current.catalog_hash: self.current}
+        self._deploys_ms: list[int] = []
         self._since_ms = [0]
         self._hashes = [self.current.catalog_hash]
 
@@ -90,6 +91,7 @@ class Rulebook:
     def _follow(self, releases: Sequence[Release]) -> None:
         """The time of a release with other code goes to the next catalog of this code."""
         self.release = releases[-1]
+        self._deploys_ms = [release.since_ms for release in releases]
         self._since_ms, self._hashes = [], []
         waiting_since_ms: int | None = 0
         for release in releases:
@@ -101,6 +103,10 @@ class Rulebook:
             if self._hashes[-1:] != [release.catalog_hash]:
                 self._since_ms.append(since_ms)
                 self._hashes.append(release.catalog_hash)
+
+    def next_deploy_ms(self, wall_ms: int) -> int:
+        """When the release in force then was replaced. `wall_ms` itself if it has not been."""
+        return next((since_ms for since_ms in self._deploys_ms if since_ms > wall_ms), wall_ms)
 
     def catalogs_from(self, wall_ms: int) -> list[tuple[int, str]]:
         """The hash of the catalog in force then, and of each later one, with its starting time."""

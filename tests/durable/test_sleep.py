@@ -194,6 +194,29 @@ async def test_a_new_catalog_applies_from_its_deploy_however_long_a_room_sleeps_
     await assert_clean_audit(release(), db_location)
 
 
+class Windfall(Orchard):
+    """Unlike the first release, it pays an owner who has no trees."""
+
+    def on_tick(self):
+        if self.tick % 20 == 0:
+            self.emit("fruit", self.state["owner"], 1)
+
+    def quiet_ticks(self):
+        return 19 - self.tick % 20
+
+
+async def test_new_code_does_not_play_the_quiet_time_before_its_deploy(db_location):
+    async with boot(release(), frozen=True, db=db_location) as booted:
+        sleeper = await grower(booted, 0)
+        await fall_asleep(booted, sleeper)
+        rooms_of(booted).clock.skip(86_400)
+    async with boot(release(Windfall), frozen=True, db=db_location) as booted:
+        await booted.advance(10)
+        assert await held(booted, sleeper[0]) == {"fruit": 10}
+    await assert_clean_audit(release(Windfall), db_location)
+    await assert_clean_audit(release(), db_location)
+
+
 async def test_a_join_finds_the_free_seat_of_a_sleeping_room(db_location):
     async with boot(release(max_players=2), frozen=True, db=db_location) as booted:
         first = await grower(booted, 2)

@@ -65,7 +65,8 @@ def unbroken_run(history, releases, catalogs):
         game, _ = build(releases[commit.writer].code)
         for tick, kind, detail, _ in [*commit.journal, (commit.tick, "end", None, None)]:
             while simulation and simulation.tick < tick:
-                assert type(simulation) is game, "the code changed within a stretch of history"
+                is_old_lull = kind == "start" and simulation.quiet_ticks() > 0
+                assert type(simulation) is game or is_old_lull, "the code changed within a stretch"
                 events += [(event, commit) for event in simulation.step()]
             if kind == "start":
                 state = simulation.snapshot_json() if simulation else state
