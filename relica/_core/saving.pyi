@@ -1,3 +1,5 @@
 from typing import Any
 
-def encode_state(state: Any) -> bytes | None: ...
+def encode_state(
+    state: Any, fixed_dict: type | None = None, fixed_list: type | None = None
+) -> bytes | None: ...

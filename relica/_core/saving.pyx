@@ -17,6 +17,7 @@ cdef extern from "Python.h":
     PyObject* Py_False
     int Py_DTSF_ADD_DOT_0
     Py_ssize_t Py_REFCNT(PyObject*)
+    void* Py_TYPE(PyObject*)
     bint PyLong_CheckExact(PyObject*)
     bint PyUnicode_CheckExact(PyObject*)
     bint PyDict_CheckExact(PyObject*)
@@ -51,9 +52,13 @@ for code, letter in zip(b'"\\\b\f\n\r\t', b'"\\bfnrt'):
     ESCAPES[code] = letter
 
 
-def encode_state(state):
-    """The bytes that `snapshot_json` gives, or None if a restore would change the state."""
+def encode_state(state, type fixed_dict=None, type fixed_list=None):
+    """The bytes that `snapshot_json` gives, or None if a restore would change the state.
+
+    The two types are a dict and a list that cannot be edited, and so may be in many places.
+    """
     cdef Writer writer = Writer.__new__(Writer)
+    writer.fixed_dict, writer.fixed_list = <void*>fixed_dict, <void*>fixed_list
     if not writer.value(<PyObject*>state, 0) or writer.met_one_twice():
         return None
     return PyBytes_FromStringAndSize(writer.text, writer.size)
@@ -64,6 +69,8 @@ def encode_state(state):
 cdef class Writer:
     """One snapshot's text. Each method that writes returns 0 for a value that is unfit."""
 
+    cdef void* fixed_dict
+    cdef void* fixed_list
     cdef char* text
     cdef Py_ssize_t size, capacity
     # The addresses of the lists and dicts met so far that something else refers to as well.
@@ -111,6 +118,10 @@ cdef class Writer:
             return self.put_all(b"true", 4)
         if value == Py_False:
             return self.put_all(b"false", 5)
+        if Py_TYPE(value) == self.fixed_dict:
+            return depth < MAX_DEPTH and self.mapping(value, depth + 1)
+        if Py_TYPE(value) == self.fixed_list:
+            return depth < MAX_DEPTH and self.sequence(value, depth + 1)
         return PyFloat_CheckExact(value) and self.real(PyFloat_AS_DOUBLE(value))
 
     cdef inline int enter(self, PyObject* container, int depth) except -1:

@@ -1,6 +1,7 @@
 """What a durable game is, and which of its catalogs is in force when."""
 
 import hashlib
+import traceback
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,9 +12,11 @@ from msgspec import json
 
 from relica.durable.packing import pack, unpack
 from relica.durable.payout import Settle
+from relica.errors import SetupError
 from relica.runtime.fingerprint import fingerprint
 from relica.runtime.running import restored
 from relica.sim import Event, Simulation
+from relica.sim.catalog import read_only
 from relica.store import Database
 from relica.store.records import Release
 from relica.store.releases import read_catalog, read_releases, record_release
@@ -50,7 +53,7 @@ class Rules:
         self.game = game
         self.catalog_hash = hashlib.sha256(catalog_json).hexdigest()[:16]
         # Loaded from the JSON even when new, so that a replay sees exactly the same data.
-        self.catalog = game.simulation.load_catalog(json.decode(catalog_json))
+        self.catalog = read_only(game.simulation.load_catalog(json.decode(catalog_json)))
 
     def restore(self, snapshot: bytes) -> Simulation:
         return restored(self.game.simulation, snapshot, self.catalog)
@@ -61,7 +64,14 @@ class Rulebook:
 
     def __init__(self, database: Database, game: GameSpec) -> None:
         self.game = game
-        self.current = Rules(game, json.encode(game.catalog_data))
+        try:
+            self.current = Rules(game, json.encode(game.catalog_data))
+        except Exception as error:
+            where = traceback.extract_tb(error.__traceback__)[-1]
+            raise SetupError(
+                f"the catalog of {game.name!r} does not load: {error!r}, "
+                f"at {where.filename}:{where.lineno}"
+            ) from error
         self.release = Release(0, game.fingerprint, self.current.catalog_hash, game.max_players, 0)
         self._database = database
         self._known = {self.current.catalog_hash: self.current}

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 from relica.matches.ticking import TurnQueue
 from relica.matchmaking.definition import Definition
 from relica.matchmaking.kind import RoomKind
+from relica.sim.catalog import read_only
 
 Extra = TypeVar("Extra")
 
@@ -39,4 +40,4 @@ class MatchKind(RoomKind, Generic[Extra]):
 
 
 def _load_catalog(room_class: Any) -> Any:
-    return room_class.simulation.load_catalog(room_class.catalog)
+    return read_only(room_class.simulation.load_catalog(room_class.catalog))

@@ -6,6 +6,8 @@ import msgspec
 
 from relica._core.saving import encode_state
 from relica.runtime.watchdog import watched_call
+from relica.sim.catalog import CatalogDict, CatalogList
+from relica.sim.migration import State
 from relica.sim.plain import JsonBytes
 from relica.sim.runner import Runner
 from relica.sim.saving import checked_snapshot
@@ -34,7 +36,11 @@ class _QuickJson(JsonBytes):
 
 
 def _save(simulation: Simulation) -> bytes:
-    return checked_snapshot(simulation, encode_state)
+    return checked_snapshot(simulation, _encode)
+
+
+def _encode(state: State) -> bytes | None:
+    return encode_state(state, CatalogDict, CatalogList)
 
 
 def _restore_like(simulation: Simulation, snapshot: bytes) -> Simulation:

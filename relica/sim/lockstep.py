@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from relica.sim import rng
+from relica.sim.catalog import read_only
 from relica.sim.runner import Runner, trusting_runner
 from relica.sim.simulation import TICKS_PER_SECOND, Command, Event, Refused, Simulation
 
@@ -51,7 +52,7 @@ class Match:
         self._seed = seed
         self._options = canonical(options)
         if catalog is _NOT_LOADED:
-            catalog = game.load_catalog(catalog_data)
+            catalog = read_only(game.load_catalog(catalog_data))
         simulation = game.create(room_id, rng.seed(seed), json.loads(self._options), catalog)
         self._runner = make_runner(simulation)
         self.commands: list[dict[str, Any]] = []
@@ -127,7 +128,7 @@ class Follower:
 
     def __init__(self, game: type[Simulation], state: str, catalog_data: Any = None) -> None:
         self._runner = trusting_runner(
-            game.restore(state.encode(), game.load_catalog(catalog_data))
+            game.restore(state.encode(), read_only(game.load_catalog(catalog_data)))
         )
         self._events: list[Event] = []
         self._reports: list[tuple[int, str]] = []

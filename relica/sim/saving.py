@@ -7,6 +7,7 @@ from functools import cached_property
 from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
 
+from relica.sim.catalog import CatalogDict, CatalogList
 from relica.sim.exact import MAX_SAFE_INT
 from relica.sim.migration import SnapshotError, State
 from relica.sim.plain import child_path
@@ -16,6 +17,7 @@ MAX_DEPTH = 500
 """Half of Python's recursion limit, which the JSON decoder shares with its callers."""
 
 _SPLIT_CHARACTER = re.compile("[\ud800-\udbff][\udc00-\udfff]")
+_AS_RESTORED: dict[type, type] = {CatalogDict: dict, CatalogList: list}
 
 Encoder = Callable[[State], bytes | None]
 """Gives the bytes of `snapshot_json`, or None for a state that `first_unsaveable` objects to."""
@@ -41,10 +43,11 @@ def first_unsaveable(state: Any, *, floats: bool = True) -> str | None:
     places: dict[int, tuple[Any, ...]] = {}
 
     def problem(value: Any) -> str | None:
-        is_dict = type(value) is dict
-        if not is_dict and type(value) is not list:
+        kind = type(value)
+        is_dict = kind is dict or kind is CatalogDict
+        if not (is_dict or kind is list or kind is CatalogList):
             return _scalar_problem(value, floats)
-        if id(value) in places:
+        if id(value) in places and (kind is dict or kind is list):
             first = places[id(value)]
             if tuple(keys[: len(first)]) == first:
                 return f"leads back to {_path(first)}; store an id instead"
@@ -105,12 +108,13 @@ def first_lost_attribute(simulation: Simulation, snapshot: bytes) -> str | None:
     attributes = _attributes(simulation)
     if attributes.keys() <= OWN_ATTRIBUTES:
         return None
-    game = type(simulation)
-    names = [
-        name
-        for name in attributes
-        if name not in OWN_ATTRIBUTES and not isinstance(getattr(game, name, None), cached_property)
-    ]
+    names = []
+    for name in (name for name in attributes if name not in OWN_ATTRIBUTES):
+        cached = getattr(type(simulation), name, None)
+        if not isinstance(cached, cached_property):
+            names.append(name)
+        elif not _alike(attributes[name], cached.func(simulation), set()):
+            return f"self.{name} is cached, and a restore would find another; make it a property"
     if not names:
         return None
     twin = restore_like(simulation, snapshot)
@@ -137,7 +141,7 @@ def _alike(one: Any, other: Any, compared: set[tuple[int, int]]) -> bool:
     """Equality, which also looks inside the objects that would only compare their identities."""
     if one is other or (id(one), id(other)) in compared:
         return True
-    if type(one) is not type(other):
+    if _AS_RESTORED.get(type(one), type(one)) is not _AS_RESTORED.get(type(other), type(other)):
         return False
     if isinstance(one, MethodType):
         return one.__func__ is other.__func__

@@ -100,7 +100,7 @@ class Simulation:
 
     @classmethod
     def load_catalog(cls, data: Any) -> Any:
-        """Turn the catalog's JSON data into `self.catalog`. All rooms share the result."""
+        """Turn the catalog's JSON data into `self.catalog`. All rooms share it, read-only."""
         return data
 
     def on_create(self, options: Any) -> None:
@@ -148,8 +148,10 @@ class Simulation:
         return start_time_ms + self.tick * TICK_MS
 
     def emit(self, kind: str, *values: Any) -> None:
-        """Make the event `(kind, tick, seq, *values)`."""
-        """A list or dict among `values` is sent and paid as this tick or command leaves it."""
+        """Make the event `(kind, tick, seq, *values)`.
+
+        A list or dict among `values` is sent and paid as this tick or command leaves it.
+        """
         state = self.state
         state["seq"] += 1
         self._events.append((kind, state["tick"], state["seq"], *values))

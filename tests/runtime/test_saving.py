@@ -1,3 +1,4 @@
+import copy
 import json
 import random
 import struct
@@ -11,6 +12,7 @@ import pytest
 from relica._core.saving import encode_state
 from relica.runtime.running import guarded, restored
 from relica.sim import Simulation, SnapshotError, rng
+from relica.sim.catalog import read_only
 from relica.sim.exact import MAX_SAFE_INT
 from relica.sim.runner import Runner
 from relica.sim.saving import MAX_DEPTH, first_unsaveable
@@ -192,3 +194,30 @@ def test_an_attribute_that_a_restore_would_change_is_named(save, name, change):
     change(game)
     with pytest.raises(SnapshotError, match=rf"self\.{name} would not survive a restore"):
         save(game)
+
+
+class Tally(Simulation):
+    @cached_property
+    def total(self):
+        return sum(self.state["bag"])
+
+
+def test_a_cached_property_that_has_gone_stale_is_named(save):
+    game = Tally.create("room", rng.seed(1))
+    game.state["bag"] = [1]
+    assert game.total == 1 and save(game)
+    game.state["bag"].append(2)
+    with pytest.raises(SnapshotError, match=r"self\.total is cached"):
+        save(game)
+
+
+def test_a_state_may_hold_parts_of_the_catalog_and_can_edit_only_copies(save):
+    kit = read_only({"kit": {"tools": ["pick"]}})["kit"]
+    game = holding([kit, kit, mine := copy.deepcopy(kit)])
+    mine["tools"].append("lamp")
+
+    for edit in (lambda: kit["tools"].append(1), lambda: kit.update(a=1), kit["tools"].sort):
+        with pytest.raises(TypeError, match="part of the catalog"):
+            edit()
+    tools = [each["tools"] for each in json.loads(save(game))["bag"][1]["item"]]
+    assert tools == [["pick"], ["pick"], ["pick", "lamp"]]

@@ -2,8 +2,8 @@
 
 import itertools
 import re
-from functools import cached_property
 from typing import ClassVar
+from weakref import WeakKeyDictionary
 
 import pytest
 
@@ -50,10 +50,13 @@ class CountsOnSelf(Mine):
         self.digs += 1
 
 
+DIG_TICKS = WeakKeyDictionary()
+
+
 class CountsOutsideState(Mine):
-    @cached_property
+    @property
     def dig_ticks(self):
-        return []
+        return DIG_TICKS.setdefault(self, [])
 
     def dig(self):
         super().dig()
@@ -139,7 +142,7 @@ def fault_in(game):
         (SetInEvent, SAVEABLE, "tick 13: events[0][3].gems is of type set"),
         (QuietFraction, SKIPPING, "tick 0: quiet_ticks() must return an int or FOREVER, not 0.0"),
         (GlobalSerial, FRESH, "tick 40: state.miners.bo.badge is * in the second run"),
-        (EditsCatalog, FRESH, "tick 13: events[0][3] is * in the second run"),
+        (EditsCatalog, SAVEABLE, "tick 13: *test_check.py:* raised TypeError: this is a part of"),
         (ViewRollsDice, WATCHED, "tick 17: state.rng[0] is * when watched, but * when not"),
         (FloatInView, WATCHED, "tick 3, command 'join': view['ada'][1] is 0.0, but a field must"),
         (CountsOnSelf, SAVEABLE, "tick 13: self.digs would not survive a restore"),

@@ -12,6 +12,7 @@ from typing import Any
 
 from relica.runtime.inspection.mentions import Place
 from relica.sim import Command, Event, Refused, Simulation, rng
+from relica.sim.catalog import read_only
 from relica.sim.plain import ENCODING_ERRORS, find_unencodable
 from relica.sim.runner import trusting_runner
 from relica.sim.saving import first_lost_attribute, first_unsaveable
@@ -45,7 +46,7 @@ class Script:
         self.seed = seed
         with self.blame(lambda: "sample"):
             self.sample = game.sample(seed)
-            self.catalog = game.load_catalog(self.sample.catalog_data)
+            self.catalog = read_only(game.load_catalog(self.sample.catalog_data))
             self.commands = sorted(self.sample.commands, key=lambda timed: timed[0])
             self.last_tick = max([self.sample.ticks, *(tick for tick, _ in self.commands)])
 
