@@ -112,12 +112,13 @@ class LoadedRooms:
 
     def _offer_seats(self, room: RoomState) -> None:
         kind = (room.game.name, room.options)
-        if room.free_seats > 0:
+        vacant = self._vacancies.get(kind)
+        if (room.free_seats > 0) == (vacant is not None and room in vacant):
+            return
+        if vacant is None or room not in vacant:
             self._vacancies.setdefault(kind, OrderedDict())[room] = None
-        elif (vacant := self._vacancies.get(kind)) and room in vacant:
+        else:
             del vacant[room]
             if not vacant:
                 del self._vacancies[kind]
-        else:
-            return
         self.on_vacancy_change(kind)
