@@ -1,4 +1,4 @@
-"""Tickets: JWTs that let one person into one room, once. See docs/reference/hosted.md."""
+"""Tickets: JWTs that let one person into one room, once. See docs/guides/tickets.md."""
 
 import hmac
 import secrets

@@ -1,4 +1,4 @@
-/** A separate site, which has the key and the function printed in docs/reference/hosted.md. */
+/** A separate site, which has the key and the function printed in docs/guides/tickets.md. */
 export async function entering(t) {
   const { makeTicket } = await import(`data:text/javascript,${encodeURIComponent(t.data.source)}`);
   const client = await t.client();

@@ -176,7 +176,7 @@ async def test_a_site_can_be_the_only_issuer_and_name_the_host(booted):
 
 
 def test_every_sdk_enters_with_a_ticket_made_as_the_docs_say(tmp_path):
-    page = (Path(__file__).parents[2] / "docs/reference/hosted.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/guides/tickets.md").read_text()
     data = {"key": KEY, "source": re.search(r"```js\n(.*?)```", page, re.DOTALL)[1]}
     script = Path(__file__).with_name("outside.js")
     with ServerProcess(tmp_path, "tests.hosted.game:server", env={"RELICA_SECRET": KEY}) as server:

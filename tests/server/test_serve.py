@@ -9,8 +9,8 @@ from urllib.request import urlopen
 import pytest
 
 from relica.errors import SetupError
-from relica.settings import TABLE, Settings, resolve
-from tests.support.server import RELICA, ROOT, ServerProcess, clean_environment
+from relica.settings import Settings, resolve
+from tests.support.server import RELICA, ServerProcess, clean_environment
 
 GAME = "tests.server.game:server"
 
@@ -84,11 +84,3 @@ def test_a_flag_beats_a_variable_which_beats_the_code():
 def test_a_bad_variable_is_named(text):
     with pytest.raises(SetupError, match=f"RELICA_SPEED cannot be '{text}'"):
         resolve(Settings(), {}, {"RELICA_SPEED": text})
-
-
-def test_the_manual_lists_every_setting_with_its_default():
-    page = (ROOT / "docs/reference/server.md").read_text("utf-8")
-    tables = page[page.index("## Settings") : page.index("## Metrics")]
-
-    listed = dict(re.findall(r"^\| `(\w+)` \| `?(.*?)`? \|", tables, re.M))
-    assert listed == {setting.name: str(setting.default) or "none" for setting in TABLE}

@@ -27,8 +27,9 @@ def test_the_hunt_passes_and_only_compiled_code_goes_unread(monkeypatch, engine)
 
 
 def test_the_manual_shows_what_the_check_prints(project, pytestconfig):
-    page = (pytestconfig.rootpath / "docs/reference/simulations.md").read_text()
-    game = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
+    manual = pytestconfig.rootpath / "docs/reference"
+    page = (manual / "determinism.md").read_text()
+    game = re.search(r"```python\n(.*?)```", (manual / "simulations.md").read_text(), re.DOTALL)[1]
     project({"mine.py": game, "late.py": game.replace("self.tick - 1", "self.tick")})
 
     assert str(check_game(load_object("mine:Mine"), seeds=3)) in page
