@@ -9,12 +9,12 @@ from relica.matchmaking.directory import Directory
 from relica.matchmaking.kind import JoinRequest, RoomKind
 from relica.matchmaking.room_type import RoomType
 from relica.protocol.codes import ErrorCode
+from relica.rooms.admission import interpret_auth
 from relica.rooms.connection import Connection
 from relica.rooms.errors import MatchmakeError
 from relica.rooms.hooks import DELIBERATE, Future, log, within
 from relica.rooms.live import LiveRoom
 from relica.rooms.reservation import Reservation, Ticket
-from relica.rooms.seat import interpret_auth
 from relica.rooms.services import new_id
 from relica.rooms.transport import Context
 
@@ -126,9 +126,10 @@ class Joins:
             return Ticket(new_id(), options)
 
         async def authenticate() -> Any:
-            on_auth: Callable[..., Any] = room_type.definition.room_class.on_auth
+            room_class = room_type.definition.room_class
+            on_auth: Callable[..., Any] = room_class.on_auth
             result = on_auth(context.token, options, context)
-            return interpret_auth(await result if isawaitable(result) else result, None)
+            return interpret_auth(room_class, await result if isawaitable(result) else result, None)
 
         auth = await self._ask("on_auth", ErrorCode.AUTH_FAILED, authenticate())
         return Ticket(new_id(), options, auth)

@@ -54,7 +54,7 @@ class LiveRoom:
         self.serial = serial
         self.created_at = time.time()
         self.locked = False
-        self.metadata = Metadata(metadata)
+        self.metadata = Metadata(metadata, self.changed)
         self.created_with: dict[str, Any] | None = None
         """The options by which matchmaking files it."""
         self.creator: str | None = None

@@ -10,6 +10,7 @@ from msgspec import UNSET
 
 from relica.protocol.codes import CloseCode
 from relica.protocol.frames import MessageType, bytes_frame, data_frame
+from relica.rooms.admission import UNCHECKED
 from relica.rooms.blueprint import Blueprint
 from relica.rooms.client import Client, Clients, Excluded
 from relica.rooms.core import RoomCore
@@ -45,11 +46,10 @@ class _MetadataSetting:
     def __get__(self, room: Any, owner: type) -> Any:
         if room is None:
             return self._first
-        live = live_room_of(room)
-        return live.metadata.lend(live.changed)
+        return live_room_of(room).metadata.lend()
 
     def __set__(self, room: Any, value: Any) -> None:
-        live_room_of(room).metadata.value = value
+        live_room_of(room).metadata.assign(value)
 
 
 class Room:
@@ -101,7 +101,8 @@ class Room:
         """Before anyone joins. `options` are the first client's, overridden by `define`'s."""
 
     def on_auth(self, client: Client, options: Any) -> Any:
-        """Raise or return False to refuse. Any other result becomes `client.auth`."""
+        """A true result admits, and becomes `client.auth`. A false one, such as None, refuses."""
+        return UNCHECKED
 
     def on_join(self, client: Client, options: Any) -> Hook:
         """Raise to refuse. Either way, `on_leave` follows exactly once."""

@@ -16,6 +16,7 @@ from typing import Any
 
 from relica.protocol.codes import CloseCode, ErrorCode, FrameCode, ProtocolError
 from relica.protocol.frames import PING, error_frame, join_frame, parse_frame
+from relica.rooms.admission import interpret_auth
 from relica.rooms.client import Client, discard
 from relica.rooms.clock import Alarm
 from relica.rooms.connection import Connection
@@ -234,7 +235,7 @@ class Seat:
             return
         try:
             result = await self.core.hooks.ask("on_auth", self.client, options)
-            self.client.auth = interpret_auth(result, self.client.auth)
+            self.client.auth = interpret_auth(type(self.core.room), result, self.client.auth)
         except Exception as error:
             self._refuse(MatchmakeError.wrap(error, ErrorCode.AUTH_FAILED))
 
@@ -353,13 +354,6 @@ class Seat:
         self._set_alarm(None)
         self._set_tokens(())
         self._on_release(self)
-
-
-def interpret_auth(result: Any, earlier: Any) -> Any:
-    """What `client.auth` becomes, given what `on_auth` returned."""
-    if result is False:
-        raise MatchmakeError(ErrorCode.AUTH_FAILED, "on_auth refused the client")
-    return earlier if result is None or (result is True and earlier is not None) else result
 
 
 def _came_back(reconnection: asyncio.Future[Client]) -> bool:

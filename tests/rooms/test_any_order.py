@@ -44,12 +44,14 @@ class Chaos:
             self.stories[subject] += letter.upper()
             if raises:
                 raise OSError(letter)
+            return True
 
         async def later():
             try:
                 await self.world.sleep(seconds)
             finally:
                 end()
+            return True
 
         room.state.hooks += 1
         if letter not in "cx" and self.dice.random() < 0.03:

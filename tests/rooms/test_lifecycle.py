@@ -116,6 +116,22 @@ async def test_on_auth_refuses_without_a_join_or_a_leave(outcome, error):
     assert seat.room.log == ["dispose"]
 
 
+@pytest.mark.parametrize("early", [False, True])
+@pytest.mark.parametrize("result", [None, 0, "", {}])
+async def test_an_on_auth_that_finds_nobody_refuses(result, early, caplog):
+    class Members(Room):
+        on_auth = staticmethod(lambda *_: result) if early else lambda *_: result
+
+    world = World(Members)
+    if early:
+        with pytest.raises(MatchmakeError, match="on_auth refused"):
+            await world.reserve()
+    else:
+        socket = await world.enter(await world.reserve())
+        assert socket.errors == [(525, "on_auth refused the client")]
+    assert f"Members.on_auth returned {result!r}, which refuses" in caplog.text
+
+
 async def test_hooks_see_the_account_and_what_on_auth_returned():
     class Personal(Room):
         def on_auth(self, client, options):

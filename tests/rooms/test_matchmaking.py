@@ -143,7 +143,7 @@ async def test_the_index_picks_the_room_that_a_full_search_would(seed):
         matching = [
             room
             for room in rooms
-            if not room.locked and all(room.metadata[key] is wanted[key] for key in wanted)
+            if not room.locked and all(repr(room.metadata[k]) == repr(wanted[k]) for k in wanted)
         ]
         if not matching:
             assert await refusal(world.reserve("join", **wanted)) == 521

@@ -4,7 +4,9 @@ import pytest
 from relica import LobbyRoom, Refused, Room, Server, StoreUnavailable, message
 from relica.errors import SetupError
 from relica.rooms.commands import checked
+from relica.rooms.transport import Context
 from relica.testing import ServerError, boot
+from tests.rooms.harness import World
 
 ERRORS = {
     "bug": KeyError("a private detail"),
@@ -30,6 +32,7 @@ class Field(Room):
 
     def on_auth(self, client, options):
         self.fail_in("on_auth", options)
+        return True
 
     def on_join(self, client, options):
         self.fail_in("on_join", options)
@@ -90,6 +93,22 @@ async def test_an_edit_of_metadata_steers_joins(client):
     assert (await client.join("field", {"map": "hill"})).room_id == room.room_id
     with pytest.raises(ServerError):
         await client.join("field", {"map": "pit"})
+
+
+async def test_metadata_is_followed_through_references_that_were_kept():
+    world = World(Field, filter_by=["map", "route"])
+    room = world.room(await world.join(map="pit"))
+    kept, route = room.metadata, room.metadata.setdefault("route", [])
+    room.metadata = kept
+    for edit, wanted in (
+        (lambda: kept.update(map="hill"), {"map": "hill"}),
+        (lambda: route.extend({"to": to} for to in "a"), {"route": [{"to": "a"}]}),
+        (lambda: route[0].pop("to"), {"route": [{}]}),
+    ):
+        await world.advance(0)
+        edit()
+        await world.advance(0)
+        assert (await world.matchmake("join", "game", wanted, Context())).room is room
 
 
 async def test_a_nested_edit_of_metadata_reaches_lobbies_and_no_other_room(client):

@@ -114,7 +114,7 @@ class DurableRoom(Room):
         core.on_acknowledged = self._show_to
 
     @final
-    async def on_auth(self, client: Client, options: Any) -> str:
+    async def on_auth(self, client: Client, options: Any) -> bool:
         served, account = self._served, client.context.account
         with as_matchmaking():
             if client.auth is not None:
@@ -130,7 +130,8 @@ class DurableRoom(Room):
                 self._admitted_for[client] = own
                 if not self._may_watch(client):
                     raise Refused("forbidden", "only this room's players may watch it")
-        return player_id
+        client.auth = player_id  # Returned, a watcher's empty one would refuse.
+        return True
 
     def _may_watch(self, client: Client) -> bool:
         own = self._admitted_for.get(client, ())
