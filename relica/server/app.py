@@ -1,4 +1,4 @@
-"""The aiohttp application: routes, the one middleware, CORS and quiet logs."""
+"""The aiohttp application: routes, the one middleware and quiet logs."""
 
 import logging
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ from relica.server.auth import routes as auth
 from relica.server.edge import EDGE, Edge
 from relica.server.errors import describe
 from relica.server.handshake import Handshake, Upgraded, is_colyseus_socket
-from relica.server.limits import ceiling, comma_separated
+from relica.server.limits import ceiling
 from relica.server.requests import json_response
 
 _IDLE_SECONDS = 75  # Above the 60 s for which proxies commonly keep a connection.
@@ -37,7 +37,8 @@ def make_app(edge: Edge, game_routes: Iterable[web.AbstractRouteDef]) -> web.App
         middlewares=[_front_door], client_max_size=ceiling(edge.settings.max_body_bytes)
     )
     app[EDGE] = edge
-    app.on_response_prepare.extend((_add_cors_headers, edge.signed_in_requests.on_reply))
+    app.on_response_prepare.append(edge.other_sites.add_cors_headers)
+    app.on_response_prepare.append(edge.signed_in_requests.on_reply)
     for module in (auth, link_pages, popup_pages, tickets, joining, health):
         app.add_routes(module.routes)
     app.add_routes(game_routes)
@@ -64,6 +65,9 @@ async def _front_door(request: web.Request, handler: Handler) -> web.StreamRespo
             return Upgraded()
         if request.method == "OPTIONS" and request.match_info.http_exception:
             return _preflight(request)
+        headers = request.app[EDGE].other_sites.screen(request.headers)
+        if headers is not request.headers:
+            request = request.clone(headers=headers)
         return await handler(request)
     except (web.HTTPRedirection, web.HTTPSuccessful):
         raise
@@ -95,15 +99,3 @@ def _preflight(request: web.Request) -> web.Response:
         hdrs.ACCESS_CONTROL_MAX_AGE: "2592000",
     }
     return web.Response(status=204, headers=headers)
-
-
-async def _add_cors_headers(request: web.Request, response: web.StreamResponse) -> None:
-    """The SDKs send credentials, for which browsers want the origin echoed rather than `*`."""
-    origin = request.headers.get(hdrs.ORIGIN)
-    if origin is None or not origin.isascii():
-        return
-    allowed = comma_separated(request.config_dict[EDGE].settings.origins.lower())
-    response.headers.add(hdrs.VARY, hdrs.ORIGIN)
-    if any(entry.rstrip("/") in ("*", origin) for entry in allowed):
-        response.headers.setdefault(hdrs.ACCESS_CONTROL_ALLOW_ORIGIN, origin)
-        response.headers.setdefault(hdrs.ACCESS_CONTROL_ALLOW_CREDENTIALS, "true")

@@ -9,6 +9,7 @@ from relica.cluster.member import ClusterMember
 from relica.server.auth.public_url import PublicUrl
 from relica.server.auth.streams import SignedInRequests
 from relica.server.limits import PerMinute, Proxies
+from relica.server.other_sites import OtherSites
 from relica.server.sockets import Sockets
 from relica.server.traffic import Traffic
 from relica.settings import Settings
@@ -33,6 +34,7 @@ class Edge:
         self.cluster = cluster
         self.proxies = Proxies(settings.trusted_proxies)
         self.public_url = PublicUrl(settings, url)
+        self.other_sites = OtherSites(settings)
         self.signed_in_requests = SignedInRequests(accounts.sign_ins)
         accounts.follower.listeners.append(self.signed_in_requests.end_revoked)
         self.traffic = Traffic()

@@ -51,7 +51,7 @@ async def open_socket(edge: Edge, handshake: Handshake) -> None:
     folder, _, room_id = path.rpartition("/")
     token = query.get("_authToken") or bearer_token(handshake)
     try:
-        context = _context(edge, token, handshake.headers, ip)
+        context = _context(edge, token, edge.other_sites.screen(handshake.headers), ip)
     except Refused as refusal:
         socket.refuse(refusal)
         return

@@ -64,6 +64,49 @@ async def test_origins_can_be_restricted(origin):
         assert ("Access-Control-Allow-Origin" in reply.headers) == ("game" in origin)
 
 
+async def test_only_our_own_pages_and_named_ones_bring_the_browsers_credentials():
+    def seen_in(headers):
+        return [headers.get("cookie"), headers.get("authorization")]
+
+    class Nosy(Room):
+        def on_join(self, client, options):
+            heard.append(seen_in(client.context.headers))
+
+    server, heard, ambient = make_server(), [], ["session=ann", "Basic YTpi"]
+    server.define("nosy", Nosy)
+
+    @server.routes.post("/api/me")
+    async def me(request):
+        return web.json_response([*seen_in(request.headers), dict(request.cookies)])
+
+    settings = {"origins": "*,https://named.example", "public_url": "https://public.example/a"}
+    async with boot(server, **settings) as booted, aiohttp.ClientSession(booted.url) as http:
+        for page, trusted in (
+            ({}, True),
+            ({"Origin": booted.url}, True),
+            ({"Origin": "https://named.example"}, True),
+            ({"Origin": "https://public.example"}, True),
+            ({"Origin": "https://proxied.example", "Sec-Fetch-Site": "same-origin"}, True),
+            ({"Origin": booted.url, "Sec-Fetch-Site": "cross-site"}, False),
+            ({"Origin": "https://other.example"}, False),
+            ({"Origin": "null"}, False),
+        ):
+            headers = {"Cookie": ambient[0], "Authorization": ambient[1], **page}
+            expected = ambient if trusted else [None, None]
+            reply = await http.post("/api/me", headers=headers)
+            assert await reply.json() == [*expected, {"session": "ann"} if trusted else {}], page
+            assert ("Access-Control-Allow-Credentials" in reply.headers) == bool(page)
+
+            reply = await http.post("/matchmake/create/nosy", json={}, headers=headers)
+            path = "/{processId}/{roomId}?sessionId={sessionId}".format(**await reply.json())
+            async with http.ws_connect(path, headers=headers) as socket:
+                await socket.receive()
+            assert heard.pop() == expected, page
+
+        headers = {"Origin": "https://other.example", "Cookie": "a=b", "Authorization": "Bearer t"}
+        assert await (await http.post("/api/me", headers=headers)).json() == [None, "Bearer t", {}]
+
+
 async def test_a_game_can_have_a_websocket_of_its_own():
     server = make_server()
 

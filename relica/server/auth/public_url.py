@@ -17,7 +17,7 @@ class PublicUrl:
         self._public = _checked(settings.public_url) if settings.public_url else None
         own = URL(listening_url)
         self._own = own if is_loopback(own.host) else own.with_host("127.0.0.1")
-        self._origins = set(map(_origin, comma_separated(settings.origins))) - {None}
+        self._origins = set(map(origin_of, comma_separated(settings.origins))) - {None}
 
     def for_request(self, request: web.Request, ip: str) -> str:
         """With no trailing slash. Only someone at this machine can do without `public_url`."""
@@ -30,9 +30,9 @@ class PublicUrl:
 
     def opener(self, request: web.Request, site: str) -> str:
         """The origin of the page that opened a pop-up. `*` among the origins does not count."""
-        own = _origin(site)
+        own = origin_of(site)
         same_origin = request.headers.get("Sec-Fetch-Site") == "same-origin"
-        origin = own if same_origin else _origin(request.headers.get(hdrs.REFERER, ""))
+        origin = own if same_origin else origin_of(request.headers.get(hdrs.REFERER, ""))
         if origin is None:
             text = "open this from the game, whose page must not hide its origin as a referrer"
             raise Refused("forbidden", text)
@@ -42,7 +42,7 @@ class PublicUrl:
         return origin
 
 
-def _origin(url: str) -> str | None:
+def origin_of(url: str) -> str | None:
     try:
         return str(URL(url).origin())
     except ValueError:
@@ -50,7 +50,7 @@ def _origin(url: str) -> str | None:
 
 
 def _checked(public_url: str) -> str:
-    url = URL(public_url) if _origin(public_url) else URL()
+    url = URL(public_url) if origin_of(public_url) else URL()
     if url.scheme not in ("http", "https") or url.user or url.query_string or url.fragment:
         raise SetupError(f"public_url should look like https://example.com, not {public_url!r}")
     return str(url).rstrip("/")
