@@ -1,16 +1,16 @@
-"""Everything that is held about an account. It needs only the database."""
+"""Everything that is held about an account."""
 
 from collections.abc import Sequence
 from inspect import isawaitable
 from typing import Any
 
 from relica.accounts.hooks import Exporter
-from relica.store import Database
 from relica.store.accounts import Account
-from relica.store.exports import read_holdings
 
 
-async def export(db: Database, account: Account, hooks: Sequence[Exporter]) -> dict[str, Any]:
+async def export(
+    account: Account, holdings: dict[str, Any], hooks: Sequence[Exporter]
+) -> dict[str, Any]:
     from_the_game: dict[str, Any] = {}
     for hook in hooks:
         result = hook(account.id)
@@ -21,6 +21,6 @@ async def export(db: Database, account: Account, hooks: Sequence[Exporter]) -> d
         "emailConfirmed": account.email_confirmed,
         "name": account.name,
         "ban": account.ban,
-        **await read_holdings(db, account.id),
+        **holdings,
         "game": from_the_game,
     }

@@ -21,6 +21,7 @@ from relica.rooms.sign_ins import SignIns
 from relica.settings import Settings
 from relica.store import Database, StoreUnavailable
 from relica.store.accounts import Account, now_ms
+from relica.store.exports import read_holdings
 from relica.store.mailed_links import prune_links
 from relica.store.revocations import prune_revocations
 
@@ -76,7 +77,9 @@ class AccountService:
     async def export(self, account: Account) -> dict[str, Any]:
         for game in self._games.values():
             await game.players_of(account.id)  # Their rooms pay what they owe.
-        return await export(self.db, account, self._hooks.exporters)
+        return await export(
+            account, await read_holdings(self.db, account.id), self._hooks.exporters
+        )
 
     async def prune(self) -> None:
         """Forget what has expired by every machine's clock."""

@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import sqlite3
 import subprocess
 import time
+from contextlib import closing
 
 import pytest
 
@@ -237,3 +239,31 @@ async def test_a_live_server_finishes_what_the_command_begins(tmp_path, monkeypa
 
         await eventually(erased)
         await assert_audit_is_clean(booted.server)
+
+
+async def test_the_commands_export_has_what_a_sleeping_room_has_earned(tmp_path):
+    async def export(server):
+        command = [*RELICA, "accounts", "export", EMAIL, server, "--db", db]
+        options = {"env": clean_environment(), "capture_output": True, "text": True, "check": True}
+        done = await asyncio.to_thread(subprocess.run, command, **options)
+        return json.loads(done.stdout)["players"][0], done.stderr
+
+    async with boot(make_server(), db=(db := tmp_path / "relica.db")) as booted:
+        client = booted.client()
+        await client.register(EMAIL, PASSWORD)
+        await client.join_or_create("mine", {"shift": 100})  # It ends, so what it pays is fixed.
+        await booted.advance(10)
+    with closing(sqlite3.connect(db)) as file, file:
+        file.execute("UPDATE rooms SET tick_time_ms = ?", [int(time.time() - 600) * 1000])
+
+    committed, warning = await export("tests.server.game:server")
+    assert "lacks what room" in warning
+    current, warning = await export("tests.support.mine:server")
+    assert not warning
+    async with boot(make_server(), db=db) as booted:
+        await booted.advance(600)
+        [paid] = (await booted.server.accounts.export(EMAIL))["players"]
+    for player in (current, paid):
+        player["items"] = [(item["id"], item["data"]) for item in player["items"]]
+    assert current == paid
+    assert len(current["items"]) > len(committed["items"])

@@ -4,7 +4,15 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import msgspec
 import typer
 
-from relica.cli.servers import Db, ServerName, load_server, with_database
+from relica.cli.servers import (
+    Db,
+    ServerName,
+    games_of,
+    guarding,
+    load_server,
+    pacing_of,
+    with_database,
+)
 from relica.errors import SetupError
 from relica.sim import Refused
 
@@ -73,13 +81,18 @@ def export(who: Who, server: ServerName = None, db: Db = None) -> None:
     """Print what is held about an account, as JSON, with what your on_export hooks add."""
     from relica.accounts import moderation
     from relica.accounts.export import export
+    from relica.accounts.unpaid import current_holdings
 
     served = load_server(server)
 
     async def gather(database: "Database") -> object:
         served.db = database
         account = await moderation.existing(database, who)
-        return await export(database, account, served.accounts.hooks.exporters)
+        with guarding(served):
+            holdings = await current_holdings(
+                database, account.id, games_of(served), pacing_of(served), _warn
+            )
+        return await export(account, holdings, served.accounts.hooks.exporters)
 
     _print_json(_run(server, db, gather))
 
@@ -116,6 +129,10 @@ def _run(server: str | None, db: str | None, work: "Callable[[Database], Awaitab
         return with_database(load_server(server), db, work)
     except Refused as refusal:
         raise SetupError(str(refusal)) from None
+
+
+def _warn(text: str) -> None:
+    typer.echo(f"warning: {text}", err=True)
 
 
 def _print_json(data: object) -> None:

@@ -1,0 +1,87 @@
+"""An export from outside any server, which cannot wake a room and so plays a copy of it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from msgspec import json
+
+from relica.durable.faults import describe
+from relica.durable.opening import read_last_commit
+from relica.durable.options import Pacing
+from relica.durable.progress import Progress
+from relica.durable.rules import GameSpec, Rulebook
+from relica.store import Database, StoreUnavailable
+from relica.store.exports import read_holdings
+from relica.store.records import RoomCommit, Status, StoredRoom
+from relica.store.rooms import read_stored
+
+_ATTEMPTS = 20
+
+
+async def current_holdings(
+    db: Database,
+    account_id: str,
+    games: Sequence[GameSpec],
+    pacing: Pacing,
+    warn: Callable[[str], object],
+) -> dict[str, Any]:
+    """With what its players' rooms have earned since their last commits. It writes nothing."""
+    holdings, rooms = await _read_together(db, account_id)
+    specs = {game.name: game for game in games}
+    for room_id, stored in rooms.items():
+        if stored is None or stored.row.status in (Status.PAUSED, Status.FINISHED):
+            continue
+        lacking = f"the export lacks what room {room_id} has earned since its last commit"
+        if stored.row.game not in specs:
+            warn(f"{lacking}: name the MODULE:SERVER that defines {stored.row.game!r}")
+            continue
+        try:
+            commit = await _next_commit(db, stored, specs[stored.row.game], pacing)
+        except StoreUnavailable:
+            raise
+        except Exception as error:
+            warn(f"{lacking}: {describe(error, 0, 0).cause}")
+            continue
+        for player in holdings["players"]:
+            _add(commit, player)
+    return holdings
+
+
+async def _read_together(
+    db: Database, account_id: str
+) -> tuple[dict[str, Any], dict[str, StoredRoom | None]]:
+    """Holdings, and their rooms as of the same commits, or something would count twice."""
+    before: dict[str, StoredRoom | None] = {}
+    for _ in range(_ATTEMPTS):
+        holdings = await read_holdings(db, account_id)
+        seats = filter(None, (player["roomId"] for player in holdings["players"]))
+        rooms = {room_id: await read_stored(db, room_id) for room_id in seats}
+        if rooms == before:
+            return holdings, rooms
+        before = rooms
+    raise StoreUnavailable("the account's rooms keep committing; try again")
+
+
+async def _next_commit(
+    db: Database, stored: StoredRoom, game: GameSpec, pacing: Pacing
+) -> RoomCommit:
+    rulebook = Rulebook(db, game)
+    await rulebook.read(pacing.clock.wall_ms())
+    last, _ = await read_last_commit(stored, rulebook, pacing, db)
+    progress = Progress(stored.row.id, last.point)
+    progress.play(pacing.clock.now() - last.origin)
+    return last.followed_by(progress.savepoint(), progress.hand_in(), pacing)
+
+
+def _add(commit: RoomCommit, player: dict[str, Any]) -> None:
+    for _, payee, name, amount in commit.credits:
+        if payee == player["id"]:
+            player["balances"][name] = player["balances"].get(name, 0) + amount
+    player["items"] += [
+        {"id": item_id, "foundMs": found_ms, "data": json.decode(data)}
+        for item_id, payee, _, _, found_ms, data in commit.items
+        if payee == player["id"]
+    ]
+    player["items"].sort(key=lambda item: (item["foundMs"], item["id"]))
+    if player["id"] in commit.released:
+        player["roomId"] = None
