@@ -1,8 +1,13 @@
+import asyncio
 import json
 import subprocess
+from contextlib import nullcontext
 
 import pytest
 
+from relica.errors import SetupError
+from relica.testing.cost.people import People
+from tests.simulator.virtual import VirtualLoop
 from tests.support.server import RELICA, clean_environment
 
 GAME = "tests.hosted.game:server"
@@ -48,3 +53,22 @@ def test_a_room_that_is_not_full_gives_a_cause_and_no_figure(cost, room_type, ca
     done = cost(room_type, GAME)
     assert (done.returncode, done.stdout) == (1, "")
     assert any(words in done.stderr for words in cause.split("|"))
+
+
+@pytest.mark.parametrize(("action_seconds", "begun"), [(0.5, 100), (2, 50), (1000, 1)])
+def test_people_keep_their_pace_or_there_is_no_figure(action_seconds, begun):
+    async def rehearse():
+        async def act():
+            actions.append(None)
+            await asyncio.sleep(action_seconds)
+
+        people, actions = People("", "", None, "chat", None), []
+        people.every(1, act)
+        outcome = nullcontext() if begun == 100 else pytest.raises(SetupError, match="fell behind")
+        with outcome, people.keeping_pace():
+            await asyncio.sleep(100)
+        await people.disperse()
+        assert len(actions) == begun
+
+    with asyncio.Runner(loop_factory=VirtualLoop) as runner:
+        runner.run(rehearse())

@@ -75,13 +75,13 @@ async def _fill(people: People, room_class: type[Room], rooms: int) -> None:
 async def _watch(meter: GameClient, people: People, trial: Trial) -> Cost:
     sockets = people.sockets
     await asyncio.sleep(min(_SETTLING_SECONDS, trial.seconds))
-    before = Reading(*await meter.post(METER_PATH))
-    await asyncio.sleep(trial.seconds)
-    after = Reading(*await meter.post(METER_PATH))
-    if closed := [socket for socket in sockets if socket.close_code is not None]:
-        cause = closed[0].errors[-1] if closed[0].errors else f"code {closed[0].close_code}"
-        raise SetupError(f"{len(closed)} of {len(sockets)} people were disconnected ({cause})")
-    people.check_habits()
+    with people.keeping_pace():
+        before = Reading(*await meter.post(METER_PATH))
+        await asyncio.sleep(trial.seconds)
+        after = Reading(*await meter.post(METER_PATH))
+        if closed := [socket for socket in sockets if socket.close_code is not None]:
+            cause = closed[0].errors[-1] if closed[0].errors else f"code {closed[0].close_code}"
+            raise SetupError(f"{len(closed)} of {len(sockets)} people were disconnected ({cause})")
 
     seconds, sent = after.seconds - before.seconds, after.bytes_sent - before.bytes_sent
     rooms = len({socket.room_id for socket in sockets})
