@@ -192,8 +192,9 @@ def test_state_that_a_snapshot_would_change_is_named(value, message):
 
 def test_a_sound_game_passes_every_check():
     assert_deterministic(Mine)
-    assert str(check_game(Mine, seeds=2)).splitlines()[-3:] == [
+    assert str(check_game(Mine, seeds=2)).splitlines()[-4:] == [
         f"ok    {SKIPPING}",
+        "ok    other processes play the same",
         "Seeds: 2. Ticks: 240. Commands: 6. Events: 66.",
         "Refused: already_here (2).",
     ]
@@ -249,3 +250,27 @@ def test_what_a_sample_never_reached_is_pointed_out():
 
 def test_a_refusal_after_a_write_is_undone_as_a_room_would():
     assert_deterministic(WritesThenRefuses, seeds=2)
+
+
+class WalksAHiddenSet(Mine):
+    @classmethod
+    def load_catalog(cls, data):
+        return {"seams": set("abcdefgh")}
+
+    def dig(self):
+        super().dig()
+        self.state["order"] = "".join(self.catalog["seams"])
+
+
+def test_a_set_that_the_source_hides_is_found_by_its_order():
+    findings = check_game(WalksAHiddenSet, seeds=1).findings
+    [finding] = findings.pop("other processes play the same")
+    assert re.match(r"seed 1, tick 13: state.order is .*PYTHONHASHSEED", str(finding))
+    assert not any(findings.values())
+
+
+def test_a_game_that_no_other_process_can_import_is_noted():
+    class Local(Mine):
+        pass
+
+    assert "Local was not played in other processes" in str(check_game(Local, seeds=1))

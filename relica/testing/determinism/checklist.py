@@ -10,6 +10,7 @@ from relica.testing.determinism import comparisons
 from relica.testing.determinism.comparisons import Tally
 from relica.testing.determinism.findings import Finding, Report
 from relica.testing.determinism.play import Fault, Script
+from relica.testing.determinism.processes import NotPortable, compare_processes
 
 _COMPARISONS = {
     "two fresh runs are equal": comparisons.compare_fresh_runs,
@@ -48,6 +49,11 @@ def check_game(game: type[Simulation], seeds: int) -> Report:
             for script in scripts:
                 compare(script)
             report.findings[promise] = []
+        promise = "other processes play the same"
+        compare_processes(scripts)
+        report.findings[promise] = []
+    except NotPortable as why:
+        report.notes.append(f"{game.__name__} was not played in other processes: {why}")
     except Fault as fault:
         # Each comparison relies on those before it, so the rest would only repeat this fault.
         report.findings[promise] = [fault.finding]

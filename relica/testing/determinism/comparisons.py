@@ -3,6 +3,7 @@
 import itertools
 import json
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -21,6 +22,23 @@ class Tally:
 
     events: Counter[str] = field(default_factory=Counter)
     refusals: Counter[str] = field(default_factory=Counter)
+
+
+@dataclass
+class Sight:
+    """All that can be seen of a run at one moment, for another process to compare."""
+
+    when: str
+    moment: Moment
+    view: View
+
+    def parts(self) -> dict[str, Any]:
+        return {
+            "the refusal": self.moment.refusal,
+            "events": self.moment.events,
+            "state": json.loads(self.moment.snapshot),
+            "view": self.view,
+        }
 
 
 def survey(script: Script) -> Tally:
@@ -122,6 +140,23 @@ def compare_skipping(script: Script) -> None:
         _same_moment(unwatched, paying, "with advance_unwatched()", "with step()")
 
 
+def sights(script: Script) -> Iterator[Sight]:
+    run = Run(script)
+    while True:
+        yield Sight(run.when(), run.moment, _view(run, run.simulation))
+        if run.finished:
+            return
+        run.proceed()
+
+
+def compare_sights(script: Script, actual: Sight, expected: Sight, *labels: str) -> None:
+    if actual == expected:
+        return
+    for (root, one), other in zip(actual.parts().items(), expected.parts().values(), strict=True):
+        if problem := _difference(root, one, other, *labels):
+            raise script.fault(actual.when, f"{problem}; sort any set that the game iterates over")
+
+
 def _view(run: Run, simulation: Simulation) -> View:
     with run.blame():
         return dict(simulation.view())
@@ -144,6 +179,12 @@ def _same_view(run: Run, actual: View, expected: View, *labels: str) -> None:
 
 
 def _same(run: Run, root: str, actual: Any, expected: Any, *labels: str) -> None:
+    if problem := _difference(root, actual, expected, *labels):
+        raise run.fault(problem)
+
+
+def _difference(root: str, actual: Any, expected: Any, *labels: str) -> str | None:
     if repr(actual) != repr(expected) and (difference := first_difference(root, actual, expected)):
         path, actual_text, expected_text = difference
-        raise run.fault(f"{path} is {actual_text} {labels[0]}, but {expected_text} {labels[1]}")
+        return f"{path} is {actual_text} {labels[0]}, but {expected_text} {labels[1]}"
+    return None

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from relica.runtime.inspection.mentions import Place
-from relica.sim import Command, Event, Refused, Simulation, rng
+from relica.sim import Command, Event, Refused, Sample, Simulation, rng
 from relica.sim.catalog import read_only
 from relica.sim.plain import ENCODING_ERRORS, find_unencodable
 from relica.sim.runner import trusting_runner
@@ -41,11 +41,11 @@ class Moment:
 class Script:
     """One seed's sample, with its catalog loaded once, as a server would for all its rooms."""
 
-    def __init__(self, game: type[Simulation], seed: int) -> None:
+    def __init__(self, game: type[Simulation], seed: int, sample: Sample | None = None) -> None:
         self.game = game
         self.seed = seed
         with self.blame(lambda: "sample"):
-            self.sample = game.sample(seed)
+            self.sample = sample or game.sample(seed)
             self.catalog = read_only(game.load_catalog(self.sample.catalog_data))
             self.commands = sorted(self.sample.commands, key=lambda timed: timed[0])
             self.last_tick = max([self.sample.ticks, *(tick for tick, _ in self.commands)])
