@@ -5,7 +5,7 @@ import sys
 
 from load.games import Game
 from load.processes import ROOT, relica_environment
-from relica.cli.servers import load_games
+from relica.cli.servers import games_of, load_server
 from relica.durable.admin.audit import Audit
 from relica.store import Database
 
@@ -31,7 +31,7 @@ async def audit_all(game: Game, location: str) -> tuple[str, list[str]]:
 
 async def audit_sample(game: Game, database: Database) -> tuple[str, list[str]]:
     """What could not be verified is a problem too, since one set of rules has played it all."""
-    audit = Audit(database, load_games(game.module))
+    audit = Audit(database, games_of(load_server(game.module)))
     found = [finding.text async for finding in audit.findings(sample=_SAMPLE)]
     summary = (
         f"{audit.rooms_replayed} rooms replayed ({audit.ticks_replayed} ticks) and "

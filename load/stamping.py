@@ -10,7 +10,7 @@ from msgspec import json
 from load.bulk import Lot, Rows, Table, spell
 from load.games import GAMES
 from load.population import draw_party
-from relica.cli.servers import load_games
+from relica.cli.servers import games_of, load_server
 from relica.durable.clock import GameClock
 from relica.durable.forecast import Forecast, look_ahead
 from relica.durable.options import DurableOptions, Pacing, spell_id
@@ -77,7 +77,7 @@ def _text(value: object) -> str:
 
 @cache
 def served_game(name: str) -> GameSpec:
-    (hunt,) = (game for game in load_games(GAMES[name].module) if game.name == "hunt")
+    (hunt,) = (game for game in games_of(load_server(GAMES[name].module)) if game.name == "hunt")
     return hunt
 
 

@@ -55,10 +55,6 @@ def load_server(spec: str | None, content: Path | None = None) -> "Server":
     return server
 
 
-def load_games(spec: str | None) -> list["GameSpec"]:
-    return games_of(load_server(spec))
-
-
 def games_of(server: "Server") -> list["GameSpec"]:
     from relica.durable.serving.specs import game_specs
 

@@ -11,7 +11,7 @@ from relica.cluster.join_router import JoinRouter
 from relica.cluster.locator import Locator
 from relica.cluster.mesh import Mesh
 from relica.cluster.peer import Peer, Status, log
-from relica.cluster.remote_rooms import RemoteRooms
+from relica.cluster.remote_rooms import link_routers
 from relica.cluster.replica import Replica
 from relica.cluster.socket_router import SocketRouter
 from relica.durable.serving.kind import DurableKind
@@ -50,7 +50,7 @@ class ClusterMember:
         self.joins = JoinRouter(mesh, locator, replica, directory, joins, durable)
         self.sockets = SocketRouter(mesh, locator, directory, joins)
         if durable:
-            RemoteRooms(mesh, locator, {name: it.router for name, it in durable.served.items()})
+            link_routers(mesh, locator, {name: it.router for name, it in durable.served.items()})
         services.topics.tell_others = partial(mesh.tell_all, "publish")
         mesh.notices["publish"] = lambda _, topic, data: services.topics.deliver(topic, data)
         mesh.on_status.append(self._notice_takeover)

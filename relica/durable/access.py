@@ -1,8 +1,8 @@
 """What requests do with this process's rooms: find one, wait for it, and send it a command."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from relica.durable.batching import Batcher
@@ -17,7 +17,7 @@ from relica.durable.phases import Phase
 from relica.durable.rules import Rulebook
 from relica.durable.scheduler import Scheduler
 from relica.durable.state import RoomState
-from relica.durable.waiting import Need, Patience, PendingCommand
+from relica.durable.waiting import Need, PendingCommand
 from relica.sim import Command, Event, Refused
 from relica.store import Database, StoreUnavailable
 from relica.store.records import PlayerChange
@@ -99,7 +99,7 @@ class RoomAccess:
         waits = [
             room.waiting.wait(scheduler.now() - room.origin, Need.PLAYED)
             for room in self._loaded
-            if scheduler.is_catching_up(room) and room.waiting.has_players
+            if room in scheduler.backlog and room.waiting.has_players
         ]
         return asyncio.gather(*waits) if waits else None
 
@@ -180,12 +180,28 @@ class RoomAccess:
         with self.patience(room, give_up):
             return await outcome
 
-    def patience(self, room: RoomState | None, give_up: Callable[[], object]) -> Patience:
-        def is_excused() -> bool:
-            if room is None or self._is_database_down():
-                return False
-            far = room.ticks_behind(self._scheduler.now()) > self._pacing.slack_ticks
-            return self._scheduler.is_catching_up(room) or (far and room.phase is Phase.PLAYING)
+    @contextmanager
+    def patience(self, room: RoomState | None, give_up: Callable[[], object]) -> Iterator[None]:
+        """Calls `give_up` unless the block ends in time. Time spent catching up does not count."""
+        call_later, seconds = asyncio.get_running_loop().call_later, self._patience_seconds
 
-        was_excused = room is not None and self._scheduler.is_catching_up(room)
-        return Patience(self._patience_seconds, is_excused, was_excused, give_up)
+        alarm: asyncio.TimerHandle
+
+        def check(was_excused: bool) -> None:
+            nonlocal alarm
+            if (is_excused := self._is_excused(room)) or was_excused:
+                alarm = call_later(seconds, check, is_excused)
+            else:
+                give_up()
+
+        alarm = call_later(seconds, check, room is not None and room in self._scheduler.backlog)
+        try:
+            yield
+        finally:
+            alarm.cancel()
+
+    def _is_excused(self, room: RoomState | None) -> bool:
+        if room is None or self._is_database_down():
+            return False
+        far = room.ticks_behind(self._scheduler.now()) > self._pacing.slack_ticks
+        return room in self._scheduler.backlog or (far and room.phase is Phase.PLAYING)

@@ -72,13 +72,12 @@ class GameClock:
 class Slicer:
     """Cuts long work into slices, between which sockets are served."""
 
-    def __init__(self, clock: GameClock, seconds: float = SLICE_SECONDS) -> None:
-        self._seconds = seconds
+    def __init__(self, clock: GameClock) -> None:
         self._stopwatch = clock.stopwatch
         self.restart()
 
     def restart(self) -> None:
-        self.ends = self._stopwatch() + self._seconds
+        self.ends = self._stopwatch() + SLICE_SECONDS
 
     def spent(self) -> bool:
         return self._stopwatch() >= self.ends

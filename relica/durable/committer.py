@@ -81,7 +81,7 @@ class Committer:
             self._stats.room_commits += 1
             if commit.fault:
                 self._report(room.id, commit.fault)
-        played, skipped = room.take_tick_counts()
+        played, skipped = room.tick_counts
         self._stats.played_ticks += played
         self._stats.skipped_ticks += skipped
         if commit.journal:

@@ -13,7 +13,6 @@ from relica.durable.rules import Rules
 from relica.runtime.running import guarded
 from relica.runtime.watchdog import watched_call
 from relica.sim import Command, Event, Refused, Simulation, View
-from relica.sim.simulation import take_tick_counts
 from relica.store.records import EntryKind, JournalEntry
 
 logger = logging.getLogger("relica.durable")
@@ -97,9 +96,6 @@ class Progress:
     def snapshot(self) -> bytes:
         """Raises if a restore would change the state."""
         return self._runner.save()
-
-    def take_tick_counts(self) -> tuple[int, int]:
-        return take_tick_counts(self._runner.simulation)
 
     def play(
         self,

@@ -197,6 +197,6 @@ class DurableRooms:
         if under_way := self._loader.claims_under_way:
             await asyncio.wait(under_way)
         rooms, now = list(self.loaded), self.clock.now()
-        if answers := [it.answer for room in rooms for it in room.waiting.commands if it.answer]:
+        if answers := [it.answer for room in rooms for it in room.waiting.commands]:
             await asyncio.wait(answers)
         await asyncio.gather(*(self.access.wait(room, Need.PAID, now) for room in rooms))

@@ -1,5 +1,6 @@
 """Reads and commands a game's rooms, whichever process plays them."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 from relica.durable.access import RoomAccess
@@ -17,25 +18,15 @@ _MOST_HOPS = 3
 _NOT_HERE = (OwnedElsewhere, StoreUnavailable, Refused)
 
 
-class Peers(Protocol):
-    """The other processes. Each call names one of them, a game and a room."""
+class RemoteRouter(Protocol):
+    """The same game's `RoomRouter` in another process."""
 
-    def next_to_ask(self, error: Exception) -> str | None:
-        """The id of a process that may open the room, given why this one could not."""
+    async def snapshot(self, room_id: str, hops: int) -> tuple[str, bytes]: ...
 
-    async def snapshot(self, process: str, game: str, room_id: str, hops: int) -> tuple[str, bytes]:
-        """The hash of the room's catalog, and its state."""
-
-    async def pay_up(self, process: str, game: str, room_id: str, hops: int) -> None: ...
+    async def pay_up(self, room_id: str, hops: int) -> None: ...
 
     async def submit(
-        self,
-        process: str,
-        game: str,
-        room_id: str,
-        command: Command,
-        change: PlayerChange | None,
-        hops: int,
+        self, room_id: str, command: Command, change: PlayerChange | None, hops: int
     ) -> None: ...
 
 
@@ -46,7 +37,8 @@ class RoomRouter:
         self._access = access
         self._rulebook = rulebook
         self._game = rulebook.game.name
-        self.peers: Peers | None = None
+        self.peers: Callable[[Exception], RemoteRouter | None] | None = None
+        """Gives a process that may open a room, given why this one could not."""
 
     async def find(self, room_id: str) -> RoomState:
         return self._of_this_game(await self._access.find(room_id))
@@ -55,21 +47,20 @@ class RoomRouter:
         try:
             room = await self._access.caught_up(room_id)
         except _NOT_HERE as error:
-            peers, process = self._elsewhere(error, 0)
+            catalog_hash, state = await self._elsewhere(error, 0).snapshot(room_id, 1)
         else:
             return self._progress_of(room).simulation
-        catalog_hash, state = await peers.snapshot(process, self._game, room_id, 1)
         try:
             return (await self._rulebook.rules(catalog_hash)).restore(state)
         except Exception as error:  # Its catalog, its version, or a migrator of ours.
             raise StoreUnavailable("another release is playing this room; try again") from error
 
     async def snapshot(self, room_id: str, hops: int) -> tuple[str, bytes]:
+        """The hash of the room's catalog, and its state."""
         try:
             room = await self._access.caught_up(room_id)
         except _NOT_HERE as error:
-            peers, process = self._elsewhere(error, hops)
-            return await peers.snapshot(process, self._game, room_id, hops + 1)
+            return await self._elsewhere(error, hops).snapshot(room_id, hops + 1)
         progress = self._progress_of(room)
         return progress.rules.catalog_hash, progress.simulation.snapshot_json()
 
@@ -95,8 +86,7 @@ class RoomRouter:
 
     async def _pay_up_elsewhere(self, error: Exception, room_id: str, hops: int) -> None:
         try:
-            peers, process = self._elsewhere(error, hops)
-            await peers.pay_up(process, self._game, room_id, hops + 1)
+            await self._elsewhere(error, hops).pay_up(room_id, hops + 1)
         except StoreUnavailable:
             if not (isinstance(error, OwnedElsewhere) and error.has_committed):
                 raise
@@ -110,8 +100,7 @@ class RoomRouter:
         try:
             room = await self.find(room_id)
         except _NOT_HERE as error:
-            peers, process = self._elsewhere(error, hops)
-            await peers.submit(process, self._game, room_id, command, change, hops + 1)
+            await self._elsewhere(error, hops).submit(room_id, command, change, hops + 1)
         else:
             await self._access.submit(room, command, change)
 
@@ -138,9 +127,9 @@ class RoomRouter:
             raise refuse_as_paused()
         return progress
 
-    def _elsewhere(self, error: Exception, hops: int) -> tuple[Peers, str]:
-        if (peers := self.peers) and hops < _MOST_HOPS and (process := peers.next_to_ask(error)):
-            return peers, process
+    def _elsewhere(self, error: Exception, hops: int) -> RemoteRouter:
+        if self.peers and hops < _MOST_HOPS and (remote := self.peers(error)):
+            return remote
         if isinstance(error, Refused):
             raise error
         raise StoreUnavailable(str(error)) from error

@@ -44,7 +44,7 @@ class Scheduler:
         self._viewers: dict[RoomState, Viewer] = {}
         self._busy_at: dict[RoomState, int] = {}
         self._has_watched = asyncio.Event()
-        self._backlog = Backlog()
+        self.backlog = Backlog()
         self.horizons: list[int] = []
         """Clock readings that no room plays past: one for each commit that is under way."""
         self.lease_ends: int | None = None
@@ -62,10 +62,7 @@ class Scheduler:
 
     @property
     def catching_up(self) -> int:
-        return len(self._backlog)
-
-    def is_catching_up(self, room: RoomState) -> bool:
-        return room in self._backlog
+        return len(self.backlog)
 
     def add(self, room: RoomState) -> None:
         slot = self._slots[room] = next(self._next_slot)
@@ -74,7 +71,7 @@ class Scheduler:
 
     def remove(self, room: RoomState) -> None:
         del self._slots.pop(room)[room]
-        self._backlog.discard(room)
+        self.backlog.discard(room)
         self._queue.forget(room)
         self._busy_at.pop(room, None)
         if (viewer := self._viewers.pop(room, None)) and room.ending:
@@ -99,7 +96,7 @@ class Scheduler:
         """Give a room a turn at once. `news` is what its commands have just done."""
         now = self.now()
         # A slow room's ticks are played in the backlog alone, however many ask for it.
-        if news or not self._backlog.is_slow(room):
+        if news or not self.backlog.is_slow(room):
             self._play(room, now, self._clock.stopwatch() + SLICE_SECONDS, news)
         self.review(room, now)
 
@@ -110,9 +107,9 @@ class Scheduler:
         if room.wants_to_play(now):
             # The log tells of an endless tick at its pause, which must not wait for all the others.
             awaited = room.waiting.has_players or room in self._viewers or room.has_overrun
-            self._backlog.add(room, awaited, room.ticks_behind(now))
+            self.backlog.add(room, awaited, room.ticks_behind(now))
         else:
-            self._backlog.discard(room)
+            self.backlog.discard(room)
 
     def _play(self, room: RoomState, now: int, until: float, news: Sequence[Event]) -> None:
         viewer = self._viewers.get(room)
@@ -124,7 +121,7 @@ class Scheduler:
 
     async def _take_turns(self, rooms: list[RoomState], slicer: Slicer) -> None:
         slicer.restart()
-        now, backlog = self.now(), self._backlog
+        now, backlog = self.now(), self.backlog
         for room in rooms:
             if room not in backlog:
                 self._play(room, now, slicer.ends + SLICE_SECONDS, ())
@@ -163,13 +160,13 @@ class Scheduler:
     async def serve_backlog(self) -> None:
         slicer, stopwatch = Slicer(self._clock), self._clock.stopwatch
         while True:
-            if (room := self._backlog.take()) is None:
-                await self._backlog.has_rooms.wait()
+            if (room := self.backlog.take()) is None:
+                await self.backlog.has_rooms.wait()
                 slicer.restart()
                 continue
             now, tick, started = self.now(), room.tick, stopwatch()
             self._play(room, now, slicer.ends, ())
-            self._backlog.charge(room, stopwatch() - started, room.tick - tick)
+            self.backlog.charge(room, stopwatch() - started, room.tick - tick)
             self.review(room, now)
             await slicer.breathe()
 

@@ -17,6 +17,7 @@ from relica.durable.progress import Progress, Savepoint
 from relica.durable.rules import Rulebook
 from relica.durable.waiting import Need, PendingCommand, Waiting
 from relica.sim import Event
+from relica.sim.simulation import take_tick_counts
 from relica.sim.tracebacks import let_go_of_frames
 from relica.store import StoreUnavailable
 from relica.store.pauses import PAUSED_AT_CRASHES
@@ -63,32 +64,23 @@ class RoomState:
         self._forecast = forecast
         self._search: FaultSearch | None = None
         self._sent: _Sent | None = None
-        self._fault = fault
-        self._phase = Phase.PAUSED if fault else Phase.PLAYING
-        self._ending: Ending | None = None
-        self._has_caught_up = self._has_committed = False
+        self.fault = fault
+        self.phase = Phase.PAUSED if fault else Phase.PLAYING
+        self.ending: Ending | None = None
+        self.has_committed = False
+        """Since it came into memory. Until then, its last commit may be a whole sleep old."""
+        self._has_caught_up = False
         self._save_due = pacing.clock.now() + pacing.checkpoint_ticks
-        self._tick_counts = (0, 0)
+        self.tick_counts = (0, 0)
+        """How many ticks were played and skipped for the last draft."""
         if problem and not fault:
             self._pause(problem, last.row.tick)
 
     # What others may read.
 
     @property
-    def phase(self) -> Phase:
-        return self._phase
-
-    @property
     def epoch(self) -> int:
         return self._last.row.epoch
-
-    @property
-    def ending(self) -> Ending | None:
-        return self._ending
-
-    @property
-    def fault(self) -> Fault | None:
-        return self._fault
 
     @property
     def tick(self) -> int:
@@ -102,7 +94,7 @@ class RoomState:
     def progress(self) -> Progress | None:
         """To look at. None while it has still to be restored, or if it cannot be."""
         good = self._good
-        if self._progress is None and self._fault and good.state and good is not self._unrestorable:
+        if self._progress is None and self.fault and good.state and good is not self._unrestorable:
             try:
                 self._progress = Progress(self.id, good)
             except Exception:  # An endless migrator must not get another turn at each look.
@@ -110,12 +102,8 @@ class RoomState:
         return self._progress
 
     @property
-    def is_confirming(self) -> bool:
-        return self._phase is Phase.CONFIRMING
-
-    @property
     def is_leaving(self) -> bool:
-        return self._phase >= Phase.CLOSING or self.bedtime.is_handed_over
+        return self.phase >= Phase.CLOSING or self.bedtime.is_handed_over
 
     @property
     def is_idle(self) -> bool:
@@ -125,11 +113,11 @@ class RoomState:
     @property
     def is_restless(self) -> bool:
         """Whether it stays in memory for its own sake, and not for a visitor's."""
-        return self.bedtime.is_restless and self.is_idle and not self._fault
+        return self.bedtime.is_restless and self.is_idle and not self.fault
 
     @property
     def is_paused_on_record(self) -> bool:
-        return self._phase is Phase.PAUSED and self._last.row.status == Status.PAUSED
+        return self.phase is Phase.PAUSED and self._last.row.status == Status.PAUSED
 
     @property
     def has_overrun(self) -> bool:
@@ -137,13 +125,8 @@ class RoomState:
         return bool(self._search and self._search.is_for_endless_code)
 
     @property
-    def has_committed(self) -> bool:
-        """Since it came into memory. Until then, its last commit may be a whole sleep old."""
-        return self._has_committed
-
-    @property
     def free_seats(self) -> int:
-        if not self._has_caught_up or self._fault or self.is_leaving:
+        if not self._has_caught_up or self.fault or self.is_leaving:
             return 0
         return self._seats_left(self._progress or self._good) - self.waiting.joins
 
@@ -152,7 +135,7 @@ class RoomState:
 
     def wants_to_play(self, now: int) -> bool:
         progress = self._progress
-        if self._phase or self.bedtime.is_handed_over or (self._search and self._sent):
+        if self.phase or self.bedtime.is_handed_over or (self._search and self._sent):
             return False
         if progress is None:
             return True
@@ -160,12 +143,12 @@ class RoomState:
 
     def urgency(self, now: int) -> Urgency:
         progress, waiting = self._progress, self.waiting
-        if self._sent or self._phase >= Phase.CLOSING:
+        if self._sent or self.phase >= Phase.CLOSING:
             return Urgency.NONE
         if self.bedtime.is_handed_over or self._has_ready_command() or self._is_stillborn():
             return Urgency.NOW
         hurried = Urgency.NOW if waiting.is_hurried else Urgency.SOON
-        if self._fault:
+        if self.fault:
             unrecorded = self._last.row.status != Status.PAUSED
             return hurried if unrecorded or self._is_sleepy(now) else Urgency.NONE
         if progress is None:
@@ -182,21 +165,16 @@ class RoomState:
 
     def end(self, ending: Ending) -> None:
         self._enter(Phase.GONE)
-        self._ending = ending
+        self.ending = ending
         self.waiting.fail_commands(Conflict())
         self.waiting.release_all()
-
-    def take_tick_counts(self) -> tuple[int, int]:
-        """How many ticks were played and skipped for the last commit."""
-        counts, self._tick_counts = self._tick_counts, (0, 0)
-        return counts
 
     def play(self, now: int, watched: bool, until: float) -> Sequence[Event]:
         """Move towards `now`, giving way at `until`, and release those who waited for that."""
         events = self._play(now, watched, until) if self.wants_to_play(now) else ()
-        if self._phase and self.is_paused_on_record:
+        if self.phase and self.is_paused_on_record:
             self.waiting.release_all()
-        elif (progress := self._progress) and not (self._phase or self._search):
+        elif (progress := self._progress) and not (self.phase or self._search):
             self._has_caught_up |= self.ticks_behind(now) <= 0
             is_paid = not (progress.earnings.rows or self._sent)
             self.waiting.release(progress.tick, Need.PAID if is_paid else Need.PLAYED)
@@ -218,12 +196,12 @@ class RoomState:
         assert sent, "no commit is under way"
         if verdict is Verdict.APPLIED:
             return self._confirm(sent)
-        if verdict is Verdict.FENCED or self._phase is Phase.GONE:
+        if verdict is Verdict.FENCED or self.phase is Phase.GONE:
             # An earlier attempt may have applied before the room moved, so they must not go again.
             unknown = "the room has moved; the command may or may not have happened"
             for pending, _ in sent.commands:
                 pending.fail(StoreUnavailable(unknown))
-            if self._phase is not Phase.GONE:
+            if self.phase is not Phase.GONE:
                 self.end(Ending.MOVED)
         else:
             self._take_back(sent, verdict if isinstance(verdict, Exception) else None)
@@ -232,9 +210,9 @@ class RoomState:
     # Playing.
 
     def _enter(self, phase: Phase) -> None:
-        if phase is not self._phase:
-            assert phase in NEXT_PHASES[self._phase], f"{self._phase.name} to {phase.name}"
-            self._phase = phase
+        if phase is not self.phase:
+            assert phase in NEXT_PHASES[self.phase], f"{self.phase.name} to {phase.name}"
+            self.phase = phase
 
     def _goal(self, now: int) -> int:
         goal = now - self.origin
@@ -260,7 +238,7 @@ class RoomState:
         self._progress = None
         if self._last.row.commit_number == 0:
             self.waiting.fail_commands(CommandFailed.by(error))
-        elif self._fault:  # It was restored so that a player could leave.
+        elif self.fault:  # It was restored so that a player could leave.
             self._good = self._last.point
             self.waiting.fail_commands(refuse_as_paused())
         elif self._search and bad_tick <= self._good.tick + 1:
@@ -275,7 +253,7 @@ class RoomState:
             self._good = point
             return
         self._enter(Phase.PAUSED)
-        self._fault = describe(error, tick, self._pacing.clock.wall_ms())
+        self.fault = describe(error, tick, self._pacing.clock.wall_ms())
         saved = self._last.point
         if self._good.version != saved.version or self._good.state is saved.state:
             # Nothing was paid since the state was migrated, so a rollback can still have it.
@@ -295,15 +273,15 @@ class RoomState:
 
     def _has_ready_command(self) -> bool:
         commands, progress = self.waiting.commands, self._progress
-        if not commands or self._fault:
+        if not commands or self.fault:
             return bool(commands)
         return bool(progress and not self._search and commands[0].tick <= progress.tick)
 
     def _is_sleepy(self, now: int) -> bool:
-        if not (self.bedtime.has_come(now, is_paused=bool(self._fault)) and self.is_idle):
+        if not (self.bedtime.has_come(now, is_paused=bool(self.fault)) and self.is_idle):
             return False
         caught_up = not self._search and self.ticks_behind(now) <= self._pacing.slack_ticks
-        return caught_up or bool(self._fault)
+        return caught_up or bool(self.fault)
 
     def _seats_left(self, at: Progress | Savepoint) -> int:
         # A room that could not leave an old catalog would refuse what newcomers bring.
@@ -312,12 +290,12 @@ class RoomState:
     def _draft(self, now: int) -> RoomCommit | None:
         applied = []
         if self._has_ready_command():
-            applied = self.waiting.apply_commands(self.progress, is_paused=bool(self._fault))
+            applied = self.waiting.apply_commands(self.progress, is_paused=bool(self.fault))
         if not applied and self._is_stillborn():
             self.end(Ending.FINISHED)
         if not (applied or (self._last.row.commit_number and self.urgency(now))):
             return None
-        progress = self._progress if applied or not self._fault else None
+        progress = self._progress if applied or not self.fault else None
         point = progress.savepoint() if progress else self._good
         if (
             progress
@@ -335,7 +313,7 @@ class RoomState:
             point = replace(point, journal=())
         outcome = self._decide_status(commit, point, now, may_sleep=not applied)
         self._last.add_save(commit, point, outcome)
-        self._tick_counts = progress.take_tick_counts() if progress else (0, 0)
+        self.tick_counts = take_tick_counts(progress.simulation) if progress else (0, 0)
         self._sent = _Sent(commit, point, applied, earnings.first_statement_tick, self._good)
         self._good, self._save_due = point, now + self._pacing.checkpoint_ticks
         if commit.owner == NOBODY:
@@ -351,10 +329,10 @@ class RoomState:
         sleepy = may_sleep and self._is_sleepy(now)
         if not point.players:
             commit.status, commit.owner = Status.FINISHED.value, NOBODY
-        elif self._fault:
+        elif self.fault:
             row = self._last.row
             commit.status = Status.PAUSED.value
-            commit.fault = self._fault if row.status != Status.PAUSED else None
+            commit.fault = self.fault if row.status != Status.PAUSED else None
             commit.crashes = row.crashes if row.crashes >= PAUSED_AT_CRASHES else 0
             commit.owner = NOBODY if sleepy or self.bedtime.is_handed_over else commit.owner
         elif forecast := self._plan_sleep(point, now, sleepy):
@@ -377,20 +355,20 @@ class RoomState:
 
     def _confirm(self, sent: _Sent) -> list[Event]:
         commit = sent.commit
-        self._last, self._has_committed = self._last.after(commit, sent.point), True
+        self._last, self.has_committed = self._last.after(commit, sent.point), True
         self._reach(sent.point)
         for pending, events in sent.commands:
             pending.confirm(events)
         self.waiting.release(commit.tick, Need.SAVED, least=Need.PAID)
-        if self._phase is Phase.CLOSING:
+        if self.phase is Phase.CLOSING:
             self.end(Ending.FINISHED if commit.status == Status.FINISHED else Ending.MOVED)
-        elif self._phase is Phase.CONFIRMING:
-            self._enter(Phase.PAUSED if self._fault else Phase.PLAYING)
+        elif self.phase is Phase.CONFIRMING:
+            self._enter(Phase.PAUSED if self.fault else Phase.PLAYING)
         return [event for _, events in sent.commands for event in events]
 
     def _take_back(self, sent: _Sent, error: Exception | None) -> None:
         """Nothing of the commit was written. What it paid is earned again, by playing again."""
-        self._enter(Phase.PAUSED if self._fault else Phase.PLAYING)
+        self._enter(Phase.PAUSED if self.fault else Phase.PLAYING)
         self._good, self._progress = sent.good_before, None
         commands = [pending for pending, _ in sent.commands]
         if len(commands) == 1:

@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
@@ -18,22 +18,19 @@ class PendingCommand:
     """A command on its way to a commit, with the change to its player that goes with it."""
 
     command: Command
-    change: PlayerChange | None = None
-    answer: asyncio.Future[Sequence[Event]] | None = None
+    change: PlayerChange | None
+    answer: asyncio.Future[Sequence[Event]]
+    """Done early if its sender has given up."""
     tick: int = 0
     goes_alone: bool = False
     """It was in a commit that failed, perhaps through another command."""
 
-    @property
-    def is_abandoned(self) -> bool:
-        return bool(self.answer and self.answer.done())
-
     def confirm(self, events: Sequence[Event]) -> None:
-        if self.answer and not self.answer.done():
+        if not self.answer.done():
             self.answer.set_result(events)
 
     def fail(self, error: Exception) -> None:
-        if self.answer and not self.answer.done():
+        if not self.answer.done():
             self.answer.set_exception(error)
 
 
@@ -129,7 +126,7 @@ class Waiting:
 
     def _take_commands(self, tick: int | None) -> list[PendingCommand]:
         """The next commit's worth: those that came by `tick`, or by now if it is None."""
-        commands = [pending for pending in self.commands if not pending.is_abandoned]
+        commands = [pending for pending in self.commands if not pending.answer.done()]
         count = 0
         for pending in commands:
             if (tick is not None and pending.tick > tick) or (count and pending.goes_alone):
@@ -149,34 +146,3 @@ class Waiting:
         commands, self.commands = self.commands, []
         for pending in commands:
             pending.fail(error)
-
-
-class Patience:
-    """Calls `give_up` unless its block ends in time. Time that is excused does not count."""
-
-    __slots__ = ("_alarm", "_give_up", "_is_excused", "_seconds")
-
-    def __init__(
-        self,
-        seconds: float,
-        is_excused: Callable[[], bool],
-        was_excused: bool,
-        give_up: Callable[[], object],
-    ) -> None:
-        self._seconds, self._is_excused, self._give_up = seconds, is_excused, give_up
-        self._set_alarm(was_excused)
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, *_: object) -> None:
-        self._alarm.cancel()
-
-    def _set_alarm(self, was_excused: bool) -> None:
-        self._alarm = asyncio.get_running_loop().call_later(self._seconds, self._check, was_excused)
-
-    def _check(self, was_excused: bool) -> None:
-        if (is_excused := self._is_excused()) or was_excused:
-            self._set_alarm(is_excused)
-        else:
-            self._give_up()

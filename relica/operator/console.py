@@ -1,16 +1,26 @@
 """Every reading that the operator's page asks for."""
 
+import asyncio
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
+from msgspec import json
+
 from relica.cluster.mesh import Mesh
+from relica.durable.options import is_id
 from relica.durable.serving.kind import DurableKind
 from relica.matchmaking.directory import Directory
 from relica.operator import local
-from relica.operator.everywhere import Everywhere
-from relica.operator.figures import Figures
+from relica.operator.figures import Figures, combined
 from relica.operator.saved import SavedQuery, SavedRooms
-from relica.operator.waking import wake
+from relica.operator.showing import PAGE_ROWS
+from relica.sim import Refused
+from relica.store import StoreUnavailable
+from relica.store.records import Status
+from relica.store.rooms import read_room
+
+_WAKING_SECONDS = 2
 
 
 class Console:
@@ -28,31 +38,79 @@ class Console:
         self._durable = durable
         self._saved = saved
         rooms = durable.rooms if durable else None
-        self._everywhere = Everywhere(directory, rooms, mesh, figures)
+        self._mesh = mesh
+        self._readings: dict[str, Any] = {
+            "figures": figures.report,
+            "count": lambda: len(directory.rooms),
+            "rooms": lambda skip, room_id: local.open_rooms(directory, skip, room_id),
+            "room": lambda room_id, skip: local.live_room(directory, rooms, room_id, skip),
+            "clients": lambda ids: {one: local.client_count(directory, one) for one in ids},
+        }
+        mesh.calls["operator"] = self._answer
 
     async def room_types(self) -> list[dict[str, Any]]:
         return local.room_types(self._directory)
 
-    async def figures(self, after_ms: int) -> Mapping[str, Any]:
-        return await self._everywhere.figures(after_ms)
+    async def figures(self, after_ms: int) -> dict[str, Any]:
+        return combined(list((await self._read("figures", after_ms)).values()))
 
-    async def open_rooms(self, room_id: str, skip: int) -> Mapping[str, Any]:
-        return await self._everywhere.open_rooms(skip, room_id)
+    async def open_rooms(self, room_id: str, skip: int) -> dict[str, Any]:
+        """One process after another, and newest first within each."""
+        if room_id:
+            rooms = [
+                room for found in (await self._read("rooms", 0, room_id)).values() for room in found
+            ]
+            return {"rooms": rooms, **local.paging(0, len(rooms))}
+        counts, rooms, passed = await self._read("count"), [], 0
+        for process_id, count in sorted(counts.items()):
+            if skip - count < passed < skip + PAGE_ROWS:
+                found = await self._read("rooms", max(skip - passed, 0), "", only=process_id)
+                rooms += found.get(process_id, ())
+            passed += count
+        return {"rooms": rooms[:PAGE_ROWS], **local.paging(skip, passed)}
 
-    async def live_room(self, room_id: str, skip: int) -> Mapping[str, Any]:
-        await wake(self._durable, room_id)
-        return await self._everywhere.live_room(room_id, skip)
+    async def live_room(self, room_id: str, skip: int) -> dict[str, Any]:
+        await self._wake(room_id)
+        answers = (await self._read("room", room_id, skip)).values()
+        found: dict[str, Any] = max(answers, key=lambda one: (bool(one["run"]), bool(one["open"])))
+        return found
 
     async def saved_rooms(self, query: SavedQuery) -> Mapping[str, Any]:
         page = await self._saved.page(query)
-        counts = await self._everywhere.client_counts([room["id"] for room in page["rooms"]])
+        answers = await self._read("clients", [room["id"] for room in page["rooms"]])
         for room in page["rooms"]:
-            room["clients"] = counts[room["id"]]
+            room["clients"] = sum(counts[room["id"]] for counts in answers.values())
         return page
 
     async def saved_room(self, room_id: str) -> Mapping[str, Any] | None:
-        await wake(self._durable, room_id)
+        await self._wake(room_id)
         return await self._saved.one(room_id)
 
     async def faults(self) -> Mapping[str, Any]:
         return await self._saved.shared_faults()
+
+    async def _read(self, name: str, *args: Any, only: str | None = None) -> dict[str, Any]:
+        """Each process's answer. One that does not answer is left out."""
+        mesh = self._mesh
+        peers = [peer for peer in mesh.peers.values() if only in (None, peer.id)]
+        answers = await mesh.ask(peers, "operator", name, args)
+        own = {mesh.id: self._readings[name](*args)} if only in (None, mesh.id) else {}
+        return own | {peer.id: json.decode(answer) for peer, answer in answers.items()}
+
+    async def _answer(self, _: object, name: str, args: list[Any]) -> bytes:
+        return json.encode(self._readings[name](*args))
+
+    async def _wake(self, room_id: str) -> None:
+        """So that a durable room shows what one that never slept would.
+
+        One that takes longer, or cannot be woken, is shown as it is, and the page says so.
+        """
+        if not (durable := self._durable) or not is_id(room_id):
+            return
+        with suppress(TimeoutError, StoreUnavailable, Refused):
+            durable.rooms.access.require_database()
+            async with asyncio.timeout(_WAKING_SECONDS):
+                row = await read_room(durable.rooms.database, room_id)
+                is_running = row and row.status in (Status.PLAYING, Status.SLEEPING)
+                if row and is_running and (served := durable.served.get(row.game)):
+                    await served.router.pay_up(room_id)

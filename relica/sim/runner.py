@@ -50,7 +50,7 @@ class Runner:
     otherwise would not know that its last save is out of date.
     """
 
-    __slots__ = ("_guard", "_restore", "_save", "_saved", "_simulation")
+    __slots__ = ("_guard", "_restore", "_save", "_saved", "simulation")
 
     def __init__(
         self,
@@ -59,16 +59,12 @@ class Runner:
         guard: Guard = unguarded,
         restore: Callable[[Simulation, bytes], Simulation] = restore_like,
     ) -> None:
-        self._simulation = simulation
+        self.simulation = simulation
+        """Do not keep it: undoing a command empties this object, and puts another in its place."""
         self._save = save
         self._guard = guard
         self._restore = restore
         self._saved: bytes | None = None
-
-    @property
-    def simulation(self) -> Simulation:
-        """Do not keep it: undoing a command empties this object, and puts another in its place."""
-        return self._simulation
 
     def play(
         self,
@@ -86,7 +82,7 @@ class Runner:
         if ticks <= 0:
             return []
         self._saved = None
-        simulation = self._simulation
+        simulation = self.simulation
         advance = simulation.advance if watched else simulation.advance_unwatched
         game = type(simulation)
         compiled = type(game.advance) is not FunctionType
@@ -115,7 +111,7 @@ class Runner:
         """An engine with a loop of its own gets as many ticks as should fit in the time left."""
         events: list[Event] = []
         before = stopwatch()
-        quiet_ticks = max(self._guard(self._simulation.quiet_ticks), 0)
+        quiet_ticks = max(self._guard(self.simulation.quiet_ticks), 0)
         while True:
             taken = min(quiet_ticks + stride, ticks)
             events += self._guard(advance, taken)
@@ -129,7 +125,7 @@ class Runner:
     def step(self) -> list[Event]:
         """Play one tick, even a quiet one."""
         self._saved = None
-        return self._guard(self._simulation.step)
+        return self._guard(self.simulation.step)
 
     def apply(
         self, command: Command, accept: Callable[[list[Event]], object] | None = None
@@ -146,7 +142,7 @@ class Runner:
         before, self._saved = self._saved, None
         assert before is not None
         try:
-            events = self._guard(self._simulation.apply, command)
+            events = self._guard(self.simulation.apply, command)
             self.save()
             if accept is not None:
                 accept(events)
@@ -167,23 +163,23 @@ class Runner:
         with suppress(Exception):
             if may_be_untouched and self.save() == before:
                 return
-        spoiled, self._saved = self._simulation, before
+        spoiled, self._saved = self.simulation, before
         try:
-            self._simulation = self._guard(self._restore, spoiled, before)
+            self.simulation = self._guard(self._restore, spoiled, before)
         except Exception as error:
             game = type(spoiled).__name__
             raise UnsavedBefore(f"{game} cannot be restored to undo a command: {error}") from error
-        discard(spoiled, heir=self._simulation)
+        discard(spoiled, heir=self.simulation)
 
     def save(self) -> bytes:
         """The snapshot, or a `SnapshotError` that names what a restore would change."""
         saved = self._saved
         if saved is None:
-            saved = self._saved = self._guard(self._save, self._simulation)
+            saved = self._saved = self._guard(self._save, self.simulation)
         return saved
 
     def view(self) -> View:
-        return self._guard(self._simulation.view)
+        return self._guard(self.simulation.view)
 
 
 def trusting_runner(simulation: Simulation) -> Runner:

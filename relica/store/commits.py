@@ -4,12 +4,11 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from operator import attrgetter, itemgetter
 
-from msgspec import json
 from msgspec.structs import astuple
 
-from relica.store.database import Batch, Database, Row, Transaction
-from relica.store.ledger import add_to_ledger
-from relica.store.records import EntryKind, RoomCommit, Status, Verdict
+from relica.store.database import Batch, Database, Row, Transaction, json_text
+from relica.store.ledger import ADD_TO_LEDGER
+from relica.store.records import EntryKind, PlayerChange, RoomCommit, Status, Verdict
 from relica.store.trades import apply_changes, lock_and_check
 
 _FOUND = Batch(
@@ -91,9 +90,10 @@ async def commit_rooms(
 ) -> list[Verdict]:
     """Write each room whole or not at all. Sending the same commits again is always safe."""
     async with database.transaction() as transaction:
-        changes = [(change, commit.room_id) for commit in commits for change in commit.changes]
-        current = await lock_and_check(transaction, [change for change, _ in changes])
-        conflicted = {room for (_, room), ok in zip(changes, current, strict=True) if not ok}
+        conflicted = set()
+        if changes := _changes_in(commits):
+            current = await lock_and_check(transaction, [change for change, _ in changes])
+            conflicted = {room for (_, room), ok in zip(changes, current, strict=True) if not ok}
         passed = await _compare_and_set(
             transaction, [commit for commit in commits if commit.room_id not in conflicted], now_ms
         )
@@ -109,6 +109,10 @@ async def commit_rooms(
         else _explain(commit, positions.get(commit.room_id), commit.room_id in conflicted)
         for commit in commits
     ]
+
+
+def _changes_in(commits: Sequence[RoomCommit]) -> list[tuple[PlayerChange, str]]:
+    return [(change, commit.room_id) for commit in commits for change in commit.changes]
 
 
 def _explain(commit: RoomCommit, position: tuple[int, int] | None, conflicted: bool) -> Verdict:
@@ -134,19 +138,21 @@ async def require_players(reads: Transaction, payees: Iterable[str]) -> None:
 
 
 async def _pay(transaction: Transaction, commits: Sequence[RoomCommit], now_ms: int) -> None:
-    await require_players(transaction, (player for c in commits for player in c.outsiders))
+    if outsiders := [player for c in commits for player in c.outsiders]:
+        await require_players(transaction, outsiders)
     await _write_history(transaction, commits, now_ms)
-    await add_to_ledger(transaction, [credit for c in commits for credit in c.credits])
+    await transaction.execute_batch(
+        ADD_TO_LEDGER, [credit for c in commits for credit in c.credits]
+    )
     await transaction.execute_batch(_GIVE_ITEMS, [item for c in commits for item in c.items])
     statements = (statement for commit in commits for statement in commit.statements)
     for sql, alike in groupby(statements, itemgetter(0)):
         await transaction.execute_payouts(sql, [params for _, params in alike])
 
-    changes = [(change, commit.room_id) for commit in commits for change in commit.changes]
-    await apply_changes(transaction, changes, now_ms)
-    await transaction.execute_batch(
-        _TAKE_SEATS, [(change.player_id, room) for change, room in changes if change.takes_seat]
-    )
+    if changes := _changes_in(commits):
+        await apply_changes(transaction, changes, now_ms)
+        seats = [(change.player_id, room) for change, room in changes if change.takes_seat]
+        await transaction.execute_batch(_TAKE_SEATS, seats)
     await transaction.execute_batch(
         _RELEASE_SEATS, [(player, c.room_id) for c in commits for player in c.released]
     )
@@ -159,13 +165,24 @@ async def _write_history(
         _SAVE, [(c.room_id, *astuple(c.save)) for c in commits if c.save]
     )
     await transaction.execute_batch(
-        _RECORD_FAULTS, [(c.room_id, c.fault.id, _text(c.fault)) for c in commits if c.fault]
+        _RECORD_FAULTS, [(c.room_id, c.fault.id, json_text(c.fault)) for c in commits if c.fault]
     )
-    paid = await _end_stretches(transaction, commits)
+    # A start leads its commit, so it is ahead of the payments.
+    starting = [c for c in commits if c.journal and c.journal[0].kind == EntryKind.START]
+    ending = [c.room_id for c in starting if c.number > 1]
+    paid = await _end_stretches(transaction, ending) if ending else {}
     entries = [
         (
-            *(c.room_id, c.number, place, entry.tick, entry.kind, _text(entry.detail), entry.state),
-            *((now_ms, _text(paid.pop(c.room_id))) if c.room_id in paid else (None, None)),
+            *(
+                c.room_id,
+                c.number,
+                place,
+                entry.tick,
+                entry.kind,
+                json_text(entry.detail),
+                entry.state,
+            ),
+            *((now_ms, json_text(paid.pop(c.room_id))) if c.room_id in paid else (None, None)),
         )
         for c in commits
         for place, entry in enumerate(c.journal)
@@ -173,21 +190,11 @@ async def _write_history(
     await transaction.execute_batch(_JOURNAL, entries)
 
 
-async def _end_stretches(
-    transaction: Transaction, commits: Sequence[RoomCommit]
-) -> dict[str, list[Row]]:
-    """What each ending stretch paid. A start leads its commit, so it is ahead of the payments."""
-    paid: dict[str, list[Row]] = {
-        c.room_id: []
-        for c in commits
-        if c.number > 1 and c.journal and c.journal[0].kind == EntryKind.START
-    }
+async def _end_stretches(transaction: Transaction, room_ids: list[str]) -> dict[str, list[Row]]:
+    """What each of the rooms paid in the stretch that ends."""
+    paid: dict[str, list[Row]] = {room_id: [] for room_id in room_ids}
     rooms = [(room_id,) for room_id in paid]
     for room_id, *amount in await transaction.fetch_batch(_PAID_IN_STRETCH, rooms):
         paid[room_id].append(amount)
     await transaction.execute_batch(_END_STRETCH, rooms)
     return paid
-
-
-def _text(value: object) -> str:
-    return json.encode(value).decode()

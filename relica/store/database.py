@@ -10,10 +10,16 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec import json
+
 Row = Any
 """A sequence of column values."""
 
 TIMEOUT_SECONDS = 10.0
+
+
+def json_text(value: object) -> str:
+    return json.encode(value).decode()
 
 
 class StoreUnavailable(Exception):

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import json
 
-from relica.store.database import Batch, Database, Row
+from relica.store.database import Batch, Database, Row, json_text
 from relica.store.records import PlayerChange
 from relica.store.trades import apply_changes
 
@@ -86,7 +86,7 @@ async def insert_player(
                 return False
         await transaction.execute(
             "INSERT INTO players VALUES ($1, $2, $3, $4, 0, NULL, $5) ON CONFLICT DO NOTHING",
-            *(player_id, game, account, json.encode(profile).decode(), now_ms),
+            *(player_id, game, account, json_text(profile), now_ms),
         )
         if balances:
             await apply_changes(transaction, [(PlayerChange(player_id, 0, balances), None)], now_ms)
@@ -94,7 +94,7 @@ async def insert_player(
 
 
 async def read_player_rows(database: Database, game: str, ids: Sequence[str]) -> dict[str, Row]:
-    rows = await database.fetch(_PLAYERS[database.dialect], json.encode(ids).decode(), game)
+    rows = await database.fetch(_PLAYERS[database.dialect], json_text(ids), game)
     return {row[0]: row for row in rows}
 
 

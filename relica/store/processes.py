@@ -2,7 +2,7 @@
 
 from msgspec import Struct, json
 
-from relica.store.database import Database
+from relica.store.database import Database, json_text
 from relica.store.releases import call_for_reviews
 
 
@@ -32,7 +32,7 @@ async def register(database: Database, process: Process) -> None:
     await database.execute(
         "INSERT INTO processes VALUES ($1, $2, $3, $4, $5, 0, 0, 0, $6) ON CONFLICT DO NOTHING",
         *(process.id, process.host, process.pid, process.address),
-        *(_text(process.games), _text(process.releases)),
+        *(json_text(process.games), json_text(process.releases)),
     )
 
 
@@ -41,13 +41,9 @@ async def beat(database: Database, process: Process) -> bool:
     beaten = await database.fetch(
         """UPDATE processes SET beat = beat + 1, games = $2, rooms = $3
         WHERE id = $1 AND gone = 0 RETURNING id""",
-        *(process.id, _text(process.games), process.rooms),
+        *(process.id, json_text(process.games), process.rooms),
     )
     return bool(beaten)
-
-
-def _text(by_game: dict[str, int]) -> str:
-    return json.encode(by_game).decode()
 
 
 async def read_processes(database: Database) -> list[Process]:

@@ -4,8 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Collection, Sequence
 from itertools import chain, islice, zip_longest
 
-from msgspec import Struct
-
 from relica.store.database import Batch, Database, Row
 from relica.store.migrations import stored_version
 from relica.store.records import UNKNOWN_RULES, Save, SavedRoom, StoredRoom
@@ -30,13 +28,6 @@ _ROOMS_AT_STEP_1 = Batch(
 )
 
 
-class Survey(Struct):
-    """How many rooms each game has, and some of every kind."""
-
-    counts: Counter[str]
-    sample: list[str]
-
-
 class UnfinishedRooms:
     """Each page is read by itself, so no transaction stays open beside a live server."""
 
@@ -49,8 +40,10 @@ class UnfinishedRooms:
         async with database.snapshot() as reads:
             return cls(database, is_at_step_1=await stored_version(reads, "relica") == 1)
 
-    async def survey(self, games: Collection[str], size: int) -> Survey:
-        """Rooms of one kind share a game, status, state version, catalog and rules. The sample has
+    async def survey(self, games: Collection[str], size: int) -> tuple[Counter[str], list[str]]:
+        """How many rooms each game has, and a sample of every kind.
+
+        Rooms of one kind share a game, status, state version, catalog and rules. The sample has
         one of each kind even if that is more than `size`, and is the same each time."""
         counts: Counter[str] = Counter()
         kinds: dict[tuple[object, ...], list[str]] = defaultdict(list)
@@ -60,7 +53,7 @@ class UnfinishedRooms:
                 if game in games and len(alike := kinds[game, *kind]) < size:
                     alike.append(room_id)
         in_turn = filter(None, chain.from_iterable(zip_longest(*kinds.values())))
-        return Survey(counts, list(islice(in_turn, max(size, len(kinds)))))
+        return counts, list(islice(in_turn, max(size, len(kinds))))
 
     async def every(self, games: Collection[str]) -> AsyncIterator[StoredRoom]:
         async for page in self._pages():

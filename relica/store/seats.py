@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import json
 
-from relica.store.database import Batch, Database, Transaction
+from relica.store.database import Batch, Database, Transaction, json_text
 from relica.store.records import Status
 
 _OCCUPANTS = Batch(
@@ -79,7 +79,7 @@ async def take_seats_away(
         sql = "SELECT id FROM players WHERE room_id = $1 ORDER BY id"
         staying = [player_id for (player_id,) in await transaction.fetch(sql, room_id)]
         sql = "UPDATE relica_saves SET players = $2 WHERE room_id = $1"
-        await transaction.execute(sql, room_id, json.encode(staying).decode())
+        await transaction.execute(sql, room_id, json_text(staying))
         if not staying:
             await transaction.execute(
                 """UPDATE rooms SET status = 'finished', due_ms = NULL, ended_ms = $2

@@ -6,10 +6,8 @@ So a change that was affordable when its revision was read still is if that revi
 
 from collections.abc import Sequence
 
-from msgspec import json
-
-from relica.store.database import Batch, Database, Transaction
-from relica.store.ledger import add_to_ledger
+from relica.store.database import Batch, Database, Transaction, json_text
+from relica.store.ledger import ADD_TO_LEDGER
 from relica.store.records import OUTSIDE_ROOMS, PlayerChange
 
 _LOCK = Batch(
@@ -53,21 +51,27 @@ async def apply_changes(
     """Each change comes with the room, if any, in whose commit it is made."""
     changes = [change for change, _ in made]
 
-    def text(value: object) -> str:
-        return json.encode(value).decode()
-
     await transaction.execute_batch(
-        _REVISE, [(c.player_id, None if c.profile is None else text(c.profile)) for c in changes]
+        _REVISE,
+        [(c.player_id, None if c.profile is None else json_text(c.profile)) for c in changes],
     )
-    await add_to_ledger(
-        transaction,
+    await transaction.execute_batch(
+        ADD_TO_LEDGER,
         [(OUTSIDE_ROOMS, c.player_id, *balance) for c in changes for balance in c.balances.items()],
     )
     await transaction.execute_batch(
         _SPEND_ITEMS, [(item, c.revision + 1) for c in changes for item in c.spend_items]
     )
     records = [
-        (c.player_id, c.revision + 1, c.key, now_ms, text(c.balances), text(c.spend_items), room)
+        (
+            c.player_id,
+            c.revision + 1,
+            c.key,
+            now_ms,
+            json_text(c.balances),
+            json_text(c.spend_items),
+            room,
+        )
         for c, room in made
         if c.balances or c.spend_items or c.key
     ]

@@ -23,12 +23,12 @@ async def take_seat(process, account, method, where):
     async def options(_):
         return where
 
-    async def plan(player, _):
+    async def plan(game, player, options):
         return Trade(Command("join", player.id))
 
     player_id = await process.game.player_id_of(account)
     place = where if isinstance(where, str) else options
-    return await process.seating.seat(account, player_id, method, place, plan)
+    return await process.served.seat(account, player_id, method, place, plan)
 
 
 async def send_command(process, account, name, payload):

@@ -4,12 +4,10 @@ import asyncio
 
 from relica.durable.clock import GameClock
 from relica.durable.errors import OwnedElsewhere
-from relica.durable.game import Game
 from relica.durable.options import Surroundings
-from relica.durable.players import Players
 from relica.durable.rooms import DurableRooms
 from relica.durable.router import RoomRouter
-from relica.durable.seating import Seating
+from relica.durable.served import ServedGame
 from relica.sim import Refused
 from relica.store import StoreUnavailable
 from tests.simulator.game import NAME
@@ -28,12 +26,17 @@ class Process:
         wire = Wire(site.disk, self._hazard, exclusive=not site.is_cluster, user=number)
         surroundings = Surroundings(f"p{number}", clock, site.ids.getrandbits, f"host {number}")
         self.rooms = rooms = DurableRooms(wire, [release.spec], options, surroundings)
-        self.router = router = RoomRouter(rooms.access, rooms.rulebooks[NAME])
-        router.peers = Mesh(self) if site.is_cluster else None
-        players = Players(rooms, router, NAME)
-        self.game = Game(rooms, router, players, NAME)
-        self.seating = Seating(rooms.access, router, players, NAME)
+        self.served = ServedGame(rooms, NAME)
+        self.router, self.game = self.served.router, self.served.game
+        self.router.peers = self._next_to_ask if site.is_cluster else None
         self.started = self.spawn(self._start())
+
+    def _next_to_ask(self, error):
+        if isinstance(error, OwnedElsewhere):
+            return Remote(self.site, error.process.id)
+        if isinstance(error, Refused) and error.reason != "needs_other_version":
+            return None
+        return next((Remote(self.site, peer) for peer in self.rooms.membership.peers), None)
 
     def _look(self):
         self._spent += self.site.dice.random() * 2 * self._seconds_a_look
@@ -79,31 +82,24 @@ class Process:
         return self.spawn(stop())
 
 
-class Mesh:
-    """Carries one process's requests to the others."""
+class Remote:
+    """Carries one process's requests to another."""
 
-    def __init__(self, process):
-        self._process = process
+    def __init__(self, site, process_id):
+        self._site, self._process_id = site, process_id
 
-    def next_to_ask(self, error):
-        if isinstance(error, OwnedElsewhere):
-            return error.process.id
-        if isinstance(error, Refused) and error.reason != "needs_other_version":
-            return None
-        return next(iter(self._process.rooms.membership.peers), None)
+    async def snapshot(self, *request):
+        return await self._ask(RoomRouter.snapshot, request)
 
-    async def snapshot(self, process, game, *request):
-        return await self._ask(process, RoomRouter.snapshot, request)
+    async def pay_up(self, *request):
+        await self._ask(RoomRouter.pay_up, request)
 
-    async def pay_up(self, process, game, *request):
-        await self._ask(process, RoomRouter.pay_up, request)
+    async def submit(self, *request):
+        await self._ask(RoomRouter.submit, request)
 
-    async def submit(self, process, game, *request):
-        await self._ask(process, RoomRouter.submit, request)
-
-    async def _ask(self, process_id, method, request):
-        for peer in self._process.site.processes:
-            if peer.rooms.membership.id == process_id and peer.started.done():
+    async def _ask(self, method, request):
+        for peer in self._site.processes:
+            if peer.rooms.membership.id == self._process_id and peer.started.done():
                 await asyncio.wait([answer := peer.run(method(peer.router, *request))])
                 if not answer.cancelled():
                     return answer.result()

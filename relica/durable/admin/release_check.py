@@ -89,11 +89,11 @@ class ReleaseCheck:
                 continue
             if not rooms.is_at_step_1:
                 await rulebook.read(self._pacing.clock.wall_ms())
-        survey = await rooms.survey(self._rulebooks, sample or 0)
-        self.rooms_by_game = survey.counts
+        counts, sampled = await rooms.survey(self._rulebooks, sample or 0)
+        self.rooms_by_game = counts
         if sample:
-            return len(survey.sample), rooms.read(survey.sample)
-        return sum(survey.counts[game] for game in self._rulebooks), rooms.every(self._rulebooks)
+            return len(sampled), rooms.read(sampled)
+        return sum(counts[game] for game in self._rulebooks), rooms.every(self._rulebooks)
 
     async def try_room(self, stored: StoredRoom) -> None:
         row, tally, pacing = stored.row, self.tally, self._pacing

@@ -6,7 +6,7 @@ from typing import Any
 
 from relica._core.delta import DeltaEncoder
 from relica.durable.faults import describe
-from relica.durable.phases import Ending
+from relica.durable.phases import Ending, Phase
 from relica.durable.progress import Progress
 from relica.durable.rooms import DurableRooms
 from relica.durable.state import RoomState
@@ -63,7 +63,8 @@ class Feed:
     def add(self, client: Client) -> None:
         """A client hears no event before its first keyframe."""
         self._scheduler.sync(self._state)
-        if not self.is_live and self._status is _PLAYING and not self._state.is_confirming:
+        is_confirming = self._state.phase is Phase.CONFIRMING
+        if not self.is_live and self._status is _PLAYING and not is_confirming:
             self._announce(_catching_up(self._state.ticks_behind(self._scheduler.now())))
         self._audience.append(client)
         if len(self._audience) > 2 * len(self._room.clients):

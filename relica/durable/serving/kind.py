@@ -6,10 +6,9 @@ from typing import Any
 
 from relica.durable.options import is_id
 from relica.durable.rooms import DurableRooms
-from relica.durable.seating import options_text
+from relica.durable.served import ServedGame, options_text
 from relica.durable.serving.refusals import as_matchmaking
 from relica.durable.serving.room import DurableRoom
-from relica.durable.serving.served import ServedGame
 from relica.durable.serving.specs import durable_classes
 from relica.durable.serving.tokens import ReconnectionTokens
 from relica.durable.trade import resolved
@@ -44,10 +43,7 @@ class DurableKind(RoomKind):
         self._directory = directory
         self._tokens = tokens
         self._classes = durable_classes(definitions)
-        self.served = {
-            name: ServedGame(rooms, name, room_class.plan_join)
-            for name, room_class in self._classes.items()
-        }
+        self.served = {name: ServedGame(rooms, name) for name in self._classes}
 
     def equipment(self, definition: Definition) -> ServedGame:
         return self.served[definition.name]
@@ -78,8 +74,8 @@ class DurableKind(RoomKind):
         with as_matchmaking():
             player_id = await self._chosen_player(request)
             where = partial(self._room_options, request)
-            served = self.served[name]
-            room_id = await served.seat(context.account, player_id, request.method, where)
+            served, plan = self.served[name], self._classes[name].plan_join
+            room_id = await served.seat(context.account, player_id, request.method, where, plan)
             live = await self._directory.find_or_create(name, room_id)
             return live.reserve(Ticket(new_id(), dict(request.options), player_id), context)
 

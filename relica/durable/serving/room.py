@@ -10,9 +10,9 @@ from weakref import WeakKeyDictionary
 from relica.durable.game import Game
 from relica.durable.payout import Payout
 from relica.durable.progress import JOIN, LEAVE
+from relica.durable.served import ServedGame
 from relica.durable.serving.feed import Feed
 from relica.durable.serving.refusals import as_matchmaking, as_refusal
-from relica.durable.serving.served import ServedGame
 from relica.durable.serving.tokens import proven_player
 from relica.durable.trade import Trade, planned, resolved
 from relica.rooms.client import Client
@@ -120,7 +120,8 @@ class DurableRoom(Room):
             if client.auth is not None:
                 player_id = await proven_player(served.game, client)
             elif chosen := await resolved(self.choose_player(served.game, account, options)):
-                await served.seat(account, player_id := chosen, "joinById", self.room_id)
+                player_id = chosen
+                await served.seat(account, player_id, "joinById", self.room_id, self.plan_join)
             else:
                 player_id = WATCHER
             if not self.spectators:

@@ -205,12 +205,8 @@ class Connection(Transaction):
         """All of the database, as it is at one moment."""
         other = Connection(path)
         async with self._turn:
-            await self._run(lambda: other.fill_from(self._sqlite))
+            await self._run(lambda: self._sqlite.backup(other._sqlite))
         return other
-
-    def fill_from(self, source: sqlite3.Connection) -> None:
-        """On the source's thread, before any other use."""
-        source.backup(self._sqlite)
 
     async def lock_schema(self) -> None:
         """The write transaction is the lock."""
