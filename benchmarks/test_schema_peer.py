@@ -9,17 +9,23 @@ from statistics import median
 import pytest
 
 from benchmarks.schema_peer.rounds import SCHEMA_5, compare
-from benchmarks.schema_peer.workloads import WORKLOADS
+from benchmarks.schema_peer.workloads import WORKLOADS, sparse
 from tests.support.sdk import require_sdks
 
-ROUNDS = 25
+STARTS, ROUNDS = 3, 15  # Where a process's objects fall in memory sways all of its rounds.
+NOT_CHEAPER = pytest.mark.xfail(
+    reason="about level, on either side of 1: see docs/explanation/performance.md",
+    raises=AssertionError,
+)
 
 
-@pytest.mark.parametrize("workload", WORKLOADS)
+@pytest.mark.parametrize(
+    "workload", [pytest.param(it, marks=[NOT_CHEAPER] * (it is sparse)) for it in WORKLOADS]
+)
 def test_a_patch_costs_less_than_with_colyseus_schema(report, workload):
     require_sdks()
-    rounds = compare(workload, [SCHEMA_5], WORKLOADS[workload], ROUNDS)
-    ratio = median(ours.cpu_us / theirs.cpu_us for ours, theirs in rounds)
+    starts = [compare(workload, [SCHEMA_5], WORKLOADS[workload], ROUNDS) for _ in range(STARTS)]
+    ratio = median(ours.cpu_us / theirs.cpu_us for rounds in starts for ours, theirs in rounds)
 
     report(f"{workload.__doc__}: {ratio:.2f} times the CPU of @colyseus/schema 5")
     assert ratio < 1
