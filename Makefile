@@ -8,20 +8,26 @@ PIP := $(BIN)/pip install --quiet --no-compile --disable-pip-version-check
 CYTHON_SOURCES := $(shell find relica -name '*.pyx' -o -name '*.pxd')
 WEB_SOURCES := $(shell find web -name node_modules -prune -o -type f -print)
 PAGES := relica/server/static/.built
+PYTEST := $(BIN)/pytest -n $$(($$(nproc) + 1)) --dist loadfile --no-loadscope-reorder
+CORE_TESTS := durable store server rooms runtime hosted lockstep matchmaking ready_made sim protocol api
 BOTH_AT_ONCE = $(MAKE) --no-print-directory --jobs 2
 
 # Installs one list of pyproject.toml. Naming the package instead would compile it again.
 install_list = $(BIN)/python -c 'import tomllib; \
 	print(*tomllib.load(open("pyproject.toml", "rb"))$(1), sep="\n")' | $(PIP) -r /dev/stdin
 
-.PHONY: run test web-checks lint lint-python lint-web bench docs build pages-if-possible clean
+.PHONY: run quick test web-checks lint lint-python lint-web bench docs build pages-if-possible clean
 
 run: build
 	$(BIN)/relica serve $(ARGS)
 
+quick: .venv/built .venv/dev
+	$(BIN)/ruff check .
+	$(PYTEST) --quiet --quick $(addprefix tests/,$(CORE_TESTS))
+
 test:
-	@$(BOTH_AT_ONCE) lint-python web-checks tests/sdk/node_modules
-	$(BIN)/pytest -n $$(($$(nproc) + 1)) --dist loadfile --no-loadscope-reorder
+	@$(BOTH_AT_ONCE) lint-python web-checks tests/sdk/node_modules docs
+	$(PYTEST)
 	$(MAKE) bench
 
 web-checks: lint-web

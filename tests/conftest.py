@@ -2,17 +2,33 @@ import pytest
 from hypothesis import settings
 
 from tests.support.postgres import Cluster
+from tests.support.project import project
+
+__all__ = ["project"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 SLOW_FOLDERS = {"core", "deployment", "durable", "load", "packaging", "simulator", "web"}
+STARTERS = {"Cluster", "ForkedServer", "ServerProcess", "relica", "run_scenario", "subprocess"}
+"""A file that imports one of these starts other programs."""
 
 _shared = {}
 
 
-def pytest_collection_modifyitems(items):
-    """Quick files go last, so that no core is left alone with a long one at the end."""
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="Only the tests that start no program.")
+
+
+def is_quick(item):
+    starts_programs = STARTERS & vars(item.module).keys() or "postgres" in item.fixturenames
+    return not starts_programs and "postgresql" not in item.name
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("quick"):
+        items[:] = filter(is_quick, items)
+    # Short files go last, so that no core is left alone with a long one at the end.
     items.sort(key=lambda item: item.path.parent.name not in SLOW_FOLDERS)
 
 

@@ -14,9 +14,9 @@ from tests.support.server import ROOT
 
 FLAGS = "-O0 -fno-wrapv -fsanitize=address,undefined -fno-sanitize-recover=all"
 SUITES = (
-    "tests/hunt/test_saves.py",
-    "tests/hunt/test_content.py",
-    "tests/hunt/test_commands.py",
+    "tests/games/hunt/test_saves.py",
+    "tests/games/hunt/test_content.py",
+    "tests/games/hunt/test_commands.py",
     "tests/sim/test_delta.py",
     "tests/sim/test_rng.py",
     "tests/runtime/test_saving.py",

@@ -10,7 +10,7 @@ import pytest
 from relica import MatchmakeError, Room, message
 from relica.protocol.codes import FrameCode
 from relica.schema import Schema
-from tests.rooms.harness import World
+from tests.support.rooms import World
 
 CAPACITY = 3
 HOOK_SECONDS = 5

@@ -7,7 +7,7 @@ import pytest
 from relica import Context, MatchmakeError, Room, message
 from relica.protocol.codes import FrameCode
 from relica.rooms.reservation import LEGACY_SUFFIX
-from tests.rooms.harness import Logged, World
+from tests.support.rooms import Logged, World
 
 FAILED = "the server failed; its log has the cause"
 

@@ -6,7 +6,7 @@ import pytest
 from relica import Room, message
 from relica.errors import SetupError
 from relica.sim import Refused
-from tests.rooms.harness import Logged, World
+from tests.support.rooms import Logged, World
 
 
 class Move(msgspec.Struct):

@@ -1,7 +1,7 @@
 import pytest
 
 from relica import MatchmakeError, ReconnectionExpired
-from tests.rooms.harness import Logged, World
+from tests.support.rooms import Logged, World
 
 
 class Patient(Logged):

@@ -6,7 +6,7 @@ from relica.errors import SetupError
 from relica.rooms.commands import checked
 from relica.rooms.transport import Context
 from relica.testing import ServerError, boot
-from tests.rooms.harness import World
+from tests.support.rooms import World
 
 ERRORS = {
     "bug": KeyError("a private detail"),

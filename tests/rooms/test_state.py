@@ -3,7 +3,7 @@ from typing import Annotated
 from relica.protocol.codes import FrameCode
 from relica.rooms.reservation import LEGACY_SUFFIX
 from relica.schema import Private, Schema, StateView
-from tests.rooms.harness import Logged, World
+from tests.support.rooms import Logged, World
 
 
 class Player(Schema):

@@ -2,7 +2,7 @@ import pytest
 
 from relica.rooms.clock import ManualClock
 from relica.rooms.timers import RoomClock
-from tests.rooms.harness import Logged, World
+from tests.support.rooms import Logged, World
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from pathlib import Path
 from relica.games.hunt import Catalog, hunt_engine
 from relica.sim import Command, Refused, rng
 
-GOLDEN = Path(__file__).parents[1] / "hunt" / "golden"
+GOLDEN = Path(__file__).parents[1] / "games/hunt/golden"
 ENGINES = ("reference", "compiled")
 START_MS = 1_700_000_000_777
 

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
-from tests.lanes.delay import delayed
+from tests.games.lanes.delay import delayed
 from tests.support.browser import require_page
 from tests.support.server import RELICA, ServerProcess, clean_environment
 from tests.web.silence import TRACK_SOCKETS, outlive_a_silent_socket

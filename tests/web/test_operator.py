@@ -5,16 +5,16 @@ from urllib.request import Request, urlopen
 import pytest
 from playwright.sync_api import expect
 
+from tests.operator.game import MARKUP, PASSWORD
 from tests.support.browser import require_page
 from tests.support.server import ServerProcess
-from tests.web.operated import MARKUP, PASSWORD
 
 
 @pytest.fixture
 def server(tmp_path):
     require_page("operator")
     env = {"RELICA_OPERATOR_PASSWORD": PASSWORD}
-    arguments = ("tests.web.operated:server", "--speed", 5, "--seat-seconds", 600)
+    arguments = ("tests.operator.game:server", "--speed", 5, "--seat-seconds", 600)
     with ServerProcess(tmp_path, *arguments, env=env) as process:
         yield process
 

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from relica import LobbyRoom, QueueRoom, RelayRoom, Room
-from tests.rooms.harness import World
+from tests.support.rooms import World
 
 
 def lobby_world():

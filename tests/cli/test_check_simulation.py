@@ -7,7 +7,7 @@ import pytest
 from relica.cli.loading import load_object
 from relica.errors import SetupError
 
-MINE = Path(__file__).with_name("mine.py").read_text()
+MINE = (Path(__file__).parents[1] / "sim/mine.py").read_text()
 
 
 def relica_check(*arguments):

@@ -9,7 +9,7 @@ from relica import MatchmakeError, Room
 from relica.errors import SetupError
 from relica.rooms.live import LiveRoom
 from relica.rooms.reservation import LEGACY_SUFFIX
-from tests.rooms.harness import Logged, World
+from tests.support.rooms import Logged, World
 
 
 class Pair(Logged):

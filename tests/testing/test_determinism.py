@@ -142,7 +142,11 @@ def fault_in(game):
         (SetInEvent, SAVEABLE, "tick 13: events[0][3].gems is of type set"),
         (QuietFraction, SKIPPING, "tick 0: quiet_ticks() must return an int or FOREVER, not 0.0"),
         (GlobalSerial, FRESH, "tick 40: state.miners.bo.badge is * in the second run"),
-        (EditsCatalog, SAVEABLE, "tick 13: *test_check.py:* raised TypeError: this is a part of"),
+        (
+            EditsCatalog,
+            SAVEABLE,
+            "tick 13: * raised TypeError: this is a part of the catalog",
+        ),
         (ViewRollsDice, WATCHED, "tick 17: state.rng[0] is * when watched, but * when not"),
         (FloatInView, WATCHED, "tick 3, command 'join': view['ada'][1] is 0.0, but a field must"),
         (CountsOnSelf, SAVEABLE, "tick 13: self.digs would not survive a restore"),
@@ -158,7 +162,7 @@ def fault_in(game):
         (HealsWhileQuiet, SKIPPING, "tick 47: state.miners.bo.ore is -1 when stepped"),
         (CountdownInView, SKIPPING, "tick 4: view.pick[1] is 9 in this quiet tick, but 10 before"),
         (UnwatchedForgetsOre, SKIPPING, "tick 23: events[0][1] is 23 with advance_unwatched()"),
-        (Crashes, SAVEABLE, "tick 13: *test_check.py:* raised KeyError: 'pick'"),
+        (Crashes, SAVEABLE, "tick 13: *test_determinism.py:* raised KeyError: 'pick'"),
     ],
 )
 def test_a_fault_is_named_by_its_first_tick_and_field(game, promise, message):

@@ -8,7 +8,7 @@ from relica.matchmaking.kind import RoomKind
 from relica.rooms.reservation import Ticket
 from relica.rooms.room import live_room_of
 from relica.rooms.services import new_id
-from tests.rooms.harness import Logged, World
+from tests.support.rooms import Logged, World
 
 
 class Lasting(Logged):

@@ -11,11 +11,11 @@ from relica.operator import local
 from relica.operator.figures import combined
 from relica.operator.saved import BY_DUE, BY_PREFIX, BY_STATUS
 from relica.testing import boot
+from tests.operator.game import MARKUP, PASSWORD, server
 from tests.support.inside import durable_rooms
 from tests.support.mine import miner
 from tests.support.server import RELICA, clean_environment
 from tests.support.waiting import eventually
-from tests.web.operated import MARKUP, PASSWORD, server
 
 READINGS = ("types", "rooms", "room", "faults", "live/figures", "live/rooms", "live/room")
 

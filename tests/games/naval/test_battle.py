@@ -47,7 +47,7 @@ def test_the_pace_report_is_the_one_in_the_docs_and_every_class_beats_another():
     winners = {one for one, _, wins, _ in scores if int(wins) >= 7}
     winners |= {other for _, other, _, losses in scores if int(losses) >= 7}
 
-    assert report in (Path(__file__).parents[2] / "docs/games/naval.md").read_text()
+    assert report in (Path(__file__).parents[3] / "docs/games/naval.md").read_text()
     assert winners == set(CLASSES)
 
 

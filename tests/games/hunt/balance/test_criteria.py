@@ -8,7 +8,7 @@ from relica.games.hunt import ContentError, read_content, sample_hunt
 from relica.games.hunt.balance.judge import BUNDLED_CRITERIA, MEASURES, design_of, judge
 from relica.games.hunt.balance.lab import QUICK, Effort
 from relica.games.hunt.content_files import BUNDLED_CONTENT
-from tests.balance.conftest import FIRST_MAP_ONLY, NO_CONSTANTS
+from tests.games.hunt.balance.conftest import FIRST_MAP_ONLY, NO_CONSTANTS
 
 FEWEST = Effort(loads=1, boss_loads=1, debuts=10, careers=1)
 

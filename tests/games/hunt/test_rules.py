@@ -182,7 +182,7 @@ def test_a_new_player_soon_sees_a_kill_and_a_drop(hero_class):
 
 
 def test_the_manual_lists_every_event_and_row_field():
-    page = (Path(__file__).parents[2] / "docs/games/hunt.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/games/hunt.md").read_text()
     events = page[page.index("## Events") : page.index("## Frame rows")]
     assert set(re.findall(r"^\| `(\w+)` \|", events, re.MULTILINE)) == EVENT_KINDS
     rows = sample_hunt(1, "reference").view()
