@@ -1,3 +1,0 @@
-from tests.support.project import project
-
-__all__ = ["project"]
