@@ -10,10 +10,11 @@ from msgspec import json
 from load.bulk import Lot, Rows, Table, spell
 from load.games import GAMES
 from load.population import draw_party
+from relica import Settings
 from relica.cli.servers import games_of, load_server
 from relica.durable.clock import GameClock
 from relica.durable.forecast import Forecast, look_ahead
-from relica.durable.options import DurableOptions, Pacing, spell_id
+from relica.durable.options import Pacing, spell_id
 from relica.durable.packing import pack, pack_save
 from relica.durable.progress import JOIN, Progress, Savepoint
 from relica.durable.rules import GameSpec, Rules
@@ -110,7 +111,7 @@ def _draft_party(order: Order, number: int, sleep_ticks: int) -> _Party:
 
 def stamp(order: Order, numbers: range) -> Lot:
     """Their due times follow their numbers, evenly over one sleep from `order.now_ms`."""
-    pacing = Pacing(DurableOptions(sleep_seconds=order.sleep_seconds), GameClock(order.speed))
+    pacing = Pacing(Settings(sleep_seconds=order.sleep_seconds), GameClock(order.speed))
     parties = min(_FEWEST_PARTIES + len(order.numbers) // _COPIES, _MOST_PARTIES)
     rows: dict[Table, Rows] = defaultdict(list)
     for number in numbers:

@@ -1,13 +1,19 @@
-"""Background tasks that are stopped together, and whose failure is never silent."""
+"""Background tasks whose failure is never silent, and awaiting what may not be async."""
 
 import asyncio
 import logging
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Coroutine
+from inspect import isawaitable
 from typing import Any, TypeVar
 
 logger = logging.getLogger("relica")
 
 T = TypeVar("T")
+
+
+async def resolved(value: T | Awaitable[T]) -> T:
+    """What a hook gives, whether it is plain or async."""
+    return await value if isawaitable(value) else value
 
 
 class Tasks:

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from inspect import isawaitable
 
 from relica.accounts.follower import Follower
 from relica.durable.game import Game
@@ -11,6 +10,7 @@ from relica.store import StoreUnavailable
 from relica.store.accounts import now_ms
 from relica.store.deletions import claim_deletion, due_deletions, erase_account, read_seats
 from relica.store.seats import take_seats_away
+from relica.tasks import resolved
 
 log = logging.getLogger("relica.accounts")
 
@@ -68,5 +68,4 @@ class Deletions:
     async def _call_hooks(self, account_id: str) -> None:
         for hook in self._hooks:
             async with asyncio.timeout(self._hook_seconds):
-                if isawaitable(result := hook(account_id)):
-                    await result
+                await resolved(hook(account_id))

@@ -1,11 +1,12 @@
 """Everything that is held about an account."""
 
-from collections.abc import Sequence
-from inspect import isawaitable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
-from relica.accounts.hooks import Exporter
 from relica.store.accounts import Account
+from relica.tasks import resolved
+
+Exporter = Callable[[str], Mapping[str, Any] | Awaitable[Mapping[str, Any]]]
 
 
 async def export(
@@ -13,8 +14,7 @@ async def export(
 ) -> dict[str, Any]:
     from_the_game: dict[str, Any] = {}
     for hook in hooks:
-        result = hook(account.id)
-        from_the_game.update(await result if isawaitable(result) else result)
+        from_the_game.update(await resolved(hook(account.id)))
     return {
         "id": account.id,
         "email": account.email,

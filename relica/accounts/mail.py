@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from email.headerregistry import Address
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid, parseaddr
-from inspect import isawaitable
 from typing import Any, Literal
 from urllib.parse import unquote, urlsplit
 
@@ -18,6 +17,7 @@ from relica.accounts.spelling import is_loopback
 from relica.errors import SetupError
 from relica.settings import Settings
 from relica.sim import Refused
+from relica.tasks import resolved
 
 log = logging.getLogger("relica.accounts")
 
@@ -123,8 +123,8 @@ class Mailer:
         assert callable(self._send)
         try:
             async with self._turns, asyncio.timeout(_SEND_SECONDS):
-                if (mail := await write()) and isawaitable(sending := self._send(mail)):
-                    await sending
+                if mail := await write():
+                    await resolved(self._send(mail))
         except (aiosmtplib.SMTPException, OSError) as error:
             log.error("a mail was not sent: %r", error)
         except Exception:

@@ -6,10 +6,10 @@ from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 from relica.accounts import moderation
-from relica.accounts.hooks import AccountHooks, Exporter
+from relica.accounts.export import Exporter
 from relica.accounts.mail import Mail
 from relica.accounts.providers import Provider
-from relica.accounts.service import AccountService
+from relica.accounts.service import AccountHooks, AccountService
 from relica.accounts.users import User
 from relica.durable.game import Game
 from relica.errors import SetupError

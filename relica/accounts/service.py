@@ -4,17 +4,18 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
 from typing import Any
 
 from relica.accounts.credentials import Credentials
 from relica.accounts.deletion import Deletions
-from relica.accounts.export import export
+from relica.accounts.export import Exporter, export
 from relica.accounts.follower import Follower
-from relica.accounts.hooks import AccountHooks
 from relica.accounts.links import LONGEST_MS, Links
-from relica.accounts.mail import Mailer
+from relica.accounts.mail import Mail, Mailer
 from relica.accounts.passwords import Passwords
 from relica.accounts.popups import Popups
+from relica.accounts.providers import Provider
 from relica.accounts.tokens import Tokens
 from relica.durable.game import Game
 from relica.rooms.sign_ins import SignIns
@@ -24,6 +25,7 @@ from relica.store.accounts import Account, now_ms
 from relica.store.exports import read_holdings
 from relica.store.mailed_links import prune_links
 from relica.store.revocations import prune_revocations
+from relica.tasks import Tasks
 
 log = logging.getLogger("relica.accounts")
 
@@ -32,6 +34,16 @@ RESUME_SECONDS = 10.0
 PRUNE_SECONDS = 600.0
 
 _CLOCK_MARGIN_MS = 3_600_000
+
+
+@dataclass
+class AccountHooks:
+    """A game's providers and hooks, as `server.accounts` collects them."""
+
+    providers: dict[str, Provider] = field(default_factory=dict)
+    mail: Callable[[Mail], object] | None = None
+    deleters: list[Callable[[str], object]] = field(default_factory=list)
+    exporters: list[Exporter] = field(default_factory=list)
 
 
 class AccountService:
@@ -65,12 +77,14 @@ class AccountService:
         async with AsyncExitStack() as stop:
             stop.callback(self._passwords.close)
             await self.follower.poll()
+            chores = Tasks()
+            stop.push_async_callback(chores.cancel)
             for seconds, chore in (
                 (POLL_SECONDS, self.follower.poll),
                 (RESUME_SECONDS, self.deletions.resume),
                 (PRUNE_SECONDS, self.prune),
             ):
-                stop.push_async_callback(_cancel, asyncio.create_task(_repeat(seconds, chore)))
+                chores.start(_repeat(seconds, chore))
             stop.push_async_callback(self.mailer.close)
             yield
 
@@ -98,8 +112,3 @@ async def _repeat(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
             continue
         except Exception:
             log.exception("%s failed, and will be tried again", chore.__name__)
-
-
-async def _cancel(task: asyncio.Task[None]) -> None:
-    task.cancel()
-    await asyncio.wait([task])

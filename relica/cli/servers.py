@@ -64,11 +64,11 @@ def games_of(server: "Server") -> list["GameSpec"]:
 def pacing_of(server: "Server") -> "Pacing":
     """The clock, and the length of a stretch of history, that `serve` would have."""
     from relica.durable.clock import GameClock
-    from relica.durable.options import DurableOptions, Pacing
-    from relica.settings import resolve
+    from relica.durable.options import Pacing
+    from relica.settings import Settings, resolve
 
     settings = resolve(server.settings, {}, os.environ)
-    return Pacing(DurableOptions(retention_days=settings.retention_days), GameClock(settings.speed))
+    return Pacing(Settings(retention_days=settings.retention_days), GameClock(settings.speed))
 
 
 def guarding(server: "Server") -> AbstractContextManager[None]:

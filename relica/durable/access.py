@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from relica.durable.batching import Batcher
@@ -30,34 +31,24 @@ BRIEF_WAIT_SECONDS = 1
 """How long a join waits for a room to catch up, before it goes on without."""
 
 
+@dataclass
 class RoomAccess:
     """A request waits for as long as its room is catching up, but not long for the database."""
 
-    def __init__(
-        self,
-        database: Database,
-        rulebooks: Mapping[str, Rulebook],
-        pacing: Pacing,
-        surroundings: Surroundings,
-        membership: Membership,
-        loaded: LoadedRooms,
-        scheduler: Scheduler,
-        loader: Loader,
-        tasks: Tasks,
-        patience_seconds: float,
-        is_database_down: Callable[[], bool],
-    ) -> None:
-        self._database = database
-        self._rulebooks = rulebooks
-        self._pacing = pacing
-        self._surroundings = surroundings
-        self._membership = membership
-        self._loaded = loaded
-        self._scheduler = scheduler
-        self._loader = loader
-        self._patience_seconds = patience_seconds
-        self._is_database_down = is_database_down
-        self._vacancies = Batcher(self._find_vacancies, tasks)
+    _database: Database
+    _rulebooks: Mapping[str, Rulebook]
+    _pacing: Pacing
+    _surroundings: Surroundings
+    _membership: Membership
+    _loaded: LoadedRooms
+    _scheduler: Scheduler
+    _loader: Loader
+    _tasks: Tasks
+    _patience_seconds: float
+    _is_database_down: Callable[[], bool]
+
+    def __post_init__(self) -> None:
+        self._vacancies = Batcher(self._find_vacancies, self._tasks)
 
     def require_database(self) -> None:
         if self._is_database_down():

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from relica.durable.clock import GameClock, Slicer
 from relica.durable.commit_queue import BATCH_ROOMS, Line
@@ -21,24 +22,19 @@ RETRY_SECONDS = 0.5
 _BATCH_ROWS = 20 * BATCH_ROOMS
 
 
+@dataclass
 class Committer:
     """Gets commits into the database, however often that fails."""
 
-    def __init__(
-        self,
-        database: Database,
-        clock: GameClock,
-        loaded: LoadedRooms,
-        scheduler: Scheduler,
-        stats: Stats,
-        run_ahead_seconds: float,
-    ) -> None:
-        self._database = database
-        self._clock = clock
-        self._loaded = loaded
-        self._scheduler = scheduler
-        self._stats = stats
-        self._run_ahead_ticks = clock.ticks_in(run_ahead_seconds)
+    _database: Database
+    _clock: GameClock
+    _loaded: LoadedRooms
+    _scheduler: Scheduler
+    _stats: Stats
+    _run_ahead_seconds: float
+
+    def __post_init__(self) -> None:
+        self._run_ahead_ticks = self._clock.ticks_in(self._run_ahead_seconds)
         self._faults_logged: set[str] = set()
         self.failing = False
 
@@ -64,8 +60,7 @@ class Committer:
         drafts: dict[RoomState, RoomCommit] = {}
         rows = 0
         while len(drafts) < BATCH_ROOMS and rows < _BATCH_ROWS and (room := line.take()):
-            now = self._scheduler.now()
-            if commit := room.draft(now):
+            if commit := room.draft(self._scheduler.now()):
                 drafts[room] = commit
                 rows += len(commit.credits) + len(commit.items) + len(commit.statements)
             else:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 
 from relica.durable.batching import Batcher
 from relica.durable.clock import Slicer
@@ -26,26 +27,20 @@ class _OursAlready(Exception):
     """The room is this process's but not in memory: on its way in, or claimed unawares."""
 
 
+@dataclass
 class Loader:
     """Rooms that are asked for at the same time are claimed in one transaction."""
 
-    def __init__(
-        self,
-        database: Database,
-        rulebooks: Mapping[str, Rulebook],
-        pacing: Pacing,
-        membership: Membership,
-        loaded: LoadedRooms,
-        stats: Stats,
-        tasks: Tasks,
-    ) -> None:
-        self._database = database
-        self._rulebooks = rulebooks
-        self._pacing = pacing
-        self._membership = membership
-        self._loaded = loaded
-        self._stats = stats
-        self._requests = Batcher(self._claim_requested, tasks)
+    _database: Database
+    _rulebooks: Mapping[str, Rulebook]
+    _pacing: Pacing
+    _membership: Membership
+    _loaded: LoadedRooms
+    _stats: Stats
+    _tasks: Tasks
+
+    def __post_init__(self) -> None:
+        self._requests = Batcher(self._claim_requested, self._tasks)
         self._claims: dict[asyncio.Future[None], int] = {}
         self._strays: set[str] = set()
         self._players_needing_space = 0

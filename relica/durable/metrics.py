@@ -32,7 +32,7 @@ class DurableCollector(Collector):
         for name, description, level in (
             ("durable_rooms", "Durable rooms in memory.", len(rooms.loaded)),
             ("watched_rooms", "Durable rooms with a watcher.", rooms.scheduler.watched),
-            ("catching_up_rooms", "Rooms behind the clock.", rooms.scheduler.catching_up),
+            ("catching_up_rooms", "Rooms behind the clock.", len(rooms.scheduler.backlog)),
             ("sleeping_rooms", "Rooms asleep, in the whole database.", census.sleeping),
             ("overdue_rooms", "Rooms that should have been woken, likewise.", census.overdue),
             ("overdue_seconds", "How late the latest of those is.", census.overdue_seconds),

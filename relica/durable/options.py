@@ -7,6 +7,7 @@ from math import inf
 
 from relica.durable.clock import GameClock
 from relica.durable.membership import this_host
+from relica.settings import Settings
 
 _ID_ALPHABET = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _ID_LENGTH = 12  # 71 bits, so ids are never reused and cannot be guessed.
@@ -15,36 +16,19 @@ _SLACK_SECONDS = 2
 _STRETCHES_RETAINED = 4
 
 
-@dataclass(frozen=True)
-class DurableOptions:
-    """The server's settings that concern durable rooms."""
-
-    reward_seconds: float = 3
-    checkpoint_seconds: float = 30
-    sleep_seconds: float = 600
-    """0 keeps rooms awake."""
-    run_ahead_seconds: float = 60
-    lease_seconds: float = 10
-    patience_seconds: float = 10
-    """How long a request, or a shutdown, waits for the database."""
-    retention_days: float = 30
-    max_rooms: int = 0
-    """0 for no limit."""
-
-
 class Pacing:
-    """Those options as each room uses them: in ticks of the game clock."""
+    """The server's settings as each room uses them: in ticks of the game clock."""
 
-    def __init__(self, options: DurableOptions, clock: GameClock) -> None:
-        sleep_seconds = options.sleep_seconds
+    def __init__(self, settings: Settings, clock: GameClock) -> None:
+        sleep_seconds = settings.sleep_seconds
         self.clock = clock
-        self.checkpoint_ticks = clock.ticks_in(options.checkpoint_seconds)
+        self.checkpoint_ticks = clock.ticks_in(settings.checkpoint_seconds)
         self.sleep_ticks = clock.ticks_in(sleep_seconds) if sleep_seconds else 0
         self.linger_ticks = clock.ticks_in(min(_LINGER_SECONDS, sleep_seconds / 4 or inf))
         """How long a room stays awake after a visit, and the shortest sleep that pays."""
         self.slack_ticks = clock.ticks_in(_SLACK_SECONDS)
         """A room that is no further behind the clock than this counts as caught up."""
-        self.stretch_ms = options.retention_days * 86_400_000 / _STRETCHES_RETAINED or inf
+        self.stretch_ms = settings.retention_days * 86_400_000 / _STRETCHES_RETAINED or inf
         """History is folded away a stretch at a time, so one ends at least this often."""
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import count, islice
 
 from relica.durable.clock import GameClock
@@ -19,28 +20,18 @@ _MOST_SHED_AT_ONCE = 4000
 _SETTLING_BEATS = 3
 
 
+@dataclass
 class Ownership:
     """The rooms of a process that has gone are put to sleep, due at once, for any other to wake."""
 
-    def __init__(
-        self,
-        database: Database,
-        clock: GameClock,
-        membership: Membership,
-        loaded: LoadedRooms,
-        scheduler: Scheduler,
-        loader: Loader,
-        waker: Waker,
-        lease_seconds: float,
-    ) -> None:
-        self._database = database
-        self._clock = clock
-        self._membership = membership
-        self._loaded = loaded
-        self._scheduler = scheduler
-        self._loader = loader
-        self._waker = waker
-        self._beat_seconds = lease_seconds / BEATS_PER_LEASE
+    _database: Database
+    _clock: GameClock
+    _membership: Membership
+    _loaded: LoadedRooms
+    _scheduler: Scheduler
+    _loader: Loader
+    _waker: Waker
+    _beat_seconds: float
 
     async def beat_for_ever(self) -> None:
         clock, membership = self._clock, self._membership

@@ -55,9 +55,9 @@ class Progress:
         *("earnings", "is_urgent", "players", "rules"),
     )
 
-    def __init__(self, room_id: str, point: Savepoint, restored: Simulation | None = None) -> None:
+    def __init__(self, room_id: str, point: Savepoint) -> None:
         self._room_id = room_id
-        self._runner = guarded(restored or point.rules.restore(point.state))
+        self._runner = guarded(point.rules.restore(point.state))
         self._catalog_changes = point.catalog_changes
         self._journal = point.journal
         self._settling: Payout | None = None
@@ -142,7 +142,8 @@ class Progress:
             self.players += (command.player,)
         elif command.name == LEAVE:
             earned.released.append(command.player)
-        self.earn(earned)
+        if earned.rows:
+            self.earn(earned)
         return events
 
     def earn(self, earnings: Earnings) -> None:

@@ -11,14 +11,15 @@ from relica.durable.commit_queue import CommitQueue
 from relica.durable.committer import Committer
 from relica.durable.loaded import LoadedRooms
 from relica.durable.loader import Loader
-from relica.durable.membership import Membership
-from relica.durable.options import DurableOptions, Pacing, Surroundings
+from relica.durable.membership import BEATS_PER_LEASE, Membership
+from relica.durable.options import Pacing, Surroundings
 from relica.durable.ownership import Ownership
 from relica.durable.rules import GameSpec, Rulebook
 from relica.durable.scheduler import Scheduler
 from relica.durable.stats import Stats
 from relica.durable.waiting import Need
 from relica.durable.waker import Waker
+from relica.settings import Settings
 from relica.store import Database, StoreUnavailable, claims
 from relica.store.migrations import migrate_game
 from relica.store.pauses import retry_paused
@@ -43,10 +44,10 @@ class DurableRooms:
         self,
         database: Database,
         games: Sequence[GameSpec],
-        options: DurableOptions,
+        settings: Settings,
         surroundings: Surroundings,
     ) -> None:
-        self.database, self.options, self.surroundings = database, options, surroundings
+        self.database, self.settings, self.surroundings = database, settings, surroundings
         self.clock = clock = surroundings.clock
         self.stats = stats = Stats()
         self.census = Census()
@@ -56,25 +57,25 @@ class DurableRooms:
             *(database, surroundings.process_id, surroundings.host, surroundings.address),
             {game.name: game.simulation.version for game in games},
         )
-        self.queue = CommitQueue(options.reward_seconds)
+        self.queue = CommitQueue(settings.reward_seconds)
         self.scheduler = scheduler = Scheduler(clock, self.queue, stats)
-        self.loaded = loaded = LoadedRooms(scheduler, options.max_rooms)
-        pacing = Pacing(options, clock)
+        self.loaded = loaded = LoadedRooms(scheduler, settings.max_durable_rooms)
+        pacing = Pacing(settings, clock)
         self._committer = Committer(
-            database, clock, loaded, scheduler, stats, options.run_ahead_seconds
+            database, clock, loaded, scheduler, stats, settings.run_ahead_seconds
         )
         self._loader = Loader(database, rulebooks, pacing, membership, loaded, stats, self.tasks)
         self._waker = Waker(
             *(database, rulebooks, clock, membership, self._loader, scheduler),
-            *(self.upkeep, options.reward_seconds),
+            *(self.upkeep, settings.reward_seconds),
         )
         self._ownership = Ownership(
             *(database, clock, membership, loaded, scheduler, self._loader, self._waker),
-            options.lease_seconds,
+            settings.lease_seconds / BEATS_PER_LEASE,
         )
         self.access = RoomAccess(
             *(database, rulebooks, pacing, surroundings, membership, loaded, scheduler),
-            *(self._loader, self.tasks, options.patience_seconds, lambda: self.database_down),
+            *(self._loader, self.tasks, settings.db_timeout_seconds, lambda: self.database_down),
         )
         self._draining = False
 
@@ -113,11 +114,11 @@ class DurableRooms:
         if self.rulebooks:
             self.upkeep.start(self._waker.wake_for_ever())
             self.upkeep.start(self._count_for_ever())
-        if self.options.retention_days:
+        if self.settings.retention_days:
             self.upkeep.start(self._prune_for_ever())
 
     async def _count_for_ever(self) -> None:
-        clock, grace_ms = self.clock, round(self.options.reward_seconds * 1000)
+        clock, grace_ms = self.clock, round(self.settings.reward_seconds * 1000)
         while True:
             started = clock.monotonic()
             with suppress(StoreUnavailable):
@@ -127,9 +128,9 @@ class DurableRooms:
 
     async def _prune_for_ever(self) -> None:
         while True:
-            await asyncio.sleep(min(_PRUNE_EVERY_SECONDS, self.options.retention_days * 86_400))
+            await asyncio.sleep(min(_PRUNE_EVERY_SECONDS, self.settings.retention_days * 86_400))
             with suppress(StoreUnavailable):
-                age_ms = round(self.options.retention_days * 86_400_000)
+                age_ms = round(self.settings.retention_days * 86_400_000)
                 await prune(self.database, self.clock.wall_ms() - age_ms)
 
     async def drain(self) -> None:
@@ -151,7 +152,7 @@ class DurableRooms:
                 self.loaded.evict(room)
 
     async def _hand_everything_over(self) -> None:
-        patience, slicer = self.options.patience_seconds, Slicer(self.clock)
+        patience, slicer = self.settings.db_timeout_seconds, Slicer(self.clock)
         last_turns_end = self.clock.stopwatch() + _LAST_TURNS_SECONDS
         while len(self.loaded) or self._loader.claims_under_way:
             for room in self.loaded:

@@ -60,10 +60,6 @@ class Scheduler:
     def watched(self) -> int:
         return len(self._viewers)
 
-    @property
-    def catching_up(self) -> int:
-        return len(self.backlog)
-
     def add(self, room: RoomState) -> None:
         slot = self._slots[room] = next(self._next_slot)
         slot[room] = None

@@ -1,14 +1,12 @@
 """What a game asks to have done to a player."""
 
-import inspect
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from relica.sim import Command
 from relica.store.players import Player
-
-T = TypeVar("T")
+from relica.tasks import resolved
 
 
 @dataclass(frozen=True)
@@ -34,10 +32,6 @@ class Trade:
 
 
 Plan = Callable[[Player], Trade | Awaitable[Trade]]
-
-
-async def resolved(value: T | Awaitable[T]) -> T:
-    return await value if inspect.isawaitable(value) else value
 
 
 async def planned(result: Trade | Awaitable[Trade]) -> Trade:

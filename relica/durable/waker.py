@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
 from relica.durable.clock import GameClock
@@ -50,31 +51,24 @@ class _Gate:
             self._opened.set()
 
 
+@dataclass
 class Waker:
     """A room that keeps killing its process is found among the many that die with it: each death
     counts against a room until its next commit, and suspects are woken in ever smaller groups.
     """
 
-    def __init__(
-        self,
-        database: Database,
-        rulebooks: Mapping[str, Rulebook],
-        clock: GameClock,
-        membership: Membership,
-        loader: Loader,
-        scheduler: Scheduler,
-        tasks: Tasks,
-        reward_seconds: float,
-    ) -> None:
-        self._database = database
-        self._rulebooks = rulebooks
-        self._clock = clock
-        self._membership = membership
-        self._loader = loader
-        self._scheduler = scheduler
-        self._tasks = tasks
-        self._poll_seconds = min(_POLL_SECONDS, reward_seconds / 3)
-        self._gathering_ms = round(reward_seconds * 1000 / 2)
+    _database: Database
+    _rulebooks: Mapping[str, Rulebook]
+    _clock: GameClock
+    _membership: Membership
+    _loader: Loader
+    _scheduler: Scheduler
+    _tasks: Tasks
+    _reward_seconds: float
+
+    def __post_init__(self) -> None:
+        self._poll_seconds = min(_POLL_SECONDS, self._reward_seconds / 3)
+        self._gathering_ms = round(self._reward_seconds * 1000 / 2)
         self._gates = {
             Lane.ROUTINE: _Gate(BATCH_ROOMS, 3 * BATCH_ROOMS),
             Lane.PUNCTUAL: _Gate(BATCH_ROOMS, 3 * BATCH_ROOMS),

@@ -11,10 +11,10 @@ from relica.hosted.tickets import ISSUER, SpentTickets, display_name, read_ticke
 from relica.matches.room import MatchRoom
 from relica.protocol.codes import ErrorCode
 from relica.rooms.client import Client, Clients
-from relica.rooms.commands import checked, checked_payload
 from relica.rooms.crowd import Crowd
 from relica.rooms.errors import MatchmakeError
 from relica.rooms.messages import WILDCARD, Handler, Route, message
+from relica.rooms.payloads import checked, checked_payload
 from relica.rooms.timers import Timer
 from relica.runtime.watchdog import watched_call
 from relica.sim import Command, Event, Refused, Simulation

@@ -14,10 +14,10 @@ from relica.lockstep.inputs import Allowance, portable
 from relica.lockstep.referee import Referee
 from relica.matches.room import MatchRoom
 from relica.rooms.client import Client
-from relica.rooms.commands import checked, checked_payload
 from relica.rooms.errors import MatchmakeError
 from relica.rooms.hooks import log
 from relica.rooms.messages import WILDCARD, message
+from relica.rooms.payloads import checked, checked_payload
 from relica.runtime.running import guarded
 from relica.runtime.watchdog import watched_call
 from relica.sim import TICKS_PER_SECOND, Command, Refused

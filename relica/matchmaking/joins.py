@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from inspect import isawaitable
 from typing import Any
 
 from relica.matchmaking.directory import Directory
@@ -14,9 +13,11 @@ from relica.rooms.connection import Connection
 from relica.rooms.errors import MatchmakeError
 from relica.rooms.hooks import DELIBERATE, Future, log, within
 from relica.rooms.live import LiveRoom
+from relica.rooms.payloads import nests_deeper
 from relica.rooms.reservation import Reservation, Ticket
 from relica.rooms.services import new_id
 from relica.rooms.transport import Context
+from relica.tasks import resolved
 
 # A join that finds others' new rooms failed or taken this often makes its own.
 _MAX_SHARED_CREATIONS = 3
@@ -115,7 +116,7 @@ class Joins:
             return {}
         if not isinstance(options, dict):
             raise MatchmakeError(400, "join options must be an object")
-        if _nests_deeper(options, levels := self._services.limits.max_nesting):
+        if nests_deeper(options, levels := self._services.limits.max_nesting):
             raise MatchmakeError(400, f"join options nest more than {levels} deep")
         return options
 
@@ -129,7 +130,7 @@ class Joins:
             room_class = room_type.definition.room_class
             on_auth: Callable[..., Any] = room_class.on_auth
             result = on_auth(context.token, options, context)
-            return interpret_auth(room_class, await result if isawaitable(result) else result, None)
+            return interpret_auth(room_class, await resolved(result), None)
 
         auth = await self._ask("on_auth", ErrorCode.AUTH_FAILED, authenticate())
         return Ticket(new_id(), options, auth)
@@ -177,10 +178,3 @@ class Joins:
     def _stored_kinds(self) -> list[RoomKind]:
         kinds = (room_type.kind for room_type in self._directory.types.values())
         return [kind for kind in dict.fromkeys(kinds) if kind.is_stored]
-
-
-def _nests_deeper(value: Any, levels: int) -> bool:
-    if not isinstance(value, dict | list):
-        return False
-    items = value.values() if isinstance(value, dict) else value
-    return levels == 0 or any(_nests_deeper(item, levels - 1) for item in items)

@@ -53,7 +53,7 @@ class Figures:
             and {
                 "rooms": len(rooms.loaded),
                 "watched": rooms.scheduler.watched,
-                "catchingUp": rooms.scheduler.catching_up,
+                "catchingUp": len(rooms.scheduler.backlog),
                 "backlog": rooms.queue.backlog,
                 "databaseDown": rooms.database_down,
             },

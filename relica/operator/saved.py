@@ -101,7 +101,7 @@ class SavedRooms:
         if not (durable := self._durable):
             return 0, 0
         now_ms = durable.clock.wall_ms()
-        return now_ms, now_ms - round(durable.options.reward_seconds * 1000)
+        return now_ms, now_ms - round(durable.settings.reward_seconds * 1000)
 
     async def _most_overdue(self) -> list[Row]:
         """The head of each queue. A game that is served no more is among them."""

@@ -11,8 +11,7 @@ from typing import Any
 import msgspec
 
 from relica.protocol.codes import ProtocolError
-
-MAX_SAFE_INTEGER = (1 << 53) - 1
+from relica.sim.exact import MAX_SAFE_INT
 
 _RECORD, _UNDEFINED, _TIMESTAMP = 0x72, 0x00, 0xFF
 _CONSTANTS = {0xC0: None, 0xC2: False, 0xC3: True}
@@ -96,7 +95,7 @@ class _Reader:
         (number,) = body.unpack_from(self.data, self.offset)
         self.offset += body.size
         # JavaScript has one number type, and sends integers beyond 32 bits as float 64.
-        if prefix == 0xCB and 1 << 31 <= abs(number) <= MAX_SAFE_INTEGER and number.is_integer():
+        if prefix == 0xCB and 1 << 31 <= abs(number) <= MAX_SAFE_INT and number.is_integer():
             return int(number)
         return number
 

@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 from typing import Any, Protocol
 
 from relica.protocol.codes import ErrorCode
-from relica.protocol.records import MAX_SAFE_INTEGER
 from relica.rooms.clock import Alarm
 from relica.rooms.core import RoomCore
 from relica.rooms.errors import MatchmakeError
@@ -18,6 +17,7 @@ from relica.rooms.reservation import Reservation, Ticket
 from relica.rooms.seats import Seats
 from relica.rooms.transport import Context
 from relica.schema import Schema
+from relica.sim.exact import MAX_SAFE_INT
 
 _ROOM_ID = re.compile(r"[A-Za-z0-9_-]+")
 _UNREVEALING = {"clients": 0, "locked": False, "createdAt": datetime.fromtimestamp(0, UTC)}
@@ -219,7 +219,7 @@ class LiveRoom:
 
     def listing(self) -> dict[str, Any]:
         room = self.core.room
-        unlimited = room.max_clients is None or room.max_clients > MAX_SAFE_INTEGER
+        unlimited = room.max_clients is None or room.max_clients > MAX_SAFE_INT
         return {
             "name": self.name,
             "roomId": self.id,

@@ -10,7 +10,7 @@ import msgspec
 from relica.errors import SetupError
 from relica.protocol.frames import MessageType
 from relica.rooms.errors import MatchmakeError
-from relica.rooms.finite import require_finite, takes_floats
+from relica.rooms.payloads import require_finite, takes_floats
 from relica.sim.declaring import signature
 
 WILDCARD = "*"

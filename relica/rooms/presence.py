@@ -3,12 +3,12 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
-from inspect import isawaitable
 from typing import Any
 
 from msgspec import msgpack
 
 from relica.rooms.hooks import Future, Hooks, log
+from relica.tasks import resolved
 
 MAX_PUBLISHED_BYTES = 1 << 20
 
@@ -91,8 +91,7 @@ class RoomPresence(Presence):
 
 async def _logging_faults(callback: Subscriber, data: Any) -> None:
     try:
-        if isawaitable(result := callback(data)):
-            await result
+        await resolved(callback(data))
     except Exception:
         log.exception("a subscriber failed")
 

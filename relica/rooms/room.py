@@ -138,7 +138,7 @@ class Room:
     @property
     def room_id(self) -> str:
         """`on_create` may assign another."""
-        return self._live_room.id
+        return self._live_room.core.room_id
 
     @room_id.setter
     def room_id(self, room_id: str) -> None:

@@ -1,8 +1,7 @@
 """The order in which a server starts. It stops in the reverse order."""
 
-import inspect
 import socket
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -31,6 +30,7 @@ from relica.server.wiring import Parts, room_limits, wired_rooms
 from relica.settings import Settings
 from relica.store import open_database
 from relica.store.accounts import signing_key
+from relica.tasks import resolved
 
 
 @dataclass
@@ -100,7 +100,7 @@ async def running(
 
         _plan_shutdown(stop, server, parts, edge, runner, site)
         for hook in server.startup_hooks:
-            await _call(hook)
+            await resolved(hook())
         if worker:
             handing_over.enter_context(taking_sockets(worker, edge.sockets, parts.cluster))
         parts.cluster.start_serving()
@@ -134,15 +134,9 @@ def _plan_shutdown(
 ) -> None:
     """Read it from the last line up."""
     for hook in server.shutdown_hooks[::-1]:
-        stop.push_async_callback(_call, hook)
+        stop.push_async_callback(lambda hook: resolved(hook()), hook)
     stop.push_async_callback(edge.sockets.close)
     stop.callback(parts.cluster.sockets.relay.send_away, only_durable=False)
     stop.push_async_callback(site.finish, GRACE_SECONDS)
     stop.push_async_callback(runner.cleanup)
     stop.push_async_callback(parts.directory.shut_down)
-
-
-async def _call(hook: Callable[[], object]) -> None:
-    result = hook()
-    if inspect.isawaitable(result):
-        await result

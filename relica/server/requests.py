@@ -1,7 +1,7 @@
 """What a route needs: who is asking, what they sent, and a way to answer."""
 
 import asyncio
-from typing import Any, TypeVar
+from typing import TypeVar
 from urllib.parse import parse_qsl
 
 import msgspec
@@ -9,6 +9,7 @@ from aiohttp import hdrs, web
 from aiohttp.http import HttpProcessingError
 
 from relica.accounts.tokens import Bearer
+from relica.rooms.payloads import nests_deeper
 from relica.server.edge import EDGE
 from relica.server.limits import RequestHead
 from relica.sim import Refused
@@ -39,8 +40,9 @@ async def read_json(request: web.Request, shape: type[T]) -> T:
     max_nesting = request.config_dict[EDGE].settings.max_nesting
     body = await _read_body(request) or b"{}"
     try:
-        if body.count(b"[") + body.count(b"{") > max_nesting:
-            _check_nesting(msgspec.json.decode(body), max_nesting)
+        may_be_deep = body.count(b"[") + body.count(b"{") > max_nesting
+        if may_be_deep and nests_deeper(msgspec.json.decode(body), max_nesting):
+            raise RecursionError
         return msgspec.json.decode(body, type=shape)
     except RecursionError:
         raise Refused("invalid", f"the body is nested more than {max_nesting} deep") from None
@@ -74,11 +76,3 @@ async def _read_body(request: web.Request) -> bytes:
         raise Refused("timeout", f"the body did not arrive within {BODY_SECONDS} s") from None
     except (ConnectionError, HttpProcessingError, web.RequestPayloadError):
         raise Refused("invalid", "the body is cut short or wrongly encoded") from None
-
-
-def _check_nesting(value: Any, levels_left: int) -> None:
-    if isinstance(value, dict | list):
-        if not levels_left:
-            raise RecursionError
-        for child in value.values() if isinstance(value, dict) else value:
-            _check_nesting(child, levels_left - 1)

@@ -34,6 +34,7 @@ class Sockets:
         self.settings = settings
         self.traffic = traffic
         self.loop = asyncio.get_running_loop()
+        self.message_rate = ceiling(settings.max_messages_per_second)
         self.count = 0
         self._by_household: Counter[str] = Counter()
         self._slices: list[set[Socket]] = [set() for _ in range(_HEARTBEAT_SLICES)]
@@ -195,8 +196,7 @@ class Socket(Sender, asyncio.Protocol):
             return
         self._unanswered = 0
         self._traffic.bytes_received += len(data)
-        rate = ceiling(self._sockets.settings.max_messages_per_second)
-        now = self._sockets.loop.time()
+        rate, now = self._sockets.message_rate, self._sockets.loop.time()
         self._spent = max(self._spent - (now - self._spent_at) * rate, 0)
         self._spent_at = now
         try:

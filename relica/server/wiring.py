@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from relica.cluster.member import ClusterMember
 from relica.durable.game import Game
-from relica.durable.options import DurableOptions, Surroundings
+from relica.durable.options import Surroundings
 from relica.durable.rooms import DurableRooms
 from relica.durable.serving.kind import DurableKind
 from relica.durable.serving.specs import game_specs
@@ -56,19 +56,6 @@ def room_limits(settings: Settings) -> RoomLimits:
     )
 
 
-def _durable_options(settings: Settings) -> DurableOptions:
-    return DurableOptions(
-        reward_seconds=settings.reward_seconds,
-        checkpoint_seconds=settings.checkpoint_seconds,
-        sleep_seconds=settings.sleep_seconds,
-        run_ahead_seconds=settings.run_ahead_seconds,
-        lease_seconds=settings.lease_seconds,
-        patience_seconds=settings.db_timeout_seconds,
-        retention_days=settings.retention_days,
-        max_rooms=settings.max_durable_rooms,
-    )
-
-
 @asynccontextmanager
 async def wired_rooms(
     definitions: Collection[Definition],
@@ -90,7 +77,7 @@ async def wired_rooms(
         ]
         durable = None
         if (games := game_specs(definitions)) or not db.exclusive:
-            rooms = DurableRooms(db, games, _durable_options(settings), surroundings)
+            rooms = DurableRooms(db, games, settings, surroundings)
             tokens = ReconnectionTokens(keys, services.sign_ins)
             kinds.append(durable := DurableKind(directory, rooms, definitions, tokens))
             await rooms.start()

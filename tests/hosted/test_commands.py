@@ -1,7 +1,7 @@
 import pytest
 from msgspec import Struct
 
-from relica.rooms.commands import checked_payload
+from relica.rooms.payloads import checked_payload
 from relica.sim import Refused
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from relica import LobbyRoom, Refused, Room, Server, StoreUnavailable, message
 from relica.errors import SetupError
-from relica.rooms.commands import checked
+from relica.rooms.payloads import checked
 from relica.rooms.transport import Context
 from relica.testing import ServerError, boot
 from tests.support.rooms import World

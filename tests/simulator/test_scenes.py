@@ -5,7 +5,7 @@ from functools import wraps
 
 import pytest
 
-from relica.durable.options import DurableOptions
+from relica import Settings
 from relica.store import StoreUnavailable
 from tests.simulator import players
 from tests.simulator.game import FLAW_TICKS, Release
@@ -31,7 +31,7 @@ def scene(*, is_cluster=False):
 
 
 async def started(site, release, **options):
-    process = site.launch(release, DurableOptions(**options))
+    process = site.launch(release, Settings(**options))
     await process.started
     return process
 

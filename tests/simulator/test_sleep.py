@@ -6,7 +6,7 @@ from functools import cache
 
 import pytest
 
-from relica.durable.options import DurableOptions
+from relica import Settings
 from relica.durable.router import RoomRouter
 from relica.sim import TICK_MS, Refused
 from tests.simulator import game, players
@@ -39,7 +39,7 @@ class History:
         self.reads, self.steps = [], []
         self.reads_of_sleepers = 0
         self._site, self._script = site, random.Random(f"script {seed}")
-        self._options = DurableOptions(sleep_seconds=sleep_seconds)
+        self._options = Settings(sleep_seconds=sleep_seconds)
         self._release, self._process = game.Release(), None
         self._time = TICK_MS / 2000
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from relica.durable.options import DurableOptions
+from relica import Settings
 
 LEASE_SECONDS = 5
 MISHAPS = ("crash", "restart", "stall", "outage", "partition", "downtime", "hiccup", "resume")
@@ -58,14 +58,14 @@ class Weather:
         return weather
 
     def options(self, dice):
-        return DurableOptions(
+        return Settings(
             reward_seconds=self.reward_seconds,
             checkpoint_seconds=dice.choice([2, 10, 30]),
             sleep_seconds=self.sleep_seconds,
             run_ahead_seconds=dice.choice([3, 60]),
             lease_seconds=LEASE_SECONDS,
             retention_days=self.retention_seconds / 86_400,
-            max_rooms=self.max_rooms,
+            max_durable_rooms=self.max_rooms,
         )
 
 

@@ -11,7 +11,6 @@ from relica.durable.serving.refusals import as_matchmaking
 from relica.durable.serving.room import DurableRoom
 from relica.durable.serving.specs import durable_classes
 from relica.durable.serving.tokens import ReconnectionTokens
-from relica.durable.trade import resolved
 from relica.matchmaking.definition import Definition
 from relica.matchmaking.directory import Directory
 from relica.matchmaking.kind import JoinRequest, RoomKind
@@ -22,6 +21,7 @@ from relica.rooms.reservation import Reservation, Ticket
 from relica.rooms.services import new_id
 from relica.sim import Refused
 from relica.store.players import Player
+from relica.tasks import resolved
 
 
 class DurableKind(RoomKind):

@@ -14,13 +14,14 @@ from relica.durable.served import ServedGame
 from relica.durable.serving.feed import Feed
 from relica.durable.serving.refusals import as_matchmaking, as_refusal
 from relica.durable.serving.tokens import proven_player
-from relica.durable.trade import Trade, planned, resolved
+from relica.durable.trade import Trade, planned
 from relica.rooms.client import Client
-from relica.rooms.commands import checked_payload
 from relica.rooms.messages import message
+from relica.rooms.payloads import checked_payload
 from relica.rooms.room import Room
 from relica.sim import Command, Event, Refused, Simulation
 from relica.store.players import Player
+from relica.tasks import resolved
 
 WATCHER = ""
 """`client.auth` of a client with no player. For any other it is the player's id."""

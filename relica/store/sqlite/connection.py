@@ -108,7 +108,7 @@ class Connection(Transaction):
             try:
                 self._unsent.append(lambda: self._sqlite.execute(f"BEGIN {mode}"))
                 yield self
-                await self.execute("COMMIT")
+                await self.fetch("COMMIT")
             except BaseException:
                 self._unsent.clear()
                 await asyncio.shield(self._submit(self._sqlite.rollback))

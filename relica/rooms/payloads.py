@@ -1,13 +1,13 @@
-"""Checks what a client asks of a simulation, alike in every kind of room that has one."""
+"""Checks what a client sends: its shape, its floats and its depth."""
 
 from collections.abc import Mapping
 from functools import cache
+from math import isfinite
 from typing import Any
 
 import msgspec
 from msgspec import inspect
 
-from relica.rooms.finite import require_finite
 from relica.sim import Refused
 
 _OBJECTS = (inspect.StructType, inspect.DataclassType, inspect.TypedDictType, inspect.DictType)
@@ -40,3 +40,36 @@ def checked(value: Any, shape: Any, what: str) -> Any:
 @cache
 def _is_object(shape: Any) -> bool:
     return isinstance(inspect.type_info(shape), _OBJECTS)
+
+
+def takes_floats(shape: Any) -> bool:
+    seen: set[int] = set()  # A type may contain itself.
+    parts: list[Any] = [inspect.type_info(shape)]
+    while parts:
+        part = parts.pop()
+        if isinstance(part, inspect.FloatType):
+            return True
+        if isinstance(part, tuple):
+            parts += part
+        elif isinstance(part, inspect.Type | inspect.Field) and id(part) not in seen:
+            seen.add(id(part))
+            parts += msgspec.structs.astuple(part)
+    return False
+
+
+def require_finite(value: Any) -> None:
+    """NaN would pass most checks. It raises `msgspec.ValidationError`, as any wrong value does."""
+    kind = type(value)
+    if kind is float:
+        if not isfinite(value):
+            raise msgspec.ValidationError(f"Expected a finite number, got {value}")
+    elif kind is dict or kind is list:
+        for child in value.values() if kind is dict else value:
+            require_finite(child)
+
+
+def nests_deeper(value: Any, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(nests_deeper(item, levels - 1) for item in items)
