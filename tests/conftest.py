@@ -10,7 +10,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 SLOW_FOLDERS = {"core", "deployment", "durable", "load", "packaging", "simulator", "web"}
-STARTERS = {"Cluster", "ForkedServer", "ServerProcess", "relica", "run_scenario", "subprocess"}
+STARTERS = {"Cluster", "ServerProcess", "relica", "run_relica", "run_scenario", "subprocess"}
 """A file that imports one of these starts other programs."""
 
 _shared = {}

@@ -21,6 +21,8 @@ Event = tuple[Any, ...]
 View = dict[Any, tuple[Any, ...]]
 """What watchers see: a row of integers or strings for each integer or string id."""
 
+_NOTHING: dict[object, None] = {}
+
 OWN_ATTRIBUTES = frozenset(
     (
         *("state", "catalog", "_given_catalog"),
@@ -156,7 +158,7 @@ class Simulation:
         state["seq"] += 1
         self._events.append((kind, state["tick"], state["seq"], *values))
         try:
-            hash(values)  # The quickest way to learn that nothing in them can change.
+            _NOTHING.get(values)  # The quickest test that nothing in them can change.
         except TypeError:
             if self._first_loose_event is None:
                 self._first_loose_event = len(self._events) - 1

@@ -3,7 +3,6 @@
 import asyncio
 import hmac
 import sqlite3
-import subprocess
 import time
 from contextlib import closing, suppress
 from functools import partial
@@ -33,8 +32,8 @@ from tests.accounts.game import (
 )
 from tests.cluster.machines import Machines, mesh_of
 from tests.server.wire import refusal
+from tests.support.command import run_relica
 from tests.support.hosted import Visitor
-from tests.support.server import RELICA, clean_environment
 from tests.support.waiting import eventually
 
 ENDED, BANNED = (401, "unauthorized"), (403, "banned")
@@ -384,9 +383,8 @@ async def test_a_ban_needs_an_account_and_a_reason(booted):
 
 async def test_the_command_bans_and_unbans_a_guest_beside_a_live_server(on_each_store, db_location):
     async def relica(*arguments):
-        command = [*RELICA, "accounts", *arguments, "tests.server.game:server", "--db", db_location]
-        options = {"env": clean_environment(), "capture_output": True, "text": True}
-        done = await asyncio.to_thread(subprocess.run, command, **options)
+        arguments += ("tests.server.game:server", "--db", db_location)
+        done = await asyncio.to_thread(run_relica, "accounts", *arguments)
         return done.returncode, done.stdout + done.stderr
 
     async def is_let_in():

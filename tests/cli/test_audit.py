@@ -1,7 +1,7 @@
 """`relica audit`."""
 
 from relica.testing import boot
-from tests.cli.running import relica
+from tests.support.command import relica
 from tests.support.orchard import Orchard, good, grower, release
 
 

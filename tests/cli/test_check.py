@@ -12,8 +12,8 @@ from relica.store.postgres import PostgresDatabase
 from relica.store.tables import relica_steps
 from relica.testing import boot
 from tests.cli import vault
-from tests.cli.running import relica
 from tests.cli.vault import contents, depositor, named
+from tests.support.command import relica
 from tests.support.inside import durable_rooms
 
 RELEASED = Path(__file__).parents[1] / "store/released/0.1.sql"

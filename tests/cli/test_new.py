@@ -5,7 +5,7 @@ import urllib.request
 import pytest
 
 from relica.cli.commands.new import TEMPLATES
-from tests.support.server import RELICA, ServerProcess, clean_environment
+from tests.support.server import RELICA, SERVE, ServerProcess, clean_environment
 
 
 def run(directory, *command):
@@ -20,7 +20,7 @@ def test_a_new_project_passes_its_own_tests_and_serves(tmp_path, template):
     project = tmp_path / "my game"
     tested = run(project, sys.executable, "-m", "pytest", "-q")
     assert tested.returncode == 0, tested.stdout
-    with ServerProcess(project, "app:server") as server:
+    with ServerProcess(project, "app:server", command=SERVE) as server:
         assert urllib.request.urlopen(f"{server.url}/healthz").status == 200
 
 

@@ -7,9 +7,9 @@ import pytest
 from relica.store.seats import NotPaused, take_seats_away
 from relica.testing import boot
 from tests.cli import vault
-from tests.cli.running import relica
 from tests.cli.vault import contents, depositor, named, player_of
 from tests.support.auditing import assert_clean_audit
+from tests.support.command import relica
 from tests.support.inside import durable_rooms
 from tests.support.waiting import eventually
 

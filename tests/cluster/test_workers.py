@@ -16,6 +16,7 @@ import pytest
 from relica.testing import GameClient, ServerError
 from tests.cluster.game import make_server
 from tests.support.auditing import audit
+from tests.support.command import run_relica
 from tests.support.server import RELICA, ServerProcess, clean_environment
 from tests.support.waiting import eventually
 
@@ -130,9 +131,8 @@ async def test_a_hung_worker_is_replaced_and_none_outlives_the_supervisor(server
 
 
 def refusal(tmp_path, *flags, **variables):
-    command = [*RELICA, "serve", GAME, "--workers", "2", "--port", "0", *map(str, flags)]
-    environment = clean_environment(**variables)
-    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    arguments = (GAME, "--workers", 2, "--port", 0, *flags)
+    done = run_relica("serve", *arguments, cwd=tmp_path, **variables)
     assert done.returncode == 1 and not done.stdout
     return done.stderr
 

@@ -12,8 +12,8 @@ from relica.store import Database
 from relica.store.copying import copy_database
 from relica.store.retention import prune
 from relica.testing import boot
-from tests.cli.running import relica
 from tests.support.auditing import assert_clean_audit, audit
+from tests.support.command import relica
 from tests.support.inside import durable_rooms
 from tests.support.mine import MineRoom, mine_server, miner
 from tests.support.waiting import eventually

@@ -5,8 +5,8 @@ import pytest
 from relica import DurableRoom, Server, SetupError
 from relica.sim import Simulation
 from relica.testing import boot
-from tests.cli.running import relica
 from tests.support.auditing import assert_clean_audit
+from tests.support.command import relica
 from tests.support.inside import durable_rooms
 from tests.support.orchard import good, grower, held, release
 

@@ -10,8 +10,8 @@ from relica.games.bundled import bundled_server
 from relica.store import inspect_database
 from relica.testing import GameClient, ServerError
 from tests.support.auditing import assert_clean_audit
-from tests.support.forked import ForkedServer
 from tests.support.hunting import GENEROUS, Hero, edited_content
+from tests.support.server import ServerProcess
 from tests.support.waiting import eventually
 
 KILLS = 50
@@ -56,7 +56,7 @@ async def test_fifty_kills_lose_nothing_and_pay_nothing_twice(tmp_path, db_locat
     flags = ("--db", db_location, "--content", content, "--speed", 20)
     flags += ("--reward-seconds", 0.05, "--checkpoint-seconds", 0.5)
     dice = random.Random(9)
-    with ForkedServer(tmp_path, *flags) as server:
+    with ServerProcess(tmp_path, *flags) as server:
         async with GameClient(server.url) as client:
             potions = [potion["id"] for potion in (await client.get("/api/catalog"))["potions"]]
         bots = [await new_bot(server.url, seed, potions) for seed in range(HEROES)]

@@ -9,9 +9,9 @@ from relica.durable.admin.audit import Audit
 from relica.store.retention import prune
 from relica.testing import boot
 from tests.cli import vault
-from tests.cli.running import relica
 from tests.cli.vault import contents, depositor, named
 from tests.support.auditing import assert_clean_audit, audit
+from tests.support.command import relica
 from tests.support.inside import durable_rooms, specs_of
 from tests.support.mine import mine_server, miner
 from tests.support.waiting import eventually

@@ -1,5 +1,4 @@
 import json
-import subprocess
 
 import pytest
 
@@ -9,7 +8,7 @@ from relica.sim import Command
 from relica.sim.lockstep import Match
 from relica.testing import boot
 from tests.lockstep.game import Tug, TugRoom, pair, server
-from tests.support.server import RELICA, clean_environment
+from tests.support.command import run_relica
 
 
 @pytest.fixture
@@ -35,10 +34,7 @@ def check(data):
 
 
 def replay(directory, *arguments):
-    command = [*RELICA, "replay", *map(str, arguments)]
-    run = subprocess.run(
-        command, cwd=directory, env=clean_environment(), capture_output=True, text=True
-    )
+    run = run_relica("replay", *arguments, cwd=directory)
     return run.returncode, run.stdout, run.stderr
 
 

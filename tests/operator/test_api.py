@@ -1,7 +1,6 @@
 import asyncio
 import json
 import shlex
-import subprocess
 from contextlib import asynccontextmanager
 
 import aiohttp
@@ -12,9 +11,9 @@ from relica.operator.figures import combined
 from relica.operator.saved import BY_DUE, BY_PREFIX, BY_STATUS
 from relica.testing import boot
 from tests.operator.game import MARKUP, PASSWORD, server
+from tests.support.command import relica
 from tests.support.inside import durable_rooms
 from tests.support.mine import miner
-from tests.support.server import RELICA, clean_environment
 from tests.support.waiting import eventually
 
 READINGS = ("types", "rooms", "room", "faults", "live/figures", "live/rooms", "live/room")
@@ -258,9 +257,7 @@ def test_the_census_is_not_summed_over_processes():
 
 async def test_the_commands_shown_for_a_paused_room_work(tmp_path):
     async def run(command):
-        options = {"cwd": tmp_path, "env": clean_environment(), "capture_output": True}
-        words = [*RELICA, *shlex.split(command)[1:]]
-        return await asyncio.to_thread(subprocess.run, words, text=True, **options)
+        return await relica(*shlex.split(command)[1:], cwd=tmp_path)
 
     async with operating(db=str(tmp_path / "my game.db"), frozen=True) as operator:
         _, room = await miner(operator.booted, target="shaky")

@@ -12,7 +12,7 @@ from relica.store.recordings import load_recording
 from relica.testing import GameClient, ServerError, boot
 from tests.runtime.faulty import Faulty, loads, server, slow_ticks
 from tests.support.hosted import Visitor
-from tests.support.server import ServerProcess
+from tests.support.server import SERVE, ServerProcess
 from tests.support.waiting import eventually
 
 both_kinds = pytest.mark.parametrize("kind", ["hosted", "lockstep"])
@@ -172,7 +172,7 @@ async def test_an_endless_view_is_left_alone_for_a_minute(booted, caplog):
 
 async def test_a_real_server_outlives_a_freeze_and_an_endless_tick_and_obeys_sigterm(tmp_path):
     flags = ("--max-tick-seconds", "0.2", "--drain-seconds", "0")
-    with ServerProcess(tmp_path, "tests.runtime.faulty:server", *flags) as process:
+    with ServerProcess(tmp_path, "tests.runtime.faulty:server", *flags, command=SERVE) as process:
         async with GameClient(process.url) as client:
             room = await client.create("lockstep")
             await room.request("mode", "freeze")

@@ -1,7 +1,6 @@
 import re
 import resource
 import signal
-import subprocess
 import sys
 from pathlib import Path
 from urllib.request import urlopen
@@ -10,20 +9,14 @@ import pytest
 
 from relica.errors import SetupError
 from relica.settings import Settings, resolve
-from tests.support.server import RELICA, ServerProcess, clean_environment
+from tests.support.command import run_relica
+from tests.support.server import RELICA, ServerProcess
 
 GAME = "tests.server.game:server"
 
 
-def complaint(directory, *arguments, command=RELICA):
-    done = subprocess.run(
-        [*command, "serve", *map(str, arguments)],
-        cwd=directory,
-        env=clean_environment(),
-        capture_output=True,
-        text=True,
-        timeout=60,
-    )
+def complaint(directory, *arguments):
+    done = run_relica("serve", *arguments, cwd=directory)
     assert done.returncode == 1
     [line] = done.stderr.splitlines()
     return line

@@ -1,44 +1,52 @@
-"""A real server process that starts quickly, by forking one that has imported the libraries."""
+"""The `relica` command in a real process that starts quickly, as a fork of one that is warm."""
 
 import multiprocessing
 import os
+import pty
 import sys
 
-from relica.cli import main
-from tests.support.server import RELICA, ServerProcess
-
-_forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload([__name__, "pydantic.types", "relica.games.bundled"])
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload(["tests.support.warm", __name__])
 
 
-def _run(arguments, directory, environment, log):
-    os.chdir(directory)
-    os.environ.clear()
-    os.environ.update(environment)
-    with log.open("ab") as file:
-        for output in (1, 2):
-            os.dup2(file.fileno(), output)
-    sys.argv = ["relica", *arguments]
-    main()
+class Fork(_FORKS.Process):
+    """With the methods of `Popen`. With `typed`, its input is a terminal at which that is typed."""
 
-
-class _Fork(_forks.Process):
-    """With the methods of `Popen` that `ServerProcess` calls."""
+    def __init__(self, arguments, directory, environment, stdout, stderr, typed=None):
+        super().__init__(
+            target=_run, args=(arguments, directory, environment, stdout, stderr, typed)
+        )
+        self.start()
 
     def poll(self):
         return self.exitcode
 
     def wait(self, seconds=None):
         self.join(seconds)
+        if self.exitcode is None:
+            raise TimeoutError(f"process {self.pid} is still running")
         return self.exitcode
 
     def send_signal(self, number):
-        os.kill(self.pid, number)
+        if self.exitcode is None:
+            os.kill(self.pid, number)
 
 
-class ForkedServer(ServerProcess):
-    def _launch(self, command):
-        arguments = command[len(RELICA) :]
-        fork = _Fork(target=_run, args=(arguments, self.directory, self.env, self._log))
-        fork.start()
-        return fork
+def _run(arguments, directory, environment, stdout, stderr, typed):
+    from relica.cli import main
+
+    os.chdir(directory)
+    os.environ.clear()
+    os.environ.update(environment)
+    for stream, path in ((1, stdout), (2, stderr)):
+        os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND), stream)
+    if typed is not None:
+        keyboard, terminal = pty.openpty()
+        os.write(keyboard, typed.encode())
+        sys.stdin = os.fdopen(terminal)
+    sys.argv = ["relica", *map(str, arguments)]
+    try:
+        main()
+    except Exception:
+        sys.excepthook(*sys.exc_info())
+        sys.exit(1)

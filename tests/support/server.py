@@ -9,9 +9,11 @@ import time
 from pathlib import Path
 
 from relica.settings import BULK
+from tests.support.forked import Fork
 
 ROOT = Path(__file__).parents[2]
 RELICA = (sys.executable, "-m", "relica")
+SERVE = (*RELICA, "serve")
 NO_LIMITS = {f"RELICA_{name.upper()}": str(value) for name, value in BULK.items()}
 # Importing aiohttp reads every root certificate, which is a tenth of a start.
 _NO_CERTIFICATES = {"SSL_CERT_FILE": os.devnull}
@@ -26,12 +28,14 @@ class ServerProcess:
     """`with ServerProcess(tmp_path, "tests.x.app:server", "--speed", "20") as server: ...`
 
     It runs in `directory`, which then holds `relica.db` and `server.log`. Limits on crowds are
-    off unless `env` or a flag sets them. Another `command` must take `--port` and print its URL.
+    off unless `env` or a flag sets them. It is a fork, which starts in a fraction of the time,
+    unless given a `command`, which must take `--port` and print its URL.
     """
 
-    def __init__(self, directory, *arguments, env=None, command=(*RELICA, "serve")):
+    def __init__(self, directory, *arguments, env=None, command=None):
         self.directory = Path(directory)
-        self.command = [*command, *map(str, arguments)]
+        self.command = [*(command or ["serve"]), *map(str, arguments)]
+        self._is_forked = command is None
         self.env = clean_environment(**{**NO_LIMITS, **_NO_CERTIFICATES, **(env or {})})
         self.port = 0
         self.process = None
@@ -53,6 +57,8 @@ class ServerProcess:
         return self._log.read_text(errors="replace")
 
     def _launch(self, command):
+        if self._is_forked:
+            return Fork(command, self.directory, self.env, self._log, self._log)
         with self._log.open("ab") as log:
             return subprocess.Popen(
                 command,

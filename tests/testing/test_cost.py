@@ -1,6 +1,5 @@
 import asyncio
 import json
-import subprocess
 from contextlib import nullcontext
 
 import pytest
@@ -8,7 +7,7 @@ import pytest
 from relica.errors import SetupError
 from relica.testing.cost.people import People
 from tests.simulator.virtual import VirtualLoop
-from tests.support.server import RELICA, clean_environment
+from tests.support.command import run_relica
 
 GAME = "tests.hosted.game:server"
 
@@ -16,10 +15,7 @@ GAME = "tests.hosted.game:server"
 @pytest.fixture
 def cost(tmp_path):
     def run(*arguments):
-        command = [*RELICA, "cost", *arguments, "--seconds", "1"]
-        done = subprocess.run(
-            command, cwd=tmp_path, env=clean_environment(), capture_output=True, text=True
-        )
+        done = run_relica("cost", *arguments, "--seconds", "1", cwd=tmp_path)
         assert not list(tmp_path.iterdir()), "it has a database of its own"
         return done
 

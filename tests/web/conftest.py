@@ -2,10 +2,10 @@ import pytest
 
 from tests.support.browser import Browser
 
-# With no GPU, 60 pictures a second take a third of a core for each page. This leaves about 15.
+# With no GPU, 60 pictures a second take a third of a core for each page. This leaves about 8.
 SLOW_DRAWING = """{
     const soon = requestAnimationFrame;
-    window.requestAnimationFrame = (draw) => setTimeout(() => soon(draw), 55);
+    window.requestAnimationFrame = (draw) => setTimeout(() => soon(draw), 120);
     window.cancelAnimationFrame = clearTimeout;
 }"""
 

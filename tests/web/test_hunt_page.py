@@ -3,7 +3,6 @@
 import re
 import signal
 import sqlite3
-import subprocess
 from contextlib import closing
 
 import jwt
@@ -11,7 +10,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import require_page
-from tests.support.server import RELICA, ServerProcess
+from tests.support.command import run_relica
+from tests.support.server import ServerProcess
 
 PHONE = (360, 740)
 TOKEN = "localStorage['colyseus-auth-token']"
@@ -300,8 +300,8 @@ def test_a_banned_player_is_shown_the_reason(server, browser):
     browser.allow("status of 403")
     page = start_hunting(browser, server)
     account = jwt.decode(page.evaluate(TOKEN), options={"verify_signature": False})["sub"]
-    command = [*RELICA, "accounts", "ban", account, "--reason", "Selling gold"]
-    subprocess.run(command, cwd=server.directory, env=server.env, check=True)
+    done = run_relica("accounts", "ban", account, "--reason", "Selling gold", cwd=server.directory)
+    assert done.returncode == 0, done.stderr
 
     expect(page.get_by_text("account is banned: Selling gold")).to_be_visible()
 

@@ -1,13 +1,13 @@
 import json
 import re
-import subprocess
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.games.lanes.delay import delayed
 from tests.support.browser import require_page
-from tests.support.server import RELICA, ServerProcess, clean_environment
+from tests.support.command import run_relica
+from tests.support.server import ServerProcess
 from tests.web.silence import TRACK_SOCKETS, outlive_a_silent_socket
 
 PHONE = (390, 700)
@@ -53,8 +53,9 @@ def keep_pressing(digit):
 
 
 def replay(directory, *arguments):
-    command = [*RELICA, "replay", *map(str, arguments)]
-    return subprocess.check_output(command, cwd=directory, env=clean_environment(), text=True)
+    done = run_relica("replay", *arguments, cwd=directory)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 def download(page, file):

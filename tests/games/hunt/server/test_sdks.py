@@ -1,7 +1,6 @@
 """The hunt from end to end: official SDKs, a real process and real signals."""
 
 import json
-import subprocess
 import time
 from pathlib import Path
 
@@ -9,8 +8,9 @@ import pytest
 
 from relica.sim import TICK_MS
 from relica.sim.delta import DeltaDecoder
+from tests.support.command import run_relica
 from tests.support.sdk import GENERATIONS, run_scenario
-from tests.support.server import RELICA, ServerProcess
+from tests.support.server import ServerProcess
 
 SCENARIOS = Path(__file__).with_name("scenarios.js")
 SPEED = 30
@@ -28,9 +28,7 @@ def server(tmp_path):
 
 
 def relica(server, *arguments):
-    run = subprocess.run(
-        [*RELICA, *arguments], cwd=server.directory, env=server.env, capture_output=True
-    )
+    run = run_relica(*arguments, cwd=server.directory, **server.env)
     assert run.returncode == 0, run
     return run.stdout
 
