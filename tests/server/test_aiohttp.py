@@ -18,7 +18,7 @@ from tests.server.wire import eventually
 async def test_it_lets_go_of_an_upgraded_connection_and_leaves_it_open(booted):
     def handlers():
         gc.collect()
-        return sum(isinstance(thing, web.RequestHandler) for thing in gc.get_objects())
+        return sum(type(thing) is web.RequestHandler for thing in gc.get_objects())
 
     before = handlers()
     async with aiohttp.ClientSession() as session, session.ws_connect(booted.url) as socket:

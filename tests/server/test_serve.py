@@ -1,6 +1,7 @@
 import re
 import resource
 import signal
+import subprocess
 import sys
 from pathlib import Path
 from urllib.request import urlopen
@@ -10,7 +11,7 @@ import pytest
 from relica.errors import SetupError
 from relica.settings import Settings, resolve
 from tests.support.command import run_relica
-from tests.support.server import RELICA, ServerProcess
+from tests.support.server import RELICA, ServerProcess, clean_environment
 
 GAME = "tests.server.game:server"
 
@@ -52,8 +53,12 @@ def test_a_mistake_gets_one_line_that_names_it(tmp_path, arguments, message):
 def test_a_missing_extension_is_a_loud_error(tmp_path):
     code = "import sys; sys.modules['relica._core.delta'] = None; import relica.cli as c; c.main()"
 
-    line = complaint(tmp_path, GAME, "--port", 0, command=(sys.executable, "-c", code))
-    assert "the compiled engine is missing" in line
+    command = [sys.executable, "-c", code, "serve", GAME, "--port", "0"]
+    options = {"cwd": tmp_path, "env": clean_environment(), "timeout": 60}
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+
+    [line] = done.stderr.splitlines()
+    assert done.returncode == 1 and "the compiled engine is missing" in line
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

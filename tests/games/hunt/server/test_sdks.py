@@ -59,7 +59,7 @@ def test_a_hero_fights_through_kill_9_and_each_reward_is_paid_once(server, gener
     assert home["xp"] == sum(reward[5] for reward in rewards)
     assert [event for event in seen["heard"] if event not in events] == []
     assert (seen["closedWith"], home["status"], home["potions"]) == (4000, "town", {"healing": 2})
-    assert b"no differences" in relica(server, "audit")
+    assert "no differences" in relica(server, "audit")
 
 
 def test_sigterm_closes_with_4010_and_clients_come_back_to_the_same_fight(server, generation):
