@@ -10,7 +10,7 @@ WEB_SOURCES := $(shell find web -name node_modules -prune -o -type f -print)
 PAGES := relica/server/static/.built
 PYTEST := $(BIN)/pytest -n $$(($$(nproc) + 1)) --dist loadfile --no-loadscope-reorder
 CORE_TESTS := durable store server rooms runtime hosted lockstep matchmaking ready_made sim protocol api
-BOTH_AT_ONCE = $(MAKE) --no-print-directory --jobs 2
+AT_ONCE = $(MAKE) --no-print-directory --jobs 3
 
 # Installs one list of pyproject.toml. Naming the package instead would compile it again.
 install_list = $(BIN)/python -c 'import tomllib; \
@@ -26,7 +26,7 @@ quick: .venv/built .venv/dev
 	$(PYTEST) --quiet --quick $(addprefix tests/,$(CORE_TESTS))
 
 test:
-	@$(BOTH_AT_ONCE) lint-python web-checks tests/sdk/node_modules docs
+	@$(AT_ONCE) lint-python web-checks tests/sdk/node_modules docs
 	$(PYTEST)
 	$(MAKE) bench
 
@@ -55,19 +55,27 @@ docs: .venv/built .venv/dev
 	$(BIN)/zensical build --strict --clean
 
 build:
-	@$(BOTH_AT_ONCE) .venv/built pages-if-possible
+	@$(AT_ONCE) .venv/built pages-if-possible
 
-.venv/installed: pyproject.toml
+.venv/tools: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(call install_list,["build-system"]["requires"])
-	$(PIP) --no-build-isolation --editable .
+	touch $@
+
+# These two share no package, so the one can compile while the other installs.
+.venv/installed: .venv/tools
+	$(PIP) --no-build-isolation --no-deps --editable .
 	touch $@ .venv/built
 
-.venv/built: setup.py $(CYTHON_SOURCES) | .venv/installed
+.venv/libraries: .venv/tools
+	$(call install_list,["project"]["dependencies"])
+	touch $@
+
+.venv/built: setup.py $(CYTHON_SOURCES) | .venv/installed .venv/libraries
 	[ $@ -nt $(firstword $(shell ls -t $^)) ] || $(BIN)/python setup.py --quiet build_ext --inplace
 	touch $@
 
-.venv/dev: .venv/installed
+.venv/dev: .venv/libraries
 	$(call install_list,["project"]["optional-dependencies"]["dev"])
 	touch $@
 

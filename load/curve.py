@@ -62,7 +62,7 @@ def main(
     if not out.parent.is_dir():
         raise typer.BadParameter(f"there is no folder {out.parent} for --out")
     if not find_spec("matplotlib"):
-        sys.exit("error: the picture needs matplotlib; run `pip install 'relica[plots]'`")
+        sys.exit("error: the picture needs matplotlib; run `pip install matplotlib`")
     sizes = set(rooms or (() if runs else _ROOMS))
     picture = complete(_plot(runs or [], sizes, seconds, None if sqlite else "postgresql"))
     out.write_text(picture, encoding="utf-8")

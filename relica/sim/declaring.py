@@ -35,13 +35,14 @@ def signature(function: Callable[..., object], follow_wrapped: bool = True) -> i
     return inspect.signature(function, follow_wrapped=follow_wrapped)
 
 
-def annotated_names(kind: type) -> list[str]:
-    """Those that a class's own body annotates, whatever the annotations name."""
+def own_annotations(kind: type) -> dict[str, object]:
+    """Those of a class's own body. One that names what only type checkers import is its text."""
     if sys.version_info >= (3, 14):
         from annotationlib import Format, get_annotations
 
-        return list(get_annotations(kind, format=Format.FORWARDREF))
-    return list(inspect.get_annotations(kind))
+        found = get_annotations(kind, format=Format.FORWARDREF)
+        return {name: getattr(each, "__forward_arg__", each) for name, each in found.items()}
+    return inspect.get_annotations(kind)
 
 
 def _mistakes(game: type, name: str, value: object) -> Iterator[str]:

@@ -42,7 +42,7 @@ def simulate(
         try:
             from relica.games.hunt.balance.report import report_page
         except ImportError as error:
-            raise SetupError(f"--report needs `pip install 'relica[plots]'`: {error}") from None
+            raise SetupError(f"--report needs `pip install matplotlib`: {error}") from None
     directory = content or BUNDLED_CONTENT
     design = design_of(directory)
     if write:

@@ -23,6 +23,7 @@ from relica.runtime.inspection.names import Linker, Slot, is_a
 from relica.runtime.inspection.outline import outline
 from relica.runtime.inspection.ownership import Outside, Ownership, outside_name
 from relica.sim import Simulation
+from relica.sim.declaring import own_annotations
 
 SCALARS = frozenset((type(None), bool, int, float, complex, str, bytes))
 SHADOWED = "super."
@@ -168,7 +169,7 @@ def _class(kind: type, ownership: Ownership) -> Parts:
     if issubclass(kind, enum.Enum):
         items += kind.__members__.values()
     with suppress(Exception):  # They are rules for whatever validates by them.
-        items += getattr(kind, "__annotations__", {}).items()
+        items += own_annotations(kind).items()
     return Parts(f"class {kind.__name__} {label.strip()}", slots, items)
 
 

@@ -7,7 +7,7 @@ from relica.runtime.inspection.bytecode import parameters
 from relica.runtime.inspection.names import Linker, Slot
 from relica.runtime.inspection.parts import SHADOWED, members
 from relica.runtime.inspection.uses import Constant, uses
-from relica.sim.declaring import annotated_names
+from relica.sim.declaring import own_annotations
 
 LOOKUPS = frozenset(
     ("getattr", "vars", "dir", "globals", "__dict__", "attrgetter", "methodcaller", "getmembers")
@@ -58,7 +58,7 @@ def read_of_rooms(
         name
         for base in bases
         if not ownership.owns(base)
-        for name in (*vars(base), *annotated_names(base))
+        for name in (*vars(base), *own_annotations(base))
     }
     for slot in slots:
         name = slot.name.removeprefix(SHADOWED)
