@@ -32,7 +32,7 @@ def test_saved_runs_are_drawn_to_scale_in_order_of_size(tmp_path):
 
 def test_without_matplotlib_nothing_is_run(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    with pytest.raises(SystemExit, match=r"pip install 'relica\[plots\]'"):
+    with pytest.raises(SystemExit, match=r"pip install matplotlib"):
         main(out=tmp_path / "cost.svg")
 
 

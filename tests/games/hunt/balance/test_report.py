@@ -34,7 +34,7 @@ def test_only_a_report_needs_matplotlib(content, tmp_path, monkeypatch, capsys):
         monkeypatch.delitem(sys.modules, f"relica.games.hunt.balance.{name}", raising=False)
     directory = content(keep="potions.healing")
 
-    with pytest.raises(SetupError, match=r"--report needs `pip install 'relica\[plots\]'`"):
+    with pytest.raises(SetupError, match=r"--report needs `pip install matplotlib`"):
         command.simulate(quick=True, content=directory, report=tmp_path / "report.html")
     assert not capsys.readouterr().out, "it says so before it plays"
     command.simulate(quick=True, content=directory)
