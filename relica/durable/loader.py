@@ -119,9 +119,18 @@ class Loader:
         """A claim whose reply was lost leaves rooms that are ours but not in memory."""
         if not self._may_own_strays:
             return
-        owned = await claims.owned_room_ids(self._database, self._membership.id, Status.PLAYING)
-        self._may_own_strays = False
-        strays = sorted(room_id for room_id in owned if self._loaded.get(room_id) is None)
+        self._may_own_strays = False  # First, as another reply may be lost during the read.
+        try:
+            owned = await claims.owned_epochs(self._database, self._membership.id, Status.PLAYING)
+        except StoreUnavailable:
+            self._may_own_strays = True
+            raise
+        strays = []
+        for room_id, epoch in sorted(owned.items()):
+            if (room := self._loaded.get(room_id)) is None:
+                strays.append(room_id)
+            elif room.epoch < epoch:  # It will be one, when its earlier self has left memory.
+                self._may_own_strays = True
         if self._claims:
             await asyncio.wait(self.claims_under_way)
         self._strays.update(strays)

@@ -78,7 +78,7 @@ class Ownership:
     async def _let_go_of_resumed(self) -> None:
         """An operator, or a server that starts, takes a paused room through the database alone."""
         if paused := [room for room in self._loaded if room.is_paused_on_record]:
-            still = await claims.owned_room_ids(self._database, self._membership.id, Status.PAUSED)
+            still = await claims.owned_epochs(self._database, self._membership.id, Status.PAUSED)
             for room in paused:
                 if room.id not in still and room.is_paused_on_record:
                     self._loaded.evict(room)

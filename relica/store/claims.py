@@ -117,6 +117,7 @@ async def forgotten_owners(database: Database) -> list[str]:
     return [owner for (owner,) in rows]
 
 
-async def owned_room_ids(database: Database, owner: str, status: str) -> set[str]:
-    sql = "SELECT id FROM rooms WHERE status = $2 AND owner = $1"
-    return {room_id for (room_id,) in await database.fetch(sql, owner, status)}
+async def owned_epochs(database: Database, owner: str, status: str) -> dict[str, int]:
+    """By the id of each room."""
+    sql = "SELECT id, epoch FROM rooms WHERE status = $2 AND owner = $1"
+    return {row[0]: row[1] for row in await database.fetch(sql, owner, status)}

@@ -170,13 +170,20 @@ class Promises:
         allowed = world.weather.reward_seconds + TURN_SECONDS + TRIPS_SECONDS
         for room_id, run in runs.items():
             for event, commit in run:
-                if event[0] not in game.PUBLIC_EFFECTS:
+                if event[0] not in game.PUBLIC_EFFECTS or self._follows_a_deploy(room_id, commit):
                     continue
                 time = self._time_of(room_id, event[1])
                 if not world.has_an_excuse(time, time + allowed):
                     late = commit.time - time
                     assert late <= allowed, f"{event} of {room_id} at {time} was {late} s late"
                     world.seen[f"{event[0]} on time"] += 1
+
+    def _follows_a_deploy(self, room_id, commit):
+        """New code plays the ticks of a sleep anew, and may find an effect that the old did not."""
+        history = self._histories[room_id]
+        before = history[max(history.index(commit) - 1, 0)]
+        old, new = (self._releases[each.writer].code for each in (before, commit))
+        return before.status == "sleeping" and old != new
 
     def _what_was_shown_is_paid(self, runs):
         for room_id, watcher in self._crowd.watchers:

@@ -123,3 +123,23 @@ async def test_a_failing_migrator_does_not_escape_from_a_read_of_another_release
     new = await started(site, GOOD.changed(version=2, flaw="migrator"))
     with pytest.raises(StoreUnavailable, match="another release"):
         await new.game.simulation(room_id)
+
+
+@scene()
+async def test_a_room_plays_on_that_was_claimed_unawares_while_still_on_its_way_to_sleep(site):
+    process, mishaps = await started(site, GOOD, sleep_seconds=4), []
+    await found_room(process)
+
+    async def delay_the_sleep_and_lose_the_claim(process, moment):
+        step = len(mishaps), moment, the_room(site)
+        if step == (0, "replying", ("sleeping",)):
+            mishaps.append("slow")
+            await asyncio.sleep(12)
+        elif step == (1, "replying", ("playing",)):
+            mishaps.append("lost")
+            raise outage()
+
+    site.hazard = delay_the_sleep_and_lose_the_claim
+    await asyncio.sleep(40)
+    assert mishaps == ["slow", "lost"]
+    assert the_room(site, "tick > 30 * 20") == (True,)
