@@ -33,7 +33,7 @@ class Promises:
         self._no_room_ends_unless_its_players_left(payrolls)
         self._commands_happen_as_answered()
         self._requests_are_answered_in_fair_weather()
-        self._rooms_pause_at_their_last_good_tick()
+        self._rooms_pause_at_their_last_good_tick(payrolls)
         folded = {status for _, status in self._witness.saw("folds")}
         assert "paused" not in folded, "a paused room has lost some of its history"
         clock_is_steady = not self._world.seen["clock_jump"]
@@ -90,7 +90,7 @@ class Promises:
         for *span, deed, error in self._crowd.unanswered:
             assert self._world.has_an_excuse(*span), f"no answer to a {deed} at {span}: {error}"
 
-    def _rooms_pause_at_their_last_good_tick(self):
+    def _rooms_pause_at_their_last_good_tick(self, payrolls):
         for room_id, detail, tick, writer in self._witness.saw("faults"):
             fault, code = json.loads(detail), self._releases[writer].code
             cause = fault["cause"]
@@ -102,7 +102,17 @@ class Promises:
             if code.flaw != "migrator" and "just this once" not in cause:
                 assert fault["tick"] % game.FLAW_TICKS == 0, f"a good tick is blamed: {fault}"
                 # A state that was migrated, and has paid nothing since, is kept as it was.
-                assert tick == fault["tick"] - 1 or code.version > 1, f"{room_id} stopped early"
+                if tick != fault["tick"] - 1 and code.version == 1:
+                    # So is one whose quiet ticks, under the code before, lead up to the fault.
+                    owed = any(tick < at < fault["tick"] for at, _ in payrolls[room_id].wages)
+                    is_lull = self._slept_under_other_code(room_id, tick, code) and not owed
+                    assert is_lull, f"{room_id} stopped early"
+
+    def _slept_under_other_code(self, room_id, tick, code):
+        return any(
+            (it.tick, it.status) == (tick, "sleeping") and self._releases[it.writer].code != code
+            for it in self._histories[room_id]
+        )
 
     def _time_of(self, room_id, tick):
         """On the loop's clock."""
