@@ -9,19 +9,13 @@ from statistics import median
 import pytest
 
 from benchmarks.schema_peer.rounds import SCHEMA_5, compare
-from benchmarks.schema_peer.workloads import WORKLOADS, move, sparse
+from benchmarks.schema_peer.workloads import WORKLOADS
 from tests.support.sdk import require_sdks
 
 STARTS, ROUNDS = 3, 15  # Where a process's objects fall in memory sways all of its rounds.
-NOT_CHEAPER = pytest.mark.xfail(
-    reason="about level, on either side of 1: see docs/explanation/performance.md",
-    raises=AssertionError,
-)
 
 
-@pytest.mark.parametrize(
-    "workload", [pytest.param(it, marks=[NOT_CHEAPER] * (it in (move, sparse))) for it in WORKLOADS]
-)
+@pytest.mark.parametrize("workload", WORKLOADS)
 def test_a_patch_costs_less_than_with_colyseus_schema(report, workload):
     require_sdks()
     starts = [compare(workload, [SCHEMA_5], WORKLOADS[workload], ROUNDS) for _ in range(STARTS)]
