@@ -113,12 +113,14 @@ class LoadedRooms:
     def _offer_seats(self, room: RoomState) -> None:
         kind = (room.game.name, room.options)
         vacant = self._vacancies.get(kind)
-        if (room.free_seats > 0) == (vacant is not None and room in vacant):
-            return
-        if vacant is None or room not in vacant:
-            self._vacancies.setdefault(kind, OrderedDict())[room] = None
-        else:
+        if vacant and room in vacant:
+            if room.free_seats > 0:
+                return
             del vacant[room]
             if not vacant:
                 del self._vacancies[kind]
+        elif room.free_seats > 0:
+            self._vacancies.setdefault(kind, OrderedDict())[room] = None
+        else:
+            return
         self.on_vacancy_change(kind)
