@@ -2,22 +2,18 @@
 
 import logging
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from relica._core.schema.audience import Audience
 from relica._core.schema.nodes import Field
-from relica._core.schema.records import StateJournal
-from relica.protocol.primitives import encode_num
+from relica.schema.handshake import Described, encode_description, join_halves
 from relica.schema.model import Schema, SchemaType, parent_of
 
 logger = logging.getLogger(__name__)
 
-_UNKNOWN_SECTION = b"\x7f"
-_SELECT_ROOT = b"\xff\x00"
 _NO_TYPE = -1
 
 
-class ReflectedField(Schema):
+class ReflectedField(NamedTuple):
     """A field, as the handshake describes it to a client."""
 
     name: str
@@ -26,18 +22,12 @@ class ReflectedField(Schema):
     child_primitive: str | None = None
 
 
-class ReflectedType(Schema):
+class ReflectedType(NamedTuple):
     """A class, as the handshake describes it to a client."""
 
     id: int
     extends_id: int | None
-    fields: list[ReflectedField]
-
-
-class Reflection(Schema):
-    """All the classes of a state, from which a client builds its decoder."""
-
-    types: list[ReflectedType]
+    fields: list[Described]
 
 
 class TypeTable(dict[Any, tuple[type[Schema], int]]):
@@ -73,19 +63,15 @@ class TypeTable(dict[Any, tuple[type[Schema], int]]):
 
     @cached_property
     def double_tail(self) -> bytes:
-        """Version 5's reflection, then version 4's in a section that 0.18 does not know.
+        return join_halves(self._reflect(version=5), self.legacy_tail)
 
-        0.17 takes the length's prefix for a field that it lacks, and skips to the `ff 00`.
-        """
-        new, old = self._reflect(version=5), _SELECT_ROOT + self.legacy_tail
-        length = encode_num(len(new)) if len(new) >= 0x80 else bytes([0xCC, len(new)])
-        return length + new + _UNKNOWN_SECTION + encode_num(len(old)) + old
+    def parents_first(self) -> list[type[Schema]]:
+        """The classes in the order that the handshake lists them."""
+        return sorted(self._classes, key=lambda cls: len(cls.__mro__))
 
     def _reflect(self, version: int) -> bytes:
-        parents_first = sorted(self._classes, key=lambda cls: len(cls.__mro__))
-        reflection = Reflection(types=[self._reflect_type(cls, version) for cls in parents_first])
-        journal = StateJournal(reflection, TypeTable(Reflection))
-        return Audience(journal, {}).full_state(resync=False)
+        types: list[Described] = [self._reflect_type(cls, version) for cls in self.parents_first()]
+        return encode_description((types,))
 
     def _reflect_type(self, cls: type[Schema], version: int) -> ReflectedType:
         parent = parent_of(cls)
@@ -97,17 +83,14 @@ class TypeTable(dict[Any, tuple[type[Schema], int]]):
         )
 
     def _reflect_field(self, field: Field, version: int) -> ReflectedField:
-        kind = field.kind
-        reflected = ReflectedField(name=field.name, type=field.container or kind.wire)
+        kind, container = field.kind, field.container
         if kind.cls is not None:
-            reflected.referenced_type = self[kind.cls][1]
-        elif field.container:
-            reflected.referenced_type = _NO_TYPE
-            if version >= 5:
-                reflected.child_primitive = kind.wire
-            else:
-                reflected.type += f":{kind.wire}"
-        return reflected
+            return ReflectedField(field.name, container or kind.wire, self[kind.cls][1])
+        if not container:
+            return ReflectedField(field.name, kind.wire)
+        if version >= 5:
+            return ReflectedField(field.name, container, _NO_TYPE, kind.wire)
+        return ReflectedField(field.name, f"{container}:{kind.wire}", _NO_TYPE)
 
 
 def type_table(root: type[Schema]) -> TypeTable:
