@@ -41,6 +41,7 @@ nav:
       - index.md
       - tutorial.md
   - How-to guides:
+      - guides/developing.md
       - guides/testing.md
       - guides/porting.md
       - guides/deployment.md

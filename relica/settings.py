@@ -73,6 +73,21 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     speed: Annotated[
         float, _positive("Run simulations this many times faster, for development.")
     ] = 1
+    latency: Annotated[
+        float,
+        Meta(ge=0, le=3000, description="Milliseconds added to each round trip, for development."),
+    ] = 0
+    jitter: (
+        Annotated[
+            float,
+            Meta(
+                ge=0,
+                le=1000,
+                description="Milliseconds by which that varies, either way. Unset: a fifth of it.",
+            ),
+        ]
+        | None
+    ) = None
     reward_seconds: Annotated[
         float, _positive("How often an awake room commits its rewards and state.")
     ] = 3

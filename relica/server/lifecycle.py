@@ -92,7 +92,7 @@ async def running(
         stop.enter_context(serving_operator(app, parts, server))
         runner = make_runner(app)
         await runner.setup()
-        site = Site(runner, listener, partial(open_socket, edge))
+        site = Site(runner, listener, partial(open_socket, edge), settings)
         if for_peers:
             await parts.cluster.meet_peers(for_peers, settings.lease_seconds)
             await stop.enter_async_context(sharing_room_ids(parts.directory, db))

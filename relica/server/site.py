@@ -8,12 +8,15 @@ import asyncio
 import logging
 import socket
 from collections.abc import Callable, Coroutine
+from functools import partial
 from typing import cast
 
 from aiohttp import web
 
 from relica.server.handshake import Handshake
+from relica.server.latency import SlowLink
 from relica.server.listening import BACKLOG, url_of
+from relica.settings import Settings
 
 log = logging.getLogger("relica.server")
 
@@ -28,12 +31,14 @@ class Site(web.BaseSite):
         runner: web.AppRunner,
         listener: socket.socket,
         open_socket: Callable[[Handshake], Coroutine[None, None, None]],
+        settings: Settings,
     ) -> None:
         super().__init__(runner)
         assert runner.server is not None
         self._http = runner.server
         self._listener = listener
         self._open_socket = open_socket
+        self._settings = settings
         self._loop = asyncio.get_running_loop()
         self._silent: set[asyncio.Transport] = set()
         self._sweep: asyncio.TimerHandle | None = None
@@ -45,9 +50,14 @@ class Site(web.BaseSite):
 
     async def start(self) -> None:
         await super().start()
-        self._server = await self._loop.create_server(
-            lambda: _Newcomer(self), sock=self._listener, backlog=BACKLOG
-        )
+        greet = partial(_Newcomer, self)
+        latency, jitter = self._settings.latency, self._settings.jitter
+        if latency or jitter:
+            self._server = await SlowLink(latency, jitter, greet).listen(self._listener, BACKLOG)
+        else:
+            self._server = await self._loop.create_server(
+                greet, sock=self._listener, backlog=BACKLOG
+            )
 
     async def stop(self) -> None:
         await super().stop()

@@ -1,30 +1,54 @@
 import importlib
 import inspect
 import os
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from relica.cli.servers import Content, ServerName, load_server
 from relica.errors import SetupError
-from relica.settings import TABLE, Setting, resolve
+from relica.settings import TABLE, Setting, Settings, resolve
 
-_MAIN_FLAGS = ("host", "port", "db", "workers", "speed")
+if TYPE_CHECKING:
+    from relica.server import Server
+
+_MAIN_FLAGS = ("host", "port", "db", "workers", "speed", "latency", "jitter")
 
 
 def serve(
     server: ServerName = None,
     content: Content = None,
+    reload: Annotated[
+        bool,
+        typer.Option(
+            "--reload",
+            envvar="RELICA_RELOAD",
+            help="Restart when one of the game's files is saved, for development.",
+        ),
+    ] = False,
     **flags: Any,
 ) -> None:
     """Serve rooms until SIGTERM or Ctrl-C. Each flag has a variable: RELICA_PORT for --port."""
     _require_extensions()
+
+    def load() -> tuple["Server", Settings]:
+        loaded = load_server(server, content)
+        return loaded, resolve(loaded.settings, flags, os.environ)
+
+    if reload:
+        from relica.cli.reloading import serve_reloading
+
+        resolve(Settings(), flags, os.environ)  # No save could mend a wrong flag.
+        serve_reloading(load, _run)
+    else:
+        _run(*load())
+
+
+def _run(server: "Server", settings: Settings) -> None:
     from relica.server.process import run
     from relica.server.workers import supervise
 
-    loaded = load_server(server, content)
-    settings = resolve(loaded.settings, flags, os.environ)
-    (run if settings.workers == 1 else supervise)(loaded, settings)
+    (run if settings.workers == 1 else supervise)(server, settings)
 
 
 def _require_extensions() -> None:
