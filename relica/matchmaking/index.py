@@ -142,6 +142,8 @@ def comparable(value: Any) -> Hashable:
         return bool, value
     if isinstance(value, list | tuple):
         return list, *map(comparable, value)
+    if isinstance(value, set | frozenset):
+        return set, frozenset(map(comparable, value))
     if isinstance(value, dict):
         return frozenset((key, comparable(item)) for key, item in value.items())
     return value if isinstance(value, Hashable) else id(value)

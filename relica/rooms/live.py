@@ -54,7 +54,7 @@ class LiveRoom:
         self.serial = serial
         self.created_at = time.time()
         self.locked = False
-        self.metadata = Metadata(metadata, self.changed)
+        self.metadata = Metadata(metadata, core.services.clock, self.changed)
         self.created_with: dict[str, Any] | None = None
         """The options by which matchmaking files it."""
         self.creator: str | None = None
@@ -109,6 +109,7 @@ class LiveRoom:
         self._end_grace()
         self._enter(Stage.DISPOSING)
         self.core.stop()
+        self.metadata.close()
         self.core.services.lifecycles.start(self._dispose())
 
     def linger(self) -> None:
