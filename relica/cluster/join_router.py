@@ -122,7 +122,7 @@ class JoinRouter:
         seats, now = room_type.usual_seats, asyncio.get_running_loop().time()
         if not loads:
             return await self._reserve(ask)
-        with self._placement.choose((ask.target, wanted), offers, loads, seats, now) as chosen:
+        with self._placement.choose(ask.target, wanted, offers, loads, seats, now) as chosen:
             try:
                 return await self._at(chosen, "reserve", ask)
             except MatchmakeError as error:

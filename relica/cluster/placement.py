@@ -1,11 +1,11 @@
 """Chooses a process for each join, so that joins made at the same time fill the same rooms."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from relica.cluster.replica import Offer
+from relica.cluster.replica import Offer, Wanted
 
 _BURST_SECONDS = 0.25
 """New rooms for a burst of joins are made on one process for this long, then on the next."""
@@ -25,17 +25,19 @@ class Placement:
     """A process packs the joins that it gets, so it is sent whole rooms' worth at a time."""
 
     def __init__(self) -> None:
-        self._rushes: dict[Hashable, _Rush] = {}
+        self._rushes: dict[tuple[str, Wanted], _Rush] = {}
 
     @contextmanager
     def choose(
         self,
-        kind: Hashable,
+        name: str,
+        wanted: Wanted,
         offers: Mapping[str, Offer],
         loads: Mapping[str, int],
         seats_a_room: float,
         now: float,
     ) -> Iterator[str]:
+        kind = self._kind_of(name, wanted)
         rush = self._rushes.setdefault(kind, _Rush())
         if (
             rush.seats_left < 1
@@ -52,6 +54,14 @@ class Placement:
             rush.under_way[chosen] -= 1
             if not rush.under_way.total():
                 del self._rushes[kind]
+
+    def _kind_of(self, name: str, wanted: Wanted) -> tuple[str, Wanted]:
+        """A join by range goes along with others whose room will do for it."""
+        if not isinstance(wanted, str) and wanted.near:
+            for kind in self._rushes:
+                if kind[0] == name and not isinstance(kind[1], str) and wanted.would_match(kind[1]):
+                    return kind
+        return name, wanted
 
 
 def _aim(

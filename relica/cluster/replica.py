@@ -11,7 +11,8 @@ from relica.cluster.mesh import Mesh
 from relica.cluster.peer import Peer
 from relica.durable.loaded import LoadedRooms
 from relica.matchmaking.directory import Directory
-from relica.matchmaking.index import Filter, RoomIndex
+from relica.matchmaking.filters import Filter
+from relica.matchmaking.index import RoomIndex
 from relica.matchmaking.listings import RemoteRoom
 from relica.protocol.payload import encode_payload
 from relica.rooms.live import LiveRoom, Stage

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from relica.matchmaking.directory import Directory
+from relica.matchmaking.filters import Filter
 from relica.matchmaking.kind import JoinRequest, RoomKind
 from relica.matchmaking.room_type import RoomType
 from relica.protocol.codes import ErrorCode
@@ -69,13 +70,15 @@ class Joins:
             placed: Reservation = await self.ask_placement(room_type.kind.place(request))
             return placed
         ticket = await self._issue_ticket(room_type, request.options, request.context)
+        wanted = room_type.wanted_by(request.options)  # It refuses a bad value for `create` too.
         if request.method == "create":
             reservation: Reservation = await asyncio.shield(self._create(request, ticket))
             return reservation
-        return await self._join(room_type, request, ticket)
+        return await self._join(room_type, wanted, request, ticket)
 
-    async def _join(self, room_type: RoomType, request: JoinRequest, ticket: Ticket) -> Reservation:
-        wanted = room_type.wanted_by(request.options)
+    async def _join(
+        self, room_type: RoomType, wanted: Filter, request: JoinRequest, ticket: Ticket
+    ) -> Reservation:
         waits = 0
         while (live := room_type.index.best(wanted)) is None:
             if waits == _MAX_SHARED_CREATIONS or not (shared := room_type.share_creation(wanted)):

@@ -22,6 +22,11 @@ class RemoteRoom(Struct, eq=False):
     serial: int
     is_joinable: bool
 
+    @property
+    def name(self) -> str:
+        name: str = self.listing["name"]
+        return name
+
     def field(self, name: str) -> Any:
         if name == "clients":
             return self.listing[name]

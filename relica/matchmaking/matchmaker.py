@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from relica.matchmaking.definition import Definition
 from relica.matchmaking.directory import Directory
-from relica.matchmaking.index import comparable
+from relica.matchmaking.filters import matches
 from relica.matchmaking.kind import RoomKind
 from relica.matchmaking.listings import Listing, RemoteRoom, full_listing
 from relica.matchmaking.room_type import RoomType
@@ -17,6 +17,13 @@ from relica.rooms.transport import Context
 
 Matchmake = Callable[[str, str, Any, Context], Awaitable[dict[str, Any]]]
 """Given a method, a target, options and who asks, it answers from whichever process should."""
+
+_LISTED = {
+    **{key: key for key in ("roomId", "processId", "createdAt", "locked", "private", "unlisted")},
+    "room_id": "roomId",
+    "process_id": "processId",
+    "created_at": "createdAt",
+}
 
 
 class ProcessMatchmaker(Matchmaker):
@@ -44,11 +51,8 @@ class ProcessMatchmaker(Matchmaker):
         return await self._matchmake(method, target, dict(options or {}), Context(account=account))
 
     async def find_rooms(self, name: str | None = None, /, **fields: Any) -> list[Listing]:
-        return [
-            listing
-            for room in self._directory.everywhere().values()
-            if _has(room, fields) and name in (None, (listing := full_listing(room))["name"])
-        ]
+        rooms = self._directory.everywhere().values()
+        return [full_listing(room) for room in rooms if _has(room, name, fields)]
 
     async def create_room(self, name: str, options: Mapping[str, Any] | None = None) -> Room:
         return _room_of(await self._directory.create(name, options or {}))
@@ -73,7 +77,7 @@ class ProcessMatchmaker(Matchmaker):
         return [
             _room_of(live)
             for live in self._directory.rooms.values()
-            if live.stage is Stage.OPEN and name in (None, live.name) and _has(live, fields)
+            if live.stage is Stage.OPEN and _has(live, name, fields)
         ]
 
 
@@ -81,5 +85,16 @@ def _room_of(live: LiveRoom) -> Room:
     return cast(Room, live.core.room)
 
 
-def _has(room: LiveRoom | RemoteRoom, fields: Mapping[str, Any]) -> bool:
-    return all(comparable(room.field(key)) == comparable(fields[key]) for key in fields)
+def _has(room: LiveRoom | RemoteRoom, name: str | None, fields: Mapping[str, Any]) -> bool:
+    if name not in (None, room.name):
+        return False
+    for key, wanted in fields.items():
+        # Once the type is given, `name` can only mean a key of the metadata.
+        listed = "name" if key == "name" and name is None else _LISTED.get(key)
+        if listed is None:
+            value = room.field(key)
+        else:
+            value = (room.listing() if isinstance(room, LiveRoom) else room.listing)[listed]
+        if not matches(value, wanted):
+            return False
+    return True

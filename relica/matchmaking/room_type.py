@@ -8,7 +8,8 @@ from math import inf
 from typing import Any
 
 from relica.matchmaking.definition import Definition
-from relica.matchmaking.index import Filter, RoomIndex
+from relica.matchmaking.filters import Filter
+from relica.matchmaking.index import RoomIndex
 from relica.matchmaking.kind import RoomKind
 from relica.rooms.blueprint import Blueprint
 from relica.rooms.hooks import Future
@@ -16,10 +17,11 @@ from relica.rooms.live import LiveRoom
 from relica.rooms.room import Matchmaker
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Creation:
     """A room that is still in `on_create`, and how many more joins may wait for it."""
 
+    made_for: Filter
     task: Future
     spare_seats: float
 
@@ -40,11 +42,14 @@ class RoomType:
             equipment=kind.equipment(definition),
             matchmaker=matchmaker,
         )
-        self.index = RoomIndex[LiveRoom](definition.filter_by, definition.descending)
+        self.index = RoomIndex[LiveRoom](
+            definition.filter_by, definition.within, definition.descending
+        )
         self.usual_seats = inf
         self.learn_size(definition.room_class.max_clients)
         self._last_serial = 0
-        self._creations: dict[Filter, _Creation] = {}
+        self._creations: dict[object, dict[_Creation, None]] = {}
+        """Those with seats to spare, by the values that must be equal."""
 
     def next_serial(self) -> int:
         """By the clock, so that the rooms of several processes sort by age."""
@@ -57,20 +62,25 @@ class RoomType:
 
     def share_creation(self, wanted: Filter) -> Future | None:
         """A creation to wait for, if one is under way that will probably have a seat to spare."""
-        creation = self._creations.get(wanted)
-        if creation is None or creation.spare_seats < 1 or creation.task.done():
-            return None
-        creation.spare_seats -= 1
-        return creation.task
+        for creation in self._creations.get(wanted[:2], ()):
+            if not creation.task.done() and wanted.would_match(creation.made_for):
+                creation.spare_seats -= 1
+                if creation.spare_seats < 1:
+                    self._withdraw(creation)
+                return creation.task
+        return None
 
     def offer_creation(self, wanted: Filter, task: Future) -> None:
-        creation = self._creations[wanted] = _Creation(task, self.usual_seats - 1)
+        if self.usual_seats > 1:
+            creation = _Creation(wanted, task, self.usual_seats - 1)
+            self._creations.setdefault(wanted[:2], {})[creation] = None
+            task.add_done_callback(lambda _: self._withdraw(creation))
 
-        def withdraw(_: Future) -> None:
-            if self._creations.get(wanted) is creation:
-                del self._creations[wanted]
-
-        task.add_done_callback(withdraw)
+    def _withdraw(self, creation: _Creation) -> None:
+        alike = self._creations.get(key := creation.made_for[:2], {})
+        alike.pop(creation, None)
+        if not alike:
+            self._creations.pop(key, None)
 
     def learn_size(self, max_clients: int | None) -> None:
         """`on_create` may set `max_clients`, so the newest room is the best guess at the next."""

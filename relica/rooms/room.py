@@ -299,7 +299,10 @@ class Matchmaker(Protocol):
         """Matchmake for a client, which passes the result to `consumeSeatReservation`."""
 
     async def find_rooms(self, name: str | None = None, /, **fields: Any) -> list[dict[str, Any]]:
-        """The listings of every process's rooms that have these values, private ones included."""
+        """The listings of every process's rooms that have these values, private ones included.
+
+        A field is one of a listing's, or a key of `metadata`. A value may be a `Between`.
+        """
 
     async def create_room(self, name: str, options: Mapping[str, Any] | None = None) -> Room:
         """A room with no seat reserved. With `auto_dispose`, it waits as long as a seat would."""

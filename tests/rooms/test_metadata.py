@@ -16,6 +16,7 @@ class Rules:
     rounds: int = 3
 
 
+NAMES = {kind.__name__: kind for kind in (Counter, OrderedDict, defaultdict, Rules)}
 EDITS = {
     "set()": ["it.add(1)", "it |= {2, 3}", "it ^= {1, 4}", "it -= {2}", "it.pop()", "it.clear()"],
     "Counter()": ["it.update({'a': 2})", "it.update('ab')", "it['c'] += 1", "it -= Counter('b')"],
@@ -43,8 +44,8 @@ async def watched(value):
 
 @pytest.mark.parametrize("first", EDITS)
 async def test_each_edit_through_a_kept_reference_reaches_lobbies_once(first):
-    world, room, lobby = await watched(eval(first))
-    kept, plain = {**globals(), "it": room.metadata["it"]}, {**globals(), "it": eval(first)}
+    world, room, lobby = await watched(eval(first, {**NAMES}))
+    kept, plain = {**NAMES, "it": room.metadata["it"]}, {**NAMES, "it": eval(first, {**NAMES})}
     for edit in EDITS[first]:
         exec(edit, kept)
         exec(edit, plain)
@@ -95,7 +96,7 @@ async def test_an_edit_of_a_long_list_looks_at_no_other_item(monkeypatch):
 
 @pytest.mark.parametrize("first", EDITS)
 async def test_a_copy_is_plain(first):
-    original = eval(first)
+    original = eval(first, {**NAMES})
     _, room, _ = await watched(original)
     for copier in (copy.copy, copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it))):
         made = copier(room.metadata["it"])
