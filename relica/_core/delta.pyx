@@ -9,7 +9,7 @@ from cpython.ref cimport Py_INCREF, Py_XDECREF, PyObject
 from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE
 from libc.stdint cimport int64_t, intptr_t, uint32_t
 
-# An odd cell is an integer, doubled plus one. An even one points to a str, a bool or None.
+# An odd cell is an integer within 2^53, doubled plus one. An even one points to any other value.
 ctypedef int64_t Cell
 
 cdef enum:
@@ -23,6 +23,8 @@ cdef enum:
     FIELDS = 2
 
 cdef int64_t MAX_SAFE_INT = (1 << 53) - 1
+cdef int MAX_DIGITS = 300
+cdef object MAX_INT = int("9" * MAX_DIGITS)
 
 
 @cython.final
@@ -83,10 +85,7 @@ cdef class PackedView:
         self.append(width)
         for field in range(width):
             if not self.append(<object>PyTuple_GET_ITEM(values, field)):
-                raise ValueError(
-                    f"view[{row_id!r}][{field}] is {values[field]!r}, but a field must be an "
-                    "integer within 2^53, a string, a bool or None"
-                )
+                self.end[-1] = pack_large(<object>PyTuple_GET_ITEM(values, field), row_id, field)
         return 0
 
 
@@ -115,6 +114,22 @@ cdef inline Cell pack(value) noexcept:
         Py_INCREF(value)
         return <intptr_t><PyObject*>value
     return INVALID
+
+
+cdef Cell pack_large(value, row_id, Py_ssize_t field) except INVALID:
+    """Of the fields that `pack` passes over, only an integer past 2^53 is valid."""
+    if type(value) is not int:
+        raise ValueError(
+            f"view[{row_id!r}][{field}] is {value!r}, but a field must be an integer, "
+            "a string, a bool or None"
+        )
+    if abs(value) > MAX_INT:
+        raise ValueError(
+            f"view[{row_id!r}][{field}] has more than {MAX_DIGITS} digits; "
+            "cap it or use a larger unit"
+        )
+    Py_INCREF(value)
+    return <intptr_t><PyObject*>value
 
 
 cdef inline object unpack(Cell cell):

@@ -42,6 +42,7 @@ cdef enum:
     FIRST_SEARCH = 64
 
 cdef long long MAX_SAFE_INT = (<long long>1 << 53) - 1
+cdef object MAX_INT = int("9" * 300)
 cdef const char* HEX_DIGITS = b"0123456789abcdef"
 
 # What follows the backslash for each byte: nothing if it stands for itself, or `u`.
@@ -186,11 +187,11 @@ cdef class Writer:
         self.put(bracket)
         return 1
 
-    cdef inline int integer(self, PyObject* value) noexcept:
+    cdef inline int integer(self, PyObject* value) except -1:
         cdef int overflow
         cdef long long number = PyLong_AsLongLongAndOverflow(value, &overflow)
         if overflow or not -MAX_SAFE_INT <= number <= MAX_SAFE_INT:
-            return 0
+            return self.large_integer(<object>value)
         if number < 0:
             self.put(c"-")
         cdef uint64_t rest = -number if number < 0 else number
@@ -206,6 +207,13 @@ cdef class Writer:
             rest //= 10
             if not rest:
                 return 1
+
+    cdef int large_integer(self, number) except -1:
+        if abs(number) > MAX_INT:
+            return 0
+        cdef bytes digits = str(number).encode()
+        self.reserve(len(digits) + 1)
+        return self.put_all(digits, len(digits))
 
     cdef int real(self, double number) except -1:
         if not isfinite(number):

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from relica.sim.exact import MAX_SAFE_INT
+from relica.sim.plain import MAX_INT, TOO_LARGE
 from relica.sim.simulation import View
 
 __all__ = ["MAX_FIELDS", "DeltaDecoder", "DeltaEncoder"]
@@ -88,10 +89,13 @@ def _check_row(row_id: Any, values: Any) -> None:
             f"view[{row_id!r}] has {len(values)} fields, but a row holds {MAX_FIELDS}; split it"
         )
     for field, value in enumerate(values):
-        if not (value is None or type(value) in (str, bool) or _is_safe_int(value)):
+        if type(value) is int:
+            if abs(value) > MAX_INT:
+                raise ValueError(f"view[{row_id!r}][{field}] {TOO_LARGE}")
+        elif not (value is None or type(value) in (str, bool)):
             raise ValueError(
-                f"view[{row_id!r}][{field}] is {value!r}, but a field must be an integer "
-                "within 2^53, a string, a bool or None"
+                f"view[{row_id!r}][{field}] is {value!r}, but a field must be an integer, "
+                "a string, a bool or None"
             )
 
 

@@ -6,6 +6,11 @@ from typing import Any
 
 ENCODING_ERRORS = (TypeError, ValueError, OverflowError, RecursionError)
 
+MAX_DIGITS = 300
+MAX_INT = int("9" * MAX_DIGITS)
+"""The largest integer in a state, a command, a view or an event. A float can still show it."""
+TOO_LARGE = f"has more than {MAX_DIGITS} digits; cap it or use a larger unit"
+
 
 class JsonBytes(bytes):
     """JSON text that brings its own decoder, so that a server can use one which browsers lack."""
@@ -18,6 +23,17 @@ class JsonBytes(bytes):
 
 def child_path(path: str, key: Any) -> str:
     return f"{path}.{key}" if isinstance(key, str) and key.isidentifier() else f"{path}[{key!r}]"
+
+
+def first_too_large(path: str, value: Any) -> str | None:
+    """Says where `value`, which must have no cycle, holds an integer past the limit."""
+    if isinstance(value, int):
+        return None if -MAX_INT <= value <= MAX_INT else f"{path} {TOO_LARGE}"
+    if isinstance(value, dict | list | tuple):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if why := first_too_large("", item):
+                return child_path(path, key) + why
+    return None
 
 
 def find_unencodable(path: str, value: Any, encode: Callable[[Any], object]) -> str:
@@ -44,5 +60,7 @@ def find_unencodable(path: str, value: Any, encode: Callable[[Any], object]) -> 
                 break
         else:
             return f"{parents[0][0]} is nested too deep"
+    if why := first_too_large(path, value):
+        return why
     found = repr(value) if isinstance(value, float) else f"of type {type(value).__name__}"
     return f"{path} is {found}, which cannot be encoded"

@@ -8,14 +8,14 @@ from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
 
 from relica.sim.catalog import CatalogDict, CatalogList
-from relica.sim.exact import MAX_SAFE_INT
 from relica.sim.migration import SnapshotError, State
-from relica.sim.plain import child_path
+from relica.sim.plain import MAX_INT, TOO_LARGE, child_path
 from relica.sim.simulation import OWN_ATTRIBUTES, Simulation, discard, restore_like
 
 MAX_DEPTH = 500
 """Half of Python's recursion limit, which the JSON decoder shares with its callers."""
 
+_MIN_INT = -MAX_INT
 _SPLIT_CHARACTER = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 _AS_RESTORED: dict[type, type] = {CatalogDict: dict, CatalogList: list}
 
@@ -61,7 +61,7 @@ def first_unsaveable(state: Any, *, floats: bool = True) -> str | None:
                 return f"has the key {key!r:.80}, but JSON keys are strings; use str(key)"
             if type(key) is str and not key.isascii() and (why := _scalar_problem(key, floats)):
                 return f"has a key that {why}"
-            if type(item) is int and -MAX_SAFE_INT <= item <= MAX_SAFE_INT:
+            if type(item) is int and _MIN_INT <= item <= MAX_INT:
                 continue
             keys.append(key)
             if why := problem(item):
@@ -90,9 +90,7 @@ def _scalar_problem(value: Any, floats: bool) -> str | None:
             return None
         return "holds a character as two surrogates, which a restore joins into one"
     if kind is int:
-        if -MAX_SAFE_INT <= value <= MAX_SAFE_INT:
-            return None
-        return "is past 2^53, where JavaScript loses digits; cap it or use a larger unit"
+        return None if _MIN_INT <= value <= MAX_INT else TOO_LARGE
     if kind is float:
         if floats and math.isfinite(value):
             return None

@@ -1,13 +1,14 @@
 """The base class of every deterministic game."""
 
 import json
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self
 
 from relica.sim.declaring import check_declaration
 from relica.sim.migration import Migrator, SnapshotError, State, migrate
 from relica.sim.plain import ENCODING_ERRORS, JsonBytes, find_unencodable
+from relica.sim.privacy import EVERYONE, PrivateEvent, private
 
 TICK_MS = 50
 TICKS_PER_SECOND = 1000 // TICK_MS
@@ -121,7 +122,11 @@ class Simulation:
         return 0
 
     def view(self) -> View:
-        """The rows that watchers see. They must not change during quiet ticks."""
+        """The rows that everyone sees. They must not change during quiet ticks."""
+        return {}
+
+    def view_for(self, player: str) -> View:
+        """The rows that `player` sees besides those of `view`, under ids that it does not use."""
         return {}
 
     @classmethod
@@ -149,14 +154,15 @@ class Simulation:
         start_time_ms: int = self.state["start_time_ms"]
         return start_time_ms + self.tick * TICK_MS
 
-    def emit(self, kind: str, *values: Any) -> None:
-        """Make the event `(kind, tick, seq, *values)`.
+    def emit(self, kind: str, *values: Any, to: str | Iterable[str] = EVERYONE) -> None:
+        """Make the event `(kind, tick, seq, *values)`, for everyone or for the players in `to`.
 
         A list or dict among `values` is sent and paid as this tick or command leaves it.
         """
         state = self.state
         state["seq"] += 1
-        self._events.append((kind, state["tick"], state["seq"], *values))
+        event = (kind, state["tick"], state["seq"], *values)
+        self._events.append(event if to is EVERYONE else private(event, to))
         try:
             _NOTHING.get(values)  # The quickest test that nothing in them can change.
         except TypeError:
@@ -303,7 +309,13 @@ def _copied(value: Any) -> Any:
     kind = type(value)
     if kind is dict:
         return {key: _copied(item) for key, item in value.items()}
-    return kind(map(_copied, value)) if kind is list or kind is tuple else value
+    if kind is list or kind is tuple:
+        return kind(map(_copied, value))
+    return private(map(_copied, value), value.to) if kind is PrivateEvent else value
+
+
+def has_private_rows(game: type[Simulation]) -> bool:
+    return game.view_for is not Simulation.view_for
 
 
 def restore_like(simulation: Simulation, snapshot: bytes) -> Simulation:

@@ -14,7 +14,7 @@ from tests.support.orchard import Orchard, grower, held, release
 from tests.support.waiting import eventually
 
 BAD_TICK = 200
-UNSAVEABLE = {"key": {7: 1}, "tuple": (1, 2), "set": {1}, "large": 2**53}
+UNSAVEABLE = {"key": {7: 1}, "tuple": (1, 2), "set": {1}, "large": 10**300}
 ESCAPES = {"exit": SystemExit, "cancel": asyncio.CancelledError, "stop": StopIteration}
 
 

@@ -14,6 +14,7 @@ from relica.runtime.running import guarded, restored
 from relica.sim import Simulation, SnapshotError, rng
 from relica.sim.catalog import read_only
 from relica.sim.exact import MAX_SAFE_INT
+from relica.sim.plain import MAX_INT
 from relica.sim.runner import Runner
 from relica.sim.saving import MAX_DEPTH, first_unsaveable
 
@@ -63,8 +64,8 @@ def doubling():
         (lambda: defaultdict(int), " is of type defaultdict"),
         (lambda: Rank.PAWN, " is of type Rank"),
         (lambda: Suit.CUPS, " is of type Suit"),
-        (lambda: MAX_SAFE_INT + 1, " is past 2^53"),
-        (lambda: -(10**5000), " is past 2^53"),
+        (lambda: MAX_INT + 1, " has more than 300 digits"),
+        (lambda: -(10**5000), " has more than 300 digits"),
         (lambda: float("nan"), " is the float nan"),
         (lambda: float("-inf"), " is the float -inf"),
         (lambda: HIGH + LOW, " holds a character as two surrogates"),
@@ -97,7 +98,7 @@ def random_text(dice):
 def random_value(dice, made, depth=0):
     roll = dice.random()
     if roll < 0.01:
-        return dice.choice([(), {1: 1}, OrderedDict(), Rank.PAWN, b"", 1e999, 1 << 53, *made[-4:]])
+        return dice.choice([(), {1: 1}, OrderedDict(), Rank.PAWN, b"", 1e999, ~MAX_INT, *made[-4:]])
     if depth < 4 and roll < 0.35 + (not depth):
         items = [random_value(dice, made, depth + 1) for _ in range(dice.randrange(7))]
         value = items if dice.random() < 0.5 else {random_text(dice): item for item in items}
@@ -107,6 +108,7 @@ def random_value(dice, made, depth=0):
     bits = dice.getrandbits(dice.randrange(1, 54))
     real = struct.unpack("d", dice.randbytes(8))[0]
     edges = (None, True, False, -0.0, 1e16, 1e-7, MAX_SAFE_INT, -MAX_SAFE_INT, 10 ** (bits % 16))
+    edges += (1 << 53, -1 << 63, 1 << 64, MAX_INT, -MAX_INT, 10 ** (bits % 300))
     return dice.choice((bits, -bits, real, bits / 8, random_text(dice), dice.choice(edges)))
 
 

@@ -10,9 +10,11 @@ from relica._core import delta as compiled
 from relica.sim import delta as reference
 from relica.sim.delta import DeltaDecoder
 from relica.sim.exact import MAX_SAFE_INT
+from relica.sim.plain import MAX_INT
 
 # Few values, so that successive views share some; each is equal or close to another.
 VALUES = [0, 1, -1, True, False, None, "", "1", "é🐉", 1 << 32, MAX_SAFE_INT, -MAX_SAFE_INT]
+VALUES += [1 << 53, -1 << 63, 1 << 64, (1 << 64) + 1, MAX_INT, -MAX_INT]
 WIDTHS = {0: 1, 1: 3, "1": 3, -MAX_SAFE_INT: 2, "empty": 0, "widest": 31}
 
 
@@ -78,6 +80,15 @@ def test_equal_text_is_no_change_even_as_another_object(encoder):
     assert encoder.encode({"hero": ("rat",)}) == ([], [])
 
 
+def test_an_equal_large_integer_is_no_change_and_is_let_go_of(encoder):
+    large = int("7" * 40)
+    references = sys.getrefcount(large)
+    assert encoder.encode({1: (large,)}) == ([[1, 1, large]], [])
+    assert encoder.encode({1: (int("7" * 40),)}) == ([], [])
+    assert sys.getrefcount(large) == references
+    assert encoder.encode({1: (large + 1,)}) == ([[1, 1, large + 1]], [])
+
+
 def test_the_widest_mask_fits_a_signed_32_bit_integer(encoder):
     rows, _ = encoder.encode({1: (0,) * 31})
     assert rows[0][1] == 0x7FFF_FFFF
@@ -100,10 +111,10 @@ def test_named_tuples_and_dict_subclasses_are_views_too(encoder):
     ("bad", "message"),
     [
         ({2: (0,) * 32}, r"view\[2\] has 32 fields, but a row holds 31"),
-        ({2: (0, 0.5)}, r"view\[2\]\[1\] is 0.5, but a field must be an integer within 2\^53"),
-        ({2: (MAX_SAFE_INT + 1,)}, r"view\[2\]\[0\] is 9007199254740992"),
-        ({2: (-MAX_SAFE_INT - 1,)}, r"view\[2\]\[0\] is -9007199254740992"),
-        ({2: (1 << 64,)}, r"view\[2\]\[0\] is 18446744073709551616"),
+        ({2: (0, 0.5)}, r"view\[2\]\[1\] is 0.5, but a field must be an integer, a string"),
+        ({2: (MAX_INT + 1,)}, r"view\[2\]\[0\] has more than 300 digits"),
+        ({2: (-MAX_INT - 1,)}, r"view\[2\]\[0\] has more than 300 digits"),
+        ({2: (10**5000,)}, r"view\[2\]\[0\] has more than 300 digits"),
         ({2: ([1],)}, r"view\[2\]\[0\] is \[1\]"),
         ({2: (enum.IntEnum("Kind", "RAT").RAT,)}, r"view\[2\]\[0\] is <Kind.RAT"),
         ({2: [1]}, r"view\[2\] must be a tuple, not list"),

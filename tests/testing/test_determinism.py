@@ -179,8 +179,8 @@ def test_a_fault_is_named_by_its_first_tick_and_field(game, promise, message):
         ((1, 2), "state.bag[1] is of type tuple"),
         ({"a b": {1}}, "state.bag[1]['a b'] is of type set"),
         ({7: 1}, "state.bag[1] has the key 7"),
-        (1 << 53, "state.bag[1] is past 2^53"),
-        (-1 << 53, "state.bag[1] is past 2^53"),
+        (10**300, "state.bag[1] has more than 300 digits"),
+        (-(10**300), "state.bag[1] has more than 300 digits"),
         ([[]] * 2, "state.bag[1][1] is the same object as state.bag[1][0]"),
     ],
 )
