@@ -9,6 +9,7 @@ import msgspec
 
 from relica.errors import SetupError
 from relica.protocol.frames import MessageType
+from relica.protocol.shapes import convert_sent
 from relica.rooms.errors import MatchmakeError
 from relica.rooms.payloads import require_finite, takes_floats
 from relica.sim.declaring import signature
@@ -45,7 +46,7 @@ def message(message_type: MessageType, *, binary: bool = False) -> Callable[[Fun
 
 def read_options(options: Any, shape: type[Shape]) -> Shape:
     try:
-        return msgspec.convert(options, shape)
+        return convert_sent(options, shape)
     except msgspec.ValidationError as error:
         raise MatchmakeError(400, f"bad join options: {error}") from None
 
@@ -81,7 +82,7 @@ class Handler:
             return payload
         if self._takes_floats:
             require_finite(payload)
-        return msgspec.convert(payload, self._payload_type, builtin_types=(bytes, bytearray))
+        return convert_sent(payload, self._payload_type, builtin_types=(bytes, bytearray))
 
     def call(self, room: object, client: object, message_type: MessageType, payload: Any) -> Any:
         args = [room, client] if self._is_method else [client]

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import inspect
 
+from relica.protocol.shapes import convert_sent
 from relica.sim import Refused
 
 _OBJECTS = (inspect.StructType, inspect.DataclassType, inspect.TypedDictType, inspect.DictType)
@@ -21,7 +22,7 @@ def checked_payload(shapes: Mapping[str, Any], name: str | int, payload: Any) ->
     shape = shapes[str(name)]
     if shape is not None:
         return checked(payload, shape, f"payload for {name}")
-    if payload not in (None, {}):
+    if payload not in (None, {}, []):  # The last is an empty Lua table.
         raise Refused("invalid", f"{name} takes no payload")
     return None
 
@@ -32,7 +33,7 @@ def checked(value: Any, shape: Any, what: str) -> Any:
         value = {}
     try:
         require_finite(value)  # No save or journal could hold the others.
-        return msgspec.to_builtins(msgspec.convert(value, shape))
+        return msgspec.to_builtins(convert_sent(value, shape))
     except (msgspec.ValidationError, TypeError) as error:
         raise Refused("invalid", f"bad {what}: {error}") from None
 

@@ -9,6 +9,7 @@ from aiohttp import hdrs, web
 from aiohttp.http import HttpProcessingError
 
 from relica.accounts.tokens import Bearer
+from relica.protocol.shapes import decode_sent_json
 from relica.rooms.payloads import nests_deeper
 from relica.server.edge import EDGE
 from relica.server.limits import RequestHead
@@ -41,12 +42,12 @@ async def read_json(request: web.Request, shape: type[T]) -> T:
     body = await _read_body(request) or b"{}"
     try:
         may_be_deep = body.count(b"[") + body.count(b"{") > max_nesting
-        if may_be_deep and nests_deeper(msgspec.json.decode(body), max_nesting):
+        if may_be_deep and nests_deeper(decode_sent_json(body, object), max_nesting):
             raise RecursionError
-        return msgspec.json.decode(body, type=shape)
+        return decode_sent_json(body, shape)
     except RecursionError:
         raise Refused("invalid", f"the body is nested more than {max_nesting} deep") from None
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except msgspec.DecodeError as error:
         raise Refused("invalid", str(error)) from None
 
 
