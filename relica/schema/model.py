@@ -3,9 +3,12 @@
 import sys
 from typing import Any, ClassVar
 
+from relica._core.schema.heaps import watch_heapq
 from relica._core.schema.nodes import Layout, Node
 from relica.schema.layout import Body, Declaration, field_annotations, mark_loops
 from relica.schema.mistakes import mistakes_in_body
+
+watch_heapq()
 
 
 class SchemaType(type):

@@ -14,6 +14,12 @@ from collections.abc import Iterable, Mapping
 cdef extern from "Python.h":
     Py_ssize_t PyNumber_AsSsize_t(object number, void* error) except? -1
 
+    ctypedef struct PySequenceMethods:
+        void* sq_inplace_concat
+
+    ctypedef struct SequenceType "PyTypeObject":
+        PySequenceMethods* tp_as_sequence
+
 
 cdef class StateList(list):
     def __init__(self, Kind kind not None):
@@ -135,6 +141,15 @@ cdef class StateList(list):
             watcher.note_all()
             watcher = watcher.next
         return wake_all(self.watcher)
+
+
+cdef object extend_in_place(StateList target, object items):
+    target.extend(items)
+    return target
+
+
+# `operator.iconcat` calls this slot, which `__iadd__` does not fill.
+(<SequenceType*>StateList).tp_as_sequence.sq_inplace_concat = <void*>extend_in_place
 
 
 cdef bint note_splice(Watcher watcher, Py_ssize_t start, list old, list new) except -1:
