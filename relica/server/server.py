@@ -52,13 +52,14 @@ class Server:
         room_class: type[Room],
         *,
         filter_by: Sequence[str] = (),
+        within: Mapping[str, float] | None = None,
         sort_by: Mapping[str, SortOrder] | None = None,
         options: Mapping[str, Any] | None = None,
     ) -> None:
         """Let clients ask for `name`. In `on_create`, `options` override the client's."""
         if name in self.definitions:
             raise SetupError(f"room type {name!r} is defined twice")
-        definition = Definition(name, room_class, filter_by, sort_by, options)
+        definition = Definition(name, room_class, filter_by, sort_by, options, within)
         if self._parts and issubclass(room_class, DurableRoom):
             raise SetupError(f"define the durable room type {name!r} before the server runs")
         self.definitions[name] = definition
