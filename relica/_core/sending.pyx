@@ -69,6 +69,7 @@ cdef class Sender:
     cdef object transport, is_closing, deflate
     cdef SentTotals totals
     cdef bytes held
+    cdef readonly uint64_t bytes_written
     cdef Py_ssize_t deflate_from_bytes
     cdef int descriptor
     cdef bint stopped, may_be_behind
@@ -107,6 +108,7 @@ cdef class Sender:
         # The loop closes a lost connection a turn before it says so, and the number is reused.
         if self.is_closing():
             return
+        self.bytes_written += len(framed)
         if self.may_be_behind and self.transport.get_write_buffer_size():
             self.transport.write(framed)
             return

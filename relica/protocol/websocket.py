@@ -6,6 +6,7 @@ for each recipient. Here a frame is plain bytes that any number of sockets can s
 
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 
 from relica._core.sending import frame as frame
 
@@ -15,11 +16,14 @@ PROTOCOL_ERROR = 1002
 UNSUPPORTED = 1003
 NO_CODE = 1005
 CUT = 1006
+NOT_UTF8 = 1007
 TOO_BIG = 1009
 
 _FINAL, _DEFLATED, _RESERVED = 0x80, 0x40, 0x30
 _MASKED = 0x80
 _DEFLATE_END = b"\x00\x00\xff\xff"
+_LAST_BLOCK = b"\x01\x00\x00\xff\xff"
+_MOST_FINAL_BLOCKS = 64  # Each costs a new inflater, and senders write one at most.
 _LONGEST_CONTROL = 125
 
 
@@ -55,6 +59,10 @@ def close_code(payload: bytes) -> int:
     code = int.from_bytes(payload[:2])
     if not can_be_sent(code):
         raise FrameError(PROTOCOL_ERROR, f"{code} is not a close code")
+    try:
+        payload[2:].decode()
+    except UnicodeDecodeError:
+        raise FrameError(NOT_UTF8, "a close reason must be UTF-8") from None
     return code
 
 
@@ -90,10 +98,13 @@ class FrameReader:
             if size >= 126:
                 if size & _MASKED:
                     raise FrameError(PROTOCOL_ERROR, "a client must mask its frames")
-                mask_at += 2 if size == 126 else 8
+                least, length_bytes = (126, 2) if size == 126 else (1 << 16, 8)
+                mask_at += length_bytes
                 if mask_at > end:
                     break
                 size = int.from_bytes(data[start + 2 : mask_at])
+                if not least <= size < 1 << 63:
+                    raise FrameError(PROTOCOL_ERROR, "malformed WebSocket frame length")
             self._check_header(first, size)
             stop = mask_at + 4 + size
             if stop > end:
@@ -138,10 +149,16 @@ class FrameReader:
         return first & 0x0F, self._inflate(payload) if first & _DEFLATED else payload
 
     def _inflate(self, packed: bytes) -> bytes:
-        try:
-            inflater = zlib.decompressobj(-zlib.MAX_WBITS)
-            payload = inflater.decompress(packed + _DEFLATE_END, self._max_bytes + 1)
-        except zlib.error:
-            raise FrameError(PROTOCOL_ERROR, "malformed deflate data") from None
-        self._check_size(len(payload))
-        return payload
+        """zlib stops at a final block, where a message need not. One that is cut short has none."""
+        payload, rest = b"", packed + _DEFLATE_END + _LAST_BLOCK
+        with suppress(zlib.error):
+            for _ in range(_MOST_FINAL_BLOCKS):
+                inflater = zlib.decompressobj(-zlib.MAX_WBITS, payload[-(1 << zlib.MAX_WBITS) :])
+                payload += inflater.decompress(rest, self._max_bytes + 1 - len(payload))
+                self._check_size(len(payload))
+                if not inflater.eof:
+                    break
+                rest = inflater.unused_data
+                if rest in (b"", _LAST_BLOCK, _DEFLATE_END + _LAST_BLOCK):
+                    return payload
+        raise FrameError(PROTOCOL_ERROR, "malformed deflate data")

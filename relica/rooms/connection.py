@@ -4,7 +4,7 @@ import asyncio
 from collections import deque
 from typing import Protocol
 
-from relica.protocol.codes import CloseCode, ErrorCode
+from relica.protocol.codes import CloseCode, ErrorCode, FrameCode
 from relica.protocol.frames import error_frame
 from relica.rooms.client import Client
 from relica.rooms.core import RoomCore
@@ -32,6 +32,7 @@ class Connection:
     __slots__ = (
         "_close_code",
         "_inbox",
+        "_owes_acknowledgement",
         "_paused",
         "_window_count",
         "_window_ends",
@@ -63,6 +64,7 @@ class Connection:
         self._paused = True  # Until the room has let the client in.
         self._inbox: deque[bytes] | None = None
         self._close_code: int | None = None
+        self._owes_acknowledgement = True
         self._window_ends = 0.0
         self._window_count = 0
 
@@ -72,7 +74,7 @@ class Connection:
         if seat is None:
             return
         limit = seat.core.room.max_messages_per_second
-        if limit is not None and self._count_this_second(seat) > limit:
+        if limit is not None and self._count_this_second(seat, data) > limit:
             self.overflow("too many messages in one second")
         elif not self._paused:
             seat.handle(self, data)
@@ -142,7 +144,10 @@ class Connection:
         self.transport.send(Packet(error_frame(error_code, text)))
         self.transport.close(close_code)
 
-    def _count_this_second(self, seat: SocketSeat) -> int:
+    def _count_this_second(self, seat: SocketSeat, data: bytes) -> int:
+        if self._owes_acknowledgement and data and data[0] == FrameCode.JOIN_ROOM:
+            self._owes_acknowledgement = False
+            return 0
         now = seat.core.services.clock.time()
         if now >= self._window_ends:
             self._window_ends, self._window_count = now + 1, 0

@@ -168,7 +168,7 @@ class _Dict(_Watched, dict[Any, Any]):
         for key, value in dict(other, **more).items():
             self[key] = value
 
-    def __ior__(self, other: Any) -> Self:  # type: ignore[override, misc]
+    def __ior__(self, other: Any) -> Self:  # type: ignore[misc]
         self.update(other)
         return self
 
@@ -178,18 +178,18 @@ class _Dict(_Watched, dict[Any, Any]):
         return self[key]
 
 
-class _Counter(Counter[Any], _Dict):  # type: ignore[misc]
+class _Counter(Counter[Any], _Dict):
     """A `Counter` makes its edits through the dict beneath it."""
 
     __repr__ = _Watched.__repr__
 
 
 @_reports("", "move_to_end")
-class _OrderedDict(_Dict, OrderedDict[Any, Any]):  # type: ignore[misc]
+class _OrderedDict(_Dict, OrderedDict[Any, Any]):
     """Its order is part of what lobbies show."""
 
 
-class _DefaultDict(_Dict, defaultdict[Any, Any]):  # type: ignore[misc]
+class _DefaultDict(_Dict, defaultdict[Any, Any]):
     """What its factory makes is watched too."""
 
     def plain(self) -> Any:

@@ -256,8 +256,8 @@ class Seat:
             if await self._admit("on_reconnect"):
                 return
             dropped = self._step_out()
-        self.phase = Phase.LEAVING
         self._refuse(MatchmakeError(ErrorCode.EXPIRED, "the room did not keep the seat"))
+        self.phase = Phase.LEAVING
         await self.core.hooks.tell("on_leave", self.client, self._close_code)
         self._release()
 
@@ -309,6 +309,8 @@ class Seat:
     def _detach(self) -> None:
         if self._connection is not None:
             self._connection.seat = None
+        if self.phase is Phase.AWAY:  # It may have been on its way back.
+            self.core.connected.pop(self.client.session_id, None)
         self._connection = self._held = None
         self.client.deliver = discard
         if sync := self.core.sync:
@@ -331,6 +333,7 @@ class Seat:
     def _settle_reconnection(self) -> None:
         waiting = self._reconnection
         if waiting is not None and not waiting.done() and self._connection is not None:
+            self.core.connected[self.client.session_id] = self.client  # For whoever awaits it.
             waiting.set_result(self.client)
 
     def _expire_reconnection(self) -> None:

@@ -18,6 +18,7 @@ from relica.server.limits import ceiling
 from relica.server.requests import json_response
 
 _IDLE_SECONDS = 75  # Above the 60 s for which proxies commonly keep a connection.
+_LONGEST_HEADER_BYTES = 16384  # What Node allows. The SDKs put a token in the socket's URL too.
 GRACE_SECONDS = 5
 _BODY_HEADERS = (hdrs.CONTENT_TYPE, hdrs.CONTENT_LENGTH)
 
@@ -51,6 +52,8 @@ def make_runner(app: web.Application) -> web.AppRunner:
         access_log=None,
         logger=_http_log,
         auto_decompress=False,
+        max_line_size=_LONGEST_HEADER_BYTES,
+        max_field_size=_LONGEST_HEADER_BYTES,
         tcp_keepalive=False,  # Connections inherit it from the listening socket.
         keepalive_timeout=_IDLE_SECONDS,
         shutdown_timeout=GRACE_SECONDS,

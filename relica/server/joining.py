@@ -2,15 +2,18 @@
 
 from asyncio import get_running_loop
 from collections.abc import Mapping
+from typing import Any
 
 from aiohttp import web
 
 from relica.cluster.entry import Entry
 from relica.protocol.codes import CloseCode
 from relica.protocol.frames import PING
+from relica.rooms.errors import MatchmakeError
 from relica.rooms.transport import Context, Packet
 from relica.server.edge import EDGE, Edge
 from relica.server.handshake import Handshake
+from relica.server.late_refusals import NO_ROOM, refusal_in, refusing_reply
 from relica.server.requests import bearer_token, json_response, read_json
 from relica.server.sockets import Socket
 from relica.sim import Refused
@@ -20,7 +23,7 @@ routes = web.RouteTableDef()
 _LATENCY_SECONDS = 1
 
 
-@routes.post("/matchmake/{method}/{target}")
+@routes.post("/matchmake/{method}/{target:.*}")
 async def matchmake(request: web.Request) -> web.Response:
     edge = request.app[EDGE]
     ip = edge.proxies.client_ip(request)
@@ -28,9 +31,29 @@ async def matchmake(request: web.Request) -> web.Response:
     edge.joins.spend(ip)
     if method != "reconnect":  # The socket it replaces may still be counted.
         edge.sockets.check_capacity(ip)
-    options = await read_json(request, object)
+    options = _as_javascript_reads(await read_json(request, object))
     context = _context(edge, bearer_token(request), request.headers, ip)
-    return json_response(await edge.cluster.joins.matchmake(method, target, options, context))
+    try:
+        return json_response(await edge.cluster.joins.matchmake(method, target, options, context))
+    except MatchmakeError as error:
+        if error.code == error.status:
+            raise
+        edge.traffic.refuse(error.reason)
+        return json_response(refusing_reply(target, error))
+
+
+def _as_javascript_reads(value: Any) -> Any:
+    """JSON spells 1e20 as a whole number, which no message or listing could hold as one."""
+    if isinstance(value, dict):
+        return {key: _as_javascript_reads(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_javascript_reads(item) for item in value]
+    if isinstance(value, int) and not -(1 << 63) <= value < 1 << 64:
+        try:
+            return float(value)
+        except OverflowError:
+            raise Refused("invalid", "a number in the join options is too large") from None
+    return value
 
 
 async def open_socket(edge: Edge, handshake: Handshake) -> None:
@@ -63,7 +86,10 @@ async def open_socket(edge: Edge, handshake: Handshake) -> None:
         skip_handshake="skipHandshake" in query,
         context=context,
     )
-    await edge.cluster.sockets.seat(socket, entry)
+    if room_id == NO_ROOM:
+        entry.connection(socket).refuse(refusal_in(entry.session_id))
+    else:
+        await edge.cluster.sockets.seat(socket, entry)
 
 
 def _context(edge: Edge, token: str | None, headers: Mapping[str, str], ip: str) -> Context:

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from relica._core.sending import Sender
 from relica.protocol import websocket
-from relica.protocol.codes import CloseCode
+from relica.protocol.codes import CloseCode, FrameCode
 from relica.protocol.frames import error_frame
 from relica.rooms.transport import Listener, Packet
 from relica.server.errors import status_of
@@ -21,10 +21,12 @@ log = logging.getLogger("relica.server")
 BURST_SECONDS = 5
 """A socket may send this many seconds' worth of messages at once, as after a lag spike."""
 
+_ACK = bytes([FrameCode.JOIN_ROOM])
 _LINGER_SECONDS = 2
 _UNANSWERED_PINGS = 2
 _HEARTBEAT_SLICES = 32
-_PING = websocket.frame(b"", websocket.PING)
+_SLOWEST_BYTES_A_SECOND = 8000
+_LONGEST_DOWNLOAD_SECONDS = 300
 
 
 class Sockets:
@@ -92,9 +94,12 @@ class Socket(Sender, asyncio.Protocol):
 
     __slots__ = (
         "_close_code",
+        "_confirmed_bytes",
         "_early",
         "_linger",
         "_listener",
+        "_owed_replies",
+        "_pings_left",
         "_reader",
         "_slice",
         "_sockets",
@@ -102,7 +107,6 @@ class Socket(Sender, asyncio.Protocol):
         "_spent_at",
         "_traffic",
         "_transport",
-        "_unanswered",
         "deflates",
         "household",
     )
@@ -128,7 +132,9 @@ class Socket(Sender, asyncio.Protocol):
         self._close_code: int | None = None
         self._linger: asyncio.TimerHandle | None = None
         self._early = early
-        self._unanswered = 0
+        self._pings_left: float | None = None  # Counted down only while the client is silent.
+        self._confirmed_bytes = 0
+        self._owed_replies = 1  # The join's acknowledgement, and then pongs. They cost nothing.
         self._spent = 0.0
         self._spent_at = sockets.loop.time()
         self._slice = sockets.add(self)
@@ -184,24 +190,36 @@ class Socket(Sender, asyncio.Protocol):
     def ping(self) -> None:
         if self._close_code is not None:
             return
-        if self._unanswered >= _UNANSWERED_PINGS:
+        if self._pings_left is None:
+            self._pings_left = self._patience()
+        if self._pings_left <= 0:
             self._traffic.refuse("silent")
             self._cut()
         else:
-            self._unanswered += 1
-            self.write(_PING)
+            self._pings_left -= 1
+            self._owed_replies += 1
+            self.write(websocket.frame(self.bytes_written.to_bytes(8), websocket.PING))
+
+    def _patience(self) -> float:
+        """In pings. One waits behind all earlier bytes, here or at a proxy, until those arrive."""
+        seconds = (self.bytes_written - self._confirmed_bytes) / _SLOWEST_BYTES_A_SECOND
+        beats = min(seconds, _LONGEST_DOWNLOAD_SECONDS) / self._sockets.settings.heartbeat_seconds
+        return max(beats, _UNANSWERED_PINGS)
 
     def data_received(self, data: bytes) -> None:
         if self._close_code is not None:
             return
-        self._unanswered = 0
+        self._pings_left = None
         self._traffic.bytes_received += len(data)
         rate, now = self._sockets.message_rate, self._sockets.loop.time()
         self._spent = max(self._spent - (now - self._spent_at) * rate, 0)
         self._spent_at = now
         try:
             for opcode, payload in self._reader.feed(data):
-                if self._spent >= rate * BURST_SECONDS:
+                if self._owed_replies and (opcode == websocket.PONG or payload[:1] == _ACK):
+                    self._owed_replies -= 1
+                    self._spent -= 1
+                elif self._spent >= rate * BURST_SECONDS:
                     raise Refused("rate_limited", f"more than {rate} messages a second")
                 # By size too, or a few deflated bytes would buy a great deal of decoding.
                 self._spent += 1 + len(payload) // 1024
@@ -237,6 +255,8 @@ class Socket(Sender, asyncio.Protocol):
             self._listener.receive(payload)
         elif opcode == websocket.PING:
             self.write(websocket.frame(payload, websocket.PONG))
+        elif opcode == websocket.PONG and len(payload) == 8:
+            self._confirmed_bytes = int.from_bytes(payload)  # Its ping said how many came before.
         elif opcode == websocket.CLOSE:
             # An empty close is echoed empty: that is how the SDKs tell a drop from a leave.
             self.close(websocket.close_code(payload))

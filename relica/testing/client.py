@@ -127,4 +127,7 @@ class GameClient:
         return room
 
     async def _matchmake(self, method: str, target: str, options: Options) -> Any:
-        return await self.post(f"/matchmake/{method}/{quote(target, safe='')}", options or {})
+        reply = await self.post(f"/matchmake/{method}/{quote(target, safe='')}", options or {})
+        if "error" in reply:  # Its code is no HTTP status.
+            raise ServerError(reply["code"], reply["error"], reply["reason"])
+        return reply

@@ -35,7 +35,7 @@ async def come_back(client, room, process_id):
 
 async def test_no_listing_that_a_client_can_choose_harms_a_link(machines):
     home = await machines.start()
-    odd = await home.client().create("relay", {"maxClients": 10**30, "metadata": {"n": 10**30}})
+    odd = await home.client().create("relay", {"maxClients": 10**19, "metadata": {"n": 10**30}})
     table = await table_on(home, game="go")
     table.metadata = {"game": "go", "by map": {(1, 2): 3}}
 

@@ -1,3 +1,5 @@
+import re
+import zlib
 from contextlib import suppress
 from itertools import pairwise
 
@@ -5,6 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from relica.protocol.codes import ProtocolError
+from relica.protocol.extensions import answer_offers
 from relica.protocol.websocket import (
     BINARY,
     CLOSE,
@@ -73,6 +77,10 @@ def test_noise_raises_nothing_but_a_frame_error(chunks):
         pytest.param(client_frame(b"", PING, final=False), 1002, id="fragmented ping"),
         pytest.param(client_frame(bytes(126), CLOSE), 1002, id="long control frame"),
         pytest.param(client_frame(b"\xff\xff", deflated=True), 1002, id="bad deflate"),
+        pytest.param(client_frame(deflate(bytes(range(99)))[:50], deflated=True), 1002, id="cut"),
+        pytest.param(client_frame(b"\x03\x00" * 99, deflated=True), 1002, id="many final blocks"),
+        pytest.param(b"\x82\xfe\x00\x7d", 1002, id="length in too many bytes"),
+        pytest.param(b"\x82\xff\x80" + bytes(7), 1002, id="length with its top bit"),
         pytest.param(client_frame(bytes(1001))[:4], 1009, id="too large, by its header alone"),
         pytest.param(client_frame(deflate(bytes(500_000)), deflated=True), 1009, id="inflates"),
         pytest.param(
@@ -97,3 +105,43 @@ def test_what_deflate_cannot_shrink_goes_plain():
 
 def test_a_long_close_reason_is_cut_between_characters():
     assert close_frame(4002, "é" * 100)[4:].decode() == "é" * 61
+
+
+def test_a_message_goes_on_after_a_final_block():
+    text = b"said twice, and so the second time by reference"
+    first, second = zlib.compressobj(wbits=-15), zlib.compressobj(wbits=-15, zdict=text)
+    finished = first.compress(text) + first.flush()
+    more = (second.compress(text) + second.flush(zlib.Z_SYNC_FLUSH))[:-4]
+    for tail, expected in ((b"", text), (b"\x00", text), (more, text * 2)):
+        assert read([client_frame(finished + tail, deflated=True)]) == [(BINARY, expected)]
+
+
+AGREED = "permessage-deflate; server_no_context_takeover; client_no_context_takeover"
+
+
+@pytest.mark.parametrize(
+    ("offers", "answer"),
+    [
+        ("", None),
+        ("d", AGREED),
+        ('d ; client_max_window_bits = "1\\0"; server_no_context_takeover', AGREED),
+        ("d; server_max_window_bits=15", f"{AGREED}; server_max_window_bits=15"),
+        ("d; server_max_window_bits=10, other; a=b, d", AGREED),
+        ("d; server_max_window_bits=10", None),
+        ("d; server_max_window_bits", None),
+        ("d; client_max_window_bits=7", None),
+        ("d; client_max_window_bits=08", None),
+        ("d; client_no_context_takeover=1", None),
+        ("d; client_no_context_takeover; client_no_context_takeover", None),
+        ("d; unknown", None),
+        ("d-2", None),
+    ],
+)
+def test_only_an_offer_of_deflate_that_can_be_kept_is_accepted(offers, answer):
+    assert answer_offers(re.sub(r"\bd\b", "permessage-deflate", offers)) == answer
+
+
+@pytest.mark.parametrize("offers", ["a;", "a=b", "a; b=", 'a; b="c d"', "a b", "é"])
+def test_a_malformed_offer_is_an_error(offers):
+    with pytest.raises(ProtocolError):
+        answer_offers(offers)

@@ -8,6 +8,7 @@ from re import fullmatch
 import pytest
 
 from relica import MatchmakeError, Room, message
+from relica.matchmaking.filters import Filter
 from relica.protocol.codes import FrameCode
 from relica.schema import Schema
 from tests.support.rooms import World
@@ -215,7 +216,7 @@ async def end_by_shutdown(chaos):
 def check_aftermath(chaos, seed):
     world = chaos.world
     assert (world.room_count, world.seat_count) == (0, 0), seed
-    assert world.directory.types["game"].index.best(((), ())) is None, seed
+    assert world.directory.types["game"].index.best(Filter()) is None, seed
     assert asyncio.all_tasks() == {asyncio.current_task()}, seed
     assert not chaos.faults, seed
     assert not [socket.misuse for socket in chaos.sockets if socket.misuse], seed

@@ -124,3 +124,26 @@ async def test_on_drop_can_catch_the_end_of_the_wait():
     world, room, _ = await dropped(Curious)
     await world.advance(31)
     assert room.log == ["join", "expired", ("leave", 1006), "dispose"]
+
+
+@pytest.mark.parametrize("is_kicked", [False, True])
+async def test_a_client_is_among_the_clients_once_its_reconnection_resolves(is_kicked):
+    class Counting(Logged):
+        auto_dispose = False
+
+        async def on_drop(self, client, code):
+            await self.allow_reconnection(client, 5)
+            self.log.append(("back", client in self.clients))
+            if is_kicked:
+                client.leave()
+
+        def on_leave(self, client, code):
+            self.log.append(("gone", client in self.clients))
+
+    world = World(Counting)
+    socket = await world.join()
+    socket.drop()
+    await world.advance()
+    await world.come_back(socket)
+    last = ("gone", False) if is_kicked else "reconnect"
+    assert world.room(socket).log == ["join", ("back", True), last]

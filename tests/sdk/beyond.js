@@ -49,3 +49,10 @@ export async function shutdown(t) {
   await t.ask("signal");
   return Promise.all(rooms.map((room) => room.closed()));
 }
+
+export async function refusalPast599(t) {
+  const client = await t.client();
+  client.auth.token = "banned";
+  const { code, message } = await t.failure(client.create("gated"));
+  return { code, message };
+}

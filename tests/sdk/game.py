@@ -42,6 +42,10 @@ class Plain(Room):
     async def invite(self, client):
         client.send("seat", await server.reserve_seat("plain", {"invited": True}, method="create"))
 
+    @message("find")
+    async def find(self, client, fields):
+        client.send("found", len(await self.matchmaker.find_rooms("plain", **fields)))
+
     def on_auth(self, client, options):
         if options.get("fail") == "auth":
             return False
@@ -67,6 +71,21 @@ class Plain(Room):
         self.broadcast("left", code, exclude=client)
 
 
+class Strict(Room):
+    max_messages_per_second = 1
+
+    @message("count")
+    def count(self, client):
+        client.send("count", self.back_among)
+
+    def on_create(self, options):
+        self.back_among = 0
+
+    async def on_drop(self, client, code):
+        await self.allow_reconnection(client, 20)
+        self.back_among = len(self.clients)
+
+
 class Anything(Room):
     @message("*")
     def take(self, client, message_type, payload):
@@ -78,6 +97,8 @@ class Gated(Room):
     async def on_auth(token, options, context):
         if token == "forged":
             raise MatchmakeError(403, "keep out")
+        if token == "banned":  # Relica's own: Colyseus turns this code into 500.
+            raise MatchmakeError(4001, "banned until May ⏳")
         return token == "valid"
 
 
@@ -130,10 +151,12 @@ class Whoami(Room):
 
 server = Server()
 server.define("plain", Plain, filter_by=["map"])
+server.define("strict", Strict)
 server.define("anything", Anything)
 server.define("gated", Gated)
 server.define("arena", Arena)
 server.define("listed", Listed)
+server.define("filed", Room, filter_by=["stake"])
 server.define("lobby", LobbyRoom)
 server.define("relay", RelayRoom)
 server.define(

@@ -30,6 +30,9 @@ class Plain extends Room {
     this.onMessage("nothing", () => {});
     this.onMessage("refuse", (_, __, context) => context.reject("too_poor"));
     this.onMessage("crash", () => { throw new Error("a private detail"); });
+    this.onMessage("find", async (client, fields) => {
+      client.send("found", (await matchMaker.query({ name: "plain", ...fields })).length);
+    });
     this.onMessage("invite", async (client) => {
       client.send("seat", await matchMaker.create("plain", { invited: true }));
     });
@@ -57,6 +60,20 @@ class Plain extends Room {
 
   onLeave(client, code) {
     this.broadcast("left", code, { except: client });
+  }
+}
+
+class Strict extends Room {
+  maxMessagesPerSecond = 1;
+  backAmong = 0;
+
+  onCreate() {
+    this.onMessage("count", (client) => client.send("count", this.backAmong));
+  }
+
+  async onDrop(client) {
+    await this.allowReconnection(client, 20);
+    this.backAmong = this.clients.length;
   }
 }
 
@@ -108,10 +125,12 @@ class Listed extends Room {
 const transport = new WebSocketTransport();
 const server = new Server({ transport, greet: false });
 server.define("plain", Plain).filterBy(["map"]);
+server.define("strict", Strict);
 server.define("anything", Anything);
 server.define("gated", Gated);
 server.define("arena", Arena);
 server.define("listed", Listed).enableRealtimeListing();
+server.define("filed", class extends Room {}).filterBy(["stake"]).enableRealtimeListing();
 server.define("lobby", LobbyRoom);
 server.define("relay", RelayRoom);
 server.define("queue", QueueRoom, { matchRoomName: "plain", maxPlayers: 2, cycleTickInterval: 50 });

@@ -86,6 +86,49 @@ export async function ownTokens(t) {
   return { missing, forged: { code, message }, admitted, auth };
 }
 
+export async function longToken(t) {
+  const client = await t.client();
+  client.auth.token = "t".repeat(9000);
+  const { auth } = await (await client.create("plain")).next("welcome");
+  return auth.token === client.auth.token;
+}
+
+export async function queriesByListing(t) {
+  const client = await t.client();
+  const map = `queries-${t.generation}`;
+  const [open, locked, hidden] = await Promise.all([0, 1, 2].map(() => client.create("plain", { map })));
+  locked.send("lock");
+  hidden.send("hide");
+  await Promise.all([locked.next("done"), hidden.next("done")]);
+  const counts = [];
+  for (const fields of [{ locked: true }, { private: false }, { unlisted: false }, { roomId: open.roomId }]) {
+    open.send("find", { map, ...fields });
+    counts.push(await open.next("found"));
+  }
+  return counts;
+}
+
+export async function hugeFilter(t) {
+  const client = await t.client();
+  const room = await client.create("filed", { stake: 1e20 });
+  const lobby = await client.create("lobby");
+  const listing = (await lobby.next("rooms")).find(({ roomId }) => roomId === room.roomId);
+  return [listing.metadata, (await client.join("filed", { stake: 1e20 })).roomId === room.roomId];
+}
+
+export async function oneMessageASecondAfterComingBack(t) {
+  const client = await t.client();
+  const room = await client.create("strict");
+  if (room.reconnection) room.reconnection.maxRetries = 0;
+  room.send("count");
+  const before = await room.next("count");
+  room.cut();
+  await room.closed();
+  const back = await t.until(() => client.reconnect(room.reconnectionToken).catch(() => null));
+  back.send("count");
+  return [before, await back.next("count")];
+}
+
 export async function reservedSeat(t) {
   const client = await t.client();
   const host = await client.create("plain");

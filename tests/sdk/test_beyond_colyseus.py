@@ -23,6 +23,13 @@ def test_client_auth_signs_in_upgrades_a_guest_and_reaches_rooms(relica, generat
     }
 
 
+@pytest.mark.parametrize("generation", GENERATIONS)
+def test_a_refusal_keeps_a_code_that_is_no_http_status(relica, generation):
+    told = run_scenario(SCRIPT, "refusalPast599", relica.url, generation)
+
+    assert told == {"code": 4001, "message": "banned until May ⏳"}
+
+
 def test_all_three_generations_share_the_state_of_one_room(relica):
     states = run_scenario(SCRIPT, "allGenerationsInOneRoom", relica.url, data=ALL)
 

@@ -13,6 +13,7 @@ from relica.store import StoreUnavailable
 
 class Echo(Room):
     def on_create(self, options):
+        self.options = options
         self.departures = asyncio.Queue()
 
     def on_join(self, client, options):

@@ -189,3 +189,14 @@ async def test_metrics_need_their_token_and_count_what_happened():
     assert found["relica_refusals_total", "unauthorized"] == 1
     assert found["game_dragons",] == 3
     assert ("relica_loop_stall_seconds_bucket", "0.02") in found
+
+
+async def test_an_empty_room_name_is_an_unknown_one(booted):
+    assert await refusal(booted.client().join_or_create("")) == (520, "matchmaking")
+
+
+async def test_only_a_whole_number_past_64_bits_becomes_a_float(booted):
+    room = await booted.client().create("echo", {"n": [2**64 - 1, {"huge": 10**20}]})
+    options = booted.server.matchmaker.get_room_by_id(room.room_id).options
+    assert repr(options["n"]) == repr([2**64 - 1, {"huge": 1e20}])
+    assert await refusal(booted.client().create("echo", {"n": 10**400})) == (400, "invalid")

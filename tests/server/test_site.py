@@ -62,7 +62,7 @@ async def test_a_socket_gets_its_seat_however_its_handshake_arrives(
 @pytest.mark.parametrize(
     ("good", "bad", "status"),
     [
-        ("Version: 13", "Version: 8", 400),
+        ("Version: 13", "Version: 8", 426),
         ("Host: test", "Host test", 400),
         ("Host: test", "Host: test" + "\r\nA: b" * 200, 400),
         ("GET /", "GET /elsewhere", 404),

@@ -6,11 +6,12 @@ import pytest
 from aiohttp import web
 
 from relica.protocol import websocket as frames
-from relica.protocol.frames import PING, data_frame
+from relica.protocol.frames import PING, data_frame, error_frame
+from relica.server.late_refusals import NO_ROOM
 from relica.server.sockets import BURST_SECONDS, Socket
 from relica.testing import boot
 from tests.server.game import make_server
-from tests.server.wire import connected, deflate, eventually, joined, refusal, upgrade
+from tests.server.wire import KEY, connected, deflate, eventually, joined, refusal, upgrade
 
 OFFER = "permessage-deflate; client_max_window_bits"
 
@@ -18,8 +19,43 @@ OFFER = "permessage-deflate; client_max_window_bits"
 async def test_the_handshake_gives_the_proof_of_rfc_6455(booted):
     async with connected(booted.url, upgrade("/")) as wire:
         assert b"Sec-WebSocket-Accept: s3pPLMBiTxaQ9kYGzzhZRbK+xOo=\r\n" in wire.head
-    async with connected(booted.url, upgrade("/", key="short")) as wire:
-        assert wire.head.startswith(b"HTTP/1.1 400")
+
+
+async def test_a_handshake_that_breaks_rfc_6455_is_refused(booted):
+    for right, wrong, status in [
+        (KEY, "short", b"400"),
+        (KEY, "!" * 22 + "==", b"400"),
+        (KEY, "A" * 24, b"400"),
+        (KEY, f"{KEY}\r\nSec-WebSocket-Key: {KEY}", b"400"),
+        ("Connection: Upgrade", "Connection: keep-alive", b"400"),
+        ("Host: test\r\n", "", b"400"),
+        ("HTTP/1.1", "HTTP/1.0", b"400"),
+        ("GET", "POST", b"400"),
+        (OFFER, "permessage-deflate;;", b"400"),
+        ("Version: 13", "Version: 8", b"426"),
+        ("Connection: Upgrade", "Connection: keep-alive, upgrade", b"101"),
+    ]:
+        async with connected(booted.url, upgrade("/", OFFER).replace(right, wrong)) as wire:
+            assert wire.head.split()[1] == status, wrong
+            assert (b"Sec-WebSocket-Version: 13" in wire.head) == (status == b"426")
+
+
+async def test_a_close_reason_that_is_not_utf_8_gets_1007(booted):
+    async with joined(booted) as (wire, _):
+        wire.send((1000).to_bytes(2) + b"\xed\xa0\x80", frames.CLOSE)
+        assert await wire.close_code() == 1007
+
+
+async def test_a_cookie_of_9_kb_joins(booted):
+    client = booted.client()
+    client.headers["Cookie"] = "site=" + "a" * 9000
+    assert await (await client.create("echo")).request("echo", 1) == 1
+
+
+@pytest.mark.parametrize("session_id", ["", "%C3%A9", "A", "kgE"])
+async def test_a_made_up_refusal_is_an_expired_seat(booted, session_id):
+    async with connected(booted.url, upgrade(f"/x/{NO_ROOM}?sessionId={session_id}")) as wire:
+        assert (await wire.receive())[1] == error_frame(524, "there is no such seat")
 
 
 async def test_the_latency_socket_answers_pings_and_leaves_the_page_at_root_alone():
@@ -105,8 +141,20 @@ async def test_a_silent_socket_is_cut_after_two_pings_and_one_that_answers_stays
         alive = await booted.client().join_or_create("echo")
         async with joined(booted) as (wire, room):
             assert await room.departures.get() == 1006
-            assert [await wire.receive(), await wire.receive()] == [(0x89, b"")] * 2
+            assert [(await wire.receive())[0] for _ in range(2)] == [0x89] * 2
         assert await alive.request("echo", 1) == 1
+
+
+async def test_a_slow_download_outlasts_the_heartbeat_and_silence_after_it_does_not():
+    async with boot(make_server(), heartbeat_seconds=0.1) as booted, joined(booted) as (wire, room):
+        room.broadcast("state", bytes(900_000))
+        while (await wire.receive())[0] == 0x89:
+            pass
+        # As if it were still on its way, the pings behind it go unanswered.
+        pings = [await wire.receive() for _ in range(6)]
+        assert room.departures.empty()
+        wire.send(pings[-1][1], frames.PONG)
+        assert await asyncio.wait_for(room.departures.get(), 30) == 1006
 
 
 async def test_a_reader_that_stalls_is_dropped_and_the_rest_hear_everything():
@@ -151,7 +199,7 @@ async def test_a_burst_passes_but_a_flood_of_any_frame_is_refused(opcode):
         boot(make_server(), max_messages_per_second=4) as booted,
         joined(booted) as (wire, _),
     ):
-        for _ in range(4 * BURST_SECONDS - 1):
+        for _ in range(4 * BURST_SECONDS):
             wire.send(PING, opcode)
             assert (await wire.receive())[1] == PING
         for _ in range(1000):
