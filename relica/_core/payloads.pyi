@@ -6,6 +6,7 @@ class PayloadWriter:
     def __init__(
         self,
         explain: Callable[[Any, Callable[[Any], bytes]], str],
+        enlarge: Callable[[Any], Any],
         header_of: Callable[[str | int], bytes] | None = None,
     ) -> None: ...
     def payload(self, value: object) -> bytes: ...

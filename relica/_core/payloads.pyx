@@ -23,13 +23,14 @@ cdef enum:
 cdef class PayloadWriter:
     """`explain(value, pack)` says what in a value cannot be sent.
 
+    `enlarge(value)` gives a copy whose integers past 64 bits are extensions.
     `header_of(message_type)` gives the bytes that go before a message's payload.
     """
 
-    cdef object explain, header_of
+    cdef object explain, enlarge, header_of
 
-    def __init__(self, explain, header_of=None):
-        self.explain, self.header_of = explain, header_of
+    def __init__(self, explain, enlarge, header_of=None):
+        self.explain, self.enlarge, self.header_of = explain, enlarge, header_of
 
     def payload(self, value):
         """`UNSET` is no payload. Integers up to 2^53 reach JavaScript as numbers, not as BigInt."""
@@ -44,7 +45,11 @@ cdef class PayloadWriter:
             return header
         cdef bytes body
         try:
-            body = pack(value)
+            try:
+                body = pack(value)
+            except OverflowError:
+                value = self.enlarge(value)
+                body = pack(value)
         except TypeError as error:
             raise TypeError(self.explain(value, pack)) from error
         cdef Py_ssize_t start = len(header), size = len(body)

@@ -19,6 +19,7 @@ class HostedKind(MatchKind[Sequence[str]]):
     base_class = HostedRoom
     places_joins = True
     is_discreet = True
+    keeps_secrets = True
 
     def __init__(
         self, directory: Directory, speed: float, queue: TurnQueue, keys: Sequence[str]

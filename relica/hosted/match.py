@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from relica._core.delta import DeltaEncoder
+from relica.rooms.showing import Audience, Post, Screen
+from relica.rooms.transport import Packet
 from relica.runtime.running import guarded
 from relica.sim import TICKS_PER_SECOND, Command, Event, Simulation
-from relica.sim.framing import Frame, Framer
 from relica.sim.runner import TookTooLong
 
 _ENDLESS_VIEW_RETRY_TICKS = 60 * TICKS_PER_SECOND
@@ -18,12 +18,12 @@ class Match:
         """`on_view_fault` hears only of the first, since the next frame would repeat it."""
         self._runner = guarded(simulation)
         self._runner.save()  # A state that no command could be undone in is refused now.
-        self._framer = Framer(DeltaEncoder())
+        self._screen = Screen()
         self._unsent: list[Event] = []
         self._on_view_fault: Callable[[Exception], None] | None = on_view_fault
         self._next_view_tick = 0
         self.view_is_failing = False
-        self.next_frame()
+        self.next_frame({})
 
     @property
     def simulation(self) -> Simulation:
@@ -42,13 +42,13 @@ class Match:
         events, self._unsent = self._unsent, []
         return events
 
-    def next_frame(self) -> Frame | None:
-        """None while the view fails. The first frame after that tells all that was missed."""
+    def next_frame(self, audience: Audience) -> Post:
+        """Nothing while the view fails. The first frame after that tells all that was missed."""
         tick = self.simulation.tick
         if tick < self._next_view_tick:
-            return None
+            return {}
         try:
-            frame = self._framer.frame(tick, self._runner.view())
+            frame = self._screen.frame(self.simulation, audience, {*audience.values()}, always=True)
         except Exception as error:
             self.view_is_failing = True
             if isinstance(error, TookTooLong):
@@ -56,9 +56,9 @@ class Match:
             report, self._on_view_fault = self._on_view_fault, None
             if report:
                 report(error)
-            return None
+            return {}
         self.view_is_failing = False
         return frame
 
-    def keyframe(self) -> Frame:
-        return self._framer.keyframe()
+    def keyframe(self, slot: str | None) -> Packet:
+        return self._screen.keyframe(slot, None if self.view_is_failing else self.simulation)

@@ -15,9 +15,11 @@ from relica.rooms.crowd import Crowd
 from relica.rooms.errors import MatchmakeError
 from relica.rooms.messages import WILDCARD, Handler, Route, message
 from relica.rooms.payloads import checked, checked_payload
+from relica.rooms.showing import events_post, send
 from relica.rooms.timers import Timer
 from relica.runtime.watchdog import watched_call
 from relica.sim import Command, Event, Refused, Simulation
+from relica.sim.privacy import PrivateEvent
 
 TAKEOVER_SECONDS = 10
 EMPTY_SECONDS = 60
@@ -126,7 +128,7 @@ class HostedRoom(MatchRoom):
         self._hand_over("join", person)
         welcome = {"you": person.id, "setup": self._setup, "slots": self._slots}
         client.send("welcome", {**welcome, "speed": self._equipment.speed})
-        client.send("frame", self._match.keyframe())
+        client.deliver(self._match.keyframe(self._player_of(client)))
         if self._match.view_is_failing:
             client.error(ErrorCode.APPLICATION_ERROR, _VIEW_FAILED)
         self._show_lobby()
@@ -229,16 +231,23 @@ class HostedRoom(MatchRoom):
         for client in self.clients:
             client.error(ErrorCode.APPLICATION_ERROR, _VIEW_FAILED)
 
+    def _player_of(self, client: Client) -> str | None:
+        """Until the start, anyone could claim each slot in turn to look at its secrets."""
+        return self._door.person(client).slot if self._lobby.started else None
+
     def _show_frame(self) -> None:
+        audience = {client: self._player_of(client) for client in self.clients}
         if events := self._match.take_events():
-            self.broadcast("events", events)
-        if frame := self._match.next_frame():
-            self.broadcast("frame", frame)
+            send(events_post(events, audience), audience)
+        send(self._match.next_frame(audience), audience)
         if verdicts := [event for event in events if event[0] in ("out", "over")]:
             self._heed(verdicts)
 
     def _heed(self, verdicts: list[Event]) -> None:
-        for kind, _, _, value in verdicts:
+        for verdict in verdicts:
+            kind, _, _, value = verdict
+            if isinstance(verdict, PrivateEvent):
+                raise TypeError(f"emit({kind!r}) cannot take to=, as the lobby tells everyone")
             if kind == "over":
                 self._ending = {"outcome": value}
                 self._stop_ticking()

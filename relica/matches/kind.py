@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from relica.matches.ticking import TurnQueue
 from relica.matchmaking.definition import Definition
 from relica.matchmaking.kind import RoomKind
 from relica.sim.catalog import read_only
+from relica.sim.privacy import NOT_IN_LOCKSTEP
+from relica.sim.simulation import has_private_rows
 
 Extra = TypeVar("Extra")
 
@@ -29,12 +31,18 @@ class MatchEquipment(Generic[Extra]):
 class MatchKind(RoomKind, Generic[Extra]):
     """Equips the room types whose class names a `simulation` and a `catalog`."""
 
+    keeps_secrets: ClassVar[bool] = False
+    """Whether the state stays on the server."""
+
     def __init__(self, speed: float, queue: TurnQueue, extra: Extra) -> None:
         self._speed = speed
         self._queue = queue
         self._extra = extra
 
     def equipment(self, definition: Definition) -> MatchEquipment[Extra]:
+        game = getattr(definition.room_class, "simulation", None)
+        if game and has_private_rows(game) and not self.keeps_secrets:
+            raise TypeError(f"{game.__name__}.view_for {NOT_IN_LOCKSTEP}")
         catalog = cache(partial(_load_catalog, definition.room_class))
         return MatchEquipment(self._speed, self._queue, catalog, self._extra)
 

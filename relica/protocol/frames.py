@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec import UNSET
 
 from relica._core.payloads import PayloadWriter
+from relica.protocol.big_integers import with_big_integers
 from relica.protocol.codes import FrameCode, ProtocolError, ResponseStatus
 from relica.protocol.payload import encode_payload, explain_unencodable
 from relica.protocol.primitives import decode_num, decode_str, encode_num, encode_str, starts_str
@@ -66,7 +67,7 @@ def _data_header(message_type: MessageType) -> bytes:
     return _DATA + _encode_type(message_type)
 
 
-data_frame = PayloadWriter(explain_unencodable, _data_header).message
+data_frame = PayloadWriter(explain_unencodable, with_big_integers, _data_header).message
 
 
 def bytes_frame(message_type: MessageType, body: bytes) -> bytes:

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from relica._core.payloads import PayloadWriter
+from relica.protocol.big_integers import with_big_integers
 from relica.protocol.codes import ProtocolError
 from relica.protocol.records import decode_with_records
 from relica.sim.plain import find_unencodable
@@ -25,7 +26,7 @@ def explain_unencodable(value: object, pack: Callable[[Any], bytes]) -> str:
     return find_unencodable("payload", value, pack)
 
 
-encode_payload = PayloadWriter(explain_unencodable).payload
+encode_payload = PayloadWriter(explain_unencodable, with_big_integers).payload
 
 
 def decode_payload(data: bytes, max_nesting: int = DEFAULT_MAX_NESTING) -> Any:

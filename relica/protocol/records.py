@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from relica.protocol.big_integers import BIG_INTEGER, read_big_integer
 from relica.protocol.codes import ProtocolError
 from relica.sim.exact import MAX_SAFE_INT
 
@@ -131,6 +132,8 @@ class _Reader:
             return self.record(self.define_shape(body[1], depth), depth)
         if kind in (_UNDEFINED, _TIMESTAMP) and size == 1:  # The latter is an invalid Date.
             return None
+        if kind == BIG_INTEGER:
+            return read_big_integer(body[1:])
         if kind != _TIMESTAMP:
             raise ProtocolError(f"MessagePack extension {kind} is not supported")
         try:

@@ -12,6 +12,7 @@ _HOOKS = {
     "on_tick": ("self",),
     "quiet_ticks": ("self",),
     "view": ("self",),
+    "view_for": ("self", "player"),
     "sample": ("cls", "seed"),
 }
 _BY_BARE_LETTERS = {name.replace("_", ""): name for name in (*_HOOKS, "engine_version")}

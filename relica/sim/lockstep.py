@@ -8,8 +8,16 @@ from typing import Any
 
 from relica.sim import rng
 from relica.sim.catalog import read_only
+from relica.sim.privacy import NOT_IN_LOCKSTEP, PrivateEvent
 from relica.sim.runner import Runner, trusting_runner
-from relica.sim.simulation import TICKS_PER_SECOND, Command, Event, Refused, Simulation
+from relica.sim.simulation import (
+    TICKS_PER_SECOND,
+    Command,
+    Event,
+    Refused,
+    Simulation,
+    has_private_rows,
+)
 
 __all__ = ["Follower", "Match", "checksum"]
 
@@ -49,6 +57,8 @@ class Match:
         make_runner: Callable[[Simulation], Runner] = Runner,
     ) -> None:
         """`catalog` is what `load_catalog` made of the data, for matches that share it."""
+        if has_private_rows(game):
+            raise TypeError(f"{game.__name__}.view_for {NOT_IN_LOCKSTEP}")
         self._seed = seed
         self._options = canonical(options)
         if catalog is _NOT_LOADED:
@@ -92,6 +102,9 @@ class Match:
         return events
 
     def _heed(self, events: list[Event]) -> None:
+        for event in events:  # First, so that a command which is undone has decided nothing.
+            if type(event) is PrivateEvent:
+                raise TypeError(f"emit({event[0]!r}, to=...) {NOT_IN_LOCKSTEP}")
         for event in events:
             if event[0] == "over" and not self.decided:
                 self.decided, self.outcome = True, json.loads(canonical(event[3]))

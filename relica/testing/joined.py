@@ -14,6 +14,8 @@ from relica.protocol.frames import PING, MessageType, bytes_frame, data_frame, p
 from relica.protocol.payload import decode_payload
 from relica.protocol.primitives import decode_num, decode_str, encode_num
 from relica.schema.decoder import StateDecoder
+from relica.sim import View
+from relica.sim.delta import DeltaDecoder
 
 WAIT_SECONDS = 10.0
 _ANY_NESTING = 200
@@ -49,8 +51,10 @@ class JoinedRoom:
         self.reconnection_token = ""
         self.messages: list[Message] = []
         """What has arrived and `wait_for` has not taken."""
-        self.on_message: Callable[[Message], object] = self.messages.append
+        self.on_message: Callable[[Message], object] = self._keep
         """Assign it to handle messages as they arrive, instead of keeping them."""
+        self.events: list[Any] = []
+        """Every event that a simulation's room has sent, unless `on_message` is assigned."""
         self.errors: list[ServerError] = []
         """What an SDK would have passed to `onError`."""
         self.close_code: int | None = None
@@ -60,6 +64,8 @@ class JoinedRoom:
         self._socket = socket
         self._connected = connected
         self._decoder: StateDecoder | None = None
+        self._frames: list[Any] = []
+        self._rows = DeltaDecoder()
         self._ready = False
         self._request_ids = itertools.count()
         self._responses: dict[float, bytes] = {}
@@ -71,6 +77,14 @@ class JoinedRoom:
     def state(self) -> Any:
         """The room's schema state as plain dicts and lists, or `None` if it has none."""
         return self._decoder.state if self._decoder else None
+
+    @property
+    def view(self) -> View:
+        """A simulation's rows as of the last frame, unless `on_message` is assigned."""
+        frames, self._frames = self._frames, []
+        for frame in frames:
+            self._rows.apply(frame)
+        return self._rows.view
 
     # Sending.
 
@@ -126,6 +140,16 @@ class JoinedRoom:
         except TimeoutError as error:
             raise TimeoutError(f"{error}; state: {self.state!r:.500}") from None
         return self.state
+
+    async def wait_for_view(
+        self, condition: Callable[[View], object], seconds: float = WAIT_SECONDS
+    ) -> View:
+        """Wait until `condition(view)` is true, and return the view."""
+        try:
+            await self._until(lambda: condition(self.view), "the view to change", seconds)
+        except TimeoutError as error:
+            raise TimeoutError(f"{error}; view: {self.view!r:.500}") from None
+        return self.view
 
     async def wait_closed(self, seconds: float = WAIT_SECONDS) -> int | None:
         """Wait until the socket closes, and return its close code."""
@@ -220,6 +244,13 @@ class JoinedRoom:
                 self._pongs += 1
             case FrameCode.JOIN_ROOM:
                 self._take_welcome(frame)
+
+    def _keep(self, message: Message) -> None:
+        self.messages.append(message)
+        if message.type == "frame":
+            self._frames.append(message.payload)
+        elif message.type == "events" and isinstance(message.payload, list):
+            self.events += message.payload
 
     def _take_welcome(self, frame: bytes) -> None:
         token_end = 2 + frame[1]

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from relica._core.delta import DeltaEncoder
 from relica.durable.faults import describe
 from relica.durable.phases import Ending, Phase
 from relica.durable.progress import Progress
@@ -14,10 +13,12 @@ from relica.protocol.codes import CloseCode, ErrorCode
 from relica.protocol.frames import data_frame
 from relica.rooms.client import Client
 from relica.rooms.room import Room, live_room_of
+from relica.rooms.showing import Post, Screen, events_post, send
 from relica.rooms.transport import Packet
 from relica.runtime.watchdog import TookTooLong
 from relica.sim import FOREVER, TICKS_PER_SECOND, Event
-from relica.sim.framing import FRAME_MS, Framer
+from relica.sim.framing import FRAME_MS
+from relica.sim.simulation import has_private_rows
 
 logger = logging.getLogger("relica.durable")
 
@@ -45,8 +46,8 @@ class Feed:
         self._state = state
         self._on_seats_change = on_seats_change
         self._players = state.players
-        self._audience: list[Client] = []
-        self._framer = Framer(DeltaEncoder())
+        self._audience: dict[Client, str | None] = {}
+        self._screen = Screen()
         self._has_frame = self._is_failing = False
         self._live_from_tick = self._scheduler.now() - state.origin
         self._shown_seq = 0
@@ -66,18 +67,27 @@ class Feed:
         is_confirming = self._state.phase is Phase.CONFIRMING
         if not self.is_live and self._status is _PLAYING and not is_confirming:
             self._announce(_catching_up(self._state.ticks_behind(self._scheduler.now())))
-        self._audience.append(client)
+        self._audience[client] = player = client.auth or None
         if len(self._audience) > 2 * len(self._room.clients):
             self._forget_leavers()
         if self._status is not _PLAYING:
             client.deliver(Packet(data_frame("status", self._status)))
         if self._has_frame:
-            client.deliver(Packet(data_frame("frame", self._framer.keyframe())))
+            client.deliver(self._keyframe(player))
         if self._is_failing:
             _tell_of_failure(client)
 
+    def _keyframe(self, player: str | None) -> Packet:
+        state = self._state
+        progress = state.progress if player in state.players else None
+        if progress and has_private_rows(type(progress.simulation)):
+            self._scheduler.show_soon(state)
+        # What a command has done is not shown until it is committed.
+        may_look = state.phase in (Phase.PLAYING, Phase.PAUSED) and not self._is_failing
+        return self._screen.keyframe(player, progress.simulation if progress and may_look else None)
+
     def remove(self, client: Client) -> None:
-        self._audience = [other for other in self._audience if other is not client]
+        self._audience.pop(client, None)
 
     def show(self, events: Sequence[Event], now: int) -> int:
         state, real_now = self._state, self._monotonic()
@@ -114,20 +124,21 @@ class Feed:
     def _show(self, progress: Progress | None, events: Sequence[Event], real_now: float) -> int:
         if events and events[0][2] <= self._shown_seq:  # After a fault, ticks are played again.
             events = [event for event in events if event[2] > self._shown_seq]
-        too_soon, frame = real_now < self._next_frame_at, None
+        too_soon, audience = real_now < self._next_frame_at, self._audience
+        frame: Post = {}
         try:
             if progress and not too_soon:
                 if not self._has_frame:
-                    self._framer.ask_for_keyframe()
-                frame = self._framer.frame_if_changed(progress.tick, progress.view())
+                    self._screen.ask_for_keyframe()
+                frame = self._screen.frame(progress.simulation, audience, progress.players)
                 self._has_frame, self._is_failing = True, False
         finally:
             if events and self._has_frame:
                 self._shown_seq = events[-1][2]
-                self._send(Packet(data_frame("events", events), followed=frame is not None))
-        if frame and self._audience:
+                send(events_post(events, audience, followed=None in frame), audience)
+        if frame and audience:
             self._next_frame_at = real_now + _FRAME_SECONDS
-            self._send(Packet(data_frame("frame", frame)))
+            send(frame, audience)
         return 1 + progress.quiet_ticks() if progress and not too_soon else int(not too_soon)
 
     def _update_status(self, ticks_behind: int, real_now: float) -> None:
@@ -145,23 +156,20 @@ class Feed:
         self._next_status_at = self._monotonic() + _STATUS_SECONDS
         if status is not self._status:
             self._status = status
-            self._send(Packet(data_frame("status", status)))
+            send({None: Packet(data_frame("status", status))}, self._audience)
 
     def _trouble_watchers(self, error: Exception, real_now: float) -> None:
         # A view that never ends would hold every room up each time that it was tried.
         self._next_frame_at = real_now + (FOREVER if isinstance(error, TookTooLong) else 0)
+        self._screen.ask_for_keyframe()  # A frame may have been made, and not sent.
         if self._is_failing:
             return
         self._is_failing = True
         if (fault_id := describe(error, 0, 0).id) not in _faults_logged:
             _faults_logged.add(fault_id)
             logger.error("room %s cannot be shown; it plays on", self._state.id, exc_info=error)
-        for client in self._audience:
+        for client in tuple(self._audience):
             _tell_of_failure(client)
-
-    def _send(self, packet: Packet) -> None:
-        for client in self._audience:
-            client.deliver(packet)
 
     def end(self, ending: Ending) -> None:
         live_room_of(self._room).close_once_answered(_CLOSE_CODES[ending])
@@ -172,12 +180,14 @@ class Feed:
 
     def _ask_for_keyframe(self) -> None:
         self._forget_leavers()
-        self._framer.ask_for_keyframe()
+        self._screen.ask_for_keyframe()
         self._scheduler.show_soon(self._state)
 
     def _forget_leavers(self) -> None:
         present = self._room.clients
-        self._audience = [client for client in self._audience if client in present]
+        self._audience = {
+            each: player for each, player in self._audience.items() if each in present
+        }
 
 
 def _catching_up(ticks_behind: int) -> dict[str, Any]:

@@ -2,18 +2,23 @@
 
 import itertools
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from relica.sim import Simulation, View
 from relica.sim.delta import DeltaEncoder
+from relica.sim.privacy import encode_own
+from relica.sim.simulation import has_private_rows
 from relica.testing.determinism.plain import first_difference
 from relica.testing.determinism.play import Moment, Run, Script
 
 # Watched rooms play 1 tick at a time and unwatched ones 20; recovery takes far longer strides.
 _STRIDES = (1, 20, 7, 20, 300, 2, 53)
+
+Views = dict[str | None, View]
+"""Each player's own rows, and under None the public ones."""
 
 
 @dataclass
@@ -30,14 +35,14 @@ class Sight:
 
     when: str
     moment: Moment
-    view: View
+    views: Views
 
     def parts(self) -> dict[str, Any]:
         return {
             "the refusal": self.moment.refusal,
             "events": self.moment.events,
             "state": json.loads(self.moment.snapshot),
-            "view": self.view,
+            **{_name(player): view for player, view in self.views.items()},
         }
 
 
@@ -63,11 +68,16 @@ def compare_fresh_runs(script: Script) -> None:
 
 
 def compare_watched(script: Script) -> None:
-    unwatched, watched, encoder = Run(script), Run(script), DeltaEncoder()
+    unwatched, watched = Run(script), Run(script)
+    encoders: defaultdict[str | None, DeltaEncoder] = defaultdict(DeltaEncoder)
     while True:
-        view = _view(watched, watched.simulation)
+        views = _views(watched, watched.simulation)
         try:
-            encoder.encode(view)
+            encoders[None].encode(views[None])
+            for player in watched.players:
+                encode_own(encoders[player].encode, views.get(player, {}), views[None], player)
+            for gone in encoders.keys() - views.keys():
+                del encoders[gone]
         except ValueError as error:
             raise watched.fault(str(error)) from error
         with watched.blame():
@@ -86,8 +96,8 @@ def compare_restored(script: Script) -> None:
     while True:
         _same_moment(restored, continuous.moment, *labels)
         # A copy of its own, since view() may fill a cache that hides a fault in on_tick().
-        view = _view(restored, restored.restored())
-        _same_view(restored, view, _view(continuous, continuous.simulation), *labels)
+        view = _views(restored, restored.restored())
+        _same_views(restored, view, _views(continuous, continuous.simulation), *labels)
         if continuous.finished:
             return
         restored.simulation = restored.restored()
@@ -99,7 +109,7 @@ def audit_quiet_ticks(script: Script) -> None:
     """Step through each tick that was called quiet, to name the very one that was not."""
     run = Run(script)
     quiet_until = promised_at = 0
-    view = _view(run, run.simulation)
+    view = _views(run, run.simulation)
     while not run.finished:
         with run.blame():
             quiet = run.simulation.quiet_ticks()
@@ -109,7 +119,7 @@ def audit_quiet_ticks(script: Script) -> None:
         if promise > quiet_until:
             quiet_until, promised_at = promise, run.tick
         before, view_before = run.moment, view
-        after, view = run.proceed(), _view(run, run.simulation)
+        after, view = run.proceed(), _views(run, run.simulation)
         if run.command:
             quiet_until = 0
         elif run.tick <= quiet_until:
@@ -118,7 +128,7 @@ def audit_quiet_ticks(script: Script) -> None:
             skipped = json.loads(before.snapshot) | {"tick": run.tick}
             _same(run, "events", after.events, [], *labels)
             _same(run, "state", json.loads(after.snapshot), skipped, *labels)
-            _same_view(run, view, view_before, "in this quiet tick", f"before it; {why}")
+            _same_views(run, view, view_before, "in this quiet tick", f"before it; {why}")
 
 
 def compare_skipping(script: Script) -> None:
@@ -143,7 +153,7 @@ def compare_skipping(script: Script) -> None:
 def sights(script: Script) -> Iterator[Sight]:
     run = Run(script)
     while True:
-        yield Sight(run.when(), run.moment, _view(run, run.simulation))
+        yield Sight(run.when(), run.moment, _views(run, run.simulation))
         if run.finished:
             return
         run.proceed()
@@ -157,9 +167,17 @@ def compare_sights(script: Script, actual: Sight, expected: Sight, *labels: str)
             raise script.fault(actual.when, f"{problem}; sort any set that the game iterates over")
 
 
-def _view(run: Run, simulation: Simulation) -> View:
+def _views(run: Run, simulation: Simulation) -> Views:
     with run.blame():
-        return dict(simulation.view())
+        views: Views = {None: dict(simulation.view())}
+        for player in run.players if has_private_rows(type(simulation)) else ():
+            own = simulation.view_for(player)
+            views[player] = dict(own) if isinstance(own, dict) else own
+        return views
+
+
+def _name(player: str | None) -> str:
+    return "view" if player is None else f"view_for({player!r})"
 
 
 def _same_moment(run: Run, expected: Moment, *labels: str) -> None:
@@ -173,9 +191,10 @@ def _same_state(run: Run, actual: Moment, expected: Moment, *labels: str) -> Non
     _same(run, "state", json.loads(actual.snapshot), json.loads(expected.snapshot), *labels)
 
 
-def _same_view(run: Run, actual: View, expected: View, *labels: str) -> None:
+def _same_views(run: Run, actual: Views, expected: Views, *labels: str) -> None:
     if actual != expected:
-        _same(run, "view", actual, expected, *labels)
+        for player, view in actual.items():
+            _same(run, _name(player), view, expected.get(player), *labels)
 
 
 def _same(run: Run, root: str, actual: Any, expected: Any, *labels: str) -> None:

@@ -13,7 +13,8 @@ from typing import Any
 from relica.runtime.inspection.mentions import Place
 from relica.sim import Command, Event, Refused, Sample, Simulation, rng
 from relica.sim.catalog import read_only
-from relica.sim.plain import ENCODING_ERRORS, find_unencodable
+from relica.sim.plain import ENCODING_ERRORS, find_unencodable, first_too_large
+from relica.sim.privacy import PrivateEvent
 from relica.sim.runner import trusting_runner
 from relica.sim.saving import first_lost_attribute, first_unsaveable
 from relica.testing.determinism.findings import Finding
@@ -35,6 +36,7 @@ class Moment:
 
     refusal: str | None
     events: list[Any]
+    """A private one ends with `{"to": players}`, so that its recipients are compared too."""
     snapshot: bytes
 
 
@@ -74,6 +76,8 @@ class Run:
         self.script = script
         self.tick = 0
         self.command: Command | None = None
+        self.players: dict[str, None] = {}
+        """Those whom a room could be showing it to: who has sent a command, and not left."""
         self._inspect_state = inspect_state
         self._commands = deque(script.commands)
         with self.blame():
@@ -115,6 +119,11 @@ class Run:
                 self.moment = self._record(self._apply(copy.deepcopy(self.command)))
             except Refused as refusal:
                 self.moment = self._record([], refusal.reason)
+                return self.moment
+        if self.command.name == "leave":
+            self.players.pop(self.command.player, None)
+        else:
+            self.players[self.command.player] = None
         return self.moment
 
     def _apply(self, command: Command) -> list[Event]:
@@ -143,6 +152,11 @@ class Run:
             sent = json.loads(json.dumps(events)) if events else []
         except ENCODING_ERRORS:
             raise self.fault(find_unencodable("events", events, json.dumps)) from None
+        if self._inspect_state and (why := first_too_large("events", sent)):
+            raise self.fault(why)
+        for event, as_sent in zip(events, sent, strict=True):
+            if isinstance(event, PrivateEvent):
+                as_sent.append({"to": list(event.to)})
         snapshot = self.simulation.snapshot_json()
         if self._inspect_state and (why := first_lost_attribute(self.simulation, snapshot)):
             raise self.fault(why)
