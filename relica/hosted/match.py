@@ -1,8 +1,8 @@
 """A hosted room's simulation, and what to tell its watchers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
-from relica.rooms.showing import Audience, Post, Screen
+from relica.rooms.showing import Post, Screen
 from relica.rooms.transport import Packet
 from relica.runtime.running import guarded
 from relica.sim import TICKS_PER_SECOND, Command, Event, Simulation
@@ -23,7 +23,7 @@ class Match:
         self._on_view_fault: Callable[[Exception], None] | None = on_view_fault
         self._next_view_tick = 0
         self.view_is_failing = False
-        self.next_frame({})
+        self.next_frame(())
 
     @property
     def simulation(self) -> Simulation:
@@ -42,13 +42,13 @@ class Match:
         events, self._unsent = self._unsent, []
         return events
 
-    def next_frame(self, audience: Audience) -> Post:
+    def next_frame(self, slots: Collection[str | None]) -> Post:
         """Nothing while the view fails. The first frame after that tells all that was missed."""
         tick = self.simulation.tick
         if tick < self._next_view_tick:
             return {}
         try:
-            frame = self._screen.frame(self.simulation, audience, {*audience.values()}, always=True)
+            frame = self._screen.frame(self.simulation, slots, slots, always=True)
         except Exception as error:
             self.view_is_failing = True
             if isinstance(error, TookTooLong):

@@ -239,7 +239,7 @@ class HostedRoom(MatchRoom):
         audience = {client: self._player_of(client) for client in self.clients}
         if events := self._match.take_events():
             send(events_post(events, audience), audience)
-        send(self._match.next_frame(audience), audience)
+        send(self._match.next_frame({*audience.values()}), audience)
         if verdicts := [event for event in events if event[0] in ("out", "over")]:
             self._heed(verdicts)
 

@@ -1,7 +1,7 @@
 """Turns a simulation's views and events into the packets that each client may have."""
 
 from collections import defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from heapq import merge
 from typing import Any
 
@@ -73,7 +73,7 @@ class Screen:
     def frame(
         self,
         simulation: Simulation,
-        audience: Audience,
+        connected: Iterable[str | None],
         seated: Container[object],
         *,
         always: bool = False,
@@ -89,7 +89,7 @@ class Screen:
             post: Post = {None: shared.packet([], [])} if is_news else {}
             self._private = {
                 player: self._private.get(player) or DeltaEncoder()
-                for player in audience.values()
+                for player in connected
                 if player is not None
             }
             for player, encoder in self._private.items():

@@ -86,6 +86,21 @@ async def test_each_socket_of_a_player_starts_with_the_hand_in_its_first_keyfram
         await comes_to_see(room, ada.player)
 
 
+async def test_those_who_wait_for_a_room_to_catch_up_get_their_own_keyframes(tmp_path):
+    async with boot(server, frozen=True, db=tmp_path / "relica.db") as booted:
+        ada = await sit(booted)
+        await ada.drop()
+        await booted.advance(600)
+        durable_rooms(server).clock.skip(100_000)
+        stranger, back = await asyncio.gather(
+            booted.client().join_by_id(ada.room_id), ada.client.reconnect(ada.reconnection_token)
+        )
+        assert (await back.wait_for("status"))["state"] == "catching_up"
+        await comes_to_see(back, ada.player)
+        await comes_to_see(stranger)
+        assert secrets_told(stranger) == set() and back.events == []
+
+
 async def test_one_who_leaves_and_watches_on_loses_their_rows(booted):
     ada, _ = await sit(booted), await sit(booted)
     await ada.request("leave")

@@ -59,7 +59,7 @@ def test_every_socket_holds_its_own_view_however_rows_and_clients_come_and_go(fo
         if dice.random() < 0.1:
             screen.ask_for_keyframe()
         seated = dice.choice([PLAYERS, PLAYERS, ("a",)])
-        send(screen.frame(fog, audience, seated), audience)
+        send(screen.frame(fog, audience.values(), seated), audience)
         for socket, player in audience.items():
             assert socket.rows.view == fog.view() | (
                 fog.view_for(player) if player in seated else {}
@@ -77,7 +77,7 @@ def test_what_is_public_is_encoded_once_and_shares_a_packet(fog, monkeypatch):
     fog.emit("rain")
     fog.emit("hail", to={"b", "a"})
     fog.emit("snow")
-    send(Screen().frame(fog, audience, PLAYERS), audience)
+    send(Screen().frame(fog, audience.values(), PLAYERS), audience)
     send(events_post(fog._events, audience), audience)
 
     assert [repr(encoded).count(f"'{word}'") for word in ("sun", "rain", "hail")] == [1, 1, 1]
@@ -90,7 +90,7 @@ def test_a_private_change_sends_nothing_to_the_others(fog):
     audience, screen = {Socket(): player for player in ("a", "b", None)}, Screen()
     fog.state["rows"] = [["a", 1]]
     fog.emit("hail", to="a")
-    assert screen.frame(fog, audience, PLAYERS).keys() == {"a"}
+    assert screen.frame(fog, audience.values(), PLAYERS).keys() == {"a"}
     assert events_post(fog._events, audience).keys() == {"a"}
 
 

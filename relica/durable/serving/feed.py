@@ -130,7 +130,7 @@ class Feed:
             if progress and not too_soon:
                 if not self._has_frame:
                     self._screen.ask_for_keyframe()
-                frame = self._screen.frame(progress.simulation, audience, progress.players)
+                frame = self._screen.frame(progress.simulation, audience.values(), progress.players)
                 self._has_frame, self._is_failing = True, False
         finally:
             if events and self._has_frame:
