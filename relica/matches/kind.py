@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 from relica.matches.ticking import TurnQueue
 from relica.matchmaking.definition import Definition
 from relica.matchmaking.kind import RoomKind
-from relica.sim.catalog import read_only
+from relica.sim.declaration import shared_catalog
 from relica.sim.privacy import NOT_IN_LOCKSTEP
 from relica.sim.simulation import has_private_rows
 
@@ -48,4 +48,4 @@ class MatchKind(RoomKind, Generic[Extra]):
 
 
 def _load_catalog(room_class: Any) -> Any:
-    return read_only(room_class.simulation.load_catalog(room_class.catalog))
+    return shared_catalog(room_class.simulation, room_class.catalog)

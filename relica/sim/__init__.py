@@ -14,6 +14,7 @@ from relica.sim.simulation import (
     View,
     event_id,
 )
+from relica.sim.typed import TypedSimulation
 
 __all__ = [
     "FOREVER",
@@ -26,6 +27,7 @@ __all__ = [
     "Sample",
     "Simulation",
     "SnapshotError",
+    "TypedSimulation",
     "View",
     "delta",
     "event_id",

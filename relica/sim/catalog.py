@@ -1,5 +1,6 @@
 """A catalog is shared by many rooms, so its lists and dicts refuse to be edited."""
 
+import dataclasses
 from typing import Any, NoReturn
 
 
@@ -31,8 +32,8 @@ class CatalogList(list[Any]):
         return list, (), None, iter(self)
 
 
-def read_only(catalog: Any) -> Any:
-    """What `load_catalog` gave, as rooms get it. Objects of a game's own classes are left alone."""
+def read_only(catalog: Any, *, records: bool = False) -> Any:
+    """Objects of a game's own classes are left alone, except dataclasses if `records` is set."""
     made: dict[int, Any] = {}
 
     def convert(value: Any) -> Any:
@@ -45,6 +46,19 @@ def read_only(catalog: Any) -> Any:
         elif kind is list and id(value) not in made:
             items = made[id(value)] = CatalogList()
             list.extend(items, map(convert, value))
+        elif records and dataclasses.is_dataclass(kind) and id(value) not in made:
+            made[id(value)] = value
+            for name in _frozen_fields(kind):
+                object.__setattr__(value, name, convert(getattr(value, name)))
         return made.get(id(value), value)
 
     return convert(catalog)
+
+
+def _frozen_fields(kind: Any) -> list[str]:
+    if not kind.__dataclass_params__.frozen:
+        raise TypeError(
+            f"{kind.__name__} is a part of the catalog, which all rooms share; "
+            "declare it with @dataclass(frozen=True)"
+        )
+    return [field.name for field in dataclasses.fields(kind)]

@@ -1,8 +1,10 @@
 """Mistakes in a game's class that would otherwise pass in silence, or fail far from their cause."""
 
+import dataclasses
 import inspect
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
 
 _HOOKS = {
     "__init__": ("self", "state", "catalog"),
@@ -19,7 +21,11 @@ _BY_BARE_LETTERS = {name.replace("_", ""): name for name in (*_HOOKS, "engine_ve
 _COUNTERS = ("tick", "seq", "now_ms")
 
 
-def check_declaration(game: type) -> None:
+def check_declaration(game: Any) -> None:
+    if not game.is_typed and dataclasses.is_dataclass(own_annotations(game).get("state")):
+        raise TypeError(
+            f"{game.__name__} has a class as its state, so it must be a TypedSimulation"
+        )
     for name, value in vars(game).items():
         for mistake in _mistakes(game, name, value):
             raise TypeError(f"{game.__name__}.{name} {mistake}")
@@ -60,11 +66,14 @@ def _mistakes(game: type, name: str, value: object) -> Iterator[str]:
             signature(value, follow_wrapped=False).bind(*parameters)
         except TypeError:
             yield f"must take ({', '.join(parameters)})"
-    if name in _COUNTERS and not inspect.isdatadescriptor(value):
+    is_relicas = "is_typed" in vars(game)  # `TypedSimulation` has counters and a loop of its own.
+    if name in _COUNTERS and not inspect.isdatadescriptor(value) and not is_relicas:
         yield f"would hide self.{name}, which Relica keeps; a tick's rules go in on_tick"
-    if name == "step" and "advance" not in vars(game):
+    if name == "step" and "advance" not in vars(game) and not is_relicas:
         yield "would be passed over by advance(); a tick's rules go in on_tick"
     if name == "effects" and isinstance(value, str):
         yield f"must be a tuple of kinds, as in ({value!r},)"
+    if name == "effects" and isinstance(value, Collection) and any(map(inspect.isclass, value)):
+        yield 'must hold the names that `events` gives its classes, as in ("gold",)'
     if name == "state" and not inspect.isdatadescriptor(value):
         yield "would never be used; add your keys to self.state in on_create"

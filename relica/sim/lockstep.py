@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from relica.sim import rng
-from relica.sim.catalog import read_only
+from relica.sim.declaration import as_data, shared_catalog
 from relica.sim.privacy import NOT_IN_LOCKSTEP, PrivateEvent
 from relica.sim.runner import Runner, trusting_runner
 from relica.sim.simulation import (
@@ -59,10 +59,11 @@ class Match:
         """`catalog` is what `load_catalog` made of the data, for matches that share it."""
         if has_private_rows(game):
             raise TypeError(f"{game.__name__}.view_for {NOT_IN_LOCKSTEP}")
+        self._room_id = room_id
         self._seed = seed
         self._options = canonical(options)
         if catalog is _NOT_LOADED:
-            catalog = read_only(game.load_catalog(catalog_data))
+            catalog = shared_catalog(game, catalog_data)
         simulation = game.create(room_id, rng.seed(seed), json.loads(self._options), catalog)
         self._runner = make_runner(simulation)
         self.commands: list[dict[str, Any]] = []
@@ -80,7 +81,7 @@ class Match:
         """A command that is refused or raises changes nothing, so it is not recorded."""
         if self.decided:
             raise Refused("not_playing", "the match is over")
-        payload = canonical(command.payload)
+        payload = canonical(as_data(command.payload))
         events = self._runner.apply(command._replace(payload=json.loads(payload)), self._heed)
         self.commands.append(
             {
@@ -122,7 +123,7 @@ class Match:
             "version": VERSION,
             "game": game,
             "engine_version": self.simulation.engine_version,
-            "room_id": self.simulation.state["room_id"],
+            "room_id": self._room_id,
             "seed": self._seed,
             "options": json.loads(self._options),
             "bots": bots,
@@ -141,7 +142,7 @@ class Follower:
 
     def __init__(self, game: type[Simulation], state: str, catalog_data: Any = None) -> None:
         self._runner = trusting_runner(
-            game.restore(state.encode(), read_only(game.load_catalog(catalog_data)))
+            game.restore(state.encode(), shared_catalog(game, catalog_data))
         )
         self._events: list[Event] = []
         self._reports: list[tuple[int, str]] = []

@@ -1,52 +1,16 @@
-"""Dice: the sfc32 generator, on a list of four words that lives in a simulation's state.
+"""Dice: the sfc32 generator. Every roll uses exactly one output, whatever its arguments.
 
-Every roll edits the list in place and uses exactly one output, whatever its arguments.
+A `TypedSimulation` has a `Dice` as `self.dice`. The functions roll a list of four words, such as
+`self.state["rng"]`, and edit it in place.
 """
 
-__all__ = ["chance", "next_float", "next_int", "next_u32", "seed"]
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
-_MASK = 0xFFFF_FFFF
-_OUTPUTS = 1 << 32
+from relica.sim.dice import Dice, chance, next_float, next_int, next_u32, seed
 
+if not TYPE_CHECKING:
+    with suppress(ImportError):  # A browser has no extensions. A server does not start without.
+        from relica._core.dice import Dice, chance, next_float, next_int, next_u32
 
-def seed(n: int) -> list[int]:
-    """The words `[a, b, c, counter]`: SplitMix32's first four outputs for the low 32 bits of `n`.
-
-    Its multipliers are `0x21f0aaad` and `0x735a2d97`. For tests and tools: a 32-bit seed can be
-    searched, so live rooms take their words from the OS.
-    """
-    words = []
-    for _ in range(4):
-        n = (n + 0x9E37_79B9) & _MASK
-        word = ((n ^ (n >> 16)) * 0x21F0_AAAD) & _MASK
-        word = ((word ^ (word >> 15)) * 0x735A_2D97) & _MASK
-        words.append(word ^ (word >> 15))
-    return words
-
-
-def next_u32(words: list[int]) -> int:
-    """An integer in [0, 2^32)."""
-    a, b, c, counter = words
-    output = (a + b + counter) & _MASK
-    words[0] = b ^ (b >> 9)
-    words[1] = (c + (c << 3)) & _MASK
-    words[2] = (((c << 21) | (c >> 11)) + output) & _MASK
-    words[3] = (counter + 1) & _MASK
-    return output
-
-
-def next_float(words: list[int]) -> float:
-    """A multiple of 2^-32 in [0, 1)."""
-    return next_u32(words) / _OUTPUTS
-
-
-def next_int(words: list[int], n: int) -> int:
-    """An integer in [0, n). Each one's probability is within 2^-32 of 1/n."""
-    if not 0 < n <= _OUTPUTS:
-        raise ValueError(f"next_int needs n from 1 to 2^32, not {n}")
-    return (next_u32(words) * n) >> 32
-
-
-def chance(words: list[int], permille: int) -> bool:
-    """True `permille` times in 1,000."""
-    return next_int(words, 1000) < permille
+__all__ = ["Dice", "chance", "next_float", "next_int", "next_u32", "seed"]

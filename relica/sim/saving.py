@@ -10,7 +10,7 @@ from typing import Any
 from relica.sim.catalog import CatalogDict, CatalogList
 from relica.sim.migration import SnapshotError, State
 from relica.sim.plain import MAX_INT, TOO_LARGE, child_path
-from relica.sim.simulation import OWN_ATTRIBUTES, Simulation, discard, restore_like
+from relica.sim.simulation import Simulation, discard, own_attributes, plain_state, restore_like
 
 MAX_DEPTH = 500
 """Half of Python's recursion limit, which the JSON decoder shares with its callers."""
@@ -27,8 +27,10 @@ def checked_snapshot(simulation: Simulation, encode: Encoder | None = None) -> b
     """`snapshot_json()`, or a `SnapshotError` that names what a restore would change."""
     if type(simulation).snapshot_json is not Simulation.snapshot_json:
         return simulation.snapshot_json()  # An engine with a state of its own answers for it.
-    snapshot = encode(simulation.state) if encode else None
-    why = None if snapshot else first_unsaveable(simulation.state)
+    state = plain_state(simulation)
+    snapshot = encode(state) if encode else None
+    why = None if snapshot else first_unsaveable(state)
+    del state
     if why is None:
         snapshot = snapshot or simulation.snapshot_json()
         if (why := first_lost_attribute(simulation, snapshot)) is None:
@@ -95,6 +97,8 @@ def _scalar_problem(value: Any, floats: bool) -> str | None:
         if floats and math.isfinite(value):
             return None
         return f"is the float {value!r}; keep integers, in a smaller unit if need be, and use //"
+    if hasattr(kind, "__dataclass_fields__"):
+        return f"is of type {kind.__name__}, which only a TypedSimulation can save"
     return (
         f"is of type {kind.__name__}, which a snapshot does not keep; "
         "use a dict, list, str, int, bool or None"
@@ -103,11 +107,11 @@ def _scalar_problem(value: Any, floats: bool) -> str | None:
 
 def first_lost_attribute(simulation: Simulation, snapshot: bytes) -> str | None:
     """An attribute is harmless if a restore makes it again, as `__init__` may from the catalog."""
-    attributes = _attributes(simulation)
-    if attributes.keys() <= OWN_ATTRIBUTES:
+    attributes, own = _attributes(simulation), own_attributes(simulation)
+    if attributes.keys() <= own:
         return None
     names = []
-    for name in (name for name in attributes if name not in OWN_ATTRIBUTES):
+    for name in (name for name in attributes if name not in own):
         cached = getattr(type(simulation), name, None)
         if not isinstance(cached, cached_property):
             names.append(name)

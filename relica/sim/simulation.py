@@ -85,6 +85,11 @@ class Simulation:
     effects: ClassVar[Collection[str]] = ()
     """The kinds of event that pay something. An unwatched room drops all others."""
 
+    is_typed: ClassVar[bool] = False
+    """Whether it is a `TypedSimulation`."""
+
+    _own_attributes: ClassVar[frozenset[str]] = OWN_ATTRIBUTES
+
     _first_loose_event: int | None = None
     """The index of the first event that may hold a list or dict of the state's."""
 
@@ -189,8 +194,9 @@ class Simulation:
         }
         simulation = cls({**kept, "seq": 0, "rng": list(rng)}, catalog)
         simulation.on_create(options)
+        state = simulation._plain_state()
         for key, value in kept.items():
-            if simulation.state.get(key) != value:
+            if state.get(key) != value:
                 raise ValueError(
                     f"{cls.__name__}.on_create changed state[{key!r}], which is Relica's; "
                     "add keys of your own, as with self.state.update(...)"
@@ -202,19 +208,7 @@ class Simulation:
     @classmethod
     def restore(cls, snapshot: State | bytes, catalog: Any = None) -> Self:
         """Continue from `snapshot()` or `snapshot_json()`, of this version or an older one."""
-        try:
-            if isinstance(snapshot, JsonBytes):
-                state = snapshot.parse()
-            else:
-                state = json.loads(
-                    snapshot if isinstance(snapshot, bytes) else json.dumps(snapshot)
-                )
-        except (ValueError, TypeError, RecursionError) as error:
-            raise SnapshotError(f"this {cls.__name__} snapshot is not JSON: {error}") from None
-        if not isinstance(state, dict):
-            raise SnapshotError(f"a {cls.__name__} snapshot must be a JSON object")
-        migrate(state, cls.__name__, cls.version, cls.migrators)
-        simulation = cls(state, catalog)
+        simulation = cls(read_snapshot(cls, snapshot), catalog)
         return simulation._made_with(catalog)
 
     def _made_with(self, catalog: Any) -> Self:
@@ -229,10 +223,11 @@ class Simulation:
 
     def snapshot_json(self) -> bytes:
         """The state as JSON, for `restore`."""
+        state = self._plain_state()
         try:
-            return _to_json(self.state).encode()
+            return _to_json(state).encode()
         except ENCODING_ERRORS:
-            cause = find_unencodable("state", self.state, _to_json)
+            cause = find_unencodable("state", state, _to_json)
             raise SnapshotError(f"{type(self).__name__} cannot be saved: {cause}") from None
 
     def apply(self, command: Command) -> list[Event]:
@@ -267,10 +262,7 @@ class Simulation:
         while tick < end:
             quiet = self.quiet_ticks()
             if not isinstance(quiet, int):
-                raise TypeError(
-                    f"{type(self).__name__}.quiet_ticks must return an int or FOREVER, "
-                    f"not {quiet!r}"
-                )
+                raise wrong_quiet_ticks(self, quiet)
             tick += quiet + 1 if quiet > 0 else 1
             if tick > end:
                 self.state["tick"] = tick = end
@@ -290,6 +282,9 @@ class Simulation:
         """Like `advance`, but returns only the events whose kind is in `effects`."""
         effects = self.effects
         return [event for event in self.advance(ticks) if event[0] in effects]
+
+    def _plain_state(self) -> State:
+        return self.state
 
     def _detach_events(self) -> None:
         """Many ticks are played before their events are read, and must not edit them meanwhile."""
@@ -316,6 +311,35 @@ def _copied(value: Any) -> Any:
 
 def has_private_rows(game: type[Simulation]) -> bool:
     return game.view_for is not Simulation.view_for
+
+
+def read_snapshot(game: type[Simulation], snapshot: State | bytes) -> State:
+    """A copy of it, in the game's present version."""
+    try:
+        if isinstance(snapshot, JsonBytes):
+            state = snapshot.parse()
+        else:
+            state = json.loads(snapshot if isinstance(snapshot, bytes) else json.dumps(snapshot))
+    except (ValueError, TypeError, RecursionError) as error:
+        raise SnapshotError(f"this {game.__name__} snapshot is not JSON: {error}") from None
+    if not isinstance(state, dict):
+        raise SnapshotError(f"a {game.__name__} snapshot must be a JSON object")
+    migrate(state, game.__name__, game.version, game.migrators)
+    return state
+
+
+def wrong_quiet_ticks(simulation: Simulation, quiet: object) -> TypeError:
+    game = type(simulation).__name__
+    return TypeError(f"{game}.quiet_ticks must return an int or FOREVER, not {quiet!r}")
+
+
+def plain_state(simulation: Simulation) -> State:
+    """What a snapshot encodes, with Relica's keys. It may be the state itself, so only read it."""
+    return simulation._plain_state()
+
+
+def own_attributes(simulation: Simulation) -> frozenset[str]:
+    return simulation._own_attributes
 
 
 def restore_like(simulation: Simulation, snapshot: bytes) -> Simulation:

@@ -121,11 +121,13 @@ def test_it_needs_no_file(tmp_path, names):
 
 def test_a_change_inside_relica_is_not_a_change_of_rules(tmp_path, monkeypatch):
     program = (
-        "from relica.sim import rng\ndef rule(game): return rng.next_int(game.state['rng'], 6)"
+        "from relica.sim import rng\nfrom relica.sim.rng import Dice, chance\n"
+        "def rule(game): return rng.next_int(game.state['rng'], 6), chance, Dice"
     )
     before = fingerprint_of(tmp_path / "before", program)
     monkeypatch.setattr(Simulation, "advance", lambda self, ticks: [])
-    monkeypatch.setattr(relica.sim.rng.next_int, "__code__", (lambda words, n: 0).__code__)
+    for name in ("next_int", "chance", "Dice"):
+        monkeypatch.setattr(relica.sim.rng, name, getattr(relica.sim.dice, name))
     assert fingerprint_of(tmp_path / "after", program) == before
 
 

@@ -67,7 +67,7 @@ BANNED = {
         ("import msgspec", "msgspec.json.encode(x)"),
         ("import decimal", "decimal.Decimal(1)"),
         ("from relica.cli.loading import load_object", "load_object(x)"),
-        ("from relica._core.sfc32 import Generator", "Generator([])"),
+        ("from relica._core.delta import DeltaEncoder", "DeltaEncoder()"),
         ("", "from not_installed import thing"),
     ],
     bans.IDENTITY: [
@@ -201,6 +201,7 @@ def test_ordinary_code_raises_no_alarm(project, top, body):
 SIM_FILES = sorted(Path(relica.sim.__file__).parent.glob("*.py"))
 # These inspect a class, drive a game or save it, and decide nothing in play.
 NOT_RULES = ("__init__", "catalog", "declaring", "runner", "saving", "tracebacks")
+NOT_RULES += ("annotations", "declaration", "shapes", "typed")
 
 
 @pytest.mark.parametrize("name", [file.stem for file in SIM_FILES if file.stem not in NOT_RULES])

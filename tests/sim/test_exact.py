@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from relica.sim import exact
+from relica.sim import exact, maths
 
 
 @given(st.integers(-50, 50), st.integers(0, 70))
@@ -34,3 +34,30 @@ def test_ceil_div_rounds_up_whatever_the_signs(dividend, divisor):
 )
 def test_a_stepwise_curve_joins_its_points_and_is_level_beyond_them(x, y):
     assert exact.stepwise([(1, 10), (4, 20), (6, 15)], x) == y
+
+
+NEAR_LIMITS = [
+    sign * (1 << bits) + step for sign in (1, -1) for bits in (0, 30, 62, 63) for step in (-1, 0, 1)
+]
+INTEGERS = st.integers() | st.integers(-(1 << 30), 1 << 30) | st.sampled_from(NEAR_LIMITS)
+
+
+def outcome(function, arguments):
+    try:
+        return repr(function(*arguments))
+    except (ZeroDivisionError, ValueError) as error:
+        return type(error)
+
+
+@given(INTEGERS, INTEGERS, st.integers(-1, 40), st.lists(st.tuples(INTEGERS, INTEGERS), min_size=1))
+def test_every_game_gets_compiled_maths_that_equals_a_browsers(one, other, times, points):
+    calls = {
+        "pow_int": (one, times),
+        "compound": (one, other, times),
+        "ceil_div": (one, other),
+        "stepwise": (sorted(points), one),
+    }
+    for name, arguments in calls.items():
+        compiled, source = getattr(exact, name), getattr(maths, name)
+        assert compiled is not source
+        assert outcome(compiled, arguments) == outcome(source, arguments)

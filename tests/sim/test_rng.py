@@ -1,9 +1,11 @@
+import copy
+
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from relica._core.sfc32 import Generator
-from relica.sim import rng
+from relica._core import dice as compiled
+from relica.sim import dice, rng
 
 U32_MAX = 0xFFFF_FFFF
 
@@ -38,20 +40,41 @@ def test_only_the_low_32_bits_of_a_seed_count():
     assert rng.seed((1 << 32) + 5) == rng.seed(5)
 
 
+def test_every_game_gets_the_compiled_dice():
+    assert [name for name in rng.__all__ if getattr(rng, name) is getattr(dice, name)] == ["seed"]
+
+
 @given(
     st.lists(st.integers(0, U32_MAX), min_size=4, max_size=4),
     st.integers(1, 1 << 32),
-    st.integers(-5, 1_005),
+    st.integers(-5, 1_005) | st.integers() | st.floats(0, 1_000),
 )
 @example([U32_MAX] * 4, 1 << 32, 1_000)
-def test_the_compiled_generator_rolls_like_the_reference(start, n, permille):
-    words, compiled = list(start), Generator(start)
-    for _ in range(5):
-        assert compiled.next_u32() == rng.next_u32(words)
-        assert compiled.next_float() == rng.next_float(words)
-        assert compiled.next_int(n) == rng.next_int(words, n)
-        assert compiled.chance(permille) is rng.chance(words, permille)
-    assert compiled.words() == words
+def test_lists_and_dice_roll_alike_compiled_or_not(start, n, permille):
+    words, compiled_words = list(start), list(start)
+    objects = dice.Dice(start), compiled.Dice(start)
+    rolls = {"next_u32": (), "next_float": (), "next_int": (n,), "chance": (permille,)}
+    for name, arguments in [*rolls.items()] * 3:
+        expected = getattr(dice, name)(words, *arguments)
+        others = [getattr(compiled, name)(compiled_words, *arguments)]
+        others += [getattr(each, name)(*arguments) for each in objects]
+        assert [repr(each) for each in others] == [repr(expected)] * 3
+    assert [compiled_words, *(copy.deepcopy(each).words() for each in objects)] == [words] * 3
+
+
+@given(st.lists(st.integers(), min_size=4, max_size=4))
+def test_words_of_any_width_roll_as_in_a_browser(start):
+    words, compiled_words = list(start), list(start)
+    for _ in range(4):
+        assert compiled.next_int(compiled_words, 1000) == dice.next_int(words, 1000)
+        assert compiled_words == words
+
+
+@pytest.mark.parametrize("source", [dice, compiled])
+@pytest.mark.parametrize("words", [[1, 2, 3], [1, 2, 3, -1], [1 << 32, 2, 3, 4], [1, 2, 3, "4"]])
+def test_dice_refuse_words_that_they_could_not_keep(source, words):
+    with pytest.raises(ValueError, match="four integers"):
+        source.Dice(words)
 
 
 def test_rolls_stay_in_range_at_the_lowest_and_highest_output():
@@ -66,10 +89,11 @@ def test_rolls_stay_in_range_at_the_lowest_and_highest_output():
     assert rng.chance(giving(U32_MAX), 1_000)
 
 
-@pytest.mark.parametrize("n", [0, -1, (1 << 32) + 1])
-def test_an_impossible_range_is_refused_without_a_roll(n):
-    words, compiled = rng.seed(1), Generator(rng.seed(1))
-    for roll in (lambda: rng.next_int(words, n)), (lambda: compiled.next_int(n)):
+@pytest.mark.parametrize("source", [dice, compiled])
+@pytest.mark.parametrize("n", [0, -1, (1 << 32) + 1, 1 << 70])
+def test_an_impossible_range_is_refused_without_a_roll(source, n):
+    words, held = rng.seed(1), source.Dice(rng.seed(1))
+    for roll in (lambda: source.next_int(words, n)), (lambda: held.next_int(n)):
         with pytest.raises(ValueError, match=r"n from 1 to 2\^32"):
             roll()
-    assert words == compiled.words() == rng.seed(1)
+    assert words == held.words() == rng.seed(1)

@@ -120,9 +120,13 @@ def test_a_snapshot_must_be_an_object():
 
 
 def test_relica_sim_imports_with_no_installed_package_or_extension(pytestconfig):
-    code = "import sys, relica.sim; print([name for name in sys.modules if 'relica._' in name])"
+    code = (
+        "import sys; sys.modules['relica._core'] = None; from relica.sim import exact, rng\n"
+        "print(rng.Dice.__module__, rng.chance.__module__, exact.compound.__module__)"
+    )
     command = [sys.executable, "-S", "-c", code]
-    assert subprocess.check_output(command, cwd=pytestconfig.rootpath, text=True) == "[]\n"
+    printed = subprocess.check_output(command, cwd=pytestconfig.rootpath, text=True)
+    assert printed.split() == ["relica.sim.dice", "relica.sim.dice", "relica.sim.maths"]
 
 
 def looped():

@@ -11,6 +11,9 @@ from pathlib import PurePath
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
+DICE_AND_MATHS = {"relica._core.dice": "relica.sim.rng", "relica._core.maths": "relica.sim.exact"}
+"""The extensions that every game runs, and the names by which it knows them."""
+
 
 class Outside(NamedTuple):
     """Something of Python's, Relica's or a library's. It counts by its dotted name alone."""
@@ -31,7 +34,8 @@ class Ownership:
         if name not in self._known:
             top = name.partition(".")[0]
             if top == "relica":
-                self._known[name] = name.startswith(("relica.games.", "relica._core."))
+                is_a_game = name.startswith(("relica.games.", "relica._core."))
+                self._known[name] = is_a_game and name not in DICE_AND_MATHS
             else:
                 self._known[name] = top in self._homes or not _is_library(top)
         return self._known[name]
@@ -69,7 +73,8 @@ def outside_name(value: Any) -> str:
         if owner is not None and not issubclass(type(owner), ModuleType):
             is_class = issubclass(type(owner), type)
             return f"{outside_name(owner if is_class else type(owner))}.{value.__name__}"
-    return f"{getattr(value, '__module__', None)}.{getattr(value, '__qualname__', '')}"
+    module = str(getattr(value, "__module__", None))
+    return f"{DICE_AND_MATHS.get(module, module)}.{getattr(value, '__qualname__', '')}"
 
 
 def _is_library(top: str) -> bool:

@@ -21,8 +21,9 @@ from relica.runtime.inspection import names
 from relica.runtime.inspection.compiled import compiled_rules
 from relica.runtime.inspection.names import Linker, Slot, is_a
 from relica.runtime.inspection.outline import outline
-from relica.runtime.inspection.ownership import Outside, Ownership, outside_name
+from relica.runtime.inspection.ownership import DICE_AND_MATHS, Outside, Ownership, outside_name
 from relica.sim import Simulation
+from relica.sim.declaration import declaration
 from relica.sim.declaring import own_annotations
 
 SCALARS = frozenset((type(None), bool, int, float, complex, str, bytes))
@@ -164,13 +165,21 @@ def _class(kind: type, ownership: Ownership) -> Parts:
         declared = ("version", "engine_version", "migrators", "effects")
         slots = [slot for slot in slots if slot.name not in declared]
         slots += [names.attribute(kind, name) for name in declared]
-        return Parts(f"simulation {label.strip()}", slots, foreign[: foreign.index(Simulation)])
+        bases = foreign[: foreign.index(Simulation)]
+        return Parts(f"simulation {label.strip()}", slots, [*bases, *_declared_classes(kind)])
     items: list[Any] = [type(kind), *kind.__bases__]
     if issubclass(kind, enum.Enum):
         items += kind.__members__.values()
     with suppress(Exception):  # They are rules for whatever validates by them.
         items += own_annotations(kind).items()
     return Parts(f"class {kind.__name__} {label.strip()}", slots, items)
+
+
+def _declared_classes(game: type[Simulation]) -> list[type]:
+    """Restores, commands and the catalog make these, even if the game's code never names them."""
+    with suppress(TypeError):  # A base class may leave its state to its subclasses.
+        return declaration(game).classes() if game.is_typed else []
+    return []
 
 
 def _foreign_function(function: Any, ownership: Ownership) -> Parts:
@@ -180,6 +189,8 @@ def _foreign_function(function: Any, ownership: Ownership) -> Parts:
         held = (slot.value for slot in names.captured(function).values())
         items += [each for each in held if type(each) is FunctionType and ownership.owns(each)]
         return Parts(_short(f"{function.__globals__['__name__']}.{function.__name__}"), [], items)
+    if function.__module__ in DICE_AND_MATHS:  # The same as the Python that a browser runs.
+        return Parts(_short(outside_name(function)), [], [])
     owner, module = getattr(function, "__self__", None), function.__module__
     if not is_a(owner, ModuleType):
         items.append(owner)

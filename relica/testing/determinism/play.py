@@ -12,11 +12,12 @@ from typing import Any
 
 from relica.runtime.inspection.mentions import Place
 from relica.sim import Command, Event, Refused, Sample, Simulation, rng
-from relica.sim.catalog import read_only
+from relica.sim.declaration import shared_catalog
 from relica.sim.plain import ENCODING_ERRORS, find_unencodable, first_too_large
 from relica.sim.privacy import PrivateEvent
 from relica.sim.runner import trusting_runner
 from relica.sim.saving import first_lost_attribute, first_unsaveable
+from relica.sim.simulation import plain_state
 from relica.testing.determinism.findings import Finding
 
 START_TIME_MS = 1_700_000_000_000
@@ -48,7 +49,7 @@ class Script:
         self.seed = seed
         with self.blame(lambda: "sample"):
             self.sample = sample or game.sample(seed)
-            self.catalog = read_only(game.load_catalog(self.sample.catalog_data))
+            self.catalog = shared_catalog(game, self.sample.catalog_data)
             self.commands = sorted(self.sample.commands, key=lambda timed: timed[0])
             self.last_tick = max([self.sample.ticks, *(tick for tick, _ in self.commands)])
 
@@ -145,7 +146,9 @@ class Run:
             return self.script.game.restore(self.moment.snapshot, self.script.catalog)
 
     def _record(self, events: list[Event], refusal: str | None = None) -> Moment:
-        if self._inspect_state and (why := first_unsaveable(self.simulation.state, floats=False)):
+        if self._inspect_state and (
+            why := first_unsaveable(plain_state(self.simulation), floats=False)
+        ):
             raise self.fault(why)
         # As they would be sent now: an event may hold a list that the game edits later.
         try:
