@@ -4,6 +4,7 @@ from typing import Any
 
 from relica.games.hunt.constants import LOAD_SWINGS, STATS, SWING_TICKS, Row, scale
 from relica.games.hunt.content_check import check_content, tables_of
+from relica.games.hunt.rulebook import make_rulebook
 from relica.sim.exact import stepwise
 
 
@@ -41,6 +42,7 @@ class Catalog:
         self._complete_kinds(content["balance"])
         for zone in self.zones.values():
             self._complete_zone(zone, content["balance"])
+        self.rulebook = make_rulebook(self.rules, tables, self.levels)
 
     def strength(self, level: int) -> int:
         strength: int = self.levels[level - 1]["strength"]

@@ -1,32 +1,42 @@
-"""Blows, skills and statuses. The twin is relica/_core/hunt_combat.pxd.
-
-Heroes and monsters are both fighters, and a fighter's seat names it in events.
-"""
+"""Blows, skills and statuses. The twin is relica/_core/hunt_combat.pxd."""
 
 from relica.games.hunt.constants import (
+    ACCURACY,
+    AFFLICTION,
+    AGGRESSION,
+    COVER,
     CRIT,
+    CRIT_CHANCE,
+    DODGE,
+    FEROCITY,
+    FOCUS,
     HIT,
+    LEECH,
     MAX_STATUSES,
+    MENDING,
+    MIGHT,
     MIN_DAMAGE_TAKEN,
     MISS,
     MONSTER_SEAT,
-    Row,
+    RIPOSTE,
+    WARD,
     scale,
 )
-from relica.games.hunt.fight import Fight
-from relica.sim import rng
+from relica.games.hunt.fight import Fight, is_standing
+from relica.games.hunt.rulebook import Skill, StatusRule
+from relica.games.hunt.world import Fighter, Hero, Status
 
 
-def exchange(fight: Fight, hero: Row) -> None:
+def exchange(fight: Fight, hero: Hero) -> None:
     """A hero's turn, then the monster's."""
-    monster = fight.state["monster"]
+    monster = fight.state.monster
     begin_turn(fight, hero)
-    if hero["hp"]:
+    if hero.hp:
         swing(fight, hero)
         count_down(fight, hero, "turns")
-    if monster["hp"]:
+    if monster.hp:
         begin_turn(fight, monster)
-    if monster["hp"] and hero["hp"] and rng.chance(fight.dice, fight.rate(monster, "aggression")):
+    if monster.hp and hero.hp and fight.dice.chance(fight.rate(monster, AGGRESSION)):
         answer(fight, defender(fight, hero))
     count_down(fight, monster, "turns")
 
@@ -34,160 +44,163 @@ def exchange(fight: Fight, hero: Row) -> None:
 def slam(fight: Fight) -> None:
     """A mini-boss answers the whole party at once."""
     fight.emit("slam")
-    for hero in fight.hunters():
-        if fight.state["monster"]["hp"]:
+    for hero in fight.state.heroes:
+        if is_standing(hero) and fight.state.monster.hp:
             answer(fight, hero)
 
 
-def begin_turn(fight: Fight, fighter: Row) -> None:
-    for status in fighter["statuses"]:
-        rule = fight.catalog.statuses[status["status"]]
-        if not fighter["hp"]:
+def begin_turn(fight: Fight, fighter: Fighter) -> None:
+    for status in fighter.statuses:
+        rule = fight.rules.statuses[status.status]
+        if not fighter.hp:
             return
-        if rule["each_turn"] == "damage":
-            hurt(fighter, status["amount"])
-            fight.emit("dot", fighter["seat"], status["amount"], rule["index"])
-        elif rule["each_turn"] == "heal" and (gained := restore(fighter, status["amount"])):
-            fight.emit("regen", fighter["seat"], gained, rule["index"])
+        if rule.each_turn == "damage":
+            hurt(fighter, status.amount)
+            fight.emit("dot", fighter.seat, status.amount, rule.index)
+        elif rule.each_turn == "heal" and (gained := restore(fighter, status.amount)):
+            fight.emit("regen", fighter.seat, gained, rule.index)
 
 
-def swing(fight: Fight, hero: Row) -> None:
-    monster = fight.state["monster"]
-    if blow(fight, hero, monster, "swing", hero["seat"]):
+def swing(fight: Fight, hero: Hero) -> None:
+    monster = fight.state.monster
+    if blow(fight, hero, monster, "swing", hero.seat):
         count_down(fight, hero, "hits")
         count_down(fight, monster, "hits")
-        use_skills(fight, hero, monster, hero["level"])
+        use_skills(fight, hero, monster, hero.level)
 
 
-def defender(fight: Fight, hero: Row) -> Row:
+def defender(fight: Fight, hero: Hero) -> Hero:
     """A companion in better health may step in front of `hero`."""
-    for other in fight.hunters():
-        cover = fight.rate(other, "cover")
-        if cover > 0 and condition(other) > condition(hero) and rng.chance(fight.dice, cover):
-            fight.emit("cover", other["seat"], hero["seat"])
+    for other in fight.state.heroes:
+        cover = fight.rate(other, COVER) if is_standing(other) else 0
+        if cover > 0 and condition(other) > condition(hero) and fight.dice.chance(cover):
+            fight.emit("cover", other.seat, hero.seat)
             return other
     return hero
 
 
-def answer(fight: Fight, hero: Row) -> None:
-    monster = fight.state["monster"]
-    landed = blow(fight, monster, hero, "answer", hero["seat"])
-    if hero["hp"] and rng.chance(fight.dice, fight.rate(hero, "riposte")):
-        fight.emit("riposte", hero["seat"], wound(fight, hero, monster, hero["attack"]))
+def answer(fight: Fight, hero: Hero) -> None:
+    monster = fight.state.monster
+    landed = blow(fight, monster, hero, "answer", hero.seat)
+    if hero.hp and fight.dice.chance(fight.rate(hero, RIPOSTE)):
+        fight.emit("riposte", hero.seat, wound(fight, hero, monster, hero.attack))
     count_down(fight, hero, "answers")
     count_down(fight, monster, "answers")
-    if landed and monster["hp"]:
-        use_skills(fight, monster, hero, fight.zone["level"])
+    if landed and monster.hp:
+        use_skills(fight, monster, hero, fight.zone.level)
 
 
-def blow(fight: Fight, attacker: Row, target: Row, event: str, seat: int) -> bool:
+def blow(fight: Fight, attacker: Fighter, target: Fighter, event: str, seat: int) -> bool:
     dice = fight.dice
-    if not rng.chance(dice, fight.rate(attacker, "accuracy") - fight.rate(target, "dodge")):
+    if not dice.chance(fight.rate(attacker, ACCURACY) - fight.rate(target, DODGE)):
         fight.emit(event, seat, 0, MISS)
         return False
-    damage, outcome = scale(attacker["attack"], 850 + rng.next_int(dice, 301)), HIT
-    if rng.chance(dice, fight.rate(attacker, "crit")):
-        damage, outcome = fight.boosted(damage, attacker, "ferocity"), CRIT
+    damage, outcome = scale(attacker.attack, 850 + dice.next_int(301)), HIT
+    if dice.chance(fight.rate(attacker, CRIT_CHANCE)):
+        damage, outcome = fight.boosted(damage, attacker, FEROCITY), CRIT
     fight.emit(event, seat, wound(fight, attacker, target, damage), outcome)
     return True
 
 
-def wound(fight: Fight, attacker: Row, target: Row, damage: int) -> int:
+def wound(fight: Fight, attacker: Fighter, target: Fighter, damage: int) -> int:
     """Deal what is left of `damage` after armor and ward, and return it."""
-    damage = fight.boosted(damage, attacker, "might")
-    damage = damage * attacker["attack"] // (attacker["attack"] + target["armor"])
-    damage = max(scale(damage, max(1000 - fight.rate(target, "ward"), MIN_DAMAGE_TAKEN)), 1)
+    damage = fight.boosted(damage, attacker, MIGHT)
+    damage = damage * attacker.attack // (attacker.attack + target.armor)
+    damage = max(scale(damage, max(1000 - fight.rate(target, WARD), MIN_DAMAGE_TAKEN)), 1)
     hurt(target, damage)
-    restore(attacker, scale(damage, fight.rate(attacker, "leech")))
+    restore(attacker, scale(damage, fight.rate(attacker, LEECH)))
     return damage
 
 
-def use_skills(fight: Fight, user: Row, foe: Row, level: int) -> None:
-    for slot, skill in enumerate(fight.catalog.kinds[user["kind"]]["skills"]):
-        if skill["level"] > level:
+def use_skills(fight: Fight, user: Fighter, foe: Fighter, level: int) -> None:
+    for skill in fight.rules.kinds[user.kind].skills:
+        if skill.level > level:
             continue
-        if not rng.chance(fight.dice, fight.boosted(skill["chance"], user, "focus")):
+        if not fight.dice.chance(fight.boosted(skill.chance, user, FOCUS)):
             continue
-        if skill["target"] == "foe":
-            cast(fight, skill, slot, user, foe)
-        elif skill["target"] == "self" or user["seat"] == MONSTER_SEAT:
-            cast(fight, skill, slot, user, user)
-        elif skill["target"] == "weakest":
-            cast(fight, skill, slot, user, weakest(fight, user))
+        if skill.target == "foe":
+            cast(fight, skill, user, foe)
+        elif skill.target == "self" or user.seat == MONSTER_SEAT:
+            cast(fight, skill, user, user)
+        elif skill.target == "weakest":
+            cast(fight, skill, user, weakest(fight, user))
         else:
-            for hero in fight.hunters():
-                cast(fight, skill, slot, user, hero)
+            for hero in fight.state.heroes:
+                if is_standing(hero):
+                    cast(fight, skill, user, hero)
 
 
-def weakest(fight: Fight, user: Row) -> Row:
-    for hero in fight.hunters():
-        if condition(hero) < condition(user):
+def weakest(fight: Fight, user: Fighter) -> Fighter:
+    for hero in fight.state.heroes:
+        if is_standing(hero) and condition(hero) < condition(user):
             user = hero
     return user
 
 
-def cast(fight: Fight, skill: Row, slot: int, user: Row, target: Row) -> None:
-    if not target["hp"]:
+def cast(fight: Fight, skill: Skill, user: Fighter, target: Fighter) -> None:
+    if not target.hp:
         return
-    effect, amount = skill["effect"], scale(user["attack"], skill["power"])
+    effect, slot, amount = skill.effect, skill.slot, scale(user.attack, skill.power)
     if effect == "strike":
-        fight.emit("strike", user["seat"], target["seat"], wound(fight, user, target, amount), slot)
+        fight.emit("strike", user.seat, target.seat, wound(fight, user, target, amount), slot)
     elif effect == "status":
-        rule = fight.catalog.statuses[skill["status"]]
-        stat = "affliction" if rule["each_turn"] == "damage" else "mending"
-        if afflict(target, rule, fight.boosted(amount, user, stat)):
-            fight.emit("status", user["seat"], target["seat"], rule["index"], slot)
+        assert skill.status is not None
+        rule = fight.rules.statuses[skill.status]
+        rate = AFFLICTION if rule.each_turn == "damage" else MENDING
+        if afflict(fight, target, rule, fight.boosted(amount, user, rate)):
+            fight.emit("status", user.seat, target.seat, rule.index, slot)
     else:
-        amount = fight.boosted(amount, user, "mending")
+        amount = fight.boosted(amount, user, MENDING)
         gained = restore(target, amount) if effect == "heal" else shield(target, amount)
         if gained:
-            fight.emit(effect, user["seat"], target["seat"], gained, slot)
+            fight.emit(effect, user.seat, target.seat, gained, slot)
 
 
-def afflict(fighter: Row, rule: Row, amount: int) -> bool:
+def afflict(fight: Fight, fighter: Fighter, rule: StatusRule, amount: int) -> bool:
     """Add a status, or renew it and keep the larger amount. False if there is no room."""
-    statuses = fighter["statuses"]
+    statuses = fighter.statuses
     for status in statuses:
-        if status["status"] == rule["id"]:
-            status["left"] = rule["lasts"]
-            status["amount"] = max(status["amount"], amount)
+        if status.status == rule.id:
+            status.left = rule.lasts
+            status.amount = max(status.amount, amount)
             return True
     if len(statuses) == MAX_STATUSES:
         return False
-    statuses.append({"status": rule["id"], "left": rule["lasts"], "amount": amount})
+    statuses.append(Status(rule.id, rule.lasts, amount))
+    fight.add_boosts(fighter, rule.boosts, 1)
     return True
 
 
-def count_down(fight: Fight, fighter: Row, counts: str) -> None:
-    if not fighter["statuses"]:
-        return
-    kept = []
-    for status in fighter["statuses"]:
-        if fight.catalog.statuses[status["status"]]["counts"] == counts:
-            status["left"] -= 1
-        if status["left"]:
-            kept.append(status)
-    fighter["statuses"] = kept
+def count_down(fight: Fight, fighter: Fighter, counts: str) -> None:
+    worn_off = False
+    for status in fighter.statuses:
+        rule = fight.rules.statuses[status.status]
+        if rule.counts == counts:
+            status.left -= 1
+            if not status.left:
+                fight.add_boosts(fighter, rule.boosts, -1)
+                worn_off = True
+    if worn_off:
+        fighter.statuses = [status for status in fighter.statuses if status.left]
 
 
-def hurt(fighter: Row, damage: int) -> None:
-    absorbed = min(damage, fighter["barrier"])
-    fighter["barrier"] -= absorbed
-    fighter["hp"] = max(fighter["hp"] - (damage - absorbed), 0)
+def hurt(fighter: Fighter, damage: int) -> None:
+    absorbed = min(damage, fighter.barrier)
+    fighter.barrier -= absorbed
+    fighter.hp = max(fighter.hp - (damage - absorbed), 0)
 
 
-def restore(fighter: Row, amount: int) -> int:
-    gained: int = min(amount, fighter["health"] - fighter["hp"])
-    fighter["hp"] += gained
+def restore(fighter: Fighter, amount: int) -> int:
+    gained = min(amount, fighter.health - fighter.hp)
+    fighter.hp += gained
     return gained
 
 
-def shield(fighter: Row, amount: int) -> int:
-    gained: int = max(min(amount, fighter["health"] // 2 - fighter["barrier"]), 0)
-    fighter["barrier"] += gained
+def shield(fighter: Fighter, amount: int) -> int:
+    gained = max(min(amount, fighter.health // 2 - fighter.barrier), 0)
+    fighter.barrier += gained
     return gained
 
 
-def condition(fighter: Row) -> int:
-    permille: int = fighter["hp"] * 1000 // fighter["health"]
-    return permille
+def condition(fighter: Fighter) -> int:
+    return fighter.hp * 1000 // fighter.health

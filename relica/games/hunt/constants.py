@@ -1,25 +1,27 @@
 """Fixed rules and limits. relica/_core/hunt_types.pxd repeats those that the tick loop needs."""
 
-from typing import Any
+from typing import Any, Final
 
 Row = dict[str, Any]
-"""A record of the catalog or of the state."""
+"""A record of the catalog, of a snapshot or of a payload."""
 
-SEATS = 4
-MONSTER_SEAT = 4
-WORLD_ROW = 5
-SWING_TICKS = 50
-SEAT_STAGGER_TICKS = 12
-LOAD_SWINGS = 1000
-MIN_DAMAGE_TAKEN = 200
+SEATS: Final = 4
+MONSTER_SEAT: Final = 4
+WORLD_ROW: Final = 5
+SWING_TICKS: Final = 50
+SEAT_STAGGER_TICKS: Final = 12
+LOAD_SWINGS: Final = 1000
+MIN_DAMAGE_TAKEN: Final = 200
 
-MISS, HIT, CRIT = range(3)
-HERO_STATUSES = ("hunting", "resting", "camped")
+MISS: Final = 0
+HIT: Final = 1
+CRIT: Final = 2
+HERO_STATUSES: Final = ("hunting", "resting", "camped")
 
-AMOUNTS = ("health", "attack", "armor")
+AMOUNTS: Final = ("health", "attack", "armor")
 """The stats that grow with level."""
 
-RATES = (
+RATES: Final = (
     "might",
     "ward",
     "accuracy",
@@ -39,27 +41,45 @@ RATES = (
 )
 """The stats, per 1,000, that statuses, potions and weather can change in mid-fight."""
 
-STATS = (*AMOUNTS, "vigor", *RATES)
+# Their places in `RATES`.
+MIGHT: Final = 0
+WARD: Final = 1
+ACCURACY: Final = 2
+DODGE: Final = 3
+CRIT_CHANCE: Final = 4
+FEROCITY: Final = 5
+RIPOSTE: Final = 6
+LEECH: Final = 7
+MENDING: Final = 8
+AFFLICTION: Final = 9
+FOCUS: Final = 10
+AGGRESSION: Final = 11
+COVER: Final = 12
+GREED: Final = 13
+WISDOM: Final = 14
+LUCK: Final = 15
+
+STATS: Final = (*AMOUNTS, "vigor", *RATES)
 
 # Within these limits no product leaves 64 bits, and no list leaves its C array.
-MAX_AMOUNT = 1_000_000_000
-MAX_RATE = 10_000
-MAX_SHARE = 1_000_000
-MAX_XP = 1_000_000_000_000_000
-MAX_TICK = 1 << 45
-MAX_TIME_MS = 1 << 52
-MAX_WAIT_TICKS = 20 * 60 * 60 * 24
-MAX_LEVEL = 200
-MAX_SKILLS = 4
-MAX_STATUSES = 4
-MAX_DRUNK = 3
-MAX_POTION_KINDS = 8
-MAX_POTIONS = 999
-MAX_CHESTS = 200
-MAX_PICKS = 16
-MAX_ID_BYTES = 39
-MAX_NAME_BYTES = 72
-MAX_ROOM_ID_BYTES = 63
+MAX_AMOUNT: Final = 1_000_000_000
+MAX_RATE: Final = 10_000
+MAX_SHARE: Final = 1_000_000
+MAX_XP: Final = 1_000_000_000_000_000
+MAX_TICK: Final = 1 << 45
+MAX_TIME_MS: Final = 1 << 52
+MAX_WAIT_TICKS: Final = 20 * 60 * 60 * 24
+MAX_LEVEL: Final = 200
+MAX_SKILLS: Final = 4
+MAX_STATUSES: Final = 4
+MAX_DRUNK: Final = 3
+MAX_POTION_KINDS: Final = 8
+MAX_POTIONS: Final = 999
+MAX_CHESTS: Final = 200
+MAX_PICKS: Final = 16
+MAX_ID_BYTES: Final = 39
+MAX_NAME_BYTES: Final = 72
+MAX_ROOM_ID_BYTES: Final = 63
 
 
 def scale(amount: int, permille: int) -> int:

@@ -5,7 +5,7 @@ from typing import Any
 
 from relica.games.hunt.catalog import Catalog
 from relica.games.hunt.constants import AMOUNTS, MAX_AMOUNT, MAX_RATE, RATES, STATS, Row, scale
-from relica.games.hunt.fight import grow
+from relica.games.hunt.fight import amounts
 from relica.games.hunt.items import ITEM, item_stats
 from relica.games.hunt.shapes import Mismatch, Shape, identifier, integer, list_of, mapping
 from relica.sim import Refused
@@ -64,12 +64,12 @@ def check_gear(catalog: Catalog, level: int, gear: Any) -> None:
 
 def hero_stats(catalog: Catalog, hero_class: str, xp: int, talents: Row, gear: list[Row]) -> Row:
     """`level`, health, attack, armor and every rate, before statuses, potions and weather."""
-    bonus = loadout_bonus(catalog, hero_class, level_for_xp(catalog, xp), talents, gear)
-    hero: Row = {"kind": hero_class, "xp": xp, "level": 1, "bonus": bonus}
-    grow(catalog, hero)
+    level = level_for_xp(catalog, xp)
+    bonus = loadout_bonus(catalog, hero_class, level, talents, gear)
+    grown = zip(AMOUNTS, amounts(catalog.rulebook, hero_class, level, bonus), strict=True)
     stats = catalog.classes[hero_class]["stats"]
     rates = {rate: stats[rate] + bonus.get(rate, 0) for rate in RATES}
-    return {key: hero[key] for key in ("level", *AMOUNTS)} | rates
+    return {"level": level, **dict(grown), **rates}
 
 
 def loadout_bonus(

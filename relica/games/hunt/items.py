@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable
-from functools import partial
 
 from relica.games.hunt.catalog import Catalog
 from relica.games.hunt.constants import AMOUNTS, MAX_RATE, Row, scale
@@ -27,7 +26,7 @@ Roll = Callable[[int], int]
 
 
 def _plain_dice(words: list[int]) -> Roll:
-    return partial(rng.next_int, words)
+    return rng.Dice(words).next_int
 
 
 def build_item(

@@ -1,4 +1,4 @@
-"""The reference engine: readable Python on the JSON state."""
+"""The reference engine: readable, typed Python."""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
@@ -6,26 +6,27 @@ from typing import Any, ClassVar, Self
 from relica.games.hunt import clocks, spoils
 from relica.games.hunt.catalog import Catalog
 from relica.games.hunt.commands import apply_command
-from relica.games.hunt.constants import Row
+from relica.games.hunt.constants import MONSTER_SEAT, Row
 from relica.games.hunt.fight import Fight
 from relica.games.hunt.heroes import checked
 from relica.games.hunt.parties import busy_sample
 from relica.games.hunt.shapes import record, reference
 from relica.games.hunt.state import VERSION, add_full_rules, check_state
 from relica.games.hunt.views import hero_summary, view_rows
-from relica.sim import FOREVER, Command, Migrator, Sample, Simulation, View
+from relica.games.hunt.world import Hero, Monster, World
+from relica.sim import FOREVER, Command, Migrator, Sample, View
+from relica.sim.simulation import read_snapshot
 
 _OPTIONS = record({"zone": reference("zones")}, zone=None)
 
 
-class Hunt(Simulation):
+class Hunt(Fight):
     """What the two engines share."""
 
     version = VERSION
     engine_version = 1
     migrators: ClassVar[Mapping[int, Migrator]] = {1: add_full_rules}
     effects = frozenset(("reward", "drop", "level", "death", "left"))
-    catalog: Catalog
 
     @classmethod
     def load_catalog(cls, data: Any) -> Catalog:
@@ -38,39 +39,40 @@ class Hunt(Simulation):
     def hero_status(self, hero_id: str) -> Row | None:
         """One hero's status, hp, stamina, potions, chests and so on; None if it has no seat."""
         hero = self._find_hero(hero_id)
-        return hero and hero_summary(self.catalog, hero, self.tick)
+        return None if hero is None else hero_summary(self.catalog.rulebook, hero, self.tick)
 
-    def _find_hero(self, hero_id: str) -> Row | None:
-        return next((hero for hero in self.state["heroes"] if hero["id"] == hero_id), None)
+    def _find_hero(self, hero_id: str) -> Hero | None:
+        return next((hero for hero in self.state.heroes if hero.id == hero_id), None)
 
 
-class ReferenceHunt(Hunt, Fight):
+class ReferenceHunt(Hunt):
     """The hunt in plain Python, which defines the rules."""
 
     @classmethod
     def restore(cls, snapshot: Row | bytes, catalog: Any = None) -> Self:
-        hunt = super().restore(snapshot, catalog)
-        hunt.state = check_state(hunt.state, catalog)
-        return hunt
+        return cls(check_state(read_snapshot(cls, snapshot), catalog), catalog)
 
     def on_create(self, options: Any) -> None:
         zone = checked(self.catalog, _OPTIONS, {} if options is None else options)["zone"]
-        self.state.update(zone=zone or next(iter(self.catalog.zones)), heroes=[])
-        self.state.update(kills=0, boss_tick=0)
+        zone = zone or next(iter(self.rules.zones))
+        # The weather and the monster are stand-ins, until the rules below choose them.
+        weather, monster = self.rules.zones[zone].weather[0], self.rules.zones[zone].boss
+        self.state = World(zone, 0, weather, 0, 0, 0, Monster(monster, MONSTER_SEAT), [])
         clocks.change_weather(self)
         spoils.schedule_omen(self)
         spoils.spawn(self)
-        self.state = check_state(self.state, self.catalog)
+        check_state(self.snapshot(), self.catalog)
 
     def on_command(self, command: Command) -> None:
         apply_command(self, command)
+        self.sum_all_rates()
 
     def on_tick(self) -> None:
         clocks.play_tick(self)
 
     def quiet_ticks(self) -> int:
-        earliest = min(clocks.deadlines(self), default=None)
-        return FOREVER if earliest is None else max(earliest[0] - self.tick - 1, 0)
+        deadline = clocks.next_deadline(self)
+        return FOREVER if deadline == clocks.NEVER else max(deadline - self.tick - 1, 0)
 
     def view(self) -> View:
-        return view_rows(self.catalog, self.state)
+        return view_rows(self.rules, self.state)

@@ -3,7 +3,6 @@
 from typing import Any
 
 from relica.games.hunt.catalog import Catalog
-from relica.games.hunt.commands import new_hero
 from relica.games.hunt.constants import (
     AMOUNTS,
     HERO_STATUSES,
@@ -27,7 +26,7 @@ from relica.games.hunt.constants import (
     STATS,
     Row,
 )
-from relica.games.hunt.fight import grow
+from relica.games.hunt.fight import amounts, level_reached
 from relica.games.hunt.shapes import (
     Mismatch,
     boolean,
@@ -122,7 +121,9 @@ def check_state(state: Row, catalog: Catalog) -> Row:
         hero["level"] = min(hero["level"], len(catalog.levels))
         if hero["xp"] < catalog.levels[hero["level"] - 1]["xp"]:
             hero["level"] = 1
-        grow(catalog, hero)
+        level = hero["level"] = level_reached(catalog.rulebook, hero["level"], hero["xp"])
+        grown = amounts(catalog.rulebook, hero["kind"], level, hero["bonus"])
+        hero["health"], hero["attack"], hero["armor"] = grown
     for fighter in (state["monster"], *state["heroes"]):
         fighter["hp"] = min(fighter["hp"], fighter["health"])
     return state
@@ -163,8 +164,10 @@ def add_full_rules(state: Row) -> None:
 
 
 def _hero_of_version_1(seat: int, old: Any) -> Row:
-    hero = new_hero(old["id"], old["name"], old["class"], seat, old["xp"])
-    hero.update({key: old[key] for key in ("hp", "status", "due_tick", "stamina", "chests")})
+    kept = ("id", "name", "xp", "hp", "status", "due_tick", "stamina", "chests")
+    hero = {key: old[key] for key in kept} | {"kind": old["class"], "seat": seat, "auto": False}
+    # `check_state` works out the level and the amounts.
+    hero.update(level=1, health=1, attack=1, armor=0, barrier=0, statuses=[], bonus={}, drunk=[])
     # Version 1 paid every hunting hero alike.
     hero["swings"] = 1 if old["status"] == "hunting" else 0
     hero["belt"] = [{"potion": potion, "count": n} for potion, n in old["potions"].items() if n]

@@ -9,11 +9,11 @@ from itertools import cycle
 import pytest
 
 from relica.games.hunt import hunt_engine, probe, restore_hunt, sample_hunt
-from relica.games.hunt.clocks import deadlines
 from relica.games.hunt.content_files import bundled_catalog
 from relica.games.hunt.parties import busy_commands, sample_hero
 from relica.games.hunt.samples import fight_hash
 from relica.sim import Command, rng
+from relica.sim.exact import ceil_div
 from tests.support.hunts import (
     BOUNDS,
     EFFECTS,
@@ -53,9 +53,23 @@ def go(hunt, tick, command):
     return hunt.advance(tick - hunt.tick) + (attempt(hunt, command) if command else [])
 
 
+def deadlines(state, tick, potion_period):
+    """Every tick at which something is due, and what."""
+    waited_for = [hero for hero in state.heroes if hero.auto or hero.status != "camped"]
+    yield from ((hero.due_tick, hero.status) for hero in waited_for)
+    if any(hero.status == "hunting" for hero in state.heroes):
+        clocks = {"weather": state.weather_tick, "omen": state.omen_tick}
+        clocks["slam"] = state.monster.slam_tick
+        yield from ((due, name) for name, due in clocks.items() if due)
+        for drunk in (drunk for hero in state.heroes for drunk in hero.drunk):
+            yield ceil_div(max(drunk.until_tick, tick + 1), potion_period) * potion_period, "potion"
+
+
 def sole_bound(reference):
     """What alone ends the coming quiet ticks, if one thing does."""
-    due = sorted(set(deadlines(reference)))
+    due = sorted(
+        set(deadlines(reference.state, reference.tick, reference.rules.potion_check_ticks))
+    )
     return {due[0][1]} if due and (len(due) == 1 or due[0][0] < due[1][0]) else set()
 
 
@@ -180,7 +194,7 @@ def test_the_probe_prints_one_hash_whatever_the_engine_and_hash_seed():
 
 def test_the_reference_needs_only_the_standard_library():
     program = (
-        "import sys; before = set(sys.modules)\n"
+        "import sys; sys.modules['relica._core'] = None; before = set(sys.modules)\n"
         "from relica.games.hunt import probe; probe(1, 2000, 'reference')\n"
         "print(*set(sys.modules) - before, sep='\\n')"
     )
