@@ -44,9 +44,10 @@ class Declaration:
             for name, kind in self._table("commands").items()
             if kind is not None
         }
-        self._events = {kind: self._event_record(kind) for kind in self._table("events")}
-        self._kinds = {record.kind: kind for kind, record in self._events.items()}
-        if len(self._kinds) < len(self._events):
+        events = self._table("events")
+        self._events = {kind: _EventClass(kind, self._event_record(kind)) for kind in events}
+        self._events_by_class = {events[kind]: each for kind, each in self._events.items()}
+        if len(self._events_by_class) < len(self._events):
             raise TypeError(f"{self._name}.events gives one class two names; make a class for each")
 
     def _state_record(self) -> Record:
@@ -137,23 +138,52 @@ class Declaration:
 
     def plain_event(self, event: object, extra: tuple[Any, ...]) -> tuple[str, tuple[Any, ...]]:
         """Its kind and its values."""
-        kind = self._kinds.get(type(event))
-        if kind is None or extra:
+        found = self._events_by_class.get(type(event))
+        if found is None or extra:
             name = type(event).__name__
             raise TypeError(
                 f"emit takes a kind and its values, or one object of a class in "
                 f'{self._name}.events, as in {{"{name.lower()}": {name}}}'
             )
-        record = self._events[kind]
-        return kind, tuple(_dumped(record, event, record.name).values())
+        return found.kind, found.values_of(event)
 
     def typed_event(self, event: Event) -> Any:
-        record = self._events.get(event[0])
-        if record is None:
-            return event
-        if len(event) - 3 > len(record.fields):
-            raise TypeError(f"the event {event!r:.200} has more values than a {record.name}")
-        return _loaded(record, dict(zip(record.fields, event[3:], strict=False)), record.name)
+        found = self._events.get(event[0])
+        return event if found is None else found.made_from(event[3:])
+
+
+class _EventClass:
+    """One kind of event. Scalars of types that have passed once are not checked again."""
+
+    def __init__(self, kind: str, record: Record) -> None:
+        self.kind = kind
+        self._record = record
+        self._names = list(record.fields)
+        self._passed: set[tuple[type, ...]] = set()
+        self._is_positional = list(getattr(record.kind, "__match_args__", ())) == self._names
+
+    def values_of(self, event: object) -> tuple[Any, ...]:
+        values = tuple([getattr(event, name) for name in self._names])
+        if tuple(map(type, values)) in self._passed:
+            return values
+        self._remember(values)
+        return tuple(_dumped(self._record, event, self._record.name).values())
+
+    def made_from(self, values: tuple[Any, ...]) -> Any:
+        record = self._record
+        if self._is_positional and tuple(map(type, values)) in self._passed:
+            return record.kind(*values)
+        if len(values) > len(self._names):
+            raise TypeError(f"an event {self.kind!r} has more values than a {record.name}")
+        self._remember(values)
+        return _loaded(record, dict(zip(self._names, values, strict=False)), record.name)
+
+    def _remember(self, values: tuple[Any, ...]) -> None:
+        types, fields = tuple(map(type, values)), self._record.fields.values()
+        if len(types) == len(fields) and all(
+            kind in field.shape.plain for kind, field in zip(types, fields, strict=True)
+        ):
+            self._passed.add(types)
 
 
 _DECLARATIONS: dict[type, Declaration] = {}

@@ -56,6 +56,11 @@ class Dice:
 
     __slots__ = ("_a", "_b", "_c", "_counter")
 
+    _a: int
+    _b: int
+    _c: int
+    _counter: int
+
     def __init__(self, words: Sequence[int]) -> None:
         if len(words) != 4 or not all(type(word) is int and 0 <= word <= _MASK for word in words):
             raise ValueError("dice need four integers from 0 to 2^32 - 1")

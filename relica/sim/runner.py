@@ -85,7 +85,7 @@ class Runner:
         simulation = self.simulation
         advance = simulation.advance if watched else simulation.advance_unwatched
         game = type(simulation)
-        compiled = type(game.advance) is not FunctionType
+        compiled = game.is_built or type(game.advance) is not FunctionType
         if until == inf or (compiled and ticks <= _COMPILED_STRIDE_TICKS):
             return self._guard(advance, ticks)
         if compiled:

@@ -88,6 +88,9 @@ class Simulation:
     is_typed: ClassVar[bool] = False
     """Whether it is a `TypedSimulation`."""
 
+    is_built: ClassVar[bool] = False
+    """Whether its ticks are played by what `relica build` made of it."""
+
     _own_attributes: ClassVar[frozenset[str]] = OWN_ATTRIBUTES
 
     _first_loose_event: int | None = None

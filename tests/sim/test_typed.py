@@ -450,9 +450,11 @@ def test_a_hook_gets_an_effect_as_its_class_however_it_was_emitted():
 )
 def test_an_event_that_would_not_arrive_as_it_was_made_is_refused(arguments, message):
     mine = opened()
-    with pytest.raises((TypeError, ValueError), match=message):
-        mine.emit(*arguments)
-    assert mine.seq == 0
+    mine.emit(Ore("ada", 1))
+    for _ in range(2):
+        with pytest.raises((TypeError, ValueError), match=message):
+            mine.emit(*arguments)
+    assert mine.seq == 1
 
 
 def test_an_event_keeps_its_audience_and_its_lists_as_its_tick_left_them():

@@ -63,7 +63,7 @@ def begin_turn(fight: Fight, fighter: Fighter) -> None:
 
 def swing(fight: Fight, hero: Hero) -> None:
     monster = fight.state.monster
-    if blow(fight, hero, monster, "swing", hero.seat):
+    if blow(fight, hero, monster):
         count_down(fight, hero, "hits")
         count_down(fight, monster, "hits")
         use_skills(fight, hero, monster, hero.level)
@@ -81,7 +81,7 @@ def defender(fight: Fight, hero: Hero) -> Hero:
 
 def answer(fight: Fight, hero: Hero) -> None:
     monster = fight.state.monster
-    landed = blow(fight, monster, hero, "answer", hero.seat)
+    landed = blow(fight, monster, hero)
     if hero.hp and fight.dice.chance(fight.rate(hero, RIPOSTE)):
         fight.emit("riposte", hero.seat, wound(fight, hero, monster, hero.attack))
     count_down(fight, hero, "answers")
@@ -90,16 +90,23 @@ def answer(fight: Fight, hero: Hero) -> None:
         use_skills(fight, monster, hero, fight.zone.level)
 
 
-def blow(fight: Fight, attacker: Fighter, target: Fighter, event: str, seat: int) -> bool:
+def blow(fight: Fight, attacker: Fighter, target: Fighter) -> bool:
     dice = fight.dice
     if not dice.chance(fight.rate(attacker, ACCURACY) - fight.rate(target, DODGE)):
-        fight.emit(event, seat, 0, MISS)
+        tell_blow(fight, attacker, target, 0, MISS)
         return False
     damage, outcome = scale(attacker.attack, 850 + dice.next_int(301)), HIT
     if dice.chance(fight.rate(attacker, CRIT_CHANCE)):
         damage, outcome = fight.boosted(damage, attacker, FEROCITY), CRIT
-    fight.emit(event, seat, wound(fight, attacker, target, damage), outcome)
+    tell_blow(fight, attacker, target, wound(fight, attacker, target, damage), outcome)
     return True
+
+
+def tell_blow(fight: Fight, attacker: Fighter, target: Fighter, damage: int, outcome: int) -> None:
+    if attacker.seat == MONSTER_SEAT:
+        fight.emit("answer", target.seat, damage, outcome)
+    else:
+        fight.emit("swing", attacker.seat, damage, outcome)
 
 
 def wound(fight: Fight, attacker: Fighter, target: Fighter, damage: int) -> int:
@@ -149,11 +156,11 @@ def cast(fight: Fight, skill: Skill, user: Fighter, target: Fighter) -> None:
         rate = AFFLICTION if rule.each_turn == "damage" else MENDING
         if afflict(fight, target, rule, fight.boosted(amount, user, rate)):
             fight.emit("status", user.seat, target.seat, rule.index, slot)
-    else:
-        amount = fight.boosted(amount, user, MENDING)
-        gained = restore(target, amount) if effect == "heal" else shield(target, amount)
-        if gained:
-            fight.emit(effect, user.seat, target.seat, gained, slot)
+    elif effect == "heal":
+        if gained := restore(target, fight.boosted(amount, user, MENDING)):
+            fight.emit("heal", user.seat, target.seat, gained, slot)
+    elif gained := shield(target, fight.boosted(amount, user, MENDING)):
+        fight.emit("barrier", user.seat, target.seat, gained, slot)
 
 
 def afflict(fight: Fight, fighter: Fighter, rule: StatusRule, amount: int) -> bool:
