@@ -12,7 +12,7 @@ from relica.errors import SetupError
 def load_object(spec: str) -> object:
     """Import from the current directory or an installed package. `games/app.py:NAME` works too."""
     location, _, name = spec.rpartition(":")
-    module_name = ".".join(Path(location.removesuffix(".py")).parts)
+    module_name = _module_name(location)
     if not all(part.isidentifier() for part in (*module_name.split("."), name)):
         raise SetupError(
             f"{spec!r} is not MODULE:NAME; for the name `game` in ./app.py, write app:game"
@@ -21,6 +21,17 @@ def load_object(spec: str) -> object:
     if not hasattr(module, name):
         raise SetupError(f"{module.__file__ or module_name} has nothing named {name!r}")
     return getattr(module, name)
+
+
+def load_module(location: str) -> ModuleType:
+    module_name = _module_name(location)
+    if not all(part.isidentifier() for part in module_name.split(".")):
+        raise SetupError(f"{location!r} is not a module's name; for ./app.py, write app")
+    return _import(module_name)
+
+
+def _module_name(location: str) -> str:
+    return ".".join(Path(location.removesuffix(".py")).parts)
 
 
 def _import(module_name: str) -> ModuleType:

@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from relica._core.saving import encode_state
+from relica.runtime.built.builds import with_build
 from relica.runtime.watchdog import watched_call
 from relica.sim.catalog import CatalogDict, CatalogList
 from relica.sim.migration import State
@@ -15,7 +16,7 @@ from relica.sim.simulation import Simulation, restore_like
 
 
 def guarded(simulation: Simulation) -> Runner:
-    return Runner(simulation, _save, watched_call, _restore_like)
+    return Runner(with_build(simulation), _save, watched_call, _restore_like)
 
 
 def restored(game: type[Simulation], snapshot: bytes, catalog: Any) -> Simulation:

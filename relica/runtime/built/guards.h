@@ -1,0 +1,89 @@
+/* Goes between mypyc's runtime and the code that it generates, to keep Python's meaning. */
+
+/* Shallower than Python's recursion limit, so it is always the source that meets that limit. */
+#ifdef __OPTIMIZE__
+#define RELICA_STACK_BYTES (32 * 1024)
+#else
+#define RELICA_STACK_BYTES (256 * 1024)
+#endif
+#define RELICA_PULSES_PER_LOOK 256
+#define RELICA_ERROR 2 /* What a function that returns a bool gives when it has raised. */
+
+static int relica_fuel;
+static int relica_doubted;
+static PyObject *relica_interruption;
+static char *relica_stack_floor;
+
+static char relica_begin(void) {
+    relica_fuel = RELICA_PULSES_PER_LOOK;
+    relica_doubted = 0;
+    Py_CLEAR(relica_interruption);
+    relica_stack_floor = (char *)__builtin_frame_address(0) - RELICA_STACK_BYTES;
+    return 1;
+}
+
+static char relica_doubt(void) {
+    relica_doubted = 1;
+    relica_fuel = 0;
+    return 1;
+}
+
+/* Once it has raised it always does, so no `except` keeps a loop going. */
+static __attribute__((noinline, cold)) char relica_look(char *stack) {
+    if (stack < relica_stack_floor) {
+        relica_doubt();
+        PyErr_SetString(PyExc_RecursionError, "calls are nested too deep for compiled code");
+    } else if (relica_interruption) {
+        PyErr_SetObject((PyObject *)Py_TYPE(relica_interruption), relica_interruption);
+    } else if (PyErr_CheckSignals() < 0) {
+        PyObject *kind, *traceback;
+        PyErr_Fetch(&kind, &relica_interruption, &traceback);
+        PyErr_NormalizeException(&kind, &relica_interruption, &traceback);
+        PyErr_Restore(kind, Py_NewRef(relica_interruption), traceback);
+    } else if (relica_doubted) {
+        PyErr_SetString(PyExc_TypeError, "an `except` caught what may be the compiler's error");
+    } else {
+        relica_fuel = RELICA_PULSES_PER_LOOK;
+        return 1;
+    }
+    relica_fuel = 0;
+    return RELICA_ERROR;
+}
+
+static inline char relica_pulse(void) {
+    char *stack = __builtin_frame_address(0);
+    return likely(--relica_fuel > 0 && stack >= relica_stack_floor) ? 1 : relica_look(stack);
+}
+
+/* Python would have gone on with the value that fails a check of its type. */
+#define CPy_TypeError(...) (relica_doubt(), CPy_TypeError(__VA_ARGS__))
+#define CPy_TypeErrorTraceback(...) (relica_doubt(), CPy_TypeErrorTraceback(__VA_ARGS__))
+
+/* These would pass over a subclass's methods, such as those that keep a catalog from edits. */
+#define RELICA_EDIT(edit, failure, list, ...) \
+    (likely(PyList_CheckExact(list)) ? edit(list, ##__VA_ARGS__) \
+                                     : (CPy_TypeError("plain list", list), failure))
+#define PyList_Append(...) RELICA_EDIT(PyList_Append, -1, __VA_ARGS__)
+#define PyList_Reverse(...) RELICA_EDIT(PyList_Reverse, -1, __VA_ARGS__)
+#define PyList_Sort(...) RELICA_EDIT(PyList_Sort, -1, __VA_ARGS__)
+#define CPyList_Clear(...) RELICA_EDIT(CPyList_Clear, RELICA_ERROR, __VA_ARGS__)
+#define CPyList_Extend(...) RELICA_EDIT(CPyList_Extend, NULL, __VA_ARGS__)
+#define CPyList_Insert(...) RELICA_EDIT(CPyList_Insert, -1, __VA_ARGS__)
+#define CPyList_Pop(...) RELICA_EDIT(CPyList_Pop, NULL, __VA_ARGS__)
+#define CPyList_PopLast(...) RELICA_EDIT(CPyList_PopLast, NULL, __VA_ARGS__)
+#define CPyList_Remove(...) RELICA_EDIT(CPyList_Remove, -1, __VA_ARGS__)
+#define CPyList_SetItem(...) RELICA_EDIT(CPyList_SetItem, false, __VA_ARGS__)
+#define CPyList_SetItemInt64(...) RELICA_EDIT(CPyList_SetItemInt64, false, __VA_ARGS__)
+#define CPySequence_InPlaceConcat(list, other) PyNumber_InPlaceAdd(list, other)
+#define CPySequence_InPlaceMultiply(...) RELICA_EDIT(CPySequence_InPlaceMultiply, NULL, __VA_ARGS__)
+
+/* mypyc's own makes two Python integers if a factor is negative or past 2^30, as any roll is. */
+static inline CPyTagged relica_multiply(CPyTagged left, CPyTagged right) {
+    Py_ssize_t product;
+    if (likely(!((left | right) & CPY_INT_TAG))
+        && !__builtin_mul_overflow((Py_ssize_t)left, (Py_ssize_t)right >> 1, &product)) {
+        return (CPyTagged)product;
+    }
+    return CPyTagged_Multiply(left, right);
+}
+#define CPyTagged_Multiply relica_multiply

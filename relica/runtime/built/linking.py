@@ -1,0 +1,214 @@
+"""Loads a twin module, and carries objects between it and the source."""
+
+import importlib.util
+from collections.abc import Callable
+from enum import Enum
+from functools import partial
+from importlib.machinery import ExtensionFileLoader
+from pathlib import Path
+from types import CellType, FunctionType, MappingProxyType, MethodType, ModuleType, SimpleNamespace
+from typing import Any, NamedTuple
+
+from relica.runtime.built.translation.emitting import MUTED
+from relica.runtime.built.translation.program import Program
+from relica.runtime.built.translation.values import names_in, python_source
+from relica.sim import Simulation, dice, rng
+from relica.sim.catalog import CatalogDict, CatalogList
+from relica.sim.declaration import declaration
+from relica.sim.privacy import PrivateEvent
+
+MODULE = "relica_twin"
+_MOST_CATALOGS = 16
+_UNCHANGING = (bytes, frozenset, range, complex, CatalogDict, CatalogList)
+
+
+class Shared(NamedTuple):
+    """What all rooms under one catalog have in common, by id: its twins, and their sources."""
+
+    twins: dict[int, Any]
+    sources: dict[int, Any]
+    catalog: Any
+
+
+class Link:
+    """A loaded build of `program`."""
+
+    def __init__(self, program: Program, file: Path) -> None:
+        self.program = program
+        spec = importlib.util.spec_from_loader(MODULE, ExtensionFileLoader(MODULE, str(file)))
+        assert spec is not None and spec.loader is not None
+        module = importlib.util.module_from_spec(spec)
+        self.names: dict[str, Any] = vars(module)
+        self.names.update(_given=self._given, _link=self._link)
+        self._inwards: dict[type, Any] = {}
+        self._outwards: dict[type, Any] = {}
+        self._constants = Shared({}, {}, None)
+        self._catalogs: dict[int, Shared] = {}
+        spec.loader.exec_module(module)
+
+    def into_twin(self, simulation: Simulation) -> tuple[Any, Shared]:
+        """A twin of it, which has nothing in common with it that a tick can change."""
+        catalog = simulation.catalog
+        if (shared := self._catalogs.get(id(catalog))) is None:
+            shared = Shared(dict(self._constants.twins), dict(self._constants.sources), catalog)
+            self._translate(catalog, shared)
+            if len(self._catalogs) >= _MOST_CATALOGS:
+                del self._catalogs[next(iter(self._catalogs))]
+            self._catalogs[id(catalog)] = shared
+        crossing = self._crossing(self._inwards, shared.twins, self._special_inwards)
+        layout = self._game_layout
+        twin = crossing.note(simulation, layout.new(layout.kind))
+        return crossing.fill(simulation, twin, layout), shared
+
+    def out_of_twin(self, twin: Any, simulation: Simulation, shared: Shared) -> dict[str, Any]:
+        """The attributes that `simulation` would have, had it played in the twin's place."""
+        crossing = self._crossing(self._outwards, shared.sources, self._special_outwards)
+        crossing.note(twin, simulation)
+        return vars(crossing.fill(twin, SimpleNamespace(), self._game_layout))
+
+    def _crossing(self, *arguments: Any) -> Any:
+        self.names["_begin"]()
+        return self.names["_Crossing"](*arguments)
+
+    # Called by the module, as it loads.
+
+    def _given(self, number: int) -> Any:
+        value, is_translated = self.program.given[number]
+        return self._translate(value, self._constants) if is_translated else value
+
+    def _link(self) -> None:
+        program, constants, layout = self.program, self._constants, self.names["_Layout"]
+        pairs = [
+            *((source, self.names[twin.name]) for source, twin in program.twins.items()),
+            *((source, self.names[name]) for source, name in program.functions.items()),
+            (declaration, lambda _: SimpleNamespace(plain_event=self._plain_event)),
+        ]
+        constants.twins.update((id(source), twin) for source, twin in pairs)
+        constants.sources.update((id(twin), source) for source, twin in reversed(pairs))
+        twins = program.distinct_twins()
+        for twin in twins:
+            source, kind = twin.source, self.names[twin.name]
+            kind.__name__, kind.__qualname__ = source.__name__, source.__qualname__
+            names = tuple(name for name in twin.all_attributes() if name != MUTED)
+            is_frozen = source.__setattr__ is not object.__setattr__
+            if twin is program.simulation:
+                self._game_layout = layout(kind, names, False)
+            else:
+                self._inwards[source] = layout(kind, names, is_frozen)
+                self._outwards[kind] = layout(source, names, is_frozen)
+        if dice.Dice in program.twins:
+            del self._outwards[self.names[program.twins[dice.Dice].name]]
+        for twin in twins:
+            for name, value in twin.left_to_python():
+                is_unused = twin is program.simulation and name not in twin.wanted
+                if not (is_unused and name in vars(Simulation)):
+                    setattr(self.names[twin.name], name, self._translate(value, constants))
+
+    def _plain_event(self, event: Any, extra: tuple[Any, ...]) -> Any:
+        crossing = self.names["_Crossing"](self._outwards, {}, self._special_outwards)
+        return declaration(self.program.game).plain_event(crossing.copy(event), extra)
+
+    # Copying.
+
+    def _translate(self, value: Any, shared: Shared) -> Any:
+        """Unlike a state, it is copied once, and only where it holds something that has a twin."""
+        special = partial(self._special_constant, shared)
+        keeps = partial(self._is_same_on_both_sides, shared)
+        crossing = self._crossing(self._inwards, shared.twins, special, keeps)
+        made = crossing.copy(value)
+        for original in crossing.originals:
+            twin = shared.twins[id(original)] = crossing.made[id(original)]
+            shared.sources[id(twin)] = original
+            if twin is original:  # So are its parts, which a state may come to hold.
+                for part in self._all_parts(original):
+                    shared.twins[id(part)] = shared.sources[id(part)] = part
+        return made
+
+    def _all_parts(self, value: Any) -> list[Any]:
+        found, seen = [value], {id(value)}
+        for each in found:
+            for part in self.program.values.parts(each):
+                if type(part) not in (int, str) and id(part) not in seen:
+                    seen.add(id(part))
+                    found.append(part)
+        return found
+
+    def _is_same_on_both_sides(self, shared: Shared, value: Any) -> bool:
+        return not any(
+            shared.twins.get(id(part), part) is not part
+            or type(part) in self._inwards
+            or python_source(part) is not part
+            or (type(part) in (FunctionType, ModuleType) and self._is_the_games(part))
+            for part in self._all_parts(value)
+        )
+
+    def _is_the_games(self, value: Any) -> bool:
+        """Or one that a decorator made for a class of the game's, which its closure then holds."""
+        if self.program.values.owns(value):
+            return True
+        cells = getattr(value, "__closure__", None) or ()
+        return any(type(cell.cell_contents) is type for cell in cells)
+
+    def _special_constant(self, shared: Shared, value: Any, crossing: Any) -> Any:
+        copy: Callable[[Any], Any] = crossing.copy
+        kind = type(value)
+        if kind is FunctionType:
+            return _with_twins(value, crossing)
+        if kind is ModuleType:
+            return _TwinModule(value, lambda each: self._translate(each, shared))
+        if kind in (CatalogDict, MappingProxyType):
+            return kind({copy(key): copy(item) for key, item in value.items()})
+        if kind in (CatalogList, set, frozenset):
+            return kind(map(copy, value))
+        if isinstance(value, tuple) and hasattr(kind, "_make"):
+            return kind._make(map(copy, value))
+        if kind in (staticmethod, classmethod):
+            return kind(copy(value.__func__))
+        if kind is property:
+            return property(copy(value.fget), copy(value.fset), copy(value.fdel))
+        if kind is MethodType:
+            return MethodType(copy(value.__func__), copy(value.__self__))
+        if kind is partial:
+            return partial(copy(value.func), *copy(value.args), **copy(value.keywords))
+        if python_source(value) is not value:
+            return shared.twins.get(id(python_source(value)), value)
+        raise TypeError(f"a {kind.__name__} cannot hold compiled classes or functions")
+
+    def _special_inwards(self, value: Any, crossing: Any) -> Any:
+        if type(value) is rng.Dice and dice.Dice in self._inwards:
+            return crossing.copy(dice.Dice(value.words()))
+        return self._special_outwards(value, crossing)
+
+    def _special_outwards(self, value: Any, crossing: Any) -> Any:
+        kind = type(value)
+        if kind is rng.Dice or kind is self._constants.twins.get(id(dice.Dice)):
+            return rng.Dice(value.words())
+        if isinstance(value, (*_UNCHANGING, Enum, PrivateEvent)):
+            return value
+        if isinstance(value, tuple) and hasattr(kind, "_make"):
+            return kind._make(map(crossing.copy, value))
+        raise TypeError(f"a build cannot hold a {kind.__name__} in a game's state")
+
+
+class _TwinModule:
+    """A module of the game's, as the functions that are left to Python see it."""
+
+    def __init__(self, module: ModuleType, translate: Callable[[Any], Any]) -> None:
+        self.__module, self.__translate = module, translate
+
+    def __getattr__(self, name: str) -> Any:
+        return self.__translate(getattr(self.__module, name))
+
+
+def _with_twins(function: FunctionType, crossing: Any) -> FunctionType:
+    """The same bytecode, with twins in its globals, closure and defaults."""
+    home, cells = function.__globals__, function.__closure__ or ()
+    names = {name: home[name] for name in ("__name__", "__package__") if name in home}
+    closure = tuple(CellType() for _ in cells)
+    made = crossing.note(function, FunctionType(function.__code__, names, closure=closure))
+    names.update({name: crossing.copy(home[name]) for name in names_in(function) if name in home})
+    for cell, original in zip(closure, cells, strict=True):
+        cell.cell_contents = crossing.copy(original.cell_contents)
+    made.__defaults__ = crossing.copy(function.__defaults__)
+    made.__kwdefaults__ = crossing.copy(function.__kwdefaults__)
+    return made  # type: ignore[no-any-return]

@@ -1,0 +1,208 @@
+"""Lets a game's twin play its ticks, for as long as it surely plays them as the source would.
+
+A built game is an object of the source, whose class changes as it goes. `Resting`, it has its own
+state, and plays as ever. The first tick copies that state into a twin and makes it `Playing`, and
+whatever then reads or writes the state copies it back. If the twin fails in any way, the state
+that was left behind is played forward by the source, which so has the last word.
+"""
+
+import logging
+import re
+import traceback
+from collections.abc import Callable, Iterator
+from types import FrameType, FunctionType, TracebackType
+from typing import Any
+
+from relica.runtime.built.linking import MODULE, Link, Shared
+from relica.runtime.built.translation.program import ENTRIES, plain_names
+from relica.runtime.inspection.mentions import Place
+from relica.sim import Command, Event, Simulation
+from relica.sim.runner import Overrun
+
+log = logging.getLogger("relica.build")
+
+_TICKS = ("step", "advance", "advance_unwatched", "advance_until")
+
+
+class _Turn:
+    """One spell of a twin's play."""
+
+    __slots__ = ("has_stepped", "shared", "twin")
+
+    def __init__(self, twin: Any, shared: Shared) -> None:
+        self.twin, self.shared, self.has_stepped = twin, shared, False
+
+
+class Engine:
+    """A game and its loaded build."""
+
+    def __init__(self, link: Link) -> None:
+        self.game = game = link.program.game
+        self.fallbacks: dict[str, str] = {}
+        """By place, why the source had to play what it then played without a fault."""
+        self._link = link
+        common = {
+            "__slots__": (),
+            "__module__": game.__module__,
+            "is_built": True,
+            "create": self._adopting(game.create),
+            "restore": self._adopting(game.restore),
+            "apply": self._apply(),
+        }
+        resting = {name: self._starting(name) for name in _TICKS}
+        self.resting = self._subclass(common | resting)
+        attributes = {*link.program.simulation.attributes, "tick", "seq"} - {"catalog"}
+        playing: dict[str, Any] = {name: self._attribute(name) for name in attributes}
+        playing |= {name: self._playing(name) for name in ENTRIES if self._is_own(name)}
+        self._playing_class = self._subclass(common | playing)
+
+    def adopt(self, simulation: Any) -> Simulation:
+        simulation.__class__ = self.resting
+        return simulation  # type: ignore[no-any-return]
+
+    def _is_own(self, name: str) -> bool:
+        """Relica asks whether a game overrides `view_for`."""
+        return name in _TICKS or getattr(self.game, name) is not getattr(Simulation, name)
+
+    def _subclass(self, members: dict[str, Any]) -> Any:
+        kind = type(self.game)(self.game.__name__, (self.game,), {"__slots__": ()})
+        for name, member in members.items():  # Afterwards, as they are not a game's declarations.
+            setattr(kind, name, member)
+        return kind
+
+    # The members of the two classes.
+
+    def _adopting(self, make: Callable[..., Simulation]) -> Any:
+        return staticmethod(lambda *given, **named: self.adopt(make(*given, **named)))
+
+    def _apply(self) -> Callable[[Simulation, Command], list[Event]]:
+        def apply(simulation: Simulation, command: Command) -> list[Event]:
+            self._rest(simulation)
+            events: list[Event] = self._by_source(simulation, "apply", (command,))
+            return events
+
+        return apply
+
+    def _starting(self, name: str) -> Callable[..., Any]:
+        def start(simulation: Any, *arguments: Any) -> Any:
+            try:
+                turn = _Turn(*self._link.into_twin(simulation))
+            except Exception as error:
+                return self._by_source(simulation, name, arguments, error)
+            vars(simulation)["_turn"] = turn
+            simulation.__class__ = self._playing_class
+            return getattr(simulation, name)(*arguments)
+
+        return start
+
+    def _playing(self, name: str) -> Callable[..., Any]:
+        by_twin, is_step = self._link.names[f"_play_{name}"], name == "step"
+
+        def play(simulation: Any, *arguments: Any) -> Any:
+            turn = simulation._turn
+            twin = turn.twin
+            tick = twin.tick
+            if is_step:
+                turn.has_stepped = True
+            try:
+                return by_twin(twin, *arguments)
+            except Overrun as overrun:
+                self._blame_the_source(overrun)
+                raise
+            except Exception as error:
+                failure = error
+            self._catch_up(simulation, tick)
+            return self._by_source(simulation, name, arguments, failure)
+
+        return play
+
+    def _attribute(self, name: str) -> property:
+        def read(simulation: Any) -> Any:
+            self._rest(simulation)
+            return getattr(simulation, name)
+
+        def count(simulation: Any) -> Any:
+            return getattr(simulation._turn.twin, name)
+
+        def write(simulation: Any, value: Any) -> None:
+            self._rest(simulation)
+            setattr(simulation, name, value)
+
+        return property(count if name in ("tick", "seq") else read, write)
+
+    # Handing back.
+
+    def _rest(self, simulation: Any) -> None:
+        if type(simulation) is not self._playing_class:
+            return
+        turn = simulation._turn
+        try:
+            attributes = self._link.out_of_twin(turn.twin, simulation, turn.shared)
+        except Exception as error:
+            self._catch_up(simulation, turn.twin.tick)
+            self._note(error)
+        else:
+            del simulation._turn
+            simulation.__class__ = self.resting
+            for name, value in attributes.items():
+                setattr(simulation, name, value)
+
+    def _catch_up(self, simulation: Any, tick: int) -> None:
+        """Drops the twin, and has the source play again what the twin had played."""
+        turn = vars(simulation).pop("_turn")
+        simulation.__class__ = self.game
+        try:
+            while turn.has_stepped and simulation.tick < tick:
+                simulation.step()
+            simulation.advance_unwatched(tick - simulation.tick)
+        finally:
+            simulation.__class__ = self.resting
+
+    def _by_source(
+        self, simulation: Any, name: str, arguments: Any, failure: Exception | None = None
+    ) -> Any:
+        simulation.__class__ = self.game
+        try:
+            result = getattr(simulation, name)(*arguments)
+        finally:
+            simulation.__class__ = self.resting
+        if failure is not None:
+            self._note(failure)
+        return result
+
+    def _note(self, failure: Exception) -> None:
+        entries = self._in_the_source(failure.__traceback__)
+        last = traceback.extract_tb(entries)[-1] if entries else None
+        where = str(Place(last.filename, last.lineno or 0)) if last else self.game.__name__
+        if where not in self.fallbacks:
+            why = self.fallbacks[where] = plain_names(f"{type(failure).__name__}: {failure}")
+            log.warning("%s: the source plays what the build cannot, more slowly: %s", where, why)
+
+    def _blame_the_source(self, overrun: Overrun) -> None:
+        """Gives it the frames and the hook's name that it would have had without a build."""
+        entries = self._in_the_source(overrun.__traceback__)
+        if entries is not None:
+            overrun.__traceback__ = entries
+            overrun.args = (re.sub(r"^\S+", entries.tb_frame.f_code.co_qualname, str(overrun)),)
+
+    def _in_the_source(self, entry: TracebackType | None) -> TracebackType | None:
+        """The twin's entries that stand for lines of the game, as those lines."""
+        program, found = self._link.program, None
+        for frame, line in reversed(list(traceback.walk_tb(entry))):
+            origin = program.origin(line) if frame.f_code.co_filename == f"{MODULE}.py" else None
+            if origin and not origin.is_relicas:
+                place = origin.place
+                found = TracebackType(found, _frame(place.file, origin.function), -1, place.line)
+        return found
+
+
+def _frame(file: str, function: str) -> FrameType:
+    """A generator that is never started is the one way to a frame that has no caller."""
+    name = function.rpartition(".")[2]
+    code = _nothing.__code__.replace(co_filename=file, co_name=name, co_qualname=function)
+    frame: FrameType = FunctionType(code, {})().gi_frame
+    return frame
+
+
+def _nothing() -> Iterator[None]:
+    yield

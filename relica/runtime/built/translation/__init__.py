@@ -1,0 +1,1 @@
+"""Writes what a game's ticks reach as one module, which means to mypyc what it does to Python."""

@@ -1,0 +1,322 @@
+"""Rewrites one function for the twin module."""
+
+import ast
+import builtins
+import sys
+import typing
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from types import FunctionType, ModuleType
+from typing import Any, NoReturn, Protocol
+
+from relica.runtime.built.translation.annotations import ANY, Annotations
+from relica.runtime.built.translation.sources import CannotBuild, Sources, imported
+from relica.runtime.inspection.mentions import Place
+
+_SCOPES = (ast.FunctionDef, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_REFLECTION = ("eval", "exec", "globals", "locals", "vars")
+_MAKE_FLOATS = ("complex", "float", "pow")
+_UNKNOWN: Any = object()
+
+
+class Module(Protocol):
+    """What a function needs of the module that it is written into."""
+
+    sources: Sources
+    annotations: Annotations
+    said: set[str]
+
+    def refer(self, value: Any) -> str: ...
+    def as_any(self, value: Any) -> str: ...
+    def as_it_is(self, value: Any) -> str: ...
+    def inherited(self, owner: type | None, name: str, *, after: bool) -> str | None: ...
+
+
+def expression(text: str) -> ast.expr:
+    return ast.parse(text, mode="eval").body
+
+
+def mangled(owner: type, name: str) -> str:
+    is_private = name.startswith("__") and not name.endswith("__")
+    return f"_{owner.__name__.lstrip('_')}{name}" if is_private else name
+
+
+def rewritten(function: FunctionType, owner: type | None, module: Module) -> ast.FunctionDef:
+    return _Rewriter(function, owner, module).run()
+
+
+class _Rewriter(ast.NodeTransformer):
+    """Points globals at their twins, keeps floats boxed, and gives each loop a pulse."""
+
+    def __init__(self, function: FunctionType, owner: type | None, module: Module) -> None:
+        self._function, self._owner, self._module = function, owner, module
+        self._tree = module.sources.tree(function)
+        self._globals = function.__globals__
+        self._imports: dict[str, Any] = {}
+        self._scopes: list[set[str]] = []
+        self._is_relicas = function.__module__.startswith("relica.sim.")
+        self._calls_out = False
+
+    def run(self) -> ast.FunctionDef:
+        tree, function, refer = self._tree, self._function, self._module.refer
+        for node in ast.walk(tree):
+            if isinstance(node, ast.stmt):
+                self._imports |= imported(node, self._globals)
+        tree.decorator_list, tree.args.defaults = [], []
+        tree.args.kw_defaults = [None] * len(tree.args.kwonlyargs)
+        self.visit(tree)
+        tree.args.defaults = [expression(refer(each)) for each in function.__defaults__ or ()]
+        named = function.__kwdefaults__ or {}
+        tree.args.kw_defaults = [
+            expression(refer(named[each.arg])) if each.arg in named else None
+            for each in tree.args.kwonlyargs
+        ]
+        return ast.fix_missing_locations(tree)
+
+    def visit(self, node: ast.AST) -> Any:
+        if isinstance(node, ast.Global | ast.ClassDef | ast.AsyncFunctionDef | ast.TryStar):
+            what = ast.unparse(node).split()[0]
+            self._refuse(node, f"this `{what}` cannot be compiled inside a game's rules")
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            return ast.copy_location(ast.Pass(), node)
+        return super().visit(node)
+
+    # Scopes.
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        arguments = [each for each in ast.walk(node.args) if isinstance(each, ast.arg)]
+        is_typed = node.returns is not None or any(each.annotation for each in arguments)
+        is_outermost = node is self._tree
+        returns, node.returns = self._annotation(node.returns), None
+        annotations = [each.annotation and self._annotation(each.annotation) for each in arguments]
+        for each in arguments:
+            each.annotation = None
+        bound = _bound_in(node)
+        node.decorator_list = [self.visit(each) for each in node.decorator_list]
+        node.args = self.visit(node.args)
+        with self._scope(bound):
+            body = node.body[1:] if ast.get_docstring(node) else node.body
+            node.body = [self.visit(each) for each in body] or [self._statement("pass", node)]
+        for each, annotation in zip(arguments, annotations, strict=True):
+            each.annotation = annotation
+        node.returns = expression("None") if node.name == "__init__" else returns
+        if not is_typed:  # Its variables may well change their types.
+            names = sorted(bound & _assigned_in(node) - {each.arg for each in arguments})
+            node.body[:0] = [self._statement(f"{name}: Any", node) for name in names]
+        # What only an operator or an attribute calls is a dunder or a property.
+        if self._calls_out or not is_outermost or not _is_plain(self._function, self._owner):
+            node.body.insert(0, self._statement("_pulse()", node))
+        return node
+
+    def visit_Lambda(self, node: ast.Lambda) -> ast.AST:
+        node.args = self.visit(node.args)
+        with self._scope(_bound_in(node)):
+            node.body = self.visit(node.body)
+        return node
+
+    def _comprehension(self, node: Any) -> ast.AST:
+        first = node.generators[0]
+        outer, first.iter = self.visit(first.iter), ast.Constant(None)
+        with self._scope({name for each in node.generators for name in _stored(each.target)}):
+            self.generic_visit(node)
+        first.iter = outer
+        for each in node.generators:
+            if not _is_bounded(each.iter):
+                each.ifs.insert(0, expression("_pulse()"))
+        return node  # type: ignore[no-any-return]
+
+    visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp = _comprehension
+
+    @contextmanager
+    def _scope(self, names: set[str]) -> Iterator[None]:
+        self._scopes.append(names)
+        yield
+        self._scopes.pop()
+
+    # Names.
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        if any(node.id in scope for scope in self._scopes):
+            return node
+        if (value := self._static(node)) is not _UNKNOWN:
+            return expression(self._module.refer(value))
+        if node.id in self._globals:
+            return expression(f"{self._module.as_it_is(self._globals)}[{node.id!r}]")
+        if node.id in _REFLECTION:
+            self._refuse(node, f"{node.id}() cannot be compiled")
+        if node.id in _MAKE_FLOATS:
+            return expression(self._module.as_any(getattr(builtins, node.id)))
+        return node
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
+        module = self._module
+        if (value := self._static(node)) is not _UNKNOWN:
+            return expression(module.refer(value))
+        node.attr = mangled(self._owner, node.attr) if self._owner else node.attr
+        module.said.add(node.attr)
+        holder = self._static(node.value)
+        if ast.unparse(node.value) == "super()":
+            if name := module.inherited(self._owner, node.attr, after=True):
+                return expression(f"{self._function.__code__.co_varnames[0]}.{name}")
+        elif isinstance(holder, type) and (name := module.inherited(holder, node.attr, after=False)):
+            node.attr = name
+        node.value = self.visit(node.value)
+        return node
+
+    def _static(self, node: ast.expr) -> Any:
+        """What `NAME` or `module.NAME` stands for, if it always will."""
+        if isinstance(node, ast.Name) and not any(node.id in scope for scope in self._scopes):
+            if node.id in self._imports:
+                return self._imports[node.id]
+            return self._constant(self._globals, node.id)
+        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
+            holder = self._static(node.value)
+            if isinstance(holder, ModuleType):
+                return self._constant(vars(holder), node.attr)
+        return _UNKNOWN
+
+    def _constant(self, namespace: dict[str, Any], name: str) -> Any:
+        value = namespace.get(name, _UNKNOWN)
+        is_fixed = name.isupper() or callable(value) or isinstance(value, ModuleType)
+        is_ours = not str(namespace.get("__name__")).partition(".")[0] in sys.stdlib_module_names
+        if is_ours and (not is_fixed or self._module.sources.is_rebound(namespace, name)):
+            return _UNKNOWN
+        return value
+
+    def visit_Constant(self, node: ast.Constant) -> ast.expr:
+        if type(node.value) is str:
+            self._module.said.add(node.value)  # For `getattr`.
+        return _boxed(node) if isinstance(node.value, float | complex) else node
+
+    def visit_MatchValue(self, node: ast.MatchValue) -> ast.AST:
+        if isinstance(node.value, ast.Attribute):  # A bare name would capture.
+            holder = self._static(node.value.value)
+            if holder is _UNKNOWN:
+                node.value = self.visit(node.value)
+            else:
+                node.value = expression(f"{self._module.as_any(holder)}.{node.value.attr}")
+        return node
+
+    def visit_MatchClass(self, node: ast.MatchClass) -> ast.AST:
+        self._module.said.update(node.kwd_attrs)
+        return self.generic_visit(node)
+
+    # Meaning.
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.stmt:
+        annotation, node.annotation = node.annotation, ast.Constant(None)
+        self.generic_visit(node)
+        if isinstance(node.target, ast.Name):
+            node.annotation = self._annotation(annotation)
+            return node
+        plain = ast.Assign([node.target], node.value) if node.value else ast.Pass()
+        return ast.copy_location(plain, node)
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
+        self.generic_visit(node)
+        if not isinstance(node.op, ast.Div | ast.Pow):
+            return node
+        node.left = _boxed(node.left)
+        return node
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.op, ast.Div | ast.Pow):
+            node.value = _boxed(node.value)
+        return node
+
+    def visit_Starred(self, node: ast.Starred) -> ast.AST:
+        if isinstance(node.value, ast.GeneratorExp):
+            node.value = ast.ListComp(node.value.elt, node.value.generators)
+        return self.generic_visit(node)
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        if self._static(node.func) is typing.cast and len(node.args) == 2:
+            annotation = self._annotation(node.args[0])
+            return ast.Call(ast.Name("cast"), [annotation, self.visit(node.args[1])], [])
+        method = node.func.attr if isinstance(node.func, ast.Attribute) else None
+        if method in ("extend", "update") and any(type(a) is ast.GeneratorExp for a in node.args):
+            self._refuse(node, LAZY_GENERATOR)
+        self.generic_visit(node)
+        name = node.func.id if isinstance(node.func, ast.Name) else ""
+        is_builtin = hasattr(builtins, name) and not any(name in each for each in self._scopes)
+        self._calls_out |= not is_builtin or any(each.arg == "key" for each in node.keywords)
+        # The compiler refuses to keep a bool as an int, and must see that this one is meant.
+        return ast.BinOp(node, ast.Add(), ast.Constant(0)) if is_builtin and name == "int" else node
+
+    def _loop(self, node: ast.For | ast.While) -> ast.AST:
+        self.generic_visit(node)
+        node.body.insert(0, self._statement("_pulse()", node))
+        return node
+
+    visit_For = visit_While = _loop
+
+    def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
+        self.generic_visit(node)
+        if not self._is_relicas:
+            caught = f"_caught({self._module.as_any(sys.exception)}())"
+            node.body.insert(0, self._statement(caught, node))
+        return node
+
+    def _annotation(self, node: ast.expr | None) -> ast.expr:
+        names = self._module.sources.for_annotations(self._globals)
+        text = ANY if node is None else self._module.annotations.spell(node, names | self._imports)
+        return expression(text)
+
+    def _statement(self, text: str, like: ast.AST) -> ast.stmt:
+        return ast.copy_location(ast.parse(text).body[0], like)
+
+    def _refuse(self, node: Any, why: str) -> NoReturn:
+        raise CannotBuild(f"{Place(self._function.__code__.co_filename, node.lineno)}: {why}")
+
+
+LAZY_GENERATOR = "compiled, this generator would run all at once; write it as a [list]"
+
+
+def _boxed(node: ast.expr) -> ast.expr:
+    return ast.Call(ast.Name("cast"), [ast.Name(ANY), node], [])
+
+
+def _is_bounded(node: ast.expr) -> bool:
+    return isinstance(node, ast.Tuple | ast.List)
+
+
+def _is_plain(function: FunctionType, owner: type | None) -> bool:
+    name = function.__name__
+    return owner is None or (not name.startswith("__") and vars(owner).get(name) is function)
+
+
+def _own_nodes(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    """Without the insides of the scopes among them."""
+    for node in nodes:
+        yield node
+        if not isinstance(node, _SCOPES):
+            yield from _own_nodes(ast.iter_child_nodes(node))
+        elif not isinstance(node, ast.FunctionDef | ast.Lambda):
+            yield from (each.target for each in ast.walk(node) if isinstance(each, ast.NamedExpr))
+
+
+def _stored(target: ast.AST) -> set[str]:
+    nodes = _own_nodes([target])
+    return {each.id for each in nodes if type(each) is ast.Name and type(each.ctx) is ast.Store}
+
+
+def _assigned_in(function: ast.FunctionDef) -> set[str]:
+    """The variables that it does not declare itself."""
+    nodes = list(_own_nodes(function.body))
+    declared = {name for each in nodes if isinstance(each, ast.Nonlocal) for name in each.names}
+    declared.update(*(_stored(each.target) for each in nodes if isinstance(each, ast.AnnAssign)))
+    return {name for each in function.body for name in _stored(each)} - declared
+
+
+def _bound_in(function: ast.FunctionDef | ast.Lambda) -> set[str]:
+    body = function.body if isinstance(function.body, list) else [function.body]
+    names = {each.arg for each in ast.walk(function.args) if isinstance(each, ast.arg)}
+    for node in _own_nodes(body):
+        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+            names.add(node.id)
+        elif isinstance(node, ast.FunctionDef | ast.ExceptHandler | ast.MatchAs | ast.MatchStar):
+            names.add(node.name or "")
+        elif isinstance(node, ast.MatchMapping):
+            names.add(node.rest or "")
+    return names
