@@ -66,8 +66,8 @@ class HuntRoom(DurableRoom):
     spectators = True
     migrations = ("CREATE TABLE hunt_carries (hero_id TEXT PRIMARY KEY, carry TEXT NOT NULL)",)
 
-    @classmethod
-    def settle(cls, effect: Event, payout: Payout) -> None:
+    @staticmethod  # Not bound to each content's subclass, so its rules are read only once.
+    def settle(effect: Event, payout: Payout) -> None:
         kind, hero_id = effect[0], effect[3]
         if kind == "reward":
             payout.credit(hero_id, GOLD, effect[4])
