@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import settings
 
@@ -10,6 +12,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 SLOW_FOLDERS = {"core", "deployment", "durable", "load", "packaging", "simulator", "web"}
+SLOW_FOLDERS |= {"accounts", "cli", "store", "testing"}
 STARTERS = {"Cluster", "ServerProcess", "relica", "run_relica", "run_scenario", "subprocess"}
 """A file that imports one of these starts other programs."""
 
@@ -30,6 +33,12 @@ def pytest_collection_modifyitems(config, items):
         items[:] = filter(is_quick, items)
     # Short files go last, so that no core is left alone with a long one at the end.
     items.sort(key=lambda item: item.path.parent.name not in SLOW_FOLDERS)
+
+
+def pytest_collection_finish():
+    """As a server does, since the collector would otherwise walk every library again and again."""
+    gc.freeze()
+    gc.set_threshold(30_000, 2, 100)
 
 
 @pytest.fixture(scope="session")

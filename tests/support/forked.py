@@ -4,9 +4,11 @@ import multiprocessing
 import os
 import pty
 import sys
+from importlib import import_module
 
+_WARM = "tests.support.warm"
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(["tests.support.warm", __name__])
+_FORKS.set_forkserver_preload([_WARM, __name__])
 
 
 class Fork(_FORKS.Process):
@@ -35,6 +37,7 @@ class Fork(_FORKS.Process):
 def _run(arguments, directory, environment, stdout, stderr, typed):
     from relica.cli import main
 
+    import_module(_WARM)  # The fork server hides an ImportError, and every start would be slow.
     os.chdir(directory)
     os.environ.clear()
     os.environ.update(environment)
