@@ -1,8 +1,15 @@
-PYTHON ?= python3
+# The system's Python, if it is of the version on PATH and can build: pyenv's, for one, is slower.
+SYSTEM_PYTHON = $(shell python3 -c 'import sys; print("/usr/bin/python3.%d" % sys.version_info[1])')
+CAN_BUILD := import ensurepip, sysconfig; open(sysconfig.get_path("include") + "/Python.h").close()
+PYTHON ?= $(shell $(SYSTEM_PYTHON) -c '$(CAN_BUILD)' 2>/dev/null && echo $(SYSTEM_PYTHON) || echo python3)
 # The tests start many servers, and each would compile every library again.
 unexport PYTHONDONTWRITEBYTECODE
-# The packaging tests would translate the same sources twice more.
+# The packaging tests would translate and compile the same sources twice more.
 export CYTHON_CACHE_DIR := $(CURDIR)/.venv/cython
+ifneq ($(shell command -v ccache),)
+export CCACHE_DIR := $(CURDIR)/.venv/ccache
+COMPILER := CC="ccache $(CC)"
+endif
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --no-compile --disable-pip-version-check
 CYTHON_SOURCES := $(shell find relica -name '*.pyx' -o -name '*.pxd')
@@ -13,10 +20,12 @@ CORE_TESTS := durable store server rooms runtime hosted lockstep matchmaking rea
 AT_ONCE = $(MAKE) --no-print-directory --jobs 3
 
 # Installs one list of pyproject.toml. Naming the package instead would compile it again.
+# uv is the quicker, but only pip knows of a mirror that is named in pip's own settings.
 install_list = $(BIN)/python -c 'import tomllib; \
-	print(*tomllib.load(open("pyproject.toml", "rb"))$(1), sep="\n")' | $(PIP) -r /dev/stdin
+	print(*tomllib.load(open("pyproject.toml", "rb"))$(1), sep="\n")' > $@.txt \
+	&& { $(BIN)/uv pip install --quiet --python $(BIN)/python -r $@.txt || $(PIP) -r $@.txt; }
 
-.PHONY: run quick test web-checks lint lint-python lint-web bench docs build pages-if-possible clean
+.PHONY: run quick test beside-bench web-checks lint lint-python lint-web bench docs build pages-if-possible clean
 
 run: build
 	$(BIN)/relica serve $(ARGS)
@@ -26,9 +35,15 @@ quick: .venv/built .venv/dev
 	$(PYTEST) --quiet --quick $(addprefix tests/,$(CORE_TESTS))
 
 test:
-	@$(AT_ONCE) lint-python web-checks tests/sdk/node_modules docs
+	@$(AT_ONCE) .venv/built .venv/dev web-checks tests/sdk/node_modules
+	@$(AT_ONCE) --output-sync=recurse bench beside-bench
 	$(PYTEST)
-	$(MAKE) bench
+
+# The benchmarks leave a core idle. Collecting compiles the tests once, for all the workers.
+beside-bench:
+	@nice $(MAKE) --no-print-directory lint-python
+	@nice $(MAKE) --no-print-directory docs
+	-nice $(BIN)/pytest --collect-only >/dev/null
 
 web-checks: lint-web
 	cd web && npm test
@@ -58,13 +73,14 @@ build:
 	@$(AT_ONCE) .venv/built pages-if-possible
 
 .venv/tools: pyproject.toml
-	$(PYTHON) -m venv .venv
+	[ -e $(BIN)/pip ] || $(PYTHON) -m venv .venv
+	$(PIP) uv
 	$(call install_list,["build-system"]["requires"])
 	touch $@
 
 # These two share no package, so the one can compile while the other installs.
 .venv/installed: .venv/tools
-	$(PIP) --no-build-isolation --no-deps --editable .
+	$(COMPILER) $(PIP) --no-build-isolation --no-deps --editable .
 	touch $@ .venv/built
 
 .venv/libraries: .venv/tools
@@ -72,7 +88,8 @@ build:
 	touch $@
 
 .venv/built: setup.py $(CYTHON_SOURCES) | .venv/installed .venv/libraries
-	[ $@ -nt $(firstword $(shell ls -t $^)) ] || $(BIN)/python setup.py --quiet build_ext --inplace
+	[ $@ -nt $(firstword $(shell ls -t $^)) ] \
+		|| $(COMPILER) $(BIN)/python setup.py --quiet build_ext --inplace
 	touch $@
 
 .venv/dev: .venv/libraries

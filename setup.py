@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from functools import cache
+from importlib.resources import files
 from pathlib import Path
 
 from setuptools import Extension, setup
@@ -46,6 +47,11 @@ def bundle_pages():
             )
 
 
+def cython_includes():
+    """Cython's own declarations, at a fixed path, since the C and its cache keys name them."""
+    return shutil.copytree(files("Cython") / "Includes", "build/includes", dirs_exist_ok=True)
+
+
 class BuildExtensions(build_ext):
     """Translates and compiles on every core."""
 
@@ -56,6 +62,7 @@ class BuildExtensions(build_ext):
         translated = cythonize(
             extensions(),
             build_dir="build",
+            include_path=[".", cython_includes()],
             language_level=3,
             nthreads=cores,
             cache=os.environ.get("CYTHON_CACHE_DIR"),

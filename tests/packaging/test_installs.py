@@ -1,6 +1,7 @@
 """Relica as users get it: built from a clean copy, and run far from the checkout.
 
-Compiling dominates, so there are two builds, at -O0, and both borrow this environment's libraries.
+Compiling dominates, so there are two builds, and both borrow this environment's libraries. Under
+`make` with ccache, C that the checkout's build has met is not compiled again. Else it is at -O0.
 """
 
 import json
@@ -24,7 +25,8 @@ from tests.support.server import ROOT, ServerProcess, clean_environment
 pytestmark = pytest.mark.timeout(900)
 
 ISOLATED = {"PYTHONPATH": ""}
-BUILDING = {"CFLAGS": "-O0", "npm_config_prefer_offline": "true"}
+COMPILER = {"CC": "ccache cc"} if "CCACHE_DIR" in os.environ else {"CFLAGS": "-O0"}
+BUILDING = {**COMPILER, "npm_config_prefer_offline": "true"}
 
 
 def run(*command, cwd, **variables):
@@ -34,10 +36,9 @@ def run(*command, cwd, **variables):
     return done.stdout + done.stderr
 
 
-@pytest.fixture
-def clone(tmp_path):
+def clone_into(folder):
     """The working tree as a fresh clone would have it."""
-    git, folder = require_program("git"), tmp_path / "clone"
+    git = require_program("git")
     listing = run(git, "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
     for name in listing.split("\0"):
         if (ROOT / name).is_file():
@@ -47,9 +48,13 @@ def clone(tmp_path):
 
 
 @pytest.fixture
-def path_without_npm(tmp_path):
-    folder = tmp_path / "programs"
-    folder.mkdir()
+def clone(tmp_path):
+    return clone_into(tmp_path / "clone")
+
+
+@pytest.fixture(scope="module")
+def path_without_npm(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("programs")
     for directory in filter(Path.is_dir, map(Path, os.get_exec_path())):
         for program in directory.iterdir():
             if program.name not in ("npm", "node") and not (folder / program.name).is_symlink():
@@ -107,6 +112,19 @@ def build_sdist(clone, **variables):
     return sdist, log
 
 
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory, path_without_npm):
+    """An `Install` of the sdist's wheel. The clone that it came from is in its directory."""
+    require_program("npm")
+    directory = tmp_path_factory.mktemp("installed")
+    sdist, _ = build_sdist(clone_into(directory / "clone"))
+    # What `pip install SDIST` does, with a stop at the wheel.
+    pip_wheel = (sys.executable, "-m", "pip", "wheel", "--no-deps", "--no-build-isolation")
+    run(*pip_wheel, "--no-cache-dir", sdist, cwd=directory, PATH=path_without_npm)
+    (wheel,) = directory.glob("*.whl")
+    return Install(directory, wheel)
+
+
 def test_a_git_install_serves_the_pages_on_the_compiled_engine(clone, tmp_path):
     require_program("npm")
     author = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
@@ -119,22 +137,11 @@ def test_a_git_install_serves_the_pages_on_the_compiled_engine(clone, tmp_path):
     install.check_serving()
 
 
-def test_an_sdist_needs_no_npm_and_its_wheel_serves_only_when_whole(
-    clone, tmp_path, path_without_npm
-):
-    require_program("npm")
-    sdist, _ = build_sdist(clone)
-    # What `pip install SDIST` does, with a stop at the wheel.
-    pip_wheel = (sys.executable, "-m", "pip", "wheel", "--no-deps", "--no-build-isolation")
-    run(*pip_wheel, "--no-cache-dir", sdist, cwd=tmp_path, PATH=path_without_npm)
-    (wheel,) = tmp_path.glob("*.whl")
-
-    install = Install(tmp_path, wheel)
-
-    install.check_files(clone)
-    install.check_serving()
-    for extension in install.extensions():
-        done = install.serve_without(extension)
+def test_an_sdist_needs_no_npm_and_its_wheel_serves_only_when_whole(installed):
+    installed.check_files(installed.directory / "clone")
+    installed.check_serving()
+    for extension in installed.extensions():
+        done = installed.serve_without(extension)
         assert done.returncode == 1
         assert f".{extension.name.partition('.')[0]}'" in done.stderr.splitlines()[-1]
 
