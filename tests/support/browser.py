@@ -55,15 +55,18 @@ def _write_launcher(directory):
 class Browser:
     """`with Browser(tmp_path) as browser: page = browser.open(url)`. Not for async tests."""
 
-    def __init__(self, directory):
+    def __init__(self, directory, flags=()):
         self._launcher = _write_launcher(directory)
+        self._flags = (*_FLAGS, *flags)
         self._problems = []
         self._allowed = []
 
     def __enter__(self):
         with ExitStack() as stack:
             self._chromium = stack.enter_context(sync_playwright()).chromium.launch(
-                executable_path=self._launcher, args=_FLAGS, ignore_default_args=_UNWANTED_FLAGS
+                executable_path=self._launcher,
+                args=self._flags,
+                ignore_default_args=_UNWANTED_FLAGS,
             )
             stack.callback(self._chromium.close)
             self._context = self._chromium.new_context()

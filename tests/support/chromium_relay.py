@@ -2,6 +2,8 @@
 
 Playwright has every tab pretend to be focused and in view, with no option against it. A tab that
 pretends cannot be hidden.
+
+It also adds to the features that Playwright turns off, which a second flag would replace.
 """
 
 import json
@@ -11,6 +13,8 @@ import sys
 import threading
 
 ORDERS, REPLIES = 3, 4  # The descriptors of --remote-debugging-pipe.
+# Pages that each new window loads in case they are wanted, for a second of CPU.
+UNUSED_FEATURES = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess"
 
 
 def relay(source, sink):
@@ -31,4 +35,8 @@ if __name__ == "__main__":
     os.dup2(for_chromium, ORDERS)
     ends = (from_playwright, os.fdopen(to_chromium, "wb"))
     threading.Thread(target=relay, args=ends, daemon=True).start()
-    sys.exit(subprocess.call(sys.argv[1:], pass_fds=(ORDERS, REPLIES)))
+    command = [
+        f"{word},{UNUSED_FEATURES}" if word.startswith("--disable-features=") else word
+        for word in sys.argv[1:]
+    ]
+    sys.exit(subprocess.call(command, pass_fds=(ORDERS, REPLIES)))

@@ -27,9 +27,15 @@ class SharedBrowser(Browser):
 
 
 @pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
+def chromium_flags():
+    """Optimising Pyodide's WebAssembly takes longer than a test runs it for."""
+    return ["--js-flags=--liftoff-only"]
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory, chromium_flags):
     """Playwright holds the thread's event loop, so a module that uses this has no async test."""
-    with SharedBrowser(tmp_path_factory.mktemp("chromium")) as shared:
+    with SharedBrowser(tmp_path_factory.mktemp("chromium"), chromium_flags) as shared:
         yield shared
 
 

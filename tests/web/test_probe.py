@@ -37,6 +37,12 @@ user_pref("layout.frame_rate", 2);
 WEBKIT_VARIABLES = {"WEBKIT_DISABLE_COMPOSITING_MODE": "1", "WEBKIT_FORCE_VBLANK_TIMER": "1"}
 
 
+@pytest.fixture(scope="module")
+def chromium_flags():
+    """The hash must hold under the optimising compiler too, as players have it."""
+    return []
+
+
 @pytest.fixture
 def server(tmp_path):
     require_page("probe")
