@@ -10,6 +10,7 @@ cdef extern from "Python.h":
 cdef class Buffer:
     cdef char* data
     cdef Py_ssize_t size, capacity
+    cdef Py_ssize_t expected  # The size that it is likely to reach.
 
     cdef int reserve(self, Py_ssize_t extra) except -1
     cdef int raw(self, const char* data, Py_ssize_t size) except -1
@@ -29,10 +30,14 @@ cdef inline int append_fixed(Buffer out, uint64_t value, int width) except -1:
     return 0
 
 
-cdef inline int append_float32(Buffer out, float value) except -1:
+cdef inline uint32_t float32_bits(float value) noexcept:
     cdef uint32_t bits
     memcpy(&bits, &value, 4)
-    return append_fixed(out, bits, 4)
+    return bits
+
+
+cdef inline int append_float32(Buffer out, float value) except -1:
+    return append_fixed(out, float32_bits(value), 4)
 
 
 cdef inline int append_index(Buffer out, uint64_t index) except -1:

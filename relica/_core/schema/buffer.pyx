@@ -14,7 +14,7 @@ cdef class Buffer:
         PyMem_Free(self.data)
 
     cdef int reserve(self, Py_ssize_t extra) except -1:
-        cdef Py_ssize_t capacity = max(256, 2 * (self.size + extra))
+        cdef Py_ssize_t capacity = max(256, 2 * (self.size + extra), self.expected + 8)
         cdef char* data = <char*>PyMem_Realloc(self.data, capacity)
         if data == NULL:
             raise MemoryError

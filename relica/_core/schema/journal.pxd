@@ -16,6 +16,7 @@ cdef class Record(Ref):
     cdef int watch(self, object watched) except -1
     cdef int unwatch(self) except -1
     cdef int retarget(self, object watched) except -1
+    cdef bint commit_fixed(self, Script shared) except -1
     cdef object commit(self, Script shared, Script guarded)
     cdef int release(self) except -1
 
@@ -27,7 +28,7 @@ cdef class Journal:
     cdef long long next_ref_id
     cdef Py_ssize_t size, settled_size
     cdef bint awake, restructured
-    cdef list queue, edits
+    cdef list queue, committed, edits
     cdef Script shared, guarded
     cdef Backlog backlog
     cdef dict guarded_changes
@@ -47,6 +48,6 @@ cdef class Journal:
 cdef inline int enqueue(Record record) except -1:
     if record.journal.backlog.count:
         record.journal.backlog.drain()
-    record.queued = True
+    record.queued, record.stop = True, 0
     record.journal.queue.append(record)
     return 0 if record.journal.awake else record.journal.wake()

@@ -43,6 +43,10 @@ cdef class Record(Ref):
         self.unwatch()
         return self.watch(watched)
 
+    cdef bint commit_fixed(self, Script shared) except -1:
+        """A short cut for `commit`, if only public numbers of a fixed width have changed."""
+        return False
+
     cdef object commit(self, Script shared, Script guarded):
         """Writes the noted changes. A dict returns the keys concerned."""
         raise NotImplementedError
@@ -126,17 +130,22 @@ cdef class Journal:
 
     cdef int commit(self) except -1:
         cdef list lost = []
-        self.awake = True
+        self.awake, self.committed = True, self.queue
         self.close_backlog()
         try:
             for record in self.queue:  # New children join the queue as they are met.
-                self.commit_record(<Record>record, lost)
+                if self.restructured or not (<Record>record).commit_fixed(self.shared):
+                    self.commit_record(<Record>record, lost)
         except BaseException:  # The script ends in half an operation, which must not be sent.
             self.restructured = True
             self.list_edits()
             raise
         # Only now, so that an object that moved keeps its id.
-        return release_unheld(lost)
+        release_unheld(lost)
+        for record in self.queue:
+            (<Record>record).queued = False
+        self.queue = []
+        return 0
 
     cdef int commit_record(self, Record record, list lost) except -1:
         begin(self.shared, record)
@@ -166,7 +175,7 @@ cdef class Journal:
         cdef Py_ssize_t start = 0
         if self.edits is None:
             self.edits = []
-            for record in self.queue:
+            for record in self.committed:
                 if record.stop > start:
                     self.edits.append(self.shared.part(record, start, record.stop))
                     start = record.stop
@@ -175,18 +184,16 @@ cdef class Journal:
     cdef int settle(self) except -1:
         """Forgets the last commit, once every audience has heard it."""
         cdef Record record
-        for item in self.queue:
-            record = <Record>item
-            record.queued, record.stop = False, 0
-            if record.newborn:
+        if self.restructured:
+            for record in self.committed:
                 record.newborn, record.birth = False, None
         self.shared.reset()
         self.guarded.reset()
         if self.guarded_changes:
             self.guarded_changes = {}
-        self.settled_size, self.queue, self.edits = self.size, [], None
+        self.settled_size, self.committed, self.edits = self.size, None, None
         self.restructured = self.awake = False
-        return 0
+        return self.wake() if self.queue else 0
 
 
 cdef inline int count_holders(Script script, list lost) except -1:

@@ -10,11 +10,15 @@ cdef class Kind:
     cdef readonly object cls
     cdef public bint may_loop
     cdef bint is_float32
+    cdef int int_width  # Unless the width varies, or the int may not fit a long long.
+    cdef int shared_ints  # So many of `small_ints` are in range.
 
     cdef object check(self, object value, object holder)
     cdef int write(self, Buffer out, object value) except -1
     cdef object wrong_type(self, object value, str wanted)
 
+
+cdef tuple small_ints
 
 cdef object check_text(Kind kind, object value, str role)
 

@@ -15,7 +15,7 @@ cdef enum:
     SHARED_INTS = 4096
 
 # Equal small ints share one object. A large state then has fewer, and they stay in the cache.
-cdef tuple small_ints = tuple(range(SHARED_INTS))
+small_ints = tuple(range(SHARED_INTS))
 
 
 cdef class Kind:
@@ -47,6 +47,8 @@ cdef class IntKind(Kind):
     def __init__(self, str label, str wire, int width, low, high):
         super().__init__(label, wire)
         self.width, self.low, self.high = width, low, high
+        self.int_width = width if high < 2**63 else 0
+        self.shared_ints = min(high + 1, SHARED_INTS) if low <= 0 else 0
 
     cdef object check(self, object value, object holder):
         if type(value) is not int:

@@ -54,12 +54,20 @@ cdef inline void begin(Script script, Ref ref) noexcept:
         script.gained = script.lost = None
 
 
+cdef inline int select(Script script) except -1:
+    script.selected = True
+    if script.ref_id < 0x80:
+        return append_fixed(script, SELECT | script.ref_id << 8, 2)
+    if 0xFF < script.ref_id <= 0xFFFF:
+        return append_fixed(script, SELECT | 0xCD << 8 | script.ref_id << 16, 4)
+    append_fixed(script, SELECT, 1)
+    return append_index(script, script.ref_id)
+
+
 cdef inline int operation(Script script, uint8_t code) except -1:
     # Replacing the child in field 21 is the byte TYPE_ID, which must not follow a child.
     if not script.selected or code == TYPE_ID:
-        append_fixed(script, SELECT, 1)
-        append_index(script, script.ref_id)
-        script.selected = True
+        select(script)
     return append_fixed(script, code, 1)
 
 

@@ -48,10 +48,10 @@ cdef class Script(Buffer):
         return edit
 
     cdef void reset(self) noexcept:
-        self.size, self.gained, self.lost = 0, None, None
         if self.capacity > KEPT_BYTES:
             PyMem_Free(self.data)
-            self.data, self.capacity = NULL, 0
+            self.data, self.capacity, self.expected = NULL, 0, self.size
+        self.size, self.gained, self.lost = 0, None, None
 
     cdef int operation_at(self, uint8_t code, Py_ssize_t index) except -1:
         operation(self, code)

@@ -12,13 +12,20 @@ cdef extern from *:
 cdef enum:
     RECENT_FIELDS = 64
     BACKLOG_NOTES = 16
+    MAX_FIELDS = 63
+
+
+# A public number of a fixed width that is never None. A float32 has an `int_width` of 0.
+cdef struct FixedField:
+    int offset
+    int int_width
 
 
 cdef class Watcher:
     cdef Watcher next
     cdef object watched
 
-    cdef int note_field(self, Py_ssize_t index) except -1
+    cdef int note_fields(self, uint64_t bits) except -1
     cdef int note_set(self, Py_ssize_t index) except -1
     cdef int note_insert(self, Py_ssize_t index) except -1
     cdef int note_delete(self, Py_ssize_t index) except -1
@@ -33,7 +40,7 @@ cdef class Backlog:
     cdef bint is_open
     cdef int count
     cdef PyObject* watchers[BACKLOG_NOTES]
-    cdef Py_ssize_t indexes[BACKLOG_NOTES]
+    cdef uint64_t bits[BACKLOG_NOTES]
 
     cdef int drain(self) except -1
 
@@ -42,7 +49,8 @@ cdef class Layout:
     cdef readonly tuple fields
     cdef readonly dict by_name
     cdef tuple constants, factories, containers
-    cdef uint64_t private_bits
+    cdef uint64_t private_bits, fixed_bits
+    cdef FixedField fixed[MAX_FIELDS]
     cdef PyObject* recent[RECENT_FIELDS]
 
 

@@ -4,10 +4,12 @@
 cimport cython
 from cpython.dict cimport PyDict_GetItem
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_CheckExact
+from cpython.long cimport PyLong_AsLongAndOverflow, PyLong_CheckExact
 from cpython.object cimport PyObject, PyObject_GenericSetAttr, PyObject_TypeCheck, PyTypeObject
+from cpython.tuple cimport PyTuple_GET_ITEM
 from libc.stdint cimport uint64_t
 
-from relica._core.schema.kinds cimport Kind, same
+from relica._core.schema.kinds cimport Kind, same, small_ints
 
 from types import MemberDescriptorType
 
@@ -29,7 +31,7 @@ cdef class Watcher:
     Notes describe a change that has been made; `wake` follows the last of them.
     """
 
-    cdef int note_field(self, Py_ssize_t index) except -1:
+    cdef int note_fields(self, uint64_t bits) except -1:
         """The hottest note, so it passes itself down the chain and does its own waking."""
         raise NotImplementedError
 
@@ -67,16 +69,24 @@ cdef class Backlog:
         cdef int at, count = self.count
         self.count = 0
         for at in range(count):
-            (<Watcher>self.watchers[at]).note_field(self.indexes[at])
+            (<Watcher>self.watchers[at]).note_fields(self.bits[at])
         return 0
 
 
-cdef inline int hold_back(Node node, Py_ssize_t index) except -1:
-    if node.backlog.count == BACKLOG_NOTES:
+cdef inline int hold_back(Node node, uint64_t bits) except -1:
+    cdef int count = node.backlog.count
+    if count and node.backlog.watchers[count - 1] == <PyObject*>node.watcher:
+        node.backlog.bits[count - 1] |= bits
+        return 0
+    prefetch(<void*>node.watcher)
+    prefetch(<char*><void*>node.watcher + CACHE_LINE)
+    prefetch(<char*><void*>node.watcher + 2 * CACHE_LINE)
+    if count == BACKLOG_NOTES:
         node.backlog.drain()
-    node.backlog.watchers[node.backlog.count] = <PyObject*>node.watcher
-    node.backlog.indexes[node.backlog.count] = index
-    node.backlog.count += 1
+        count = 0
+    node.backlog.watchers[count] = <PyObject*>node.watcher
+    node.backlog.bits[count] = bits
+    node.backlog.count = count + 1
     return 0
 
 
@@ -98,6 +108,11 @@ cdef class Layout:
         for field in self.fields:
             if field.shown_by:
                 self.private_bits |= <uint64_t>1 << field.index
+            elif (field.kind.is_float32 or field.kind.int_width) and not (
+                field.optional or field.container
+            ):
+                self.fixed_bits |= <uint64_t>1 << field.index
+                self.fixed[field.index] = FixedField(field.offset, field.kind.int_width)
 
 
 cdef inline PyObject* find_field(Node node, object name) noexcept:
@@ -147,9 +162,7 @@ cdef class Node:
         cdef PyObject* field = find_field(self, name)
         if field == NULL:
             PyObject_GenericSetAttr(self, name, value)
-        elif is_exact_float32(<Field>field, value):
-            change(self, <Field>field, value)
-        else:
+        elif (<Field>field).container is not None or not change_number(self, <Field>field, value):
             (<Field>field).store(self, value)
 
     def __delattr__(self, name):
@@ -184,26 +197,46 @@ cdef class Field:
         raise NotImplementedError
 
 
-cdef inline bint is_exact_float32(Field field, object value) noexcept:
-    """Positions are most of what changes, and one like this needs no check."""
-    return (
-        field.kind.is_float32
-        and PyFloat_CheckExact(value)
-        and <float>PyFloat_AS_DOUBLE(value) == PyFloat_AS_DOUBLE(value)
-    )
+cdef inline bint change_number(Node node, Field field, object value) except -1:
+    """Positions and small counts are most of what changes, and need little checking."""
+    cdef PyObject* old = slot_of(node, field)[0]
+    cdef PyObject* new = <PyObject*>value
+    cdef double exact
+    cdef long small
+    cdef int overflow
+    if field.kind.is_float32 and PyFloat_CheckExact(value):
+        exact = PyFloat_AS_DOUBLE(value)
+        if <float>exact != exact or old == NULL or not PyFloat_CheckExact(<object>old):
+            return False
+        if PyFloat_AS_DOUBLE(<object>old) == exact:
+            return True
+    elif field.kind.shared_ints and PyLong_CheckExact(value):
+        small = PyLong_AsLongAndOverflow(value, &overflow)
+        if not 0 <= small < field.kind.shared_ints:
+            return False
+        new = PyTuple_GET_ITEM(small_ints, small)
+        if new == old:
+            return True
+    else:
+        return False
+    write_slot(node, field, <object>new)
+    note(node, field)
+    return True
 
 
 cdef inline int change(Node node, Field field, object checked) except -1:
     cdef PyObject* old = slot_of(node, field)[0]
-    prefetch(<void*>node.watcher)
-    prefetch(<char*><void*>node.watcher + CACHE_LINE)
-    prefetch(<char*><void*>node.watcher + 2 * CACHE_LINE)
     if old != NULL and same(<object>old, checked):
         return 0
     write_slot(node, field, checked)
+    return note(node, field)
+
+
+cdef inline int note(Node node, Field field) except -1:
+    cdef uint64_t bits = <uint64_t>1 << field.index
     if node.backlog is not None and node.backlog.is_open:
-        return hold_back(node, field.index)
-    return 0 if node.watcher is None else node.watcher.note_field(field.index)
+        return hold_back(node, bits)
+    return 0 if node.watcher is None else node.watcher.note_fields(bits)
 
 
 cdef class ChildKind(Kind):

@@ -2,13 +2,11 @@
 """How an object, a list and a dict each take notes, and turn them into changes to a mirror."""
 
 cimport cython
-from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_CheckExact
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_DECREF, Py_INCREF
-from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.stdint cimport uint64_t
 
-from relica._core.schema.buffer cimport append_float32
+from relica._core.schema.buffer cimport append_fixed, float32_bits
 from relica._core.schema.containers cimport StateList
 from relica._core.schema.journal cimport Journal, Record, enqueue
 from relica._core.schema.mirrors cimport (
@@ -19,12 +17,13 @@ from relica._core.schema.mirrors cimport (
     ObjectMirror,
     Script,
     assign_primitive,
+    begin,
     list_mirror,
     map_mirror,
     object_mirror,
-    operation,
+    select,
 )
-from relica._core.schema.nodes cimport Field, Layout, Node, prefetch, read_slot, slot_of
+from relica._core.schema.nodes cimport Field, Layout, Node, prefetch, read_slot
 
 from bisect import bisect_left
 
@@ -49,20 +48,20 @@ cdef int count_place(Record item, Record collection, object key, int step) excep
 cdef class ObjectRecord(Record):
     """In a large state a commit mostly waits for memory, so this leads straight to the slots.
 
-    `fields` and `shared_slots` are those of the shared mirror.
+    `layout` is that of the class which clients know, and `shared_slots` are the shared mirror's.
     """
 
     cdef uint64_t noted_bits
     cdef PyObject** shared_slots
-    cdef tuple fields
+    cdef Layout layout
 
-    cdef int note_field(self, Py_ssize_t index) except -1:
-        self.noted_bits |= <uint64_t>1 << index
+    cdef int note_fields(self, uint64_t bits) except -1:
+        self.noted_bits |= bits
         if self.next is not None:
-            self.next.note_field(index)
+            self.next.note_fields(bits)
         if self.queued:
             return 0
-        prefetch(self.shared_slots + index)
+        prefetch(self.shared_slots + lowest_bit(bits))
         return enqueue(self)
 
     cdef int note_all(self) except -1:
@@ -74,23 +73,26 @@ cdef class ObjectRecord(Record):
 
     cdef int retarget(self, object watched) except -1:
         cdef Field field
-        for field in self.fields:
+        for field in self.layout.fields:
             if field.container is not None:
                 collection = read_slot(<Node>watched, field)
                 (<Record>self.slots_of(field)[field.index]).retarget(collection)
         return Record.retarget(self, watched)
 
+    cdef bint commit_fixed(self, Script shared) except -1:
+        if self.noted_bits & ~self.layout.fixed_bits:
+            return False
+        begin(shared, self)
+        write_fixed(self, shared, self.noted_bits)
+        self.noted_bits, self.stop = 0, shared.size
+        return True
+
     cdef object commit(self, Script shared, Script guarded):
         cdef uint64_t bits = self.noted_bits
-        cdef Py_ssize_t count = len(self.fields)
-        cdef PyObject** fields = PySequence_Fast_ITEMS(self.fields)
-        cdef PyObject* field
-        cdef PyObject* node = <PyObject*>self.watched
+        cdef Py_ssize_t count = len(self.layout.fields)
         while bits and lowest_bit(bits) < count:
-            field = fields[lowest_bit(bits)]
+            self.commit_field(shared, guarded, <Field>self.layout.fields[lowest_bit(bits)])
             bits &= bits - 1
-            if not assign_float32(shared, self.shared_slots, <Node>node, <Field>field):
-                self.commit_field(shared, guarded, <Field>field)
         self.noted_bits = 0
 
     cdef int commit_field(self, Script shared, Script guarded, Field field) except -1:
@@ -106,21 +108,37 @@ cdef class ObjectRecord(Record):
         return script.assign(slots, field, value)
 
 
-cdef inline bint assign_float32(Script script, PyObject** slots, Node node, Field field) except -1:
-    """`assign_primitive` for a public position that has moved, which is most of what changes."""
-    if not field.kind.is_float32 or field.shown_by:
-        return False
-    cdef PyObject* old = slots[field.index]
-    cdef PyObject* new = slot_of(node, field)[0]
-    if new == NULL or not (PyFloat_CheckExact(<object>old) and PyFloat_CheckExact(<object>new)):
-        return False
-    if PyFloat_AS_DOUBLE(<object>old) != PyFloat_AS_DOUBLE(<object>new):
+cdef inline int write_fixed(ObjectRecord record, Script script, uint64_t bits) except -1:
+    """`assign_primitive` for each of these fixed fields."""
+    cdef int index, width
+    cdef uint64_t encoded
+    cdef PyObject* old
+    cdef PyObject* new
+    while bits:
+        index = lowest_bit(bits)
+        bits &= bits - 1
+        old = record.shared_slots[index]
+        new = (<PyObject**>(<char*><void*>record.watched + record.layout.fixed[index].offset))[0]
+        width = record.layout.fixed[index].int_width
+        if width:
+            encoded = <long long><object>new
+            if encoded == <uint64_t><long long><object>old:
+                continue
+        elif <double><object>new == <double><object>old:
+            continue
+        else:
+            encoded, width = float32_bits(<double><object>new), 4
         Py_INCREF(<object>new)
-        slots[field.index] = new
+        record.shared_slots[index] = new
         Py_DECREF(<object>old)
-        operation(script, ADD | field.index)
-        append_float32(script, <float>PyFloat_AS_DOUBLE(<object>new))
-    return True
+        if not script.selected:
+            select(script)
+        if width < 8:
+            append_fixed(script, ADD | index | encoded << 8, 1 + width)
+        else:
+            append_fixed(script, ADD | index, 1)
+            append_fixed(script, encoded, width)
+    return 0
 
 
 cdef class ListRecord(Record):
@@ -294,7 +312,7 @@ cdef class StateJournal(Journal):
         if record.cls is not type(node):
             layout = record.cls.__layout__
         record.shared = object_mirror(layout.fields, ~layout.private_bits)
-        record.fields, record.shared_slots = layout.fields, (<ObjectMirror>record.shared).slots()
+        record.layout, record.shared_slots = layout, (<ObjectMirror>record.shared).slots()
         if layout.private_bits:
             record.guarded = object_mirror(layout.fields, layout.private_bits)
         self.enrol(record, node)
