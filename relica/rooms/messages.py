@@ -84,6 +84,11 @@ class Handler:
             require_finite(payload)
         return convert_sent(payload, self._payload_type, builtin_types=(bytes, bytearray))
 
+    def declaration(self) -> tuple[Callable[..., object], Any, bool]:
+        """The function, its payload's type (None if it takes none), and whether it is optional."""
+        payload = self._payload_type if self._takes_payload else None
+        return self._function, payload, self._default is not inspect.Parameter.empty
+
     def call(self, room: object, client: object, message_type: MessageType, payload: Any) -> Any:
         args = [room, client] if self._is_method else [client]
         if self._wildcard:

@@ -1,0 +1,87 @@
+"""State classes for the Haxe SDK."""
+
+from relica.cli.codegen.rooms import RoomType
+from relica.cli.codegen.source import MARK, Names, Target, indented, to_ascii
+from relica.cli.codegen.state import (
+    ONLY_JAVASCRIPT,
+    StateClass,
+    StateField,
+    refuse_unreadable,
+    state_classes,
+)
+
+_PRIMITIVES = {
+    "string": "String",
+    "boolean": "Bool",
+    **dict.fromkeys(["int8", "uint8", "int16", "uint16", "int32"], "Int"),
+    "uint32": "UInt",
+    **dict.fromkeys(["int64", "uint64"], "haxe.Int64"),
+}
+_TYPES_IN_USE = """
+    Types Schema ArraySchema MapSchema Serializer TypeContext String Bool Int UInt Float Null
+    Dynamic Void
+"""
+_KEYWORDS = """
+    abstract break case cast catch class continue default do dynamic else enum extends extern false
+    final for function if implements import in inline interface macro new null operator overload
+    override package private public return static switch this throw true try typedef untyped using
+    var while
+"""
+_INHERITED = ("toString", "getByIndex", "setByIndex", "deleteByIndex")
+
+
+def haxe_files(room: RoomType, target: Target) -> dict[str, list[str]]:
+    classes = state_classes(room.state, Names(_TYPES_IN_USE.split()))
+    if not classes:
+        return {}
+    refuse_unreadable(classes, "Haxe", target.sdk, ONLY_JAVASCRIPT)
+    parts = f"{target.namespace}.{room.title}".lower().split(".")
+    package = [Names(_KEYWORDS.split()).take(part) for part in parts]
+    lines = [
+        f"// {MARK}",
+        f"package {'.'.join(package)};",
+        "",
+        "import io.colyseus.serializer.Serializer;",
+        "import io.colyseus.serializer.schema.Schema;",
+        "import io.colyseus.serializer.schema.TypeContext;",
+        "import io.colyseus.serializer.schema.types.ArraySchema;",
+        "import io.colyseus.serializer.schema.types.MapSchema;",
+        *(line for cls in classes for line in ("", *_class(cls))),
+        "",
+        "class Types {",
+        "\t/** Call this on joining. The SDK does not learn of subclasses from the server. */",
+        "\tpublic static function register(serializer:Serializer):Void {",
+        "\t\tvar context:TypeContext = (serializer : Dynamic).decoder.context;",
+        *(f"\t\tcontext.add({cls.name}, {cls.id});" for cls in classes),
+        "\t}",
+        "}",
+    ]
+    return {"/".join([*package, "Types.hx"]): lines}
+
+
+def _class(cls: StateClass) -> list[str]:
+    # The SDK goes by a field's position, so a name that Haxe cannot have may change.
+    names = Names([*_KEYWORDS.split(), *_INHERITED])
+    named = {field.name: names.take(to_ascii(field.name)) for field in cls.all_fields()}
+    fields = [_field(field, named[field.name]) for field in cls.fields]
+    parent = cls.parent.name if cls.parent else "Schema"
+    return [f"class {cls.name} extends {parent} {{", *indented(fields, "\t"), "}"]
+
+
+def _field(field: StateField, name: str) -> str:
+    kind = field.item if field.holds_objects else _PRIMITIVES.get(field.item, "Float")
+    item = field.item if field.holds_objects else f'"{field.item}"'
+    if field.container:
+        kind = f"{field.container.title()}Schema<{kind}>"
+        return f'@:type("{field.container}", {item}) public var {name}:{kind} = new {kind}();'
+    if field.holds_objects:
+        item = f'"ref", {item}'
+    elif steps := field.quantized:
+        item += (
+            f", {{min: {steps.min!r}, max: {steps.max!r}, bits: {steps.bits}, "
+            f"mode: {int(steps.wrap)}}}"
+        )
+    if field.may_be_absent or field.holds_objects:
+        return f"@:type({item}) public var {name}:Null<{kind}> = null;"
+    empty = {"String": '""', "Bool": "false"}.get(kind, "0")
+    return f"@:type({item}) public var {name}:{kind} = {empty};"

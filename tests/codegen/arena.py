@@ -1,0 +1,120 @@
+"""Room types with one of everything that is generated, and names that some language reserves."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+from typing import Annotated, ClassVar, Literal, NamedTuple, TypedDict
+
+from msgspec import Struct
+
+from relica import DurableRoom, Room, Server, message
+from relica.schema import Private, Schema, float32, uint8, uint32
+from relica.sim import Simulation
+
+
+class Team(IntEnum):
+    RED = 1
+    BLUE = 2
+
+
+class Item(Schema):
+    name: str
+
+
+class Trinket(Item):
+    pass
+
+
+class Charm(Item):
+    pass
+
+
+class Bag(Item):
+    contents: list[Item]
+    owner: Player | None
+
+
+class Player(Schema):
+    team: Team
+    gold: int
+    held: Item | None
+    diary: Annotated[list[str], Private()]
+
+
+class Map(Schema):
+    default: uint32
+    clone: bool
+    größe: float32
+    Map: str
+    heights: list[float]
+
+
+class ArenaState(Schema):
+    phase: Literal["lobby", 'say "go"\n']
+    favourite: Charm | None
+    players: dict[str, Player]
+    floor: list[Item]
+    rolls: dict[str, uint8]
+    map: Map
+
+
+class Walk(Struct, tag="walk", rename="camel"):
+    to_tile: tuple[int, int]
+    then: list[Walk | Wait] = []
+
+
+class Wait(Struct, tag="wait"):
+    ticks: int = 1
+
+
+class Prices(TypedDict):
+    by_slot: dict[int, int]
+
+
+class Arena(Room):
+    state: ArenaState
+
+    def on_create(self, options):
+        self.state = ArenaState(favourite=Charm(name="luck"), rolls={"first": 255})
+        self.state.map = Map(default=2**32 - 1, clone=True, größe=0.5, Map="m", heights=[1.5])
+
+    def on_join(self, client, options):
+        self.state.players["ann"] = Player(team=Team.BLUE, gold=2**40 + 1)
+
+    @message("drop")
+    def drop(self, client, name: str = "rock") -> None:
+        contents = [Trinket(name="ring"), Charm(name="bell"), Item(name=name)]
+        self.state.floor.append(Bag(name="bag", contents=contents, owner=self.state.players["ann"]))
+        self.state.phase = 'say "go"\n'
+
+    @message("plan")
+    def plan(self, client, step: Walk | Wait) -> Wait | None:
+        return step if isinstance(step, Wait) else None
+
+    @message('sell "all"')
+    async def sell(self, client, prices: Prices) -> int:
+        return sum(slot * price for slot, price in prices["by_slot"].items())
+
+    @message(7)
+    def wave(self, client):
+        pass
+
+
+class Vein(NamedTuple):
+    depth: int
+    ore: str
+
+
+class Mine(Simulation):
+    def view(self) -> dict[Literal["north", "south"], Vein]:
+        return {"north": Vein(3, "tin"), "south": Vein(self.tick, "gold")}
+
+
+class MineRoom(DurableRoom):
+    simulation = Mine
+    commands: ClassVar = {"dig": Wait, "rest": None}
+
+
+server = Server()
+server.define("arena", Arena)
+server.define("deep mine", MineRoom)

@@ -1,0 +1,90 @@
+"""Generated TypeScript compiles, and reads a live room with each official SDK."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.command import run_relica
+from tests.support.programs import require_program
+from tests.support.sdk import GENERATIONS, SDK_DIRECTORY, require_sdks
+from tests.support.server import ROOT, ServerProcess
+
+HERE = Path(__file__).parent
+ARENA = "tests.codegen.arena:server"
+STRICT = ["--strict", "--noUnusedLocals", "--skipLibCheck", "--ignoreConfig", "--target", "es2022"]
+
+
+@pytest.fixture(scope="module")
+def url(tmp_path_factory):
+    with ServerProcess(tmp_path_factory.mktemp("arena"), ARENA) as server:
+        yield server.url
+
+
+def compile_project(folder, generation, *scripts, server=(ARENA,)):
+    """A project that has installed one generation of the SDK, and generated its types."""
+    require_sdks()
+    tsc = require_program("tsc", ROOT / "web/node_modules/.bin")
+    sdk = SDK_DIRECTORY / "node_modules" / f"sdk-{generation}"
+    schemas = [base / "node_modules/@colyseus/schema" for base in (sdk, SDK_DIRECTORY)]
+    (installed := folder / "node_modules/@colyseus").mkdir(parents=True)
+    (installed / "sdk").symlink_to(sdk)
+    (installed / "schema").symlink_to(next(filter(Path.exists, schemas)))
+    (folder / "package.json").write_text('{"type": "module"}')
+    for script in scripts:
+        shutil.copy(HERE / script, folder)
+    written = run_relica("codegen", *server, "--ts", "--sdk", generation, "--out", str(folder))
+    assert written.returncode == 0, written.stderr
+    command = [tsc, *STRICT, "--module", "preserve", *(path.name for path in folder.glob("*.ts"))]
+    compiled = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert (compiled.returncode, compiled.stdout) == (0, "")
+
+
+def printed(folder, program):
+    command = [require_sdks(), "--input-type=module", "--eval", program]
+    run = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=60)
+    assert (run.returncode, run.stderr) == (0, "")
+    return json.loads(run.stdout)
+
+
+@pytest.mark.parametrize("generation", GENERATIONS)
+def test_generated_classes_decode_a_live_room(tmp_path, url, generation):
+    compile_project(tmp_path, generation, "live.ts")
+
+    seen = printed(
+        tmp_path,
+        f'import {{ play }} from "./live.js"; console.log(JSON.stringify(await play("{url}")))',
+    )
+
+    ann = {"team": 2, "gold": 2**40 + 1}
+    contents = [{"name": "ring"}, {"name": "bell"}, {"name": "gem"}]
+    assert seen["classes"] == ["Charm", "Bag", "Trinket", "Charm", "Item"]
+    assert seen["isShared"]
+    assert seen["state"] == {
+        "phase": 'say "go"\n',
+        "favourite": {"name": "luck"},
+        "players": {"ann": ann},
+        "floor": [{"name": "bag", "contents": contents, "owner": ann}],
+        "rolls": {"first": 255},
+        "map": {"default": 2**32 - 1, "clone": True, "größe": 0.5, "Map": "m", "heights": [1.5]},
+    }
+
+
+def test_what_the_types_allow_the_server_takes_and_mistakes_do_not_compile(tmp_path, url):
+    compile_project(tmp_path, "0.18", "typed.ts")
+
+    replies = printed(
+        tmp_path,
+        'import { Client } from "@colyseus/sdk"; import { play } from "./typed.js";'
+        f'console.log(JSON.stringify(await play(new Client("{url}"))))',
+    )
+
+    assert replies == {"ticks": 1, "sum": 42, "nothing": True}
+
+
+def test_the_bundled_games_types_compile(tmp_path):
+    compile_project(tmp_path, "0.18", server=())
+
+    assert "helm: -1 | 0 | 1;" in (tmp_path / "naval.ts").read_text()

@@ -1,0 +1,42 @@
+// Compiles only if what is right is accepted, and each marked line is refused.
+import type { Client } from "@colyseus/sdk";
+import type { ArenaRoom, Player } from "./arena.js";
+import type { DeepMineRoom, DeepMineTypes } from "./deepmine.js";
+
+export async function play(client: Client) {
+  const room = await client.create<ArenaRoom>("arena");
+  const waited = await room.request("plan", { type: "wait" });
+  const ticks: number | undefined = waited && waited.ticks;
+  const sum: number = await room.request('sell "all"', { by_slot: new Map([[2, 21]]) });
+  const nothing = await room.request("plan", { type: "walk", toTile: [1, 2], then: [{ type: "wait" }] });
+  await room.request("drop");
+  await room.request(7);
+  await room.leave();
+  return { ticks, sum, nothing: nothing === undefined };
+}
+
+export async function mistakes(client: Client, player: Player, rows: DeepMineTypes["rows"]) {
+  const room = await client.create<ArenaRoom>("arena");
+  const mine = await client.create<DeepMineRoom>("deep mine");
+  const ore: string = rows.north[1];
+  mine.send("dig", { type: "wait", ticks: ore.length });
+  mine.send("leave");
+  // @ts-expect-error
+  mine.send("dig", { type: "wait", ticks: "3" });
+  // @ts-expect-error
+  rows.east;
+  // @ts-expect-error
+  room.send("dance");
+  // @ts-expect-error
+  room.send("plan", { type: "walk", to_tile: [1, 2] });
+  // @ts-expect-error
+  room.send("plan", { type: "walk", toTile: [1, 2], then: [{ type: "run" }] });
+  // @ts-expect-error: the server would get the key as a string.
+  room.send('sell "all"', { by_slot: { 2: 21 } });
+  // @ts-expect-error
+  room.state.phase === "over";
+  // @ts-expect-error
+  player.team === 3;
+  // @ts-expect-error: only its owner has it.
+  player.diary.length;
+}
