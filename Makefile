@@ -13,7 +13,7 @@ endif
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --no-compile --disable-pip-version-check
 CYTHON_SOURCES := $(shell find relica -name '*.pyx' -o -name '*.pxd')
-WEB_SOURCES := $(shell find web -name node_modules -prune -o -type f -print)
+WEB_SOURCES := $(shell find web \( -name node_modules -o -name dist -o -name '*.tgz' \) -prune -o -type f -print)
 PAGES := relica/server/static/.built
 PYTEST := $(BIN)/pytest -n $$(($$(nproc) + 1)) --dist loadfile --no-loadscope-reorder
 CORE_TESTS := durable store server rooms runtime hosted lockstep matchmaking ready_made sim protocol api
