@@ -18,8 +18,14 @@ class FrameCode(IntEnum):
     ROOM_STATE_PATCH = 15
     ROOM_DATA_BYTES = 17
     PING = 18
+    INPUT = 19
+    INPUT_RING = 20
     REQUEST = 21
     RESPONSE = 22
+
+
+TIMED = 0x80
+"""Added to the code of an input, a state or a patch that says its time."""
 
 
 class ResponseStatus(IntEnum):

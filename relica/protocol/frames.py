@@ -7,7 +7,7 @@ from msgspec import UNSET
 
 from relica._core.payloads import PayloadWriter
 from relica.protocol.big_integers import with_big_integers
-from relica.protocol.codes import FrameCode, ProtocolError, ResponseStatus
+from relica.protocol.codes import TIMED, FrameCode, ProtocolError, ResponseStatus
 from relica.protocol.payload import encode_payload, explain_unencodable
 from relica.protocol.primitives import decode_num, decode_str, encode_num, encode_str, starts_str
 
@@ -50,6 +50,8 @@ def parse_frame(data: bytes) -> ClientFrame:
         request_id, offset = _decode_integer(data, 1)
         message_type, offset = _decode_type(data, offset)
         return ClientFrame(FrameCode.REQUEST, message_type, data[offset:], request_id)
+    if first & ~TIMED in (FrameCode.INPUT, FrameCode.INPUT_RING):
+        return ClientFrame(FrameCode.INPUT, body=data)  # Only its room knows how to read it.
     raise ProtocolError(f"frames that start with byte {first} are not supported")
 
 

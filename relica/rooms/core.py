@@ -9,6 +9,7 @@ from relica.protocol.frames import MessageType
 from relica.rooms.blueprint import Blueprint, RoomSettings
 from relica.rooms.client import Client, Clients
 from relica.rooms.hooks import Hooks
+from relica.rooms.inputs.channel import InputChannel
 from relica.rooms.messages import WILDCARD, Handler, Route
 from relica.rooms.presence import RoomPresence
 from relica.rooms.services import RoomServices
@@ -31,6 +32,7 @@ class RoomCore:
         self.connected: dict[str, Client] = {}
         self.clients = Clients(self.connected)
         self.sync: StateSync | None = None
+        self.inputs: InputChannel | None = None
         self.on_acknowledged: Callable[[Client], None] | None = None
         """Called once a client has its state and held messages, at a join or a reconnection."""
         self._handlers = blueprint.handlers
@@ -60,6 +62,24 @@ class RoomCore:
             self.sync.replace(state)
         elif not self._is_disposed:
             self.sync = StateSync(self.room, state, self.hooks, self.services.clock)
+            self.set_inputs(self.inputs)
+
+    def set_inputs(self, inputs: InputChannel | None) -> None:
+        self.inputs = inputs
+        if self.sync and inputs:
+            self.sync.send_timed = inputs.send_timed
+
+    def handshake(self, legacy: bool, has_classes: bool, is_resuming: bool) -> bytes:
+        """The tail of JOIN_ROOM. To 0.17, any tail is classes, which reset its state's callbacks.
+
+        So a client with classes of its own gets them again with the inputs, but only the once.
+        """
+        if has_classes and (is_resuming or not self.inputs):
+            return b""
+        tail = self.sync.handshake(legacy) if self.sync else b""
+        if self.inputs and not legacy:
+            return self.inputs.handshake(tail, self.room.patch_rate)
+        return tail
 
     def send(self, frame: bytes, receivers: Iterable[Client], after_next_patch: bool) -> None:
         if after_next_patch and self.sync:

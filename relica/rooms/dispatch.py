@@ -51,6 +51,18 @@ def dispatch(
         _answer(core, connection, frame, result)
 
 
+def take_input(core: RoomCore, client: Client, connection: Connection, frame: bytes) -> None:
+    if core.inputs is None:
+        connection.reject_input(f"room {core.blueprint.name!r} has not called define_input")
+        return
+    try:
+        core.inputs.receive(client.session_id, frame)
+    except ProtocolError as error:
+        connection.reject_input(f"bad input: {error}")
+    except Exception as error:
+        core.hooks.report(error, "sanitize")
+
+
 def _finish(core: RoomCore, connection: Connection, frame: ClientFrame, task: Future) -> None:
     connection.running_handlers -= 1
     if task.cancelled():

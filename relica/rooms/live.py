@@ -12,6 +12,9 @@ from relica.protocol.codes import ErrorCode
 from relica.rooms.clock import Alarm
 from relica.rooms.core import RoomCore
 from relica.rooms.errors import MatchmakeError
+from relica.rooms.inputs.channel import InputChannel
+from relica.rooms.inputs.queue import InputRules
+from relica.rooms.inputs.rewind import Rewind
 from relica.rooms.metadata import Metadata
 from relica.rooms.reservation import Reservation, Ticket
 from relica.rooms.seats import Seats
@@ -98,6 +101,18 @@ class LiveRoom:
         if self.seats.has_welcomed_anyone and not self.core.sync:
             raise RuntimeError("set the state before a client has joined: in on_create")
         self.core.set_state(state)
+
+    def define_input(self, rules: InputRules[Any], tick_rate: float | None) -> InputChannel:
+        if self.stage is not Stage.CREATING or self.core.inputs:
+            raise RuntimeError("call define_input once, in on_create")
+        self.core.set_inputs(inputs := InputChannel(rules, self.core.timers, tick_rate))
+        return inputs
+
+    def allow_rewind(self, max_rewind_ms: float) -> Rewind:
+        inputs = self.core.inputs
+        if self.stage is not Stage.CREATING or inputs is None or inputs.rewind:
+            raise RuntimeError("call allow_rewind_state once, in on_create, after define_input")
+        return inputs.allow_rewind(max_rewind_ms)
 
     def open(self) -> None:
         self._enter(Stage.OPEN)

@@ -1,7 +1,7 @@
 """The base class of every room, and the matchmaker through which it finds others."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from functools import partial
 from inspect import getattr_static
 from typing import TYPE_CHECKING, Any, Protocol
@@ -15,14 +15,17 @@ from relica.rooms.blueprint import Blueprint
 from relica.rooms.client import Client, Clients, Excluded
 from relica.rooms.core import RoomCore
 from relica.rooms.hooks import log
+from relica.rooms.inputs.channel import Inputs
+from relica.rooms.inputs.form import Input, InputForm, Ranges
+from relica.rooms.inputs.queue import Idle, InputRules
+from relica.rooms.inputs.rewind import Rewind
 from relica.rooms.live import LiveRoom, Registry
+from relica.rooms.matchmaker import MatchmakerOf
 from relica.rooms.messages import Handler, Route
 from relica.rooms.presence import Presence
-from relica.rooms.reservation import Reservation
 from relica.rooms.seat import Phase
 from relica.rooms.services import RoomServices
 from relica.rooms.timers import RoomClock, Step
-from relica.rooms.transport import Context
 
 Hook = Awaitable[None] | None
 
@@ -224,9 +227,32 @@ class Room:
         """Call `callback` with the milliseconds since its last call. `None` stops it."""
         self._live_room.core.timers.simulate(callback, ms)
 
-    def set_fixed_timestep(self, callback: Callable[[Step], object], tick_rate: float = 60) -> None:
+    def set_fixed_timestep(
+        self, callback: Callable[[Step], object], tick_rate: float = 60, *, sub_steps: int = 1
+    ) -> None:
         """Call `callback` `tick_rate` times a second, repaying up to five steps after a stall."""
-        self._live_room.core.timers.simulate_fixed(callback, tick_rate)
+        self._live_room.core.timers.simulate_fixed(callback, tick_rate, sub_steps)
+
+    # Prediction.
+
+    def define_input(
+        self,
+        input_class: type[Input],
+        *,
+        sanitize: Ranges | Callable[[Input], object] | None = None,
+        idle: Idle = False,
+        buffer_max_size: int = 32,
+        seq_field: str | None = None,
+        tick_rate: float | None = None,
+    ) -> Inputs[Input]:
+        """From `on_create`: take what clients send with `room.input()`, as objects of a Schema."""
+        form, clock = InputForm(input_class, sanitize or {}), self.clock
+        rules = InputRules(form, idle, buffer_max_size, seq_field, lambda: clock.elapsed_time)
+        return self._live_room.define_input(rules, tick_rate)
+
+    def allow_rewind_state(self, max_rewind_ms: float = 500) -> Rewind:
+        """After `define_input`: keep this much of the past, and have inputs say their times."""
+        return self._live_room.allow_rewind(max_rewind_ms)
 
     # Seats.
 
@@ -281,48 +307,12 @@ class Room:
                 self._live_room.core.sync.reschedule()
 
 
-class Matchmaker(Protocol):
+class Matchmaker(MatchmakerOf[Room], Protocol):
     """Finds rooms and reserves seats for a game's own code.
 
     `reserve_seat` and `find_rooms` span every process. The rest deal in `Room` objects, and so in
     this process alone.
     """
-
-    async def reserve_seat(
-        self,
-        target: str,
-        options: Mapping[str, Any] | None = None,
-        *,
-        method: str = "joinOrCreate",
-        account: str | None = None,
-    ) -> dict[str, Any]:
-        """Matchmake for a client, which passes the result to `consumeSeatReservation`."""
-
-    async def find_rooms(self, name: str | None = None, /, **fields: Any) -> list[dict[str, Any]]:
-        """The listings of every process's rooms that have these values, private ones included.
-
-        A field is one of a listing's, or a key of `metadata`. A value may be a `Between`.
-        """
-
-    async def create_room(self, name: str, options: Mapping[str, Any] | None = None) -> Room:
-        """A room with no seat reserved. With `auto_dispose`, it waits as long as a seat would."""
-
-    def reserve_seat_for(
-        self,
-        room: Room,
-        options: Mapping[str, Any] | None = None,
-        auth: Any = None,
-        *,
-        context: Context | None = None,
-        session_id: str | None = None,
-    ) -> Reservation:
-        """Reserve a seat even in a locked or private room, though not in a full one."""
-
-    def get_room_by_id(self, room_id: str) -> Room | None:
-        """The open room with this id, if this process has it."""
-
-    def query(self, name: str | None = None, /, **fields: Any) -> list[Room]:
-        """This process's rooms of a type that have these values. It looks at every room."""
 
 
 # The two doors between a game's room and the server's side of it, which the game never sees.

@@ -21,7 +21,7 @@ from relica.rooms.client import Client, discard
 from relica.rooms.clock import Alarm
 from relica.rooms.connection import Connection
 from relica.rooms.core import RoomCore
-from relica.rooms.dispatch import dispatch
+from relica.rooms.dispatch import dispatch, take_input
 from relica.rooms.errors import MatchmakeError, ReconnectionExpired
 from relica.rooms.hooks import Future, mark_retrieved
 from relica.rooms.messages import Handler
@@ -68,6 +68,8 @@ class Seat:
         """While set, it takes every message of this client in place of the room's handlers."""
         self.predecessor: Seat | None = None
         """An earlier seat of the same session, until it has left."""
+        self.starts_afresh = True
+        """Whether its next socket follows a request, so that the SDK has a new `Room` for it."""
         self._options = ticket.options
         self._tokens: tuple[str, ...] = ()
         self._by_token = by_token
@@ -125,6 +127,8 @@ class Seat:
             self._leave_by_consent()
         elif frame.code is FrameCode.PING:
             connection.transport.send(_PONG)
+        elif frame.code is FrameCode.INPUT:
+            take_input(self.core, self.client, connection, data)
         elif connection.running_handlers < self.core.services.limits.max_held_messages:
             dispatch(self.core, self.client, connection, frame, self.gate)
         else:
@@ -242,6 +246,10 @@ class Seat:
     async def _admit(self, hook: str, *args: Any) -> bool:
         self.phase = Phase.ENTERING
         self.core.connected[self.client.session_id] = self.client
+        if inputs := self.core.inputs:
+            inputs.connect(
+                self.client.session_id, bool(self._connection and self._connection.legacy)
+            )
         try:
             await self.core.hooks.ask(hook, self.client, *args)
             if self._connection is not None:
@@ -259,6 +267,8 @@ class Seat:
         self._refuse(MatchmakeError(ErrorCode.EXPIRED, "the room did not keep the seat"))
         self.phase = Phase.LEAVING
         await self.core.hooks.tell("on_leave", self.client, self._close_code)
+        if inputs := self.core.inputs:
+            inputs.forget(self.client.session_id)
         self._release()
 
     async def _wait_for_return(self) -> bool:
@@ -278,7 +288,8 @@ class Seat:
     def _welcome(self, connection: Connection) -> None:
         core, sync = self.core, self.core.sync
         token = core.blueprint.rules.issue_token(core.room_id, self.client)
-        tail = sync.handshake(connection.legacy) if sync and not connection.skip_handshake else b""
+        is_resuming, self.starts_afresh = not self.starts_afresh, False
+        tail = core.handshake(connection.legacy, connection.skip_handshake, is_resuming)
         connection.transport.send(Packet(join_frame(token, "schema" if sync else "none", tail)))
         # The last acknowledged token holds until this one is, in case the frame never arrives.
         self._set_tokens((*self._tokens[:1], token))
@@ -295,6 +306,8 @@ class Seat:
         """Leave `room.clients`, and say whether as a drop."""
         self._set_alarm(None)
         self.core.connected.pop(self.client.session_id, None)
+        if inputs := self.core.inputs:
+            inputs.get(self.client.session_id).clear()
         self.phase = Phase.AWAY if self._may_return else Phase.LEAVING
         return self._may_return
 

@@ -76,12 +76,13 @@ class Seats:
             raise _bad_token()
 
     def session_of(self, token: str) -> str:
-        """Whose a reconnection token is. Nothing changes until a socket brings it."""
+        """Whose a reconnection token is. It holds until a socket brings it."""
         if ticket := self._redeem(token):
             return ticket.session_id
         seat = self._by_token.get(token)
         if seat is None or not seat.can_resume:
             raise _bad_token()
+        seat.starts_afresh = True
         return seat.client.session_id
 
     def end_revoked(self, holders: set[int]) -> None:

@@ -1,6 +1,6 @@
 """Sends a room's state: whole to a client that joins, then as patches. Idle, it has no timer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from relica.protocol.frames import patch_frame, state_frame
 from relica.rooms.blueprint import RoomSettings
@@ -16,6 +16,8 @@ class StateSync:
     """Keeps one room's clients in step with its `state`."""
 
     def __init__(self, room: RoomSettings, state: Schema, hooks: Hooks, clock: Clock) -> None:
+        self.send_timed: Callable[[Mapping[Client, Packet | None]], None] | None = None
+        """If set, it sends all state, and patches go on while nothing changes, as None."""
         self._room = room
         self._hooks = hooks
         self._clock = clock
@@ -35,8 +37,13 @@ class StateSync:
     def add(self, client: Client, resync: bool) -> None:
         # A full state is as of the last patch, and must show what on_join did.
         self._send_patches()
-        client.deliver(Packet(state_frame(self._encoder.full_state(client.view, resync))))
+        packet = Packet(state_frame(self._encoder.full_state(client.view, resync)))
         self._views[client] = client.view
+        if self.send_timed:
+            self.send_timed({client: packet})
+            self._changed()
+        else:
+            client.deliver(packet)
 
     def remove(self, client: Client) -> None:
         self._views.pop(client, None)
@@ -51,9 +58,9 @@ class StateSync:
 
     def patch(self) -> None:
         self._hooks.fire("on_before_patch", self._room.on_before_patch, self._room.state)
-        self._due = False
-        self.reschedule()
+        self._due = bool(self.send_timed and self._views)
         self._patched_at = self._clock.time()
+        self.reschedule()
         self._hooks.fire("patch", self._send_patches)
         waiting, self._after_patch = self._after_patch, []
         for send in waiting:
@@ -85,10 +92,13 @@ class StateSync:
 
     def _send_patches(self) -> None:
         patches = self._encoder.patches(self._views.values())
-        if not patches:
+        if not (patches or self.send_timed):
             return
         by_content = {patch: Packet(patch_frame(patch)) for patch in {*patches.values()}}
         packets = {view: by_content[patch] for view, patch in patches.items()}
+        if self.send_timed:
+            self.send_timed({client: packets.get(view) for client, view in self._views.items()})
+            return
         for client, view in self._views.items():
             if packet := packets.get(view):
                 client.deliver(packet)

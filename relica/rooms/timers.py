@@ -104,6 +104,16 @@ class Step(Struct, frozen=True):
     dt: float
     """The step's length in seconds."""
     dt_ms: float
+    sub_steps: int = 1
+    """Into how many parts the game, and a client that predicts, divide each step."""
+
+    @property
+    def sub_dt(self) -> float:
+        return self.dt / self.sub_steps
+
+    @property
+    def sub_dt_ms(self) -> float:
+        return self.dt_ms / self.sub_steps
 
 
 class RoomClock:
@@ -172,6 +182,15 @@ class RoomClock:
 class RoomTimers(RoomClock):
     """A room's clock, with the controls that are not the game's."""
 
+    tick_rate: float | None = None
+    sub_steps = 1
+
+    @property
+    def simulated_time(self) -> float:
+        """The `elapsed_time` that the state stands at: that of the last step, if there are any."""
+        steps = self._simulation
+        return self.elapsed_time - (steps.elapsed_time if steps and steps.active else 0)
+
     def stop(self) -> None:
         self._stopped = True
         self._simulation = None
@@ -184,10 +203,15 @@ class RoomTimers(RoomClock):
             self._simulation.clear()
         if callback is None:
             return
+        self.tick_rate, self.sub_steps = round(1000 / max(ms, _SHORTEST_INTERVAL_MS)), 1
         now_ms = self._source.time() * 1000
         self._simulation = self._start(callback, ms, repeats=True, called_ms=now_ms)
 
-    def simulate_fixed(self, callback: Callable[[Step], object], tick_rate: float) -> None:
+    def simulate_fixed(
+        self, callback: Callable[[Step], object], tick_rate: float, sub_steps: int
+    ) -> None:
+        if not isinstance(sub_steps, int) or sub_steps < 1:
+            raise ValueError(f"sub_steps must be a whole number from 1, not {sub_steps!r}")
         step_ms = 1000 / tick_rate
         owed_steps = 0.0
         tick = 0
@@ -198,8 +222,9 @@ class RoomTimers(RoomClock):
             # Half a step is enough, or a timer that rings a little early would skip its turn.
             while owed_steps >= 0.5 and timer is not None and timer.active:
                 owed_steps -= 1
-                self._hooks.fire("timer", callback, Step(tick, 1 / tick_rate, step_ms))
+                self._hooks.fire("timer", callback, Step(tick, 1 / tick_rate, step_ms, sub_steps))
                 tick += 1
 
         self.simulate(repay, step_ms)
         timer = self._simulation
+        self.tick_rate, self.sub_steps = tick_rate, sub_steps

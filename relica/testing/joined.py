@@ -3,22 +3,26 @@
 import asyncio
 import itertools
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
 import aiohttp
 from msgspec import UNSET
 
-from relica.protocol.codes import CloseCode, FrameCode, ResponseStatus
+from relica.protocol.codes import TIMED, CloseCode, FrameCode, ResponseStatus
 from relica.protocol.frames import PING, MessageType, bytes_frame, data_frame, parse_frame
+from relica.protocol.inputs import input_frame, read_timed_frame
 from relica.protocol.payload import decode_payload
 from relica.protocol.primitives import decode_num, decode_str, encode_num
+from relica.schema import Schema
 from relica.schema.decoder import StateDecoder
+from relica.schema.encoder import StateEncoder
 from relica.sim import View
 from relica.sim.delta import DeltaDecoder
 
 WAIT_SECONDS = 10.0
 _ANY_NESTING = 200
+_HAS_STATE = b"\x06schema"
 
 
 class ServerError(Exception):
@@ -61,6 +65,11 @@ class JoinedRoom:
         """None while the socket is open."""
         self.bytes_received = 0
         """Counted after inflating, without WebSocket headers."""
+        self.server_time = 0
+        """In a room with inputs, the room's milliseconds at the last patch."""
+        self.last_processed = 0
+        """How many of this client's inputs that patch reflects."""
+        self._input_time = 0
         self._socket = socket
         self._connected = connected
         self._decoder: StateDecoder | None = None
@@ -93,6 +102,14 @@ class JoinedRoom:
 
     async def send_bytes(self, message_type: MessageType, data: bytes) -> None:
         await self.send_frame(bytes_frame(message_type, data))
+
+    async def send_input(self, fields: Schema, *, render_time: int = 0) -> None:
+        """Like the SDK's `input.send()`. `render_time` is the `server_time` being shown."""
+        with closing(StateEncoder(fields)) as encoder:
+            encoded = encoder.full_state()
+        now = self.server_time if render_time else 0
+        passed, self._input_time = now - self._input_time, now
+        await self.send_frame(input_frame(encoded, passed, now - render_time))
 
     async def send_frame(self, frame: bytes) -> None:
         """Any bytes, well formed or not."""
@@ -224,6 +241,8 @@ class JoinedRoom:
             return await self._socket.receive()
 
     def _take(self, frame: bytes) -> None:
+        if frame[0] & TIMED:
+            frame, self.server_time, self.last_processed = read_timed_frame(frame)
         match frame[0]:
             case FrameCode.ROOM_DATA:
                 parsed = parse_frame(frame)
@@ -255,7 +274,7 @@ class JoinedRoom:
     def _take_welcome(self, frame: bytes) -> None:
         token_end = 2 + frame[1]
         self.reconnection_token = f"{self.room_id}:{frame[2:token_end].decode()}"
-        if tail := frame[token_end + 1 + frame[token_end] :]:
-            self._decoder = StateDecoder(tail)
+        if frame.startswith(_HAS_STATE, token_end):
+            self._decoder = StateDecoder(frame[token_end + len(_HAS_STATE) :])
         else:
             self._ready = True

@@ -40,7 +40,7 @@ def test_frames_of_the_sdks_are_understood(captured, parsed):
     assert parse_frame(bytes.fromhex(captured)) == parsed
 
 
-@pytest.mark.parametrize("broken", ["", "0d", "0d a0", "0d a5 68", "0d c0", "15 00", "13 80", "0e"])
+@pytest.mark.parametrize("broken", ["", "0d", "0d a0", "0d a5 68", "0d c0", "15 00", "53 80", "0e"])
 def test_a_broken_frame_is_a_protocol_error(broken):
     with pytest.raises(ProtocolError):
         parse_frame(bytes.fromhex(broken))

@@ -1,7 +1,7 @@
 """The rooms of peer.js, on Relica. Keep the two alike, line for line."""
 
 from relica import LobbyRoom, MatchmakeError, QueueRoom, RelayRoom, Room, message
-from relica.schema import Schema
+from relica.schema import Schema, float32, float64, int8
 from relica.server import Server
 from relica.sim import Refused
 
@@ -136,6 +136,57 @@ class Arena(Plain):
         del self.state.players[client.user_data]
 
 
+class Move(Schema):
+    dx: int8 = 0
+    lean: float32 = 0
+    pace: float64 = 3
+    trap: bool = False
+    aim: float64 = 0
+    word: str = ""
+
+
+class Runner(Schema):
+    x: float64 = 0
+    lean: float32 = 0
+    word: str = ""
+
+
+class Track(Schema):
+    runners: dict[str, Runner]
+    hares: dict[str, Runner]
+    seen: list[str]
+
+
+class Race(Room):
+    def on_create(self, options):
+        self.state = Track(hares={"hare": Runner()})
+        self.inputs = self.define_input(Move, sanitize={"dx": (-1, 1)}, buffer_max_size=256)
+        self.rewind = self.allow_rewind_state(max_rewind_ms=20_000)
+        self.rewind.attach_all(lambda: self.state.hares, ["x"])
+        self.rewind.attach_all(lambda: self.state.hares, ["lean"], mode="reckon")
+        self.set_fixed_timestep(self.step, 30, sub_steps=2)
+
+    def step(self, step):
+        hare = self.state.hares["hare"]
+        hare.x, hare.lean = step.tick**1.5, step.tick
+        for session_id, runner in self.state.runners.items():
+            for move in self.inputs.get(session_id):
+                runner.x += move.dx * move.pace * step.dt - 5 * move.trap
+                runner.lean, runner.word = move.lean, move.word
+                if move.aim:
+                    seen = self.rewind.last_seen_by(session_id)
+                    shot = {"time": seen.time, "reckonTime": seen.reckon_time, "live": hare.x}
+                    self.broadcast(
+                        "shot", shot | seen.read(hare, ["x", "lean"]) | {"aim": move.aim}
+                    )
+
+    def on_join(self, client, options):
+        self.state.runners[client.session_id] = Runner()
+
+    def on_drop(self, client, code):
+        self.allow_reconnection(client, 20)
+
+
 class Listed(Room):
     def on_create(self, options):
         self.max_clients = 2
@@ -155,6 +206,7 @@ server.define("strict", Strict)
 server.define("anything", Anything)
 server.define("gated", Gated)
 server.define("arena", Arena)
+server.define("race", Race)
 server.define("listed", Listed)
 server.define("filed", Room, filter_by=["stake"])
 server.define("lobby", LobbyRoom)

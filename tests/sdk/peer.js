@@ -115,6 +115,48 @@ class Arena extends Plain {
   }
 }
 
+const Move = schema({
+  dx: t.int8(), lean: t.float32(), pace: t.float64().default(3), trap: t.boolean(), aim: t.float64(), word: t.string(),
+});
+const Runner = schema({ x: t.float64().default(0), lean: t.float32().default(0), word: t.string().default("") });
+const Track = schema({ runners: t.map(Runner), hares: t.map(Runner), seen: t.array("string") });
+
+class Race extends Room {
+  onCreate() {
+    this.state = new Track();
+    this.state.hares.set("hare", new Runner());
+    this.inputs = this.defineInput(Move, { sanitize: { dx: [-1, 1] }, bufferMaxSize: 256 });
+    this.rewind = this.allowRewindState({ maxRewindMs: 20_000 });
+    this.rewind.attachAll(this.state.hares, { fields: ["x"] });
+    this.rewind.attachAll(this.state.hares, { fields: ["lean"], mode: "reckon" });
+    this.setFixedTimestep((step) => this.step(step), 30, { subSteps: 2 });
+  }
+
+  step(step) {
+    const hare = this.state.hares.get("hare");
+    [hare.x, hare.lean] = [step.tick ** 1.5, step.tick];
+    for (const [sessionId, runner] of this.state.runners) {
+      for (const move of this.inputs.get(sessionId)) {
+        runner.x += move.dx * move.pace * step.dt - 5 * move.trap;
+        [runner.lean, runner.word] = [move.lean, move.word];
+        if (move.aim) {
+          const seen = this.rewind.lastSeenBy(sessionId);
+          const shot = { time: seen.time, reckonTime: seen.reckonTime, live: hare.x };
+          this.broadcast("shot", { ...shot, ...seen.read(hare, ["x", "lean"]), aim: move.aim });
+        }
+      }
+    }
+  }
+
+  onJoin(client) {
+    this.state.runners.set(client.sessionId, new Runner());
+  }
+
+  onDrop(client) {
+    this.allowReconnection(client, 20).catch(() => {});
+  }
+}
+
 class Listed extends Room {
   async onCreate(options) {
     this.maxClients = 2;
@@ -129,6 +171,7 @@ server.define("strict", Strict);
 server.define("anything", Anything);
 server.define("gated", Gated);
 server.define("arena", Arena);
+server.define("race", Race);
 server.define("listed", Listed).enableRealtimeListing();
 server.define("filed", class extends Room {}).filterBy(["stake"]).enableRealtimeListing();
 server.define("lobby", LobbyRoom);

@@ -5,8 +5,8 @@ from functools import cache
 
 import pytest
 
-from tests.support.sdk import GENERATIONS, SDK_DIRECTORY, require_sdks, result_of, run_scenarios
-from tests.support.server import ROOT, ServerProcess
+from tests.support.sdk import GENERATIONS, SDK_DIRECTORY, result_of, run_scenarios
+from tests.support.server import ROOT
 
 SCRIPT = SDK_DIRECTORY / "scenarios.js"
 SCENARIOS = re.findall(r"^export (?:async )?function (\w+)", SCRIPT.read_text("utf-8"), re.M)
@@ -39,10 +39,8 @@ def scenarios_of(generation):
 
 
 @pytest.fixture(scope="module")
-def on_colyseus(tmp_path_factory):
-    command = (require_sdks(), SDK_DIRECTORY / "peer.js")
-    with ServerProcess(tmp_path_factory.mktemp("colyseus"), command=command) as peer:
-        return run_scenarios(SCRIPT, peer.url, GENERATIONS[-1], SCENARIOS)
+def on_colyseus(colyseus):
+    return run_scenarios(SCRIPT, colyseus.url, GENERATIONS[-1], SCENARIOS)
 
 
 @pytest.fixture(scope="module")
