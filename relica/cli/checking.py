@@ -11,6 +11,7 @@ from relica.durable.serving.room import DurableRoom
 from relica.errors import SetupError
 from relica.lockstep.room import LockstepRoom
 from relica.server import Server
+from relica.server.builds import use_builds
 from relica.server.purity import require_pure_games
 from relica.sim import TICKS_PER_SECOND
 from relica.store import Database
@@ -68,6 +69,7 @@ def check_saves(server: Server, location: str, only: Collection[str], effort: Ef
         ]
         return _report(checking, trial, effort, starts)
 
+    use_builds(server)  # As `serve` would.
     with guarding(server):
         return with_database(server, location, run, older_too=True)
 

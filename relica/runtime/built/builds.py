@@ -15,6 +15,7 @@ from relica.sim import Simulation
 
 GUARDS = Path(__file__).with_name("guards.h")
 
+_loaded: dict[Path, Engine] = {}
 _in_use: dict[type, Engine] = {}
 
 
@@ -45,8 +46,6 @@ def file_for(program: Program) -> Path:
 
 
 def load_build(game: type[Simulation]) -> Engine:
-    if game in _in_use:
-        return _in_use[game]
     if not files_of(game):
         raise NoBuild("not built")
     try:
@@ -55,10 +54,14 @@ def load_build(game: type[Simulation]) -> Engine:
         program = None
     if program is None or not (file := file_for(program)).exists():
         raise NoBuild("its build is out of date, or is for another Python")
-    try:
-        return Engine(Link(program, file))
-    except Exception as error:
-        raise NoBuild(f"its build cannot be loaded: {error}") from error
+    if file not in _loaded:
+        try:
+            _loaded[file] = Engine(Link(program, file))
+        except Exception as error:
+            raise NoBuild(f"its build cannot be loaded: {error}") from error
+    if _loaded[file].game is not game:  # An extension is loaded once in a process.
+        raise NoBuild("it was imported again after its build was loaded")
+    return _loaded[file]
 
 
 def use_build(game: type[Simulation]) -> None:

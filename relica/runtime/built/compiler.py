@@ -16,9 +16,7 @@ from mypyc.build import get_mypy_config, include_dir
 from mypyc.codegen.emitmodule import compile_modules_to_c, parse_and_typecheck
 from mypyc.errors import Errors
 from mypyc.ir.func_ir import FuncIR
-from mypyc.ir.ops import (
-    Assign, Box, Call, CallC, Extend, MethodCall, Op, Return, SetAttr, TupleSet
-)
+from mypyc.ir.ops import Assign, Box, Call, CallC, Extend, MethodCall, Op, Return, SetAttr, TupleSet
 from mypyc.ir.rtypes import is_bool_or_bit_rprimitive, is_float_rprimitive
 from mypyc.options import CompilerOptions
 
@@ -65,7 +63,7 @@ def compile_program(program: Program, folder: Path, level: int) -> tuple[Path, l
     if done.returncode:
         raise CannotBuild(f"the C compiler failed:\n{done.stderr[-2000:]}")
     slow = (program.origin(op.line) for each in functions for op in _ops(each) if _is_slow(op))
-    return output, sorted({each for each in slow if each and not each.is_relicas})
+    return output, sorted({each for each in slow if each and each.function and not each.is_relicas})
 
 
 def _c_compiler() -> list[str]:
@@ -115,7 +113,10 @@ def _changes_of_meaning(function: FuncIR) -> Iterator[tuple[int, str]]:
             for each in op.sources()
         ):
             line = op.line if op.line > 0 else function.line
-            yield line, "compiled, this bool would turn into an int; write int(...), or declare a bool"
+            yield (
+                line,
+                "compiled, this bool would turn into an int; write int(...), or declare a bool",
+            )
 
 
 def _is_slow(op: Op) -> bool:

@@ -1,17 +1,18 @@
 """Loads a twin module, and carries objects between it and the source."""
 
-import importlib.util
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from enum import Enum
 from functools import partial
-from importlib.machinery import ExtensionFileLoader
+from importlib.machinery import ExtensionFileLoader, ModuleSpec
 from pathlib import Path
 from types import CellType, FunctionType, MappingProxyType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
 from relica.runtime.built.translation.emitting import MUTED
-from relica.runtime.built.translation.program import Program
-from relica.runtime.built.translation.values import names_in, python_source
+from relica.runtime.built.translation.program import HOST, Program
+from relica.runtime.built.translation.values import python_source
 from relica.sim import Simulation, dice, rng
 from relica.sim.catalog import CatalogDict, CatalogList
 from relica.sim.declaration import declaration
@@ -35,19 +36,23 @@ class Link:
 
     def __init__(self, program: Program, file: Path) -> None:
         self.program = program
-        spec = importlib.util.spec_from_loader(MODULE, ExtensionFileLoader(MODULE, str(file)))
-        assert spec is not None and spec.loader is not None
-        module = importlib.util.module_from_spec(spec)
-        self.names: dict[str, Any] = vars(module)
-        self.names.update(_given=self._given, _link=self._link)
+        self.names: dict[str, Any] = {}
         self._inwards: dict[type, Any] = {}
         self._outwards: dict[type, Any] = {}
         self._constants = Shared({}, {}, None)
         self._catalogs: dict[int, Shared] = {}
-        spec.loader.exec_module(module)
+        loader = ExtensionFileLoader(MODULE, str(file))
+        modules: dict[str, Any] = sys.modules
+        modules[HOST] = SimpleNamespace(given=self._given, link=self._link)
+        try:
+            loader.exec_module(loader.create_module(ModuleSpec(MODULE, loader, origin=str(file))))
+        finally:
+            del modules[HOST]
+            modules.pop(MODULE, None)
 
     def into_twin(self, simulation: Simulation) -> tuple[Any, Shared]:
         """A twin of it, which has nothing in common with it that a tick can change."""
+        self.names["_begin"]()
         catalog = simulation.catalog
         if (shared := self._catalogs.get(id(catalog))) is None:
             shared = Shared(dict(self._constants.twins), dict(self._constants.sources), catalog)
@@ -62,22 +67,26 @@ class Link:
 
     def out_of_twin(self, twin: Any, simulation: Simulation, shared: Shared) -> dict[str, Any]:
         """The attributes that `simulation` would have, had it played in the twin's place."""
+        self.names["_begin"]()
         crossing = self._crossing(self._outwards, shared.sources, self._special_outwards)
         crossing.note(twin, simulation)
-        return vars(crossing.fill(twin, SimpleNamespace(), self._game_layout))
+        return dict(vars(crossing.fill(twin, SimpleNamespace(), self._game_layout)))
 
     def _crossing(self, *arguments: Any) -> Any:
-        self.names["_begin"]()
         return self.names["_Crossing"](*arguments)
 
     # Called by the module, as it loads.
 
     def _given(self, number: int) -> Any:
         value, is_translated = self.program.given[number]
+        if not self.names:  # It is a parameter's default, which is wanted before there are twins.
+            return value
         return self._translate(value, self._constants) if is_translated else value
 
-    def _link(self) -> None:
-        program, constants, layout = self.program, self._constants, self.names["_Layout"]
+    def _link(self, names: dict[str, Any]) -> None:
+        self.names = names
+        names["_begin"]()
+        program, constants, layout = self.program, self._constants, names["_Layout"]
         pairs = [
             *((source, self.names[twin.name]) for source, twin in program.twins.items()),
             *((source, self.names[name]) for source, name in program.functions.items()),
@@ -89,23 +98,23 @@ class Link:
         for twin in twins:
             source, kind = twin.source, self.names[twin.name]
             kind.__name__, kind.__qualname__ = source.__name__, source.__qualname__
-            names = tuple(name for name in twin.all_attributes() if name != MUTED)
-            is_frozen = source.__setattr__ is not object.__setattr__
+            held = tuple(name for name in twin.all_attributes() if name != MUTED)
+            is_frozen = any("__setattr__" in vars(each) for each in source.__mro__[:-1])
             if twin is program.simulation:
-                self._game_layout = layout(kind, names, False)
+                self._game_layout = layout(kind, held, False)
             else:
-                self._inwards[source] = layout(kind, names, is_frozen)
-                self._outwards[kind] = layout(source, names, is_frozen)
+                self._inwards[source] = layout(kind, held, is_frozen)
+                self._outwards[kind] = layout(source, held, is_frozen)
         if dice.Dice in program.twins:
             del self._outwards[self.names[program.twins[dice.Dice].name]]
         for twin in twins:
             for name, value in twin.left_to_python():
-                is_unused = twin is program.simulation and name not in twin.wanted
-                if not (is_unused and name in vars(Simulation)):
-                    setattr(self.names[twin.name], name, self._translate(value, constants))
+                # Only `getattr` can come to one that no compiled code names.
+                with suppress(*(() if name in twin.wanted else [TypeError])):
+                    setattr(names[twin.name], name, self._translate(value, constants))
 
     def _plain_event(self, event: Any, extra: tuple[Any, ...]) -> Any:
-        crossing = self.names["_Crossing"](self._outwards, {}, self._special_outwards)
+        crossing = self._crossing(self._outwards, {}, self._special_outwards)
         return declaration(self.program.game).plain_event(crossing.copy(event), extra)
 
     # Copying.
@@ -151,11 +160,11 @@ class Link:
 
     def _special_constant(self, shared: Shared, value: Any, crossing: Any) -> Any:
         copy: Callable[[Any], Any] = crossing.copy
-        kind = type(value)
+        kind, translate = type(value), partial(self._translate, shared=shared)
         if kind is FunctionType:
-            return _with_twins(value, crossing)
+            return _with_twins(value, _TwinGlobals(value.__globals__, translate), crossing)
         if kind is ModuleType:
-            return _TwinModule(value, lambda each: self._translate(each, shared))
+            return _TwinModule(value, translate)
         if kind in (CatalogDict, MappingProxyType):
             return kind({copy(key): copy(item) for key, item in value.items()})
         if kind in (CatalogList, set, frozenset):
@@ -190,8 +199,19 @@ class Link:
         raise TypeError(f"a build cannot hold a {kind.__name__} in a game's state")
 
 
-class _TwinModule:
+class _TwinGlobals(dict[str, Any]):
     """A module of the game's, as the functions that are left to Python see it."""
+
+    def __init__(self, home: dict[str, Any], translate: Callable[[Any], Any]) -> None:
+        super().__init__({name: home.get(name) for name in ("__name__", "__package__")})
+        self._home, self._translate = home, translate
+
+    def __missing__(self, name: str) -> Any:
+        return self._translate(self._home[name])
+
+
+class _TwinModule:
+    """The same, where they say `module.name`."""
 
     def __init__(self, module: ModuleType, translate: Callable[[Any], Any]) -> None:
         self.__module, self.__translate = module, translate
@@ -200,15 +220,14 @@ class _TwinModule:
         return self.__translate(getattr(self.__module, name))
 
 
-def _with_twins(function: FunctionType, crossing: Any) -> FunctionType:
+def _with_twins(function: FunctionType, names: _TwinGlobals, crossing: Any) -> FunctionType:
     """The same bytecode, with twins in its globals, closure and defaults."""
-    home, cells = function.__globals__, function.__closure__ or ()
-    names = {name: home[name] for name in ("__name__", "__package__") if name in home}
+    cells = function.__closure__ or ()
     closure = tuple(CellType() for _ in cells)
-    made = crossing.note(function, FunctionType(function.__code__, names, closure=closure))
-    names.update({name: crossing.copy(home[name]) for name in names_in(function) if name in home})
+    made = FunctionType(function.__code__, names, closure=closure)
+    crossing.note(function, made)
     for cell, original in zip(closure, cells, strict=True):
         cell.cell_contents = crossing.copy(original.cell_contents)
     made.__defaults__ = crossing.copy(function.__defaults__)
     made.__kwdefaults__ = crossing.copy(function.__kwdefaults__)
-    return made  # type: ignore[no-any-return]
+    return made

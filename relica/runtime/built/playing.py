@@ -65,7 +65,8 @@ class Engine:
         return name in _TICKS or getattr(self.game, name) is not getattr(Simulation, name)
 
     def _subclass(self, members: dict[str, Any]) -> Any:
-        kind = type(self.game)(self.game.__name__, (self.game,), {"__slots__": ()})
+        metaclass: Any = type(self.game)
+        kind = metaclass(self.game.__name__, (self.game,), {"__slots__": ()})
         for name, member in members.items():  # Afterwards, as they are not a game's declarations.
             setattr(kind, name, member)
         return kind
@@ -89,7 +90,7 @@ class Engine:
                 turn = _Turn(*self._link.into_twin(simulation))
             except Exception as error:
                 return self._by_source(simulation, name, arguments, error)
-            vars(simulation)["_turn"] = turn
+            vars(simulation)["twins_turn"] = turn
             simulation.__class__ = self._playing_class
             return getattr(simulation, name)(*arguments)
 
@@ -99,7 +100,7 @@ class Engine:
         by_twin, is_step = self._link.names[f"_play_{name}"], name == "step"
 
         def play(simulation: Any, *arguments: Any) -> Any:
-            turn = simulation._turn
+            turn = simulation.twins_turn
             twin = turn.twin
             tick = twin.tick
             if is_step:
@@ -122,7 +123,7 @@ class Engine:
             return getattr(simulation, name)
 
         def count(simulation: Any) -> Any:
-            return getattr(simulation._turn.twin, name)
+            return getattr(simulation.twins_turn.twin, name)
 
         def write(simulation: Any, value: Any) -> None:
             self._rest(simulation)
@@ -135,21 +136,21 @@ class Engine:
     def _rest(self, simulation: Any) -> None:
         if type(simulation) is not self._playing_class:
             return
-        turn = simulation._turn
+        turn = simulation.twins_turn
         try:
             attributes = self._link.out_of_twin(turn.twin, simulation, turn.shared)
         except Exception as error:
             self._catch_up(simulation, turn.twin.tick)
             self._note(error)
         else:
-            del simulation._turn
+            del simulation.twins_turn
             simulation.__class__ = self.resting
             for name, value in attributes.items():
                 setattr(simulation, name, value)
 
     def _catch_up(self, simulation: Any, tick: int) -> None:
         """Drops the twin, and has the source play again what the twin had played."""
-        turn = vars(simulation).pop("_turn")
+        turn = vars(simulation).pop("twins_turn")
         simulation.__class__ = self.game
         try:
             while turn.has_stepped and simulation.tick < tick:
@@ -190,7 +191,7 @@ class Engine:
         program, found = self._link.program, None
         for frame, line in reversed(list(traceback.walk_tb(entry))):
             origin = program.origin(line) if frame.f_code.co_filename == f"{MODULE}.py" else None
-            if origin and not origin.is_relicas:
+            if origin and origin.function and not origin.is_relicas:
                 place = origin.place
                 found = TracebackType(found, _frame(place.file, origin.function), -1, place.line)
         return found

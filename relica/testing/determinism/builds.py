@@ -10,8 +10,6 @@ from relica.testing.determinism.findings import Finding
 from relica.testing.determinism.plain import first_difference
 from relica.testing.determinism.play import Fault, Run, Script
 
-PROMISE = "the build plays as its source does"
-
 _STRIDES = (20, 1, 300, 7, 2_000)
 _WAYS = (("step", (1,)), ("advance", _STRIDES), ("advance_unwatched", _STRIDES))
 
@@ -23,7 +21,9 @@ def compare_build(engine: Engine, seeds: int) -> list[Finding]:
             source = Script(engine.game, seed)
             built = Script(engine.resting, seed, source.sample)
             for way in _WAYS:
-                for actual, expected in zip(_sights(built, *way), _sights(source, *way), strict=True):
+                for actual, expected in zip(
+                    _sights(built, *way), _sights(source, *way), strict=True
+                ):
                     _compare(source, actual, expected)
     except Fault as fault:
         return [fault.finding]

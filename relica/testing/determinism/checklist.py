@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from relica.runtime.built.builds import NoBuild, files_of, is_compiled, load_build
 from relica.runtime.hazards import find_hazards
-from relica.runtime.inspection.compiled import compiled_rules
 from relica.sim import Simulation
 from relica.testing.determinism import comparisons
+from relica.testing.determinism.builds import compare_build
 from relica.testing.determinism.comparisons import Tally
 from relica.testing.determinism.findings import Finding, Report
 from relica.testing.determinism.play import Fault, Script
@@ -32,7 +33,7 @@ def check_game(game: type[Simulation], seeds: int) -> Report:
     if seeds < 1:
         raise ValueError(f"seeds must be 1 or more, not {seeds}")
     report = Report()
-    if any(compiled_rules(base.__module__) for base in game.__mro__):
+    if is_compiled(game):
         report.notes.append(f"{game.__name__} is compiled, so its source was not checked.")
     else:
         hazards = find_hazards(game)
@@ -57,7 +58,18 @@ def check_game(game: type[Simulation], seeds: int) -> Report:
     except Fault as fault:
         # Each comparison relies on those before it, so the rest would only repeat this fault.
         report.findings[promise] = [fault.finding]
+    if report.passed and files_of(game):
+        _check_build(game, seeds, report)
     return report
+
+
+def _check_build(game: type[Simulation], seeds: int, report: Report) -> None:
+    try:
+        report.findings["the build plays as its source does"] = compare_build(
+            load_build(game), seeds
+        )
+    except NoBuild as why:
+        report.notes.append(f"{game.__name__} will run from source: {why}. Run `relica build`.")
 
 
 def _check_migrators(game: type[Simulation]) -> list[Finding]:

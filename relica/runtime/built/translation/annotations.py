@@ -49,8 +49,9 @@ class Annotations:
         if isinstance(annotation, ast.expr):
             return inner(ast.unparse(annotation))
         if isinstance(annotation, str | typing.ForwardRef):
+            text = annotation if isinstance(annotation, str) else annotation.__forward_arg__
             try:
-                return inner(eval(getattr(annotation, "__forward_arg__", annotation), namespace))
+                return inner(eval(text, namespace))
             except Exception:
                 return ANY
         origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)

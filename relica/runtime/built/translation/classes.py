@@ -79,8 +79,6 @@ class Twin:
             has_default = member and is_scalar(member[1]) and not self._is_field(name)
             lines.append(f"    {name}: {kind}{f' = {member[1]!r}' if has_default else ''}")  # type: ignore[index]
         lines += [f"    {name}: ClassVar[{kind}]" for name, kind in self.class_variables.items()]
-        if names := self.members.get("__match_args__"):
-            lines.append(f"    __match_args__ = {names[1]!r}")
         return "\n".join(lines)
 
     def left_to_python(self) -> Iterator[tuple[str, Any]]:
@@ -178,6 +176,6 @@ def _stored_by(layer: type, module: Module) -> Iterator[tuple[str, Any, dict[str
                     told |= dict.fromkeys(node.targets, parameters.get(value.id))
                 elif isinstance(value, ast.Constant) and value.value is not None and tree.returns:
                     told |= dict.fromkeys(node.targets, type(value.value))
-            elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
-                if isinstance(node.value, ast.Name) and node.value.id == "self":
-                    yield mangled(layer, node.attr), told.get(node), namespace
+            match node:
+                case ast.Attribute(ast.Name("self"), name, ast.Store()):
+                    yield mangled(layer, name), told.get(node), namespace

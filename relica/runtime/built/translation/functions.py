@@ -96,7 +96,9 @@ class _Rewriter(ast.NodeTransformer):
         node.args = self.visit(node.args)
         with self._scope(bound):
             body = node.body[1:] if ast.get_docstring(node) else node.body
-            node.body = [self.visit(each) for each in body] or [self._statement("pass", node)]
+            block = ast.Module(body or [self._statement("pass", node)], [])
+            self.generic_visit(block)
+            node.body = block.body
         for each, annotation in zip(arguments, annotations, strict=True):
             each.annotation = annotation
         node.returns = expression("None") if node.name == "__init__" else returns
@@ -158,7 +160,9 @@ class _Rewriter(ast.NodeTransformer):
         if ast.unparse(node.value) == "super()":
             if name := module.inherited(self._owner, node.attr, after=True):
                 return expression(f"{self._function.__code__.co_varnames[0]}.{name}")
-        elif isinstance(holder, type) and (name := module.inherited(holder, node.attr, after=False)):
+        elif isinstance(holder, type) and (
+            name := module.inherited(holder, node.attr, after=False)
+        ):
             node.attr = name
         node.value = self.visit(node.value)
         return node
@@ -178,7 +182,7 @@ class _Rewriter(ast.NodeTransformer):
     def _constant(self, namespace: dict[str, Any], name: str) -> Any:
         value = namespace.get(name, _UNKNOWN)
         is_fixed = name.isupper() or callable(value) or isinstance(value, ModuleType)
-        is_ours = not str(namespace.get("__name__")).partition(".")[0] in sys.stdlib_module_names
+        is_ours = str(namespace.get("__name__")).partition(".")[0] not in sys.stdlib_module_names
         if is_ours and (not is_fixed or self._module.sources.is_rebound(namespace, name)):
             return _UNKNOWN
         return value
@@ -198,6 +202,13 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def visit_MatchClass(self, node: ast.MatchClass) -> ast.AST:
+        names = getattr(self._static(node.cls), "__match_args__", ())[: len(node.patterns)]
+        if len(names) == len(node.patterns):
+            node.kwd_attrs, node.kwd_patterns = (
+                [*names, *node.kwd_attrs],
+                node.patterns + node.kwd_patterns,
+            )
+            node.patterns = []
         self._module.said.update(node.kwd_attrs)
         return self.generic_visit(node)
 
@@ -219,11 +230,23 @@ class _Rewriter(ast.NodeTransformer):
         node.left = _boxed(node.left)
         return node
 
-    def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
+    def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST | list[ast.stmt]:
         self.generic_visit(node)
         if isinstance(node.op, ast.Div | ast.Pow):
             node.value = _boxed(node.value)
-        return node
+        target = node.target
+        if not isinstance(target, ast.Subscript) or isinstance(target.slice, ast.Slice):
+            return node
+        # mypyc forgets the item's type in `items[key] += 1`, but not in the steps that it means.
+        items, key, item = (f"_{each}{node.lineno}_{node.col_offset}" for each in "abc")
+        node.target = ast.Name(item, ast.Store())
+        return [
+            self._statement(f"{items} = {ast.unparse(target.value)}", node),
+            self._statement(f"{key} = {ast.unparse(target.slice)}", node),
+            self._statement(f"{item} = {items}[{key}]", node),
+            node,
+            self._statement(f"{items}[{key}] = {item}", node),
+        ]
 
     def visit_Starred(self, node: ast.Starred) -> ast.AST:
         if isinstance(node.value, ast.GeneratorExp):

@@ -1,7 +1,7 @@
 """The first lines of every twin module. guards.h has the bodies of the first three functions."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence  # noqa: F401
-from typing import Any, ClassVar, Final, cast, final  # noqa: F401
+from collections.abc import Callable
+from typing import Any, Final, final
 
 _ABSENT: Final = object()
 _set_frozen: Final[Any] = object.__setattr__

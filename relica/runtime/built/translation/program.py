@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from relica.runtime.built.translation import prelude
 from relica.runtime.built.translation.annotations import ANY, Annotations, is_scalar
 from relica.runtime.built.translation.classes import Twin, functions_of
-from relica.runtime.built.translation.emitting import MUTED, mute_unpaid_events
+from relica.runtime.built.translation.emitting import MUTED, Emits
 from relica.runtime.built.translation.functions import expression, rewritten
 from relica.runtime.built.translation.sources import CannotBuild, Sources, place_of
 from relica.runtime.built.translation.values import Values, python_source
@@ -34,7 +34,17 @@ ENTRIES = {
 }
 """The methods that a build plays, and their parameters."""
 
+HOST = "relica_twin_host"
+"""The name in `sys.modules` of what hands the twin module its constants, while it loads."""
+
 _NO_BASES = (object, abc.ABC, typing.Generic)
+_IMPORTS = """
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar, cast
+if TYPE_CHECKING:  # A server need not have the compiler.
+    from mypy_extensions import mypyc_attr
+"""
 _RELICAS = Path(inspect.getfile(Simulation)).parent
 
 
@@ -43,6 +53,7 @@ class Origin(NamedTuple):
 
     place: Place
     function: str
+    """Empty for what a class has without a line of its own."""
 
     @property
     def is_relicas(self) -> bool:
@@ -79,8 +90,7 @@ class Program:
         self.twins = dict.fromkeys(layers, self.simulation)
         self.simulation.read(self)
         self.simulation.attributes[MUTED] = "bool"
-        for kind in dict(getattr(game, "events", {})).values() if game.is_typed else ():
-            self.twin_name(kind)
+        self._emits = Emits(game, self.twin_name)
         self._follow()
         self.values.check_shared_code()
         self._write()
@@ -219,20 +229,20 @@ class Program:
         tree = rewritten(function, owner, self)
         tree.name = name
         tree.decorator_list = [expression(mark.format(name=name))] if mark else []
-        mute_unpaid_events(tree, self.game, self.simulation.name, twin is self.simulation)
+        self._emits.shorten(tree, is_method=twin is self.simulation)
         (twin.body if twin else self._written).append((function, tree))
 
     # Writing.
 
     def _write(self) -> None:
-        self._add_text(Path(prelude.__file__).read_text(encoding="utf-8"))
-        self._add_text("from mypy_extensions import mypyc_attr\n_given: Any\n_link: Any")
+        self._add_text(Path(prelude.__file__).read_text(encoding="utf-8") + _IMPORTS)
+        self._add_text(f"_host: Any = sys.modules[{HOST!r}]")
         # Defaults of parameters are read as they are defined, before any twin is linked.
         early = self._in_defaults()
         self._add_constants([key for key, name in self._constants.items() if name in early])
         twins = self.distinct_twins()
         for twin in twins:
-            origin = Origin(self.sources.place_of_class(twin.source), twin.source.__name__)
+            origin = Origin(self.sources.place_of_class(twin.source), "")
             self._add_text(twin.heading(any(each.base is twin for each in twins)), origin)
             for function, tree in twin.body:
                 self._add_tree(tree, function, "    ", origin)
@@ -240,7 +250,7 @@ class Program:
             self._add_tree(tree, function, "", None)
         for name, parameters in ENTRIES.items():
             self._add_text(self._entry(name, parameters))
-        self._add_text("_link()")
+        self._add_text("_host.link(globals())")
         self._add_constants([key for key, name in self._constants.items() if name not in early])
 
     def _entry(self, name: str, parameters: str) -> str:
@@ -259,7 +269,7 @@ class Program:
     def _add_constants(self, keys: list[tuple[int, str, bool]]) -> None:
         for key in keys:
             name = self._constants[key]
-            self._add_text(f"{name}: Final[{key[1]}] = _given({name.rpartition('_')[2]})")
+            self._add_text(f"{name}: Final[{key[1]}] = _host.given({name.rpartition('_')[2]})")
 
     def _add_text(self, text: str, origin: Origin | None = None) -> None:
         self._lines += [(line, origin) for line in text.split("\n")]

@@ -29,7 +29,7 @@ class _File:
         self.rebound: set[str] = set()
         for node in ast.walk(self.tree):
             if isinstance(node, ast.FunctionDef):
-                first = min(each.lineno for each in (node, *node.decorator_list))
+                first = node.decorator_list[0].lineno if node.decorator_list else node.lineno
                 self.functions[first, node.name] = node
             elif isinstance(node, ast.ClassDef):
                 self.classes[node.name] = node.lineno

@@ -1,5 +1,6 @@
 """Finds the functions and classes that constants hold, and says which of them get twins."""
 
+import dis
 import importlib
 from collections.abc import Iterator
 from enum import Enum
@@ -12,7 +13,9 @@ from relica.runtime.inspection.bytecode import nested
 from relica.runtime.inspection.ownership import Ownership
 from relica.sim import Simulation
 
-_ON_THE_TICKS_PATH = tuple(f"relica.sim.{each}" for each in ("simulation", "typed", "dice", "maths"))
+_ON_THE_TICKS_PATH = tuple(
+    f"relica.sim.{each}" for each in ("simulation", "typed", "dice", "maths")
+)
 _CYTHON_TWINS = ("relica._core.dice", "relica._core.maths")
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 
@@ -35,8 +38,14 @@ def python_source(value: Any) -> Any:
     return value
 
 
-def names_in(function: FunctionType) -> list[str]:
+def _names_in(function: FunctionType) -> list[str]:
     return [*dict.fromkeys(name for code in nested(function.__code__) for name in code.co_names)]
+
+
+def _refuse_global(function: FunctionType) -> None:
+    for code in nested(function.__code__):
+        if any(each.opname == "STORE_GLOBAL" for each in dis.get_instructions(code)):
+            raise CannotBuild(f"{place_of(function)}: a built game cannot assign to a `global`")
 
 
 class Values:
@@ -48,20 +57,23 @@ class Values:
     def __init__(self, game: type[Simulation], program: Program) -> None:
         self._program = program
         self._ownership = Ownership(each.__module__ for each in game.__mro__)
+        self._homes = {*_ON_THE_TICKS_PATH, game.__module__}
         self._seen: dict[tuple[int, bool], Any] = {}
         self._shared_classes: dict[type, None] = {}
         self._known_to_shared_code: dict[type, FunctionType] = {}
 
     def owns(self, value: Any) -> bool:
         home = vars(value).get("__name__") if isinstance(value, ModuleType) else value.__module__
-        return home in _ON_THE_TICKS_PATH or self._ownership.owns(value)
+        return home in self._homes or self._ownership.owns(value)
 
     def is_compilable(self, function: Any, owner: type | None = None) -> bool:
         """With an `owner`, as a method of that class."""
         if type(function) is not FunctionType or not self.owns(function):
             return False
         home = function.__code__.co_qualname.rpartition(".")[0].rpartition(".")[2]
-        return home == (owner.__name__ if owner else "") and self._program.sources.has_tree(function)
+        return home == (owner.__name__ if owner else "") and self._program.sources.has_tree(
+            function
+        )
 
     def can_have_twin(self, kind: type, no_bases: tuple[Any, ...]) -> bool:
         if not self.owns(kind) or kind in self._shared_classes:
@@ -88,13 +100,12 @@ class Values:
             is_class = isinstance(value, type)
             if is_shared and is_class and user:
                 self._known_to_shared_code.setdefault(value, user)
-            elif is_class and self._program.twin_name(value):
-                self._program.refer(value)
-            elif not is_shared and self.is_compilable(value):
+            elif not is_shared and self._has_twin(value):
                 self._program.refer(value)
             elif type(value) is FunctionType:
                 if self.owns(value):
-                    self._program.said.update(names_in(value))
+                    _refuse_global(value)
+                    self._program.said.update(_names_in(value))
                     pending += [(each, value, is_shared) for each in self._used_by(value)]
             elif is_class:
                 own = (each for each in value.__mro__ if self.owns(each))
@@ -105,6 +116,10 @@ class Values:
                 if wrapped := getattr(value, "__dict__", {}).get("__wrapped__"):
                     pending.append((wrapped, user, is_shared or not hasattr(value, "__func__")))
                 pending += [(each, user, is_shared) for each in self.parts(value)]
+
+    def _has_twin(self, value: Any) -> bool:
+        is_class = isinstance(value, type)
+        return bool(self._program.twin_name(value)) if is_class else self.is_compilable(value)
 
     def check_shared_code(self) -> None:
         for kind, function in list(self._known_to_shared_code.items()):
@@ -129,10 +144,14 @@ class Values:
         if isinstance(value, Enum | type | ModuleType) or not self.owns(type(value)):
             return []
         state: Any = object.__getstate__(value)
-        return [each for part in (state if type(state) is tuple else (state,)) for each in (part or {}).values()]
+        return [
+            each
+            for part in (state if type(state) is tuple else (state,))
+            for each in (part or {}).values()
+        ]
 
     def _used_by(self, function: FunctionType) -> Iterator[Any]:
-        names = names_in(function)
+        names = _names_in(function)
         holders = [function.__globals__]
         for namespace in holders:
             for value in (namespace[name] for name in names if name in namespace):
