@@ -53,7 +53,7 @@ def _run(server: "Server", settings: Settings) -> None:
 
 def _require_extensions() -> None:
     try:
-        for name in ("sfc32", "delta", "schema.audience", "schema.records"):
+        for name in ("dice", "maths", "delta", "schema.audience", "schema.records"):
             importlib.import_module(f"relica._core.{name}")
     except ImportError as error:
         raise SetupError(
