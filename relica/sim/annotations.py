@@ -21,18 +21,16 @@ from typing import (
 )
 
 from relica.sim.declaring import own_annotations
+from relica.sim.records import Field, Record, Tagged
 from relica.sim.shapes import (
     SCALARS,
     Anything,
     Choice,
     Either,
-    Field,
     Fixed,
     Items,
-    Record,
     Shape,
     Table,
-    Tagged,
 )
 
 _SUPPORTED = "use int, bool, str, None, a list, tuple or dict, a Literal, an Enum or a dataclass"

@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 from relica.sim.annotations import ShapeReader
 from relica.sim.catalog import read_only
 from relica.sim.migration import SnapshotError, State
+from relica.sim.records import Record
 from relica.sim.rng import Dice
-from relica.sim.shapes import MetTwice, Mismatch, Record, Shape
+from relica.sim.shapes import MetTwice, Mismatch, Shape
 from relica.sim.simulation import Command, Event, Refused, Simulation
 
 Result = TypeVar("Result")
