@@ -37,11 +37,6 @@ class Framer:
             return self.keyframe()
         return [tick, False, rows, removed_ids]
 
-    def frame_if_changed(self, tick: int, view: View) -> Frame | None:
-        """Like `frame`, but None in place of one that would tell only the tick."""
-        frame = self.frame(tick, view)
-        return frame if frame[1] or frame[2] or frame[3] else None
-
     def keyframe(self) -> Frame:
         """Brings a newcomer level with the last frame, and leaves the stream as it is."""
         return [self._tick, True, self._encoder.keyframe(), []]

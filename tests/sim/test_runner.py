@@ -225,10 +225,10 @@ def test_the_tick_that_raised_can_be_read(until):
 def test_frames_carry_changes_and_a_keyframe_when_asked():
     framer = Framer()
     assert framer.frame(1, {"a": (1, 2)}) == [1, False, [["a", 3, 1, 2]], []]
-    assert framer.frame_if_changed(2, {"a": (1, 2)}) is None
+    assert framer.frame(2, {"a": (1, 2)}) == [2, False, [], []]
     framer.ask_for_keyframe()
     with pytest.raises(ValueError, match=r"is 0\.5"):
         framer.frame(3, {"a": (0.5, 2)})
     assert framer.keyframe() == [2, True, [["a", 3, 1, 2]], []]
-    assert framer.frame_if_changed(4, {}) == [4, True, [], []]
-    assert framer.frame_if_changed(5, {"b": (7,)}) == [5, False, [["b", 1, 7]], []]
+    assert framer.frame(4, {}) == [4, True, [], []]
+    assert framer.frame(5, {"b": (7,)}) == [5, False, [["b", 1, 7]], []]

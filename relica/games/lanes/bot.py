@@ -3,7 +3,7 @@
 from collections import Counter
 
 from relica.games.lanes import rules
-from relica.games.lanes.dice import roll
+from relica.games.lanes.dice import face, xorshift32
 from relica.games.lanes.siege import Siege
 from relica.sim import Command
 
@@ -17,10 +17,9 @@ def decide(siege: Siege, player: str) -> Command | None:
         return None
     side = int(player)
     # Its own dice: rolling the simulation's would change the state behind the players' backs.
-    dice = {"dice": siege.state["rng"][1 + side] ^ (siege.tick // _MOOD_TICKS * 0x9E37_79B9 >> 8)}
-    dice["dice"] = dice["dice"] & 0xFFFF_FFFF or 1
-    roll(dice, 1)  # The first output of nearby seeds is alike.
-    wish = _wish(siege, side, mood=roll(dice, 10))
+    seed = siege.dice.words()[1 + side] ^ (siege.tick // _MOOD_TICKS * 0x9E37_79B9 >> 8)
+    word = xorshift32(seed & 0xFFFF_FFFF or 1)  # The first output of nearby seeds is alike.
+    wish = _wish(siege, side, mood=face(xorshift32(word), 10))
     cost = siege.mine_cost(side) if wish == "mine" else rules.KINDS[wish].cost
     if cost is None or siege.gold(side) < cost:
         return None
@@ -30,9 +29,9 @@ def decide(siege: Siege, player: str) -> Command | None:
 def _wish(siege: Siege, side: int, mood: int) -> str:
     """Answer the enemy's strongest unanswered kind. When ahead, invest or attack."""
     worth: list[Counter[str]] = [Counter(), Counter()]
-    for soldier in siege.state["soldiers"]:
-        kind = rules.KINDS[soldier["kind"]]
-        worth[soldier["side"]][soldier["kind"]] += kind.cost * soldier["hp"] // kind.hp
+    for soldier in siege.state.soldiers:
+        kind = rules.KINDS[soldier.kind]
+        worth[soldier.side][soldier.kind] += kind.cost * soldier.hp // kind.hp
     ours, theirs = worth[side], worth[1 - side]
     if theirs.total() > ours.total() and mood > 1:
         return _COUNTERS[max(_COUNTERS, key=lambda name: theirs[name] - ours[_COUNTERS[name]])]
@@ -40,4 +39,4 @@ def _wish(siege: Siege, side: int, mood: int) -> str:
         return "mine"
     if mood > 5 and not ours["ogre"]:
         return "ogre"
-    return ("pike", "archer", "rider")[(mood + siege.state["next_id"]) % 3]
+    return ("pike", "archer", "rider")[(mood + siege.state.next_id) % 3]

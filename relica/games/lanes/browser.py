@@ -2,6 +2,7 @@
 
 import secrets
 from contextlib import suppress
+from dataclasses import asdict
 from typing import Any
 
 from relica.games.lanes import rules
@@ -20,7 +21,7 @@ def describe() -> dict[str, Any]:
         "rushTick": rules.RUSH_TICK,
         "crumbleTick": rules.CRUMBLE_TICK,
         "mineIncome": rules.MINE_GOLD_PER_SECOND,
-        "kinds": {name: kind._asdict() for name, kind in rules.KINDS.items()},
+        "kinds": {name: asdict(kind) for name, kind in rules.KINDS.items()},
     }
 
 

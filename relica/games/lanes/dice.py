@@ -1,8 +1,10 @@
 """Marsaglia's xorshift32, with shifts 13, 17 and 5."""
 
-from typing import Any
+from typing import Final
 
-_MASK = 0xFFFF_FFFF
+from relica.games.lanes.field import Field
+
+_MASK: Final = 0xFFFF_FFFF
 
 
 def xorshift32(word: int) -> int:
@@ -12,7 +14,11 @@ def xorshift32(word: int) -> int:
     return word ^ ((word << 5) & _MASK)
 
 
-def roll(state: dict[str, Any], sides: int) -> int:
+def face(word: int, sides: int) -> int:
     """An integer in [0, sides)."""
-    word = state["dice"] = xorshift32(state["dice"])
     return (word * sides) >> 32
+
+
+def roll(state: Field, sides: int) -> int:
+    state.dice = xorshift32(state.dice)
+    return face(state.dice, sides)

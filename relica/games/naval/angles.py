@@ -4,14 +4,17 @@ x grows to the east and y to the south, as on a screen.
 """
 
 from bisect import bisect_right
+from typing import Final
 
-DEGREE = 10
-QUARTER, HALF, TURN = 90 * DEGREE, 180 * DEGREE, 360 * DEGREE
-ONE = 1 << 16
+DEGREE: Final = 10
+QUARTER: Final = 90 * DEGREE
+HALF: Final = 180 * DEGREE
+TURN: Final = 360 * DEGREE
+ONE: Final = 1 << 16
 """What a sine of 1 is."""
 
-_FINE = 1_000_000_000_000_000
-_FINE_PI = 3_141_592_653_589_793
+_FINE: Final = 1_000_000_000_000_000
+_FINE_PI: Final = 3_141_592_653_589_793
 
 
 def _fine_sine(angle: int) -> int:
@@ -24,11 +27,13 @@ def _fine_sine(angle: int) -> int:
     return total
 
 
-_RISE = tuple((_fine_sine(angle) * ONE + _FINE // 2) // _FINE for angle in range(QUARTER + 1))
-_ARCH = _RISE + _RISE[-2:0:-1]
-SINE = _ARCH + tuple(-sine for sine in _ARCH)
-COSINE = SINE[QUARTER:] + SINE[:QUARTER]
-_TANGENTS = tuple(SINE[angle] * ONE // COSINE[angle] for angle in range(QUARTER // 2 + 1))
+_RISE: Final = tuple(
+    (_fine_sine(angle) * ONE + _FINE // 2) // _FINE for angle in range(QUARTER + 1)
+)
+_ARCH: Final = _RISE + _RISE[-2:0:-1]
+SINE: Final = _ARCH + tuple(-sine for sine in _ARCH)
+COSINE: Final = SINE[QUARTER:] + SINE[:QUARTER]
+_TANGENTS: Final = tuple(SINE[angle] * ONE // COSINE[angle] for angle in range(QUARTER // 2 + 1))
 
 
 def bearing(dx: int, dy: int) -> int:

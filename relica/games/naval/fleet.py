@@ -1,26 +1,28 @@
 """A ship's state, and the fleets as a battle begins."""
 
-from typing import Any, TypedDict
+from dataclasses import dataclass
+from typing import Any, Final
 
 from relica.games.naval.angles import DEGREE, HALF, QUARTER, TURN, bearing, offset
 from relica.games.naval.rules import BATTLE_SAIL, CLASSES, MAX_SHIPS, METRE, SIDES
 from relica.sim import Refused, exact, rng
 
-FINE = 100
+FINE: Final = 100
 """`course` counts this many to one unit of `heading`, so that a slow turn still adds up."""
 
-_NAMES = (
+_NAMES: Final = (
     *("Petrel", "Harrier", "Marigold", "Tempest", "Halcyon", "Vixen", "Meridian", "Corsair"),
     *("Larkspur", "Basilisk", "Solace", "Ember", "Kittiwake", "Wyvern", "Juniper", "Sable"),
 )
 # The first two sides have the wind abeam, so that neither starts with the better of it.
-_STATIONS = (3 * QUARTER, QUARTER, 0, HALF)
-_START_DISTANCE = 440 * METRE
-_RANK_SHIPS = 4
-_SPACING = 170 * METRE
+_STATIONS: Final = (3 * QUARTER, QUARTER, 0, HALF)
+_START_DISTANCE: Final = 440 * METRE
+_RANK_SHIPS: Final = 4
+_SPACING: Final = 170 * METRE
 
 
-class Ship(TypedDict):
+@dataclass(slots=True)
+class Ship:
     """One ship in a battle's state."""
 
     id: int
@@ -63,7 +65,7 @@ def roster(setup: Any) -> dict[str, dict[str, Any]]:
     return {str(n): {"name": _NAMES[n], **ship} for n, ship in enumerate(ships)}
 
 
-def deploy(setup: Any, dice: list[int]) -> list[Ship]:
+def deploy(setup: Any, dice: rng.Dice) -> list[Ship]:
     entries = list(roster(setup).values())
     sides = sorted({entry["side"] for entry in entries})
     ships = []
@@ -71,23 +73,23 @@ def deploy(setup: Any, dice: list[int]) -> list[Ship]:
         mates = [n for n, other in enumerate(entries) if other["side"] == entry["side"]]
         station = _STATIONS[sides.index(entry["side"])]
         x, y = _berth(station, mates.index(number), len(mates))
-        heading = (station + HALF + rng.next_int(dice, 20 * DEGREE) - 10 * DEGREE) % TURN
+        heading = (station + HALF + dice.next_int(20 * DEGREE) - 10 * DEGREE) % TURN
         ships.append(_launch(number, entry, x, y, heading))
     return ships
 
 
 def distance(ship: Ship, other: Ship) -> int:
-    dx, dy = other["x"] - ship["x"], other["y"] - ship["y"]
+    dx, dy = other.x - ship.x, other.y - ship.y
     return exact.isqrt(dx * dx + dy * dy)
 
 
 def bearing_to(ship: Ship, other: Ship) -> int:
-    return bearing(other["x"] - ship["x"], other["y"] - ship["y"])
+    return bearing(other.x - ship.x, other.y - ship.y)
 
 
 def enemies_of(ship: Ship, ships: list[Ship]) -> list[Ship]:
-    side = ship["side"]
-    return [other for other in ships if other["side"] != side and not other["struck"]]
+    side = ship.side
+    return [other for other in ships if other.side != side and not other.struck]
 
 
 def _berth(station: int, place: int, count: int) -> tuple[int, int]:
@@ -100,23 +102,23 @@ def _berth(station: int, place: int, count: int) -> tuple[int, int]:
 
 def _launch(number: int, entry: dict[str, Any], x: int, y: int, heading: int) -> Ship:
     kind = CLASSES[entry["class"]]
-    return {
-        "id": number,
-        "kind": entry["class"],
-        "side": entry["side"],
-        "x": x,
-        "y": y,
-        "heading": heading,
-        "course": heading * FINE,
-        "swing": 0,
-        "speed": kind.top_speed * 500,
-        "helm": 0,
-        "rudder": 0,
-        "sail": BATTLE_SAIL,
-        "hull": kind.hull,
-        "rigging": 1000,
-        "loaded_at": [0, 0],
-        "npc": True,
-        "struck": False,
-        "damage_dealt": 0,
-    }
+    return Ship(
+        id=number,
+        kind=entry["class"],
+        side=entry["side"],
+        x=x,
+        y=y,
+        heading=heading,
+        course=heading * FINE,
+        swing=0,
+        speed=kind.top_speed * 500,
+        helm=0,
+        rudder=0,
+        sail=BATTLE_SAIL,
+        hull=kind.hull,
+        rigging=1000,
+        loaded_at=[0, 0],
+        npc=True,
+        struck=False,
+        damage_dealt=0,
+    )

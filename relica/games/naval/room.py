@@ -3,7 +3,7 @@
 import random
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, ClassVar, Literal
+from typing import Any
 
 from aiohttp import web
 from msgspec import Struct, field
@@ -34,12 +34,7 @@ class NavalRoom(HostedRoom):
 
     simulation = Battle
     setup = Setup
-    commands: ClassVar[Mapping[str, Any]] = {
-        "helm": Literal[-1, 0, 1],
-        "sail": Literal[0, 1, 2],
-        "fire": str,
-        "signal": str,
-    }
+    commands = Battle.commands
 
     @classmethod
     def slots(cls, setup: Any) -> Mapping[str, Any]:

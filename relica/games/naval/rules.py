@@ -1,27 +1,33 @@
 """The figures of the game. Lengths are millimetres, and times are ticks."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Final, Literal, get_args
 
 from relica.games.naval.angles import DEGREE
 from relica.sim import TICKS_PER_SECOND, exact
 
-METRE = 1000
-SECOND = TICKS_PER_SECOND
+METRE: Final = 1000
+SECOND: Final = TICKS_PER_SECOND
 
-MAX_SHIPS = 16
-SIDES = ("Blue", "Red", "Gold", "Green")
-SIGNALS = ("engage", "follow", "concentrate", "withdraw")
-BATTERIES = ("port", "starboard")
+MAX_SHIPS: Final = 16
+SIDES: Final = ("Blue", "Red", "Gold", "Green")
+Signal = Literal["engage", "follow", "concentrate", "withdraw"]
+Battery = Literal["port", "starboard"]
+SIGNALS: tuple[Signal, ...] = get_args(Signal)
+BATTERIES: tuple[Battery, ...] = get_args(Battery)
 
-SEA_RADIUS = 1300 * METRE
-NIGHTFALL_TICK = 12 * 60 * SECOND
-GUN_ARC = 28 * DEGREE
+SEA_RADIUS: Final = 1300 * METRE
+NIGHTFALL_TICK: Final = 12 * 60 * SECOND
+GUN_ARC: Final = 28 * DEGREE
 """How far a broadside trains to either side of the beam."""
 
-FURLED, BATTLE_SAIL, FULL_SAIL = range(3)
+FURLED: Final = 0
+BATTLE_SAIL: Final = 1
+FULL_SAIL: Final = 2
 
 
-class ShipClass(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class ShipClass:
     """The figures that all ships of one class share."""
 
     title: str
@@ -42,7 +48,7 @@ class ShipClass(NamedTuple):
     reload_ticks: int
 
 
-CLASSES = {
+CLASSES: Final = {
     "sloop": ShipClass(
         title="Sloop",
         summary="Quick, and so low that a ship of the line fires over her.",
@@ -107,7 +113,7 @@ def _polar(closest: int) -> tuple[int, ...]:
     return tuple(exact.stepwise(points, degrees) for degrees in range(181))
 
 
-POLARS = {name: _polar(kind.closest_to_wind // DEGREE) for name, kind in CLASSES.items()}
+POLARS: Final = {name: _polar(kind.closest_to_wind // DEGREE) for name, kind in CLASSES.items()}
 """Thousandths of top speed, for each whole degree off the wind."""
 
 

@@ -24,7 +24,7 @@ def new_siege(seed=1):
 
 def play(*strategies, seed=1):
     siege = new_siege(seed)
-    while not siege.state["outcome"]:
+    while not siege.state.outcome:
         siege.step()
         assert siege.tick <= rules.LAST_TICK
         for player, strategy in zip(rules.PLAYERS, strategies, strict=True):
@@ -55,19 +55,19 @@ def test_a_match_between_bots_has_a_pinned_end(seed, tick, pinned):
 
 def test_a_match_in_which_nobody_moves_still_ends():
     siege = play(idle, idle)
-    assert (siege.tick, siege.state["outcome"]["winner"]) == (rules.LAST_TICK, None)
+    assert (siege.tick, siege.state.outcome.winner) == (rules.LAST_TICK, None)
 
 
 @pytest.mark.parametrize("kind", ["pike", "archer", "rider"])
 def test_each_soldier_beats_its_prey_from_either_side(kind):
     hunter, prey = only(kind), only(rules.KINDS[kind].prey)
-    assert play(hunter, prey).state["outcome"]["winner"] == "0"
-    assert play(prey, hunter).state["outcome"]["winner"] == "1"
+    assert play(hunter, prey).state.outcome.winner == "0"
+    assert play(prey, hunter).state.outcome.winner == "1"
 
 
 @pytest.mark.parametrize("kind", rules.KINDS)
 def test_the_bot_beats_an_army_of_one_kind(kind):
-    assert play(only(kind), decide).state["outcome"]["winner"] == "1"
+    assert play(only(kind), decide).state.outcome.winner == "1"
 
 
 def test_the_bot_only_reads():
@@ -90,7 +90,7 @@ def test_soldiers_act_in_id_order_and_stay_in_the_lane():
                 siege.apply(Command("spawn", player, kind))
         hits = [event for event in siege.step() if event[0] == "hit"]
         strikers_by_tick.append([hit[3] for hit in hits if isinstance(hit[3], int)])
-        assert all(0 <= soldier["marched"] <= 140_000 for soldier in siege.state["soldiers"])
+        assert all(0 <= soldier.marched <= 140_000 for soldier in siege.state.soldiers)
 
     assert any(len(set(strikers)) > 1 for strikers in strikers_by_tick)
     assert all(strikers == sorted(strikers) for strikers in strikers_by_tick)
@@ -107,7 +107,7 @@ def test_a_mine_raises_income_and_the_rush_doubles_it():
 
 def test_an_army_has_a_largest_size():
     siege = new_siege()
-    siege.state["castles"][0]["purse"] *= 100
+    siege.state.castles[0].purse *= 100
     for _ in range(rules.MAX_SOLDIERS):
         siege.apply(Command("spawn", "0", "pike"))
     with pytest.raises(Refused, match="at most 30"):

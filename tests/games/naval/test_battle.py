@@ -28,7 +28,8 @@ def duel(kind="frigate"):
 
 def place(ship, x, y, degrees):
     heading = degrees * DEGREE
-    ship.update(x=x * METRE, y=y * METRE, heading=heading, course=heading * FINE, speed=0)
+    ship.x, ship.y, ship.speed = x * METRE, y * METRE, 0
+    ship.heading, ship.course = heading, heading * FINE
 
 
 def refusal(battle, *command):
@@ -61,16 +62,16 @@ def test_a_full_battle_is_pinned():
 def test_a_ship_takes_seconds_to_answer_the_helm_and_to_stop_turning(kind):
     battle = duel(kind)
     ship, other = battle.ships
-    start, hers = ship["heading"], other["heading"]
+    start, hers = ship.heading, other.heading
     battle.apply(Command("helm", "0", 1))
     battle.advance(SECOND // 2)
-    assert turn_between(start, ship["heading"]) < 2 * DEGREE
+    assert turn_between(start, ship.heading) < 2 * DEGREE
     battle.advance(4 * SECOND)
-    assert turn_between(start, eased_at := ship["heading"]) > 20 * DEGREE
+    assert turn_between(start, eased_at := ship.heading) > 20 * DEGREE
     battle.apply(Command("helm", "0", 0))
     battle.advance(15 * SECOND)
-    assert turn_between(eased_at, ship["heading"]) > 10 * DEGREE
-    assert (ship["swing"], other["heading"]) == (0, hers)
+    assert turn_between(eased_at, ship.heading) > 10 * DEGREE
+    assert (ship.swing, other.heading) == (0, hers)
 
 
 def speed_on(degrees, kind="frigate", sail=2):
@@ -78,7 +79,7 @@ def speed_on(degrees, kind="frigate", sail=2):
     place(battle.ships[0], -400, 0, degrees)
     battle.apply(Command("sail", "0", sail))
     battle.advance(20 * SECOND)
-    return battle.ships[0]["speed"]
+    return battle.ships[0].speed
 
 
 def test_speed_follows_the_point_of_sail_and_the_canvas():
@@ -94,7 +95,7 @@ def test_a_ship_in_irons_can_still_turn_out_of_them():
     place(battle.ships[0], 0, 0, 0)
     battle.apply(Command("helm", "0", 1))
     battle.advance(15 * SECOND)
-    assert battle.ships[0]["heading"] > CLASSES["liner"].closest_to_wind
+    assert battle.ships[0].heading > CLASSES["liner"].closest_to_wind
 
 
 def damage_from(battery, x, y, degrees=0):
@@ -132,7 +133,7 @@ def test_a_beaten_ship_strikes_and_the_last_side_wins():
     battle = battle_of(("liner", 0), ("sloop", 1), ("sloop", 1), crewed=(0, 1, 2))
     for number, x in enumerate((0, 80, -80)):
         place(battle.ships[number], x, 0, 0)
-        battle.ships[number]["hull"] = 50
+        battle.ships[number].hull = 50
     battle.apply(Command("fire", "0", "starboard"))
     assert [event[0] for event in battle.advance(SECOND)] == ["hit", "out"]
     assert refusal(battle, "helm", "1", 1) == "no_ship"
@@ -147,7 +148,7 @@ def test_at_nightfall_the_most_hull_wins_and_nobody_has_left_the_sea(kind, winne
     battle = duel(kind)
     (over,) = battle.advance(2 * NIGHTFALL_TICK)
     assert (over[1], over[3]["winner"], over[3]["cause"]) == (NIGHTFALL_TICK, winner, "nightfall")
-    assert all(ship["x"] ** 2 + ship["y"] ** 2 <= (SEA_RADIUS + 2) ** 2 for ship in battle.ships)
+    assert all(ship.x**2 + ship.y**2 <= (SEA_RADIUS + 2) ** 2 for ship in battle.ships)
 
 
 def test_ships_do_not_sail_through_each_other():
@@ -173,9 +174,9 @@ def test_a_full_fleet_action_is_fought_out_with_few_collisions(sides):
     kinds = list(CLASSES)
     battle = battle_of(*((kinds[n // 4], n % sides) for n in range(16)))
     fouled = looks = 0
-    while not battle.state["over"]:
+    while not battle.state.over:
         events = battle.advance(SECOND)
-        for ship in (ship for ship in battle.ships if not ship["struck"]):
+        for ship in (ship for ship in battle.ships if not ship.struck):
             looks += 1
             fouled += any(0 < distance(ship, other) < 45 * METRE for other in battle.ships)
     assert events[-1][3]["cause"] == "struck"
@@ -196,12 +197,12 @@ def signalled(signal, seconds):
 
 def test_npcs_of_the_flagships_side_obey_each_signal():
     hurt = {
-        signal: [ship["id"] for ship in signalled(signal, 70) if ship["hull"] < 660]
+        signal: [ship.id for ship in signalled(signal, 70) if ship.hull < 660]
         for signal in ("engage", "follow", "withdraw")
     }
     assert hurt == {"engage": [2], "follow": [], "withdraw": []}
     *_, near_consort, near_flagship = signalled("concentrate", 110)
-    assert near_flagship["hull"] < near_consort["hull"] == 1000
+    assert near_flagship.hull < near_consort.hull == 1000
     flagship, consort, *_ = signalled("follow", 70)
     assert distance(flagship, consort) < 130 * METRE
     _, consort, *enemies = signalled("withdraw", 70)

@@ -52,7 +52,7 @@ async def test_a_player_whose_ship_strikes_watches_to_the_end(booted):
     await host.ask("start")
     (room,) = booted.server.matchmaker.query("naval")
     sloop, liner, _ = room._match.simulation.ships
-    sloop.update(hull=1, x=liner["x"], y=liner["y"] + 90_000)
+    sloop.hull, sloop.x, sloop.y = 1, liner.x, liner.y + 90_000
     await booted.advance(2)
     assert (await host.me())["out"]
     assert await host.refusal("helm", 1) == "watching"
