@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 
 from relica.sim.annotations import ShapeReader
 from relica.sim.catalog import read_only
+from relica.sim.codec import Codec
 from relica.sim.migration import SnapshotError, State
 from relica.sim.records import Record
 from relica.sim.rng import Dice
-from relica.sim.shapes import MetTwice, Mismatch, Shape
+from relica.sim.shapes import Mismatch
 from relica.sim.simulation import Command, Event, Refused, Simulation
 
 Result = TypeVar("Result")
@@ -29,7 +30,8 @@ class Header:
     rng: list[int]
 
 
-_HEADER: Any = ShapeReader(is_saved=True).shape(Header, Header, "")
+_HEADER = Codec(ShapeReader(is_saved=True).shape(Header, Header, ""), "state")
+_HEADER_KEYS = frozenset(field.name for field in dataclasses.fields(Header))
 
 
 class Declaration:
@@ -40,15 +42,19 @@ class Declaration:
         self._name = game.__name__
         self._saved, self._given = ShapeReader(is_saved=True), ShapeReader(is_saved=False)
         self._state = self._state_record()
+        self._state_codec = Codec(self._state, "state")
         self._commands = {
-            name: self._given.shape(kind, game, f"commands[{name!r}]")
+            name: Codec(self._given.shape(kind, game, f"commands[{name!r}]"), "payload")
             for name, kind in self._table("commands").items()
             if kind is not None
         }
-        events = self._table("events")
-        self._events = {kind: _EventClass(kind, self._event_record(kind)) for kind in events}
-        self._events_by_class = {events[kind]: each for kind, each in self._events.items()}
-        if len(self._events_by_class) < len(self._events):
+        records = {kind: self._event_record(kind) for kind in self._table("events")}
+        self._events = {
+            kind: (tuple(record.fields), Codec(record, record.name))
+            for kind, record in records.items()
+        }
+        self._kinds = {record.kind: kind for kind, record in records.items()}
+        if len(self._kinds) < len(self._events):
             raise TypeError(f"{self._name}.events gives one class two names; make a class for each")
 
     def _state_record(self) -> Record:
@@ -56,7 +62,7 @@ class Declaration:
         if not isinstance(shape, Record):
             raise TypeError(f"{self._name} must name a dataclass as its state: `state: World`")
         for name in shape.fields:
-            if name in _HEADER.fields:
+            if name in _HEADER_KEYS:
                 raise TypeError(f"{shape.name}.{name} has a name that Relica saves; choose another")
         return shape
 
@@ -73,9 +79,10 @@ class Declaration:
         return shape
 
     @cached_property
-    def _catalog(self) -> Shape | None:
+    def _catalog(self) -> Codec | None:
         """A game with a `load_catalog` of its own may declare any class."""
-        return self._given.attribute(self._game, "catalog")
+        shape = self._given.attribute(self._game, "catalog")
+        return shape and Codec(shape, "catalog")
 
     def classes(self) -> list[type]:
         """All that Relica may make for the game, though its own code never names them."""
@@ -84,14 +91,14 @@ class Declaration:
         return [*self._saved.records, *self._given.records]
 
     def load_catalog(self, data: Any) -> Any:
-        return _loaded(self._catalog, data, "catalog") if self._catalog else data
+        return self._catalog.load(data) if self._catalog else data
 
     def load_state(self, saved: State) -> tuple[Header, Dice, Any]:
         """The last is None for a new game whose `on_create` has yet to make its state."""
-        own = {key: value for key, value in saved.items() if key not in _HEADER.fields}
+        own = {key: value for key, value in saved.items() if key not in _HEADER_KEYS}
         try:
-            kept = {key: value for key, value in saved.items() if key in _HEADER.fields}
-            header = _loaded(_HEADER, kept, "state")
+            kept = {key: value for key, value in saved.items() if key in _HEADER_KEYS}
+            header = _HEADER.load(kept)
             dice = Dice(header.rng)
         except ValueError as error:
             raise SnapshotError(f"this {self._name} snapshot is not valid: {error}") from None
@@ -99,7 +106,7 @@ class Declaration:
         if is_new and any(field.is_required for field in self._state.fields.values()):
             return header, dice, None
         try:
-            return header, dice, _loaded(self._state, own, "state")
+            return header, dice, self._state_codec.load(own)
         except Mismatch as mismatch:
             raise SnapshotError(
                 f"this {self._name} snapshot does not fit its classes: {mismatch}; "
@@ -119,7 +126,7 @@ class Declaration:
             why = f"it has no state; set self.state = {self._state.name}(...) in on_create"
         else:
             try:
-                header.update(_dumped(self._state, simulation.state, "state"))
+                header.update(self._state_codec.dump(simulation.state))
                 return header
             except Mismatch as mismatch:
                 why = str(mismatch)
@@ -127,64 +134,34 @@ class Declaration:
 
     def typed_command(self, command: Command) -> Command:
         """Its payload is a new object, even if one was given, so the state may keep it."""
-        shape, data = self._commands.get(command.name), command.payload
-        if shape is None:
+        codec, data = self._commands.get(command.name), command.payload
+        if codec is None:
             return command
         try:
-            if data is None and isinstance(shape, Record):
+            if data is None and isinstance(codec.shape, Record):
                 data = {}
-            return command._replace(payload=_loaded(shape, as_data(data), "payload"))
+            return command._replace(payload=codec.load(as_data(data)))
         except Mismatch as mismatch:
             raise Refused("invalid", f"bad payload for {command.name}: {mismatch}") from None
 
     def plain_event(self, event: object, extra: tuple[Any, ...]) -> tuple[str, tuple[Any, ...]]:
         """Its kind and its values."""
-        found = self._events_by_class.get(type(event))
-        if found is None or extra:
+        kind = self._kinds.get(type(event))
+        if kind is None or extra:
             name = type(event).__name__
             raise TypeError(
                 f"emit takes a kind and its values, or one object of a class in "
                 f'{self._name}.events, as in {{"{name.lower()}": {name}}}'
             )
-        return found.kind, found.values_of(event)
+        return kind, tuple(self._events[kind][1].dump(event).values())
 
     def typed_event(self, event: Event) -> Any:
-        found = self._events.get(event[0])
-        return event if found is None else found.made_from(event[3:])
-
-
-class _EventClass:
-    """One kind of event. Scalars of types that have passed once are not checked again."""
-
-    def __init__(self, kind: str, record: Record) -> None:
-        self.kind = kind
-        self._record = record
-        self._names = list(record.fields)
-        self._passed: set[tuple[type, ...]] = set()
-        self._is_positional = list(getattr(record.kind, "__match_args__", ())) == self._names
-
-    def values_of(self, event: object) -> tuple[Any, ...]:
-        values = tuple([getattr(event, name) for name in self._names])
-        if tuple(map(type, values)) in self._passed:
-            return values
-        self._remember(values)
-        return tuple(_dumped(self._record, event, self._record.name).values())
-
-    def made_from(self, values: tuple[Any, ...]) -> Any:
-        record = self._record
-        if self._is_positional and tuple(map(type, values)) in self._passed:
-            return record.kind(*values)
-        if len(values) > len(self._names):
-            raise TypeError(f"an event {self.kind!r} has more values than a {record.name}")
-        self._remember(values)
-        return _loaded(record, dict(zip(self._names, values, strict=False)), record.name)
-
-    def _remember(self, values: tuple[Any, ...]) -> None:
-        types, fields = tuple(map(type, values)), self._record.fields.values()
-        if len(types) == len(fields) and all(
-            kind in field.shape.plain for kind, field in zip(types, fields, strict=True)
-        ):
-            self._passed.add(types)
+        if event[0] not in self._events:
+            return event
+        names, codec = self._events[event[0]]
+        if len(event) - 3 > len(names):
+            raise TypeError(f"an event {event[0]!r} has more values than a {codec.shape.name}")
+        return codec.load(dict(zip(names, event[3:], strict=False)))
 
 
 _DECLARATIONS: dict[type, Declaration] = {}
@@ -235,33 +212,3 @@ def refuse_loose_objects(kind: str, values: Iterable[Any]) -> None:
                 f"the event {kind!r} holds a {type(value).__name__}; "
                 "give the event a class in `events`, and emit an object of that"
             )
-
-
-def _loaded(shape: Shape, data: Any, root: str) -> Any:
-    try:
-        return shape.load(data)
-    except Mismatch as mismatch:
-        mismatch.root = root
-        raise
-    except RecursionError:
-        raise Mismatch("is nested too deep", root) from None
-
-
-def _dumped(shape: Shape, value: Any, root: str) -> Any:
-    try:
-        return shape.dump(value, set())
-    except MetTwice as second:
-        second.root = root
-        try:
-            shape.dump(value, {second.identity})  # It now stops at the first place.
-        except MetTwice as first:
-            first.root = root
-            second.problem = f"is the same object as {first.path}, but a restore makes two; copy it"
-            if second.path.startswith((f"{first.path}.", f"{first.path}[")):
-                second.problem = f"leads back to {first.path}; store an id instead"
-        raise second from None
-    except Mismatch as mismatch:
-        mismatch.root = root
-        raise
-    except RecursionError:
-        raise Mismatch("is nested too deep", root) from None

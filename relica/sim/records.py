@@ -27,9 +27,15 @@ class Record(Shape):
         self.value_types = (kind,)
         self.fields: dict[str, Field] = {}
         """Filled in afterwards, since a class may hold its own kind."""
-        self._is_frozen = kind.__dataclass_params__.frozen
-        self._has_dict = bool(kind.__dictoffset__)
+        self.is_frozen = kind.__dataclass_params__.frozen
+        self.has_dict = bool(kind.__dictoffset__)
         self._names = {field.name for field in dataclasses.fields(kind)}
+
+    @property
+    def is_positional(self) -> bool:
+        """Whether the class takes all of its fields in order, which is quicker than by name."""
+        own = [field for field in dataclasses.fields(self.kind) if field.init]
+        return not any(field.kw_only for field in own)
 
     def load(self, data: Any) -> Any:
         if type(data) not in self.data_types:
@@ -52,7 +58,7 @@ class Record(Shape):
     def dump(self, value: Any, seen: Seen) -> Any:
         if type(value) is not self.kind:
             raise self.wrong(value)
-        if not self._is_frozen:
+        if not self.is_frozen:
             meet(value, seen)
         data = {}
         try:
@@ -63,7 +69,7 @@ class Record(Shape):
             raise mismatch.under(name) from None
         except AttributeError:
             raise Mismatch("has been deleted").under(name) from None
-        if self._has_dict and not vars(value).keys() <= self._names:
+        if self.has_dict and not vars(value).keys() <= self._names:
             self._refuse_unknown(vars(value))
         return data
 

@@ -16,10 +16,10 @@ Seen = set[int]
 class Mismatch(ValueError):
     """Data that does not fit its annotation. The message names the place."""
 
-    def __init__(self, problem: str, root: str = "the value") -> None:
+    def __init__(self, problem: str) -> None:
         super().__init__(problem)
         self.problem = problem
-        self.root = root
+        self.root = "the value"
         self._keys: list[Any] = []
 
     def under(self, key: Any) -> "Mismatch":
@@ -110,27 +110,27 @@ class Items(Shape):
 
     def __init__(self, name: str, kind: type, item: Shape) -> None:
         super().__init__(name)
-        self._kind = kind
-        self._item = item
+        self.kind = kind
+        self.item = item
         self.value_types = (list, CatalogList) if kind is list else (tuple,)
 
     def load(self, data: Any) -> Any:
         if type(data) not in self.data_types:
             raise self.wrong(data)
-        shape, items = self._item, []
+        shape, items = self.item, []
         try:
             for item in data:
                 items.append(item if type(item) in shape.plain else shape.load(item))
         except Mismatch as mismatch:
             raise mismatch.under(len(items)) from None
-        return items if self._kind is list else tuple(items)
+        return items if self.kind is list else tuple(items)
 
     def dump(self, value: Any, seen: Seen) -> Any:
         if type(value) not in self.value_types:
             raise self.wrong(value)
         if type(value) is list:
             meet(value, seen)
-        shape, items = self._item, []
+        shape, items = self.item, []
         try:
             for item in value:
                 items.append(item if type(item) in shape.plain else shape.dump(item, seen))
@@ -176,17 +176,17 @@ class Table(Shape):
 
     def __init__(self, name: str, key: Shape, item: Shape) -> None:
         super().__init__(name)
-        self._key = key
-        self._item = item
+        self.key = key
+        self.item = item
         self._is_numbered = int in key.data_types
 
     def load(self, data: Any) -> Any:
         if type(data) not in self.data_types:
             raise self.wrong(data)
-        shape, table = self._item, {}
+        shape, table = self.item, {}
         for text, item in data.items():
             try:
-                key = self._key.load(_number(text) if self._is_numbered else text)
+                key = self.key.load(_number(text) if self._is_numbered else text)
             except Mismatch:
                 raise self._wrong_key(text) from None
             try:
@@ -200,7 +200,7 @@ class Table(Shape):
             raise self.wrong(value)
         if type(value) is dict:
             meet(value, seen)
-        keys, shape, table = self._key, self._item, {}
+        keys, shape, table = self.key, self.item, {}
         for key, item in value.items():
             try:
                 text = str(key if type(key) in keys.plain else keys.dump(key, seen))
@@ -213,7 +213,7 @@ class Table(Shape):
         return table
 
     def _wrong_key(self, key: Any) -> Mismatch:
-        return Mismatch(f"has the key {key!r:.80}, but its keys are declared as {self._key.name}")
+        return Mismatch(f"has the key {key!r:.80}, but its keys are declared as {self.key.name}")
 
 
 def _number(text: Any) -> Any:
@@ -256,6 +256,7 @@ class Either(Shape):
 
     def __init__(self, name: str, members: Sequence[Shape]) -> None:
         super().__init__(name, [kind for member in members for kind in member.plain])
+        self.members = members
         self._by_data = {kind: member for member in members for kind in member.data_types}
         self._by_value = {kind: member for member in members for kind in member.value_types}
         self.data_types, self.value_types = self._by_data.keys(), self._by_value.keys()

@@ -201,7 +201,7 @@ def test_ordinary_code_raises_no_alarm(project, top, body):
 SIM_FILES = sorted(Path(relica.sim.__file__).parent.glob("*.py"))
 # These inspect a class, drive a game or save it, and decide nothing in play.
 NOT_RULES = ("__init__", "catalog", "declaring", "runner", "saving", "tracebacks")
-NOT_RULES += ("annotations", "declaration", "records", "shapes", "typed")
+NOT_RULES += ("annotations", "codec", "declaration", "records", "shapes", "typed")
 
 
 @pytest.mark.parametrize("name", [file.stem for file in SIM_FILES if file.stem not in NOT_RULES])

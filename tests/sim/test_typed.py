@@ -15,7 +15,16 @@ from typing import Annotated, Any, Literal, NewType, Optional
 import pytest
 
 from relica.runtime.running import guarded
-from relica.sim import Command, Refused, Sample, Simulation, SnapshotError, TypedSimulation, rng
+from relica.sim import (
+    Command,
+    Refused,
+    Sample,
+    Simulation,
+    SnapshotError,
+    TypedSimulation,
+    codec,
+    rng,
+)
 from relica.sim.declaration import shared_catalog, with_typed_effects
 from relica.sim.lockstep import Follower, Match, checksum
 from relica.sim.runner import Runner
@@ -164,7 +173,7 @@ class Rank(IntEnum):
 @dataclass
 class Cart:
     kind: Literal["cart"] = "cart"
-    towing: "Cart | Mule | None" = None
+    towing: "Cart | None" = None
 
 
 @dataclass
@@ -188,15 +197,30 @@ class Mule:
         (dict[Rank, int], {Rank.FIRST: 2}, {"1": 2}),
         (Literal[1, True, "a"], True, True),
         (Annotated[NewType("Gold", int), "coins"], 3, 3),
-        (Cart | Mule, Cart(towing=Mule()), {"kind": "cart", "towing": {"kind": "mule"}}),
+        (Cart | Mule, Mule(), {"kind": "mule"}),
+        (Cart | Mule | None, Cart(), {"kind": "cart", "towing": None}),
+        (dict[str, list[Miner]], {"a": [Miner()]}, {"a": [{"ore": 0, "bag": []}]}),
         (dict, {"a": [1, {"b": None}]}, {"a": [1, {"b": None}]}),
     ],
 )
-def test_a_field_comes_back_as_it_was(annotation, value, data):
+@pytest.mark.parametrize("walkers", [codec.walkers, None], ids=["compiled", "in a browser"])
+def test_a_field_comes_back_as_it_was(annotation, value, data, walkers, monkeypatch):
+    monkeypatch.setattr(codec, "walkers", walkers)
     game = holding(annotation)
     simulation = game.restore(header() | {"x": data})
     assert repr(simulation.state.x) == repr(value)
     assert json.loads(guarded(simulation).save()) == header() | {"x": data}
+
+
+def test_a_chain_deeper_than_the_compiled_walk_goes_is_kept_whole():
+    cart = None
+    for _ in range(120):
+        cart = Cart(towing=cart)
+    simulation = holding(Cart | None).create("room", rng.seed(1))
+    simulation.state.x = cart
+    saved = guarded(simulation).save()
+    assert saved.count(b'"cart"') == 120
+    assert type(simulation).restore(saved).snapshot_json() == saved
 
 
 def header():

@@ -1,0 +1,189 @@
+# cython: language_level=3, auto_pickle=False, boundscheck=False, wraparound=False
+"""The usual paths of relica.sim.shapes and relica.sim.records, which are the reference.
+
+Each walker leaves to its shape whatever is rare. It does not say where data is wrong, so after
+an exception the caller asks the shape.
+"""
+
+cimport cython
+from cpython.dict cimport PyDict_SetItem
+from cpython.long cimport PyLong_FromVoidPtr
+from cpython.object cimport Py_TYPE, PyObject_GetAttr
+
+cdef enum:
+    MAX_DEPTH = 200  # Of the C stack. The shape takes anything deeper.
+
+
+cdef class Walker:
+    """On its own, it passes scalars and asks its shape about all else."""
+
+    cdef object shape
+    cdef tuple plain
+    cdef object likeliest
+
+    def __init__(self, shape):
+        self.shape = shape
+        self.plain = tuple(shape.plain)
+        self.likeliest = self.plain[0] if self.plain else None
+
+    def load(self, data):
+        return loaded(self, data, 0)
+
+    def dump(self, value, set seen not None):
+        return dumped(self, value, seen, 0)
+
+    cdef load_other(self, data, int depth):
+        return self.shape.load(data)
+
+    cdef dump_other(self, value, set seen, int depth):
+        return self.shape.dump(value, seen)
+
+
+cdef inline bint is_plain(Walker walker, value) noexcept:
+    if <void*>Py_TYPE(value) == <void*>walker.likeliest:
+        return True
+    for kind in walker.plain:
+        if type(value) is kind:
+            return True
+    return False
+
+
+cdef inline loaded(Walker walker, data, int depth):
+    if is_plain(walker, data):
+        return data
+    return walker.load_other(data, depth + 1) if depth < MAX_DEPTH else walker.shape.load(data)
+
+
+cdef inline dumped(Walker walker, value, set seen, int depth):
+    if is_plain(walker, value):
+        return value
+    if depth < MAX_DEPTH:
+        return walker.dump_other(value, seen, depth + 1)
+    return walker.shape.dump(value, seen)
+
+
+cdef inline bint is_new(value, set seen) except -1:
+    cdef Py_ssize_t before = len(seen)
+    seen.add(PyLong_FromVoidPtr(<void*>value))
+    return len(seen) > before
+
+
+@cython.final
+cdef class ListWalker(Walker):
+    cdef Walker item
+
+    def __init__(self, shape, Walker item not None):
+        super().__init__(shape)
+        self.item = item
+
+    cdef load_other(self, data, int depth):
+        if type(data) is not list:
+            return self.shape.load(data)
+        return [loaded(self.item, each, depth) for each in <list>data]
+
+    cdef dump_other(self, value, set seen, int depth):
+        if type(value) is not list or not is_new(value, seen):
+            return self.shape.dump(value, seen)
+        return [dumped(self.item, each, seen, depth) for each in <list>value]
+
+
+@cython.final
+cdef class TableWalker(Walker):
+    """For a dict whose keys are declared as `str`."""
+
+    cdef Walker item
+
+    def __init__(self, shape, Walker item not None):
+        super().__init__(shape)
+        self.item = item
+
+    cdef load_other(self, data, int depth):
+        if not is_table(data):
+            return self.shape.load(data)
+        return {key: loaded(self.item, each, depth) for key, each in (<dict>data).items()}
+
+    cdef dump_other(self, value, set seen, int depth):
+        if not is_table(value) or not is_new(value, seen):
+            return self.shape.dump(value, seen)
+        return {key: dumped(self.item, each, seen, depth) for key, each in (<dict>value).items()}
+
+
+cdef inline bint is_table(value) except -1:
+    if type(value) is not dict:
+        return False
+    for key in <dict>value:
+        if type(key) is not str:
+            return False
+    return True
+
+
+@cython.final
+cdef class EitherWalker(Walker):
+    cdef dict by_data, by_value
+
+    def __init__(self, shape, list members not None):
+        super().__init__(shape)
+        cdef Walker each
+        self.by_data = {kind: each for each in members for kind in each.shape.data_types}
+        self.by_value = {kind: each for each in members for kind in each.shape.value_types}
+
+    cdef load_other(self, data, int depth):
+        return loaded(<Walker>self.by_data[type(data)], data, depth)
+
+    cdef dump_other(self, value, set seen, int depth):
+        return dumped(<Walker>self.by_value[type(value)], value, seen, depth)
+
+
+@cython.final
+cdef class RecordWalker(Walker):
+    cdef object kind
+    cdef bint is_frozen, has_dict, is_positional
+    cdef dict blank
+    cdef list names, walkers
+
+    def __init__(self, shape):
+        super().__init__(shape)
+        self.kind, self.is_frozen = shape.kind, shape.is_frozen
+        self.has_dict, self.is_positional = shape.has_dict, shape.is_positional
+        self.blank, self.names, self.walkers = {}, [], []
+
+    def add(self, str name, Walker walker not None):
+        """Fields come afterwards, since a class may hold its own kind."""
+        self.blank[name] = None
+        self.names.append(name)
+        self.walkers.append(walker)
+
+    cdef load_other(self, data, int depth):
+        cdef Py_ssize_t n, count = len(self.names)
+        if type(data) is not dict or len(<dict>data) != count:
+            return self.shape.load(data)
+        cdef list values = [
+            loaded(<Walker>self.walkers[n], (<dict>data)[self.names[n]], depth)
+            for n in range(count)
+        ]
+        if self.is_positional:
+            return self.kind(*values)
+        return self.kind(**{self.names[n]: values[n] for n in range(count)})
+
+    cdef dump_other(self, value, set seen, int depth):
+        cdef Py_ssize_t n
+        if (
+            type(value) is not self.kind
+            or (self.has_dict and not self.has_only_fields(value.__dict__))
+            or not (self.is_frozen or is_new(value, seen))
+        ):
+            return self.shape.dump(value, seen)
+        cdef dict data = self.blank.copy()
+        for n in range(len(self.names)):
+            name = <str>self.names[n]
+            item = PyObject_GetAttr(value, name)
+            if not is_plain(<Walker>self.walkers[n], item):
+                item = dumped(<Walker>self.walkers[n], item, seen, depth)
+            PyDict_SetItem(data, name, item)
+        return data
+
+    cdef bint has_only_fields(self, dict attributes) except -1:
+        for name in attributes:
+            if name not in self.blank:
+                return False
+        return True
