@@ -260,10 +260,8 @@ cdef class Publisher:
 
         Every view must have had a `full_state`. One that is left out is forgotten until its next.
         """
-        cdef dict listening = {view: self._audiences[view] for view in views}
+        cdef dict listening = self._listening(views)
         cdef dict patches = {}, distinct = {} if len(listening) > 1 else None
-        if len(listening) < len(self._audiences):
-            self._keep_only(listening)
         self._journal.commit()
         for view, audience in listening.items():
             patch = (<Audience?>audience).patch()
@@ -271,3 +269,16 @@ cdef class Publisher:
                 patches[view] = patch if distinct is None else distinct.setdefault(patch, patch)
         self._journal.settle()
         return patches
+
+    cdef dict _listening(self, object views):
+        """Most rooms have one audience, and then there is no need to build this."""
+        if len(self._audiences) == 1 and len(views):
+            for only in self._audiences:
+                for view in views:
+                    if view is not only:
+                        raise KeyError(view)
+            return self._audiences
+        cdef dict listening = {view: self._audiences[view] for view in views}
+        if len(listening) < len(self._audiences):
+            self._keep_only(listening)
+        return listening
