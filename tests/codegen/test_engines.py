@@ -11,7 +11,7 @@ from relica.cli.codegen.lua import lua_files
 from relica.cli.codegen.rooms import room_types
 from relica.cli.codegen.source import Sdk, Target
 from relica.errors import SetupError
-from relica.schema import Schema, bigint64
+from relica.schema import Schema, bigint64, uint64
 from relica.schema.reflection import type_table
 from tests.codegen import arena
 
@@ -68,6 +68,12 @@ def test_haxe_is_told_each_classs_id_since_it_ignores_the_handshake():
 
     ids = {cls.__name__: str(number) for cls, number in type_table(arena.ArenaState).values()}
     assert dict(re.findall(r"context\.add\((\w+), (\d+)\)", source)) == ids
+
+
+def test_haxe_reads_a_uint64_as_an_int64_to_keep_its_upper_half():
+    source = written(haxe_files, serving("duel", gold=uint64))["rooms/duel/Types.hx"]
+
+    assert '@:type("int64") public var gold:haxe.Int64' in source
 
 
 def test_a_lua_class_lists_its_inherited_fields_too():

@@ -15,7 +15,7 @@ _PRIMITIVES = {
     "boolean": "Bool",
     **dict.fromkeys(["int8", "uint8", "int16", "uint16", "int32"], "Int"),
     "uint32": "UInt",
-    **dict.fromkeys(["int64", "uint64"], "haxe.Int64"),
+    "int64": "haxe.Int64",
 }
 _TYPES_IN_USE = """
     Types Schema ArraySchema MapSchema Serializer TypeContext String Bool Int UInt Float Null
@@ -69,8 +69,10 @@ def _class(cls: StateClass) -> list[str]:
 
 
 def _field(field: StateField, name: str) -> str:
-    kind = field.item if field.holds_objects else _PRIMITIVES.get(field.item, "Float")
-    item = field.item if field.holds_objects else f'"{field.item}"'
+    # The SDK loses the upper half of a uint64. Ours are below 2^53, and so the same as an int64.
+    wire = "int64" if field.item == "uint64" else field.item
+    kind = field.item if field.holds_objects else _PRIMITIVES.get(wire, "Float")
+    item = field.item if field.holds_objects else f'"{wire}"'
     if field.container:
         kind = f"{field.container.title()}Schema<{kind}>"
         return f'@:type("{field.container}", {item}) public var {name}:{kind} = new {kind}();'
