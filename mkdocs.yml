@@ -56,8 +56,12 @@ nav:
       - reference/state.md
       - reference/matchmaking.md
       - reference/simulations.md
+      - reference/private.md
+      - reference/big-numbers.md
       - reference/determinism.md
       - reference/durable.md
+      - reference/trades.md
+      - reference/messages.md
       - reference/hosted.md
       - reference/lockstep.md
       - reference/server.md

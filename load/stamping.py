@@ -30,7 +30,8 @@ _OLDEST_TICKS = 2 * 3600 * TICKS_PER_SECOND
 
 _ITEMS = Table("items", "id, player_id, source, seq, found_ms, data")
 _LEDGER = Table("ledger", "source, player_id, name, amount, opening")
-_PLAYERS = Table("players", "id, game, account_id, profile, revision, room_id, created_ms")
+_PLAYERS = Table("players", "id, game, account_id, profile, revision, created_ms")
+_SEATS = Table("relica_seats", "player_id, game, room_id")
 _ACCOUNTS = Table("accounts", "id, created_ms")
 _SAVES = Table("relica_saves", "room_id, rules, catalog_hash, players, stretch_ms, state")
 _JOURNAL = Table("journal", "room_id, commit_number, position, tick, kind, detail, state")
@@ -39,7 +40,7 @@ _ROOMS = Table(
     "id, game, options, status, owner, epoch, state_version, commit_number, tick, seq,"
     " tick_time_ms, due_ms, lane, release_number",
 )
-TABLES = (_ITEMS, _LEDGER, _PLAYERS, _ROOMS, _ACCOUNTS, _SAVES, _JOURNAL)
+TABLES = (_ITEMS, _LEDGER, _PLAYERS, _SEATS, _ROOMS, _ACCOUNTS, _SAVES, _JOURNAL)
 
 _ROOM_ID = "<room>"
 
@@ -147,7 +148,8 @@ def _add_heroes(
     for hero, player in zip(party.heroes, players, strict=True):
         account, profile = dice.randbytes(10).hex(), hero.profile.replace(_ROOM_ID, room_id)
         rows[_ACCOUNTS].append((account, joined_ms))
-        rows[_PLAYERS].append((player, "hunt", account, profile, 1, room_id, joined_ms))
+        rows[_PLAYERS].append((player, "hunt", account, profile, 1, joined_ms))
+        rows[_SEATS].append((player, "hunt", room_id))
         rows[_ITEMS] += [
             (item_id.replace(_ROOM_ID, room_id), player, OUTSIDE_ROOMS, 0, joined_ms, data)
             for item_id, data in hero.gear

@@ -4,10 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from relica.durable.errands import Job, Message
     from relica.durable.game import Game
     from relica.durable.payout import Payout
     from relica.durable.serving.room import DurableRoom
-    from relica.durable.trade import Trade
+    from relica.durable.trade import Key, Receipt, Sql, Trade
     from relica.errors import SetupError
     from relica.hosted.room import HostedRoom
     from relica.lockstep.room import LockstepRoom
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from relica.server import Server, Settings
     from relica.sim import Refused
     from relica.store import StoreUnavailable
+    from relica.store.jobs import JobRun
     from relica.store.players import Item, Player
 
 __all__ = [
@@ -36,14 +38,19 @@ __all__ = [
     "Game",
     "HostedRoom",
     "Item",
+    "Job",
+    "JobRun",
+    "Key",
     "LobbyRoom",
     "LockstepRoom",
     "MatchmakeError",
     "Matchmaker",
+    "Message",
     "Payout",
     "Player",
     "Presence",
     "QueueRoom",
+    "Receipt",
     "ReconnectionExpired",
     "Refused",
     "RelayRoom",
@@ -52,6 +59,7 @@ __all__ = [
     "Server",
     "Settings",
     "SetupError",
+    "Sql",
     "Step",
     "StoreUnavailable",
     "Timer",
@@ -68,14 +76,19 @@ _HOMES = {
     "Game": "durable.game",
     "HostedRoom": "hosted.room",
     "Item": "store.players",
+    "Job": "durable.errands",
+    "JobRun": "store.jobs",
+    "Key": "durable.trade",
     "LobbyRoom": "ready_made.lobby",
     "LockstepRoom": "lockstep.room",
     "MatchmakeError": "rooms.errors",
     "Matchmaker": "rooms.room",
+    "Message": "durable.errands",
     "Payout": "durable.payout",
     "Player": "store.players",
     "Presence": "rooms.presence",
     "QueueRoom": "ready_made.queue",
+    "Receipt": "durable.trade",
     "ReconnectionExpired": "rooms.errors",
     "Refused": "sim",
     "RelayRoom": "ready_made.relay",
@@ -84,6 +97,7 @@ _HOMES = {
     "Server": "server",
     "Settings": "server",
     "SetupError": "errors",
+    "Sql": "durable.trade",
     "Step": "rooms.timers",
     "StoreUnavailable": "store",
     "Timer": "rooms.timers",

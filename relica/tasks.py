@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Coroutine
+from contextlib import suppress
 from inspect import isawaitable
 from typing import Any, TypeVar
 
@@ -14,6 +15,14 @@ T = TypeVar("T")
 async def resolved(value: T | Awaitable[T]) -> T:
     """What a hook gives, whether it is plain or async."""
     return await value if isawaitable(value) else value
+
+
+async def nap(seconds: float, alarm: asyncio.Event) -> None:
+    """Sleep until `alarm` is set, or at most this long, and then clear it."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await alarm.wait()
+    alarm.clear()
 
 
 class Tasks:

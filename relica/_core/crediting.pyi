@@ -2,6 +2,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 class Crediting:
+    _last_tick: int | None
     def __init__(self, credits: dict[tuple[str, str], int]) -> None: ...
     @property
     def effect(self) -> tuple[Any, ...]: ...

@@ -54,8 +54,8 @@ async def _read_together(
     before: dict[str, StoredRoom | None] = {}
     for _ in range(_ATTEMPTS):
         holdings = await read_holdings(db, account_id)
-        seats = filter(None, (player["roomId"] for player in holdings["players"]))
-        rooms = {room_id: await read_stored(db, room_id) for room_id in seats}
+        own = (player[kind] for player in holdings["players"] for kind in ("seats", "homes"))
+        rooms = {room_id: await read_stored(db, room_id) for by in own for room_id in by.values()}
         if rooms == before:
             return holdings, rooms
         before = rooms
@@ -69,7 +69,7 @@ async def _next_commit(
     await rulebook.read(pacing.clock.wall_ms())
     last, _ = await read_last_commit(stored, rulebook, pacing, db)
     progress = Progress(stored.row.id, last.point)
-    progress.play(pacing.clock.now() - last.origin)
+    progress.play(last.tick_at(pacing.clock.now()))
     return last.followed_by(progress.savepoint(), progress.hand_in(), pacing)
 
 
@@ -84,4 +84,4 @@ def _add(commit: RoomCommit, player: dict[str, Any]) -> None:
     ]
     player["items"].sort(key=lambda item: (item["foundMs"], item["id"]))
     if player["id"] in commit.released:
-        player["roomId"] = None
+        player["seats"].pop(commit.game, None)

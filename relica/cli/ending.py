@@ -127,7 +127,9 @@ async def _take_seats(database: Database, room_id: str, now_ms: int) -> bool:
     """Says whether the room has ended."""
     seated = await _occupants(database, room_id)
     try:
-        await take_seats_away(database, room_id, seated, now_ms, unless_resumed=True)
+        await take_seats_away(
+            database, room_id, seated, now_ms, unless_resumed=True, ends_a_home=True
+        )
     except NotPaused:
         say(f"room {room_id} has been resumed meanwhile, and plays on")
         return False

@@ -19,9 +19,10 @@ from relica.durable.rules import Rulebook
 from relica.durable.scheduler import Scheduler
 from relica.durable.state import RoomState
 from relica.durable.waiting import Need, PendingCommand
-from relica.sim import Command, Event, Refused
+from relica.sim import Command, Refused
 from relica.store import Database, StoreUnavailable
-from relica.store.records import PlayerChange
+from relica.store.deals import Deal
+from relica.store.records import RoomCommit, Verdict
 from relica.store.rooms import find_vacancy
 from relica.tasks import Tasks
 
@@ -72,7 +73,7 @@ class RoomAccess:
         if room.phase is Phase.GONE:
             return
         now = self._scheduler.now() if until is None else until
-        released = room.waiting.wait(now - room.origin, need)
+        released = room.waiting.wait(room.tick_at(now), need)
         self._scheduler.sync(room)
         if not released.done():
             await self._patiently(room, released)
@@ -80,7 +81,7 @@ class RoomAccess:
     async def save_now(self, room: RoomState) -> None:
         """For tests: commit it as of the clock, which puts it to sleep if it is ready to."""
         if room.phase is not Phase.GONE:
-            saved = room.waiting.visit(self._pacing.clock.now() - room.origin, is_hurried=True)
+            saved = room.waiting.visit(room.tick_at(self._pacing.clock.now()), is_hurried=True)
             self._scheduler.sync(room)
             await self._patiently(room, saved)
 
@@ -88,7 +89,7 @@ class RoomAccess:
         """Done once the rooms that players are waiting for just now have caught up, if any are."""
         scheduler = self._scheduler
         waits = [
-            room.waiting.wait(scheduler.now() - room.origin, Need.PLAYED)
+            room.waiting.wait(room.tick_at(scheduler.now()), Need.PLAYED)
             for room in self._loaded
             if room in scheduler.backlog and room.waiting.has_players
         ]
@@ -104,14 +105,22 @@ class RoomAccess:
         return room
 
     async def submit(
-        self, room: RoomState, command: Command, change: PlayerChange | None
-    ) -> Sequence[Event]:
-        """Returns once the command is committed. It applies at this tick, or soon after."""
+        self,
+        room: RoomState,
+        commands: Sequence[Command],
+        deal: Deal | None,
+        verdict: asyncio.Future[Verdict] | None = None,
+    ) -> RoomCommit:
+        """Returns once the commands are committed. They apply at this tick, or soon after.
+
+        Given a `verdict`, it returns the commit unwritten, and the room stands still until that.
+        """
         if room.is_leaving:
             raise Conflict
-        answer: asyncio.Future[Sequence[Event]] = asyncio.get_running_loop().create_future()
-        tick = self._scheduler.now() - room.origin
-        room.waiting.commands.append(PendingCommand(command, change, answer, tick))
+        answer: asyncio.Future[RoomCommit] = asyncio.get_running_loop().create_future()
+        tick = room.tick_at(self._scheduler.now())
+        pending = PendingCommand(commands, deal, answer, tick, verdict, verdict is not None)
+        room.waiting.commands.append(pending)
         self._scheduler.sync(room)
         self._loaded.update(room)
         return await self._patiently(room, answer)
@@ -135,16 +144,17 @@ class RoomAccess:
             return self._found(game, options)
         return room
 
-    async def create(self, game: str, options: str) -> RoomState:
+    async def create(self, game: str, options: str, home: str | None = None) -> RoomState:
+        """It is stored with the first that is submitted to it, which must come with no `await`."""
         await self._loader.wait_for_space()
-        return self._found(game, options)
+        return self._found(game, options, home)
 
-    def _found(self, game: str, options: str) -> RoomState:
+    def _found(self, game: str, options: str, home: str | None = None) -> RoomState:
         if not self._membership.me.games:
             raise StoreUnavailable("the server is shutting down")
         room_id, owner = self._surroundings.new_id(), self._membership.id
         dice = [self._surroundings.random_bits(32) for _ in range(4)]
-        room = found_room(room_id, owner, options, dice, self._rulebooks[game], self._pacing)
+        room = found_room(room_id, owner, options, dice, self._rulebooks[game], self._pacing, home)
         room.bedtime.stay_awake(self._pacing.clock.now())
         self._loaded.add(room)
         return room

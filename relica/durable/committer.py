@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from relica.durable.clock import GameClock, Slicer
@@ -11,9 +11,12 @@ from relica.durable.loaded import LoadedRooms
 from relica.durable.scheduler import Scheduler
 from relica.durable.state import RoomState
 from relica.durable.stats import Stats
+from relica.durable.waiting import PendingCommand
 from relica.store import Database, StoreUnavailable
+from relica.store.claims import release_room
 from relica.store.commits import commit_rooms
 from relica.store.records import Fault, RoomCommit, Verdict
+from relica.tasks import Tasks
 
 logger = logging.getLogger("relica.durable")
 
@@ -31,7 +34,10 @@ class Committer:
     _loaded: LoadedRooms
     _scheduler: Scheduler
     _stats: Stats
+    _tasks: Tasks
     _run_ahead_seconds: float
+    _hold_seconds: float
+    _on_errands: Callable[[], None]
 
     def __post_init__(self) -> None:
         self._run_ahead_ticks = self._clock.ticks_in(self._run_ahead_seconds)
@@ -60,9 +66,13 @@ class Committer:
         drafts: dict[RoomState, RoomCommit] = {}
         rows = 0
         while len(drafts) < BATCH_ROOMS and rows < _BATCH_ROWS and (room := line.take()):
-            if commit := room.draft(self._scheduler.now()):
+            commit = room.draft(self._scheduler.now())
+            if commit and (pending := room.held_for):
+                self._tasks.start(self._hold(room, commit, pending))
+            elif commit:
                 drafts[room] = commit
                 rows += len(commit.credits) + len(commit.items) + len(commit.statements)
+                rows += len(commit.errands)
             else:
                 self._scheduler.sync(room)
                 self._loaded.update(room)
@@ -70,10 +80,29 @@ class Committer:
                 await slicer.breathe()
         return drafts
 
+    async def _hold(self, room: RoomState, commit: RoomCommit, pending: PendingCommand) -> None:
+        """Hand a draft to the trade that will write it, and wait to hear what came of it."""
+        verdict = Verdict.CONFLICT
+        if pending.verdict and not pending.answer.done():
+            pending.confirm(commit)
+            await asyncio.wait([pending.verdict], timeout=self._hold_seconds)
+            pending.verdict.cancel()
+            verdict = Verdict.FENCED if pending.verdict.cancelled() else pending.verdict.result()
+        # With the outcome unknown, the room is given up, and its next owner reads which it was.
+        while verdict is Verdict.FENCED:
+            try:
+                await release_room(self._database, room.id, commit.epoch)
+                break
+            except StoreUnavailable:
+                await asyncio.sleep(RETRY_SECONDS)
+        self._conclude(room, commit, verdict)
+
     def _conclude(self, room: RoomState, commit: RoomCommit, verdict: Verdict | Exception) -> None:
         news = room.conclude(verdict)
         if verdict is Verdict.APPLIED:
             self._stats.room_commits += 1
+            if commit.errands or any(deal.errands for deal in commit.deals):
+                self._on_errands()
             if commit.fault:
                 self._report(room.id, commit.fault)
         played, skipped = room.tick_counts

@@ -44,19 +44,26 @@ _decode_outcome = json.Decoder(_Outcome).decode
 
 
 def look_ahead(
-    room_id: str, point: Savepoint, progress: Progress, most_ticks: int, clock: GameClock
+    room_id: str,
+    point: Savepoint,
+    progress: Progress,
+    most_ticks: int,
+    clock: GameClock,
+    home: str | None = None,
 ) -> Forecast:
     """It uses up `progress`, which is at `point` and has been handed in."""
+    # Reading any of these wakes the room, so nobody can see that it pays them late.
+    own = (*point.players, home) if home else point.players
     with suppress(Exception):
         ticks = _ticks_to_its_turn(point.tick, most_ticks)
-        forecast, turn = _play_ahead(room_id, progress, ticks, clock), point.tick + ticks
+        forecast, turn = _play_ahead(room_id, progress, own, ticks, clock), point.tick + ticks
         # It sleeps past its turn only with nothing unpaid, as new code would play that again.
         in_a_lull = not forecast.is_punctual and turn < (forecast.due_tick or 0)
         return forecast._replace(due_tick=turn) if in_a_lull else forecast
     # The room sleeps up to the fault, if the way there is clear, and meets it awake.
     with suppress(Exception):
         ticks = progress.failing_tick - point.tick - 1
-        forecast = _play_ahead(room_id, Progress(room_id, point), ticks, clock)
+        forecast = _play_ahead(room_id, Progress(room_id, point), own, ticks, clock)
         return forecast._replace(is_punctual=True)
     return Forecast(point.tick)
 
@@ -74,8 +81,10 @@ def _ticks_to_its_turn(tick: int, cycle_ticks: int) -> int:
     return ticks if 3 * ticks >= cycle_ticks else ticks + cycle_ticks // 2
 
 
-def _play_ahead(room_id: str, progress: Progress, most_ticks: int, clock: GameClock) -> Forecast:
-    players, last_tick = progress.players, progress.tick + most_ticks
+def _play_ahead(
+    room_id: str, progress: Progress, players: tuple[str, ...], most_ticks: int, clock: GameClock
+) -> Forecast:
+    last_tick = progress.tick + most_ticks
     due_tick = _next_busy_tick(progress)
     if due_tick is None or due_tick > last_tick:
         quiet = _Outcome(FOREVER if due_tick is None else due_tick - 1, [], [])
@@ -118,7 +127,9 @@ def _next_busy_tick(progress: Progress) -> int | None:
 
 
 def _is_public(earnings: Earnings, players: tuple[str, ...]) -> bool:
-    return bool(earnings.statements or earnings.released or earnings.payees().difference(players))
+    if earnings.statements or earnings.released or earnings.errands:
+        return True
+    return earnings.last_tick is not None or bool(earnings.payees().difference(players))
 
 
 def _first_public_tick(

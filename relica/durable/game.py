@@ -4,16 +4,21 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from relica.durable.errors import CommandFailed, Conflict
+from relica.durable.errors import CommandFailed
+from relica.durable.homes import Homes
+from relica.durable.keys import scoped
 from relica.durable.players import Players
 from relica.durable.progress import LEAVE
 from relica.durable.rooms import DurableRooms
 from relica.durable.router import RoomRouter
-from relica.durable.trade import Plan, planned
+from relica.durable.terms import checked_amounts
+from relica.durable.trade import Key, Plan, Receipt, Trade
+from relica.durable.trading import Trader
 from relica.sim import Command, Refused, Simulation
-from relica.store import players, trades
+from relica.store import jobs, players
+from relica.store.deals import Deal, PlayerChange
+from relica.store.jobs import JobRun
 from relica.store.players import Item, Player
-from relica.store.records import PlayerChange
 from relica.store.seats import take_seats_away
 
 _NEWEST = (2**62, "")
@@ -23,12 +28,22 @@ class Game:
     """Reads include all that a player's room has earned. Writes are safe against any other
     request, and any crash."""
 
-    def __init__(self, rooms: DurableRooms, router: RoomRouter, reader: Players, name: str) -> None:
+    def __init__(
+        self,
+        name: str,
+        rooms: DurableRooms,
+        router: RoomRouter,
+        reader: Players,
+        trader: Trader,
+        homes: Homes,
+    ) -> None:
         self.name = name
         self._rooms = rooms
         self._database = rooms.database
         self._router = router
         self._players = reader
+        self._trader = trader
+        self._homes = homes
 
     @property
     def catalog(self) -> Any:
@@ -50,8 +65,14 @@ class Game:
         """For games in which an account has several characters, up to `limit`."""
         self._rooms.access.require_database()
         player_id = self._rooms.surroundings.new_id()
+        opening = None
+        if amounts := {name: n for name, n in checked_amounts(balances or {}).items() if n}:
+            if min(amounts.values()) < 0:
+                raise Refused("invalid", "a balance cannot be negative")
+            opening = Deal(player_id, changes=[PlayerChange(player_id, 0, amounts)])
+        wallet = self._rooms.rulebooks[self.name].game.wallet
         if not await players.insert_player(
-            self._database, self.name, account, player_id, profile, self.now_ms(), balances, limit
+            self._database, wallet, account, player_id, profile, self.now_ms(), opening, limit
         ):
             raise Refused("too_many_players", f"an account may have up to {limit}")
         return await self.player(player_id)
@@ -100,49 +121,37 @@ class Game:
         """The room at this tick. Read it before the next `await`, and never change it."""
         return await self._router.simulation(room_id)
 
-    async def trade(self, player_id: str, plan: Plan, *, key: str | None = None) -> None:
-        """Carry out `plan(player)`, calling it again if the player changed meanwhile.
+    async def trade(self, player_id: str, plan: Plan, *, key: str | Key | None = None) -> Receipt:
+        """Carry out `plan(player)`, calling it again if one of its players changed meanwhile.
 
-        A second trade with the same `key` does nothing, so a client can safely repeat a request.
+        A second trade with the same `key` does nothing, and gives the first one's receipt.
         """
         if not callable(plan):
             raise TypeError("trade takes a function, as in `lambda player: Trade(...)`")
+        once = scoped(key if isinstance(key, Key) else Key(key), player_id) if key else None
+        return await self._trader.trade(player_id, plan, once)
 
-        async def attempt(player: Player) -> None:
-            if key and await trades.was_traded(self._database, player.id, key):
-                return
-            trade = await planned(plan(player))
-            if trade.command and not (player.room_id or trade.command_optional):
-                raise Refused("not_seated", "this player has no seat in any room")
-            change = await self._players.change_for(player, trade, key)
-            if trade.command and player.room_id:
-                await self._command(player, player.room_id, trade.command, change)
-            elif change and not await trades.commit_change(self._database, change, self.now_ms()):
-                raise Conflict
+    async def home(self, name: str, options: Mapping[str, Any] | None = None) -> str:
+        """The id of the persistent room of this name. If need be, it is made with `options`."""
+        return await self._homes.find_or_found(name, options or {})
 
-        await self._players.in_turn(player_id, self._players.current, attempt)
+    async def find_home(self, name: str) -> str | None:
+        """The same, but None if there is none."""
+        return await self._homes.find(name)
+
+    async def failed_jobs(self, *, after: str = "", limit: int = 100) -> list[JobRun]:
+        """Those that have used up their attempts. For the next page, `after` is the last's id."""
+        return await jobs.read_failed_jobs(self._database, self.name, after, limit)
+
+    async def retry_jobs(self, job_id: str | None = None) -> int:
+        """Run one failed job again, or all. Gives how many there were."""
+        return await jobs.retry_jobs(self._database, self.name, job_id)
 
     async def unseat(self, player_id: str) -> None:
         """Relica's own: free a player's seat, by the game's `leave` if it works, or by force."""
-
-        async def attempt(player: Player) -> None:
-            if player.room_id:
-                try:
-                    await self._command(player, player.room_id, Command(LEAVE, player.id), None)
-                except (Refused, CommandFailed):
-                    await take_seats_away(
-                        self._database, player.room_id, [player.id], self.now_ms()
-                    )
-
-        await self._players.in_turn(player_id, self._players.current, attempt)
-
-    async def _command(
-        self, player: Player, room_id: str, command: Command, change: PlayerChange | None
-    ) -> None:
+        leave = Trade(Command(LEAVE, player_id), command_optional=True)
         try:
-            await self._router.submit(room_id, command, change)
-        except Refused:
-            now = await self._players.as_committed(player.id)
-            if now and now.revision != player.revision:
-                raise Conflict from None  # The seat was given up meanwhile.
-            raise
+            await self.trade(player_id, lambda _: leave)
+        except (Refused, CommandFailed):
+            if room_id := (await self._players.unpaid(player_id)).room_id:
+                await take_seats_away(self._database, room_id, [player_id], self.now_ms())

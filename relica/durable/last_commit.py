@@ -6,6 +6,7 @@ from math import inf
 from msgspec import Struct, json
 from msgspec.structs import replace
 
+from relica.durable.absence import last_tick_away
 from relica.durable.forecast import Forecast
 from relica.durable.options import Pacing
 from relica.durable.packing import pack, pack_save
@@ -33,12 +34,21 @@ class LastCommit(Struct, frozen=True):
     stretch_ms: int | None
     """When its stretch of history began. None if the next save must begin one."""
 
+    @property
+    def last_tick(self) -> int:
+        """Where it stands still, unless a player comes."""
+        row = self.row
+        return last_tick_away(self.point.rules.game.max_away_ticks, row.seen_tick, row.tick)
+
+    def tick_at(self, now: int) -> int:
+        return min(now - self.origin, self.last_tick)
+
     def followed_by(self, point: Savepoint, earnings: Earnings, pacing: Pacing) -> RoomCommit:
         """Whatever pays also saves: a commit has no save only if the room has not moved."""
         row, room_id = self.row, self.row.id
         commit = RoomCommit(
             *(room_id, row.epoch, row.commit_number + 1, row.tick, row.seq, row.tick_time_ms),
-            *(row.state_version, row.release_number, row.owner),
+            *(row.state_version, row.release_number, row.owner, row.game, row.home, row.seen_tick),
         )
         if point is self.point:
             return commit
@@ -49,7 +59,7 @@ class LastCommit(Struct, frozen=True):
         if self.stretch_ms is None or commit.tick_time_ms > self.stretch_ms + pacing.stretch_ms:
             commit.journal = (_start_entry(self.point), *point.journal)
         if commit.number == 1:
-            commit.founding = (row.game, row.options)
+            commit.founding = row.options
         if earnings.rows:
             commit.credits = [(room_id, *key, n) for key, n in earnings.credits.items()]
             commit.items = [
@@ -58,6 +68,7 @@ class LastCommit(Struct, frozen=True):
             ]
             commit.outsiders = sorted(earnings.payees().difference(point.players), key=str)
             commit.statements, commit.released = earnings.statements, earnings.released
+            commit.errands = earnings.errands
         return commit
 
     def add_save(self, commit: RoomCommit, point: Savepoint, forecast: bytes) -> None:
@@ -77,8 +88,11 @@ class LastCommit(Struct, frozen=True):
     def put_to_sleep(self, commit: RoomCommit, forecast: Forecast, pacing: Pacing) -> None:
         commit.owner, commit.status = NOBODY, Status.SLEEPING.value
         ms_per_tick, due_ms = pacing.clock.ms_per_tick, inf
+        cap_ticks = self.point.rules.game.max_away_ticks
+        if (last_tick := last_tick_away(cap_ticks, commit.seen_tick, 0)) <= commit.tick:
+            return
         if forecast.due_tick is not None:
-            due_ms = self._zero_ms(pacing) + forecast.due_tick * ms_per_tick
+            due_ms = self._zero_ms(pacing) + min(forecast.due_tick, last_tick) * ms_per_tick
             commit.lane = (Lane.PUNCTUAL if forecast.is_punctual else Lane.ROUTINE).value
         # However quiet it is, it wakes to end its stretch, or its history would be kept for ever.
         stretch_ends_ms = self._stretch_ms_after(commit) + pacing.stretch_ms + ms_per_tick
@@ -86,16 +100,16 @@ class LastCommit(Struct, frozen=True):
         if (due_ms := min(due_ms, max(stretch_ends_ms, next_turn_ms))) < inf:
             commit.due_ms = round(due_ms)
 
-    def after(self, commit: RoomCommit, point: Savepoint) -> "LastCommit":
+    def after(self, commit: RoomCommit, point: Savepoint, gap_ticks: int) -> "LastCommit":
         row = self.row
         row = SavedRoom(
             *(row.id, row.game, row.options, commit.status, commit.owner, row.epoch),
             *(commit.state_version, commit.number, commit.tick, commit.seq, commit.tick_time_ms),
-            *(commit.crashes, commit.release_number),
+            *(commit.crashes, commit.release_number, commit.home, commit.seen_tick),
         )
         if commit.save is None:
             return replace(self, row=row)
-        return LastCommit(row, point, self.origin, commit.save.stretch_ms)
+        return LastCommit(row, point, self.origin + gap_ticks, commit.save.stretch_ms)
 
     def _zero_ms(self, pacing: Pacing) -> float:
         clock = pacing.clock

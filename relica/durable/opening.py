@@ -3,11 +3,11 @@
 import logging
 import sys
 from collections.abc import Sequence
-from json import dumps, loads  # Unlike msgspec, these keep half a surrogate pair.
 
 from msgspec import DecodeError, json
 from msgspec.structs import replace
 
+from relica.durable.absence import last_tick_away
 from relica.durable.clock import Slicer
 from relica.durable.errors import CommandFailed
 from relica.durable.faults import KeptCrashing
@@ -15,7 +15,7 @@ from relica.durable.forecast import last_quiet_tick
 from relica.durable.last_commit import LastCommit
 from relica.durable.options import Pacing
 from relica.durable.packing import DamagedData, unpack_save
-from relica.durable.progress import Savepoint
+from relica.durable.progress import Savepoint, with_field
 from relica.durable.replay import CannotReplay, Replay, read_history
 from relica.durable.rules import Rulebook, Rules, UnusableCatalog
 from relica.durable.state import RoomState
@@ -41,6 +41,7 @@ def found_room(
     dice: Sequence[int],
     rulebook: Rulebook,
     pacing: Pacing,
+    home: str | None = None,
 ) -> RoomState:
     """It is stored with its first join, and dropped if that is refused."""
     rules, game, clock = rulebook.current, rulebook.game, pacing.clock
@@ -56,7 +57,9 @@ def found_room(
     except Exception as error:
         raise CommandFailed.by(error) from error
     point = Savepoint(0, simulation.seq, simulation.version, state, rules, ())
-    row = SavedRoom(room_id, game.name, options, "", owner, 1, point.version, 0, 0, 0, now_ms, 0, 0)
+    row = SavedRoom(
+        *(room_id, game.name, options, "", owner, 1, point.version), *(0, 0, 0, now_ms, 0, 0, home)
+    )
     return RoomState(LastCommit(row, point, clock.now(), None), rulebook, pacing)
 
 
@@ -95,6 +98,7 @@ async def read_last_commit(
 
     origin, catalogs = _origin(row, pacing), rulebook.catalogs_from(row.tick_time_ms)
     rules, stretch_ms, tick = None, None, row.tick
+    last_tick = last_tick_away(rulebook.game.max_away_ticks, row.seen_tick, row.tick)
     if save.rules in _UNFINGERPRINTED:
         state, rules = await upgrade_save(row, save, state, rulebook, clock)
         catalogs = catalogs[-1:]
@@ -104,10 +108,10 @@ async def read_last_commit(
     elif quiet_tick := last_quiet_tick(forecast):
         # An awake room would have saved those ticks, so new code must not make anything of them.
         deploy = min(clock.now_at(rulebook.next_deploy_ms(row.tick_time_ms)), clock.now())
-        if (tick := max(tick, min(quiet_tick, deploy - origin))) > row.tick:
-            state = dumps({**loads(state), "tick": tick}, separators=(",", ":")).encode()
+        if (tick := max(tick, min(quiet_tick, deploy - origin, last_tick))) > row.tick:
+            state = with_field(state, "tick", lambda _: tick)
     changes = [
-        (min(clock.now_at(since_ms), clock.now()) - origin, later)
+        (min(clock.now_at(since_ms) - origin, clock.now() - origin, last_tick), later)
         for since_ms, catalog_hash in catalogs
         if (later := await _usable(rulebook, catalog_hash))
     ]

@@ -54,5 +54,5 @@ def spell_id(number: int) -> str:
     return letters
 
 
-def is_id(text: str) -> bool:
-    return len(text) == _ID_LENGTH and text.isascii() and text.isalnum()
+def is_id(text: object) -> bool:
+    return isinstance(text, str) and len(text) == _ID_LENGTH and text.isascii() and text.isalnum()

@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from msgspec import Struct, json
+from msgspec import Struct
 
 from relica._core.crediting import Crediting
+from relica.durable.errands import Job, Message, as_errand, as_json
 from relica.sim import Event, event_id
-from relica.sim.plain import find_unencodable
+from relica.store.deals import Errand
 
 GivenItem = tuple[str, str, int, int, str]
 """Its id, its player, the tick and number of its effect, and its JSON."""
@@ -19,6 +20,14 @@ _ENDS_THE_TRANSACTION = re.compile(
 )
 
 
+def check_statement(user: str, sql: str) -> None:
+    if found := _ENDS_THE_TRANSACTION.match(sql):
+        raise ValueError(
+            f"{user} cannot {found[1].upper()}: it runs inside a transaction of "
+            "Relica's, which commits many rooms"
+        )
+
+
 class Earnings(Struct):
     """What some effects of one room pay. All of it is written in one commit, exactly once."""
 
@@ -26,11 +35,15 @@ class Earnings(Struct):
     items: list[GivenItem] = []
     statements: list[tuple[str, tuple[Any, ...]]] = []
     released: list[str] = []
+    errands: list[Errand] = []
     first_statement_tick: int | None = None
+    last_tick: int | None = None
+    """That of the effect which ends the room."""
 
     @property
     def rows(self) -> int:
-        return len(self.credits) + len(self.items) + len(self.statements) + len(self.released)
+        paid = len(self.credits) + len(self.items) + len(self.statements)
+        return paid + len(self.released) + len(self.errands) + (self.last_tick is not None)
 
     def payees(self) -> set[str]:
         return {player for player, _ in self.credits} | {item[1] for item in self.items}
@@ -41,6 +54,9 @@ class Earnings(Struct):
         self.items += later.items
         self.statements += later.statements
         self.released += later.released
+        self.errands += later.errands
+        if self.last_tick is None:
+            self.last_tick = later.last_tick
         if self.first_statement_tick is None:
             self.first_statement_tick = later.first_statement_tick
 
@@ -48,7 +64,7 @@ class Earnings(Struct):
 class Payout(Crediting):
     """What `settle` pays with. `catalog` is the one under which the effect happened."""
 
-    __slots__ = ("_earnings", "_given", "_given_for", "catalog", "room_id")
+    __slots__ = ("_earnings", "_given", "_given_for", "_sent", "_sent_for", "catalog", "room_id")
 
     def __init__(self, room_id: str, catalog: Any, earnings: Earnings) -> None:
         super().__init__(earnings.credits)
@@ -56,31 +72,38 @@ class Payout(Crediting):
         self.catalog = catalog
         self._earnings = earnings
         self._given_for: Event = ()
-        self._given = 0
+        self._sent_for: Event = ()
+        self._given = self._sent = 0
+        self._last_tick = earnings.last_tick
 
     def give(self, player: str, item: Any) -> None:
         """Give an item, as JSON data. Its id is the effect's id, `#` and its index there."""
         effect = self.effect
         index = self._given if self._given_for is effect else 0
-        try:
-            data = json.encode(item).decode()
-        except TypeError as error:
-            raise TypeError(find_unencodable("item", item, json.encode)) from error
+        data = as_json("item", item).decode()
         item_id = f"{event_id(self.room_id, effect)}#{index}"
         self._earnings.items.append((item_id, player, effect[1], effect[2], data))
         self._given_for, self._given = effect, index + 1
 
     def execute(self, sql: str, *params: Any) -> None:
         """Write to the game's own tables. Placeholders are `$1`, `$2`, … on both databases."""
-        if found := _ENDS_THE_TRANSACTION.match(sql):
-            raise ValueError(
-                f"payout.execute cannot {found[1].upper()}: it runs inside a transaction of "
-                "Relica's, which commits many rooms"
-            )
+        check_statement("payout.execute", sql)
         earnings = self._earnings
         if not earnings.statements:
             earnings.first_statement_tick = self.effect[1]
         earnings.statements.append((sql, params))
+
+    def send(self, errand: Message | Job) -> None:
+        """Record a message for another room, or a job, in the commit that pays this effect."""
+        effect = self.effect
+        index = self._sent if self._sent_for is effect else 0
+        errand_id = f"{event_id(self.room_id, effect)}@{index}"
+        self._earnings.errands.append(as_errand(errand, errand_id, effect[2]))
+        self._sent_for, self._sent = effect, index + 1
+
+    def end(self) -> None:
+        """End the room for good, and free its seats. Effects of later ticks pay nothing."""
+        self._last_tick = self._earnings.last_tick = self.effect[1]
 
     def release(self, player: str) -> None:
         """Free the seat of a player whom the simulation itself has sent away."""

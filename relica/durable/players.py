@@ -2,8 +2,9 @@
 
 import asyncio
 import hashlib
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from functools import partial
 from typing import TypeVar
 from weakref import WeakValueDictionary
@@ -16,44 +17,67 @@ from relica.durable.errors import Conflict
 from relica.durable.options import is_id, spell_id
 from relica.durable.rooms import DurableRooms
 from relica.durable.router import RoomRouter
-from relica.durable.trade import Trade
+from relica.durable.rules import GameSpec
 from relica.sim import Refused
-from relica.store import players
-from relica.store.players import Item, Player
-from relica.store.records import PlayerChange
+from relica.store import outbox, players
+from relica.store.deals import Errand, Letter
+from relica.store.players import Item, Player, StoredPlayer
 
 T = TypeVar("T")
 
-_ATTEMPTS = 8
+_ATTEMPTS = 32
+
+_read_by_plan: ContextVar[dict[str, Player] | None] = ContextVar("read_by_plan", default=None)
+
+
+@contextmanager
+def noting_reads(player: Player) -> Iterator[dict[str, Player]]:
+    """Gathers the players that a plan reads, each as it first saw it."""
+    token = _read_by_plan.set(read := {player.id: player})
+    try:
+        yield read
+    finally:
+        _read_by_plan.reset(token)
 
 
 class Players:
     """Reading a seated player first has its room pay all that it owes."""
 
-    def __init__(self, rooms: DurableRooms, router: RoomRouter, game: str) -> None:
+    def __init__(self, rooms: DurableRooms, router: RoomRouter, game: GameSpec) -> None:
         self._rooms = rooms
         self._database = rooms.database
         self._router = router
-        self._game = game
-        self._rows = Batcher(partial(players.read_player_rows, rooms.database, game), rooms.tasks)
+        self._game, self._wallet = game.name, game.wallet
+        self._is_shared = [one.game.wallet for one in rooms.rulebooks.values()].count(
+            game.wallet
+        ) > 1
+        read_rows = partial(players.read_player_rows, rooms.database, game.wallet)
+        self._rows = Batcher(read_rows, rooms.tasks)
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def as_committed(self, player_id: str) -> Player | None:
+    async def _stored(self, player_id: str) -> StoredPlayer | None:
         row = await self._rows.get(player_id) if is_id(player_id) else None
-        return row and players.as_player(row)
+        return row and players.as_stored_player(row, self._game)
+
+    async def as_committed(self, player_id: str) -> Player | None:
+        return stored.player if (stored := await self._stored(player_id)) else None
 
     async def pay_up(self, player_id: str) -> Player | None:
-        """Gives the player if it had to be read, and turned out to have no seat."""
-        if room := self._rooms.loaded.room_of(player_id):
+        """Gives the player if it had to be read, and turned out to have no room."""
+        room = None if self._is_shared else self._rooms.loaded.room_of(player_id)
+        if room and room.home in (None, player_id):
             await self._router.pay_up(room.id)
-        elif (player := await self.as_committed(player_id)) and player.room_id:
-            await self._router.pay_up(player.room_id)
-        else:
-            return player
+        elif stored := await self._stored(player_id):
+            for room_id in stored.room_ids:
+                await self._router.pay_up(room_id)
+            return None if stored.room_ids else stored.player
         return None
 
     async def current(self, player_id: str) -> Player:
-        return _found(await self.pay_up(player_id) or await self.as_committed(player_id))
+        player = _found(await self.pay_up(player_id) or await self.as_committed(player_id))
+        if (read := _read_by_plan.get()) is not None:
+            read.setdefault(player_id, player)
+        return player
 
     async def unpaid(self, player_id: str) -> Player:
         return _found(await self.as_committed(player_id))
@@ -67,7 +91,7 @@ class Players:
 
     async def only_one_of(self, account: str, read: Callable[[str], Awaitable[Player]]) -> Player:
         """An account's one player, which is made on first use."""
-        digest = hashlib.sha256(json.encode([self._game, account])).digest()
+        digest = hashlib.sha256(json.encode([self._wallet, account])).digest()
         player_id = spell_id(int.from_bytes(digest))
         self._rooms.access.require_database()
         try:
@@ -76,34 +100,43 @@ class Players:
             if refusal.reason != "not_found":
                 raise
         now_ms = self._rooms.clock.wall_ms()
-        await players.insert_player(self._database, self._game, account, player_id, None, now_ms)
+        await players.insert_player(self._database, self._wallet, account, player_id, None, now_ms)
         return await read(player_id)
 
     async def ids_of(self, account: str) -> list[str]:
-        return await players.read_player_ids(self._database, self._game, account)
+        return await players.read_player_ids(self._database, self._wallet, account)
 
     async def held_items(self, player_id: str, item_ids: Sequence[str]) -> list[Item]:
         ids = [item_id for item_id in dict.fromkeys(item_ids) if item_id.isprintable()]
         return await players.read_items(self._database, player_id, ids)
+
+    async def require_recipients(self, errands: Sequence[Errand]) -> None:
+        letters = [errand for errand in errands if isinstance(errand, Letter)]
+        if letters and not await outbox.have_recipients(self._database, letters):
+            raise Refused("no_such_room", "there is no room for that message to go to")
 
     async def in_turn(
         self,
         player_id: str,
         read: Callable[[str], Awaitable[Player]],
         attempt: Callable[[Player], Awaitable[T]],
+        rivals: Collection[str] = (),
     ) -> T:
-        """Run `attempt` on the player, again after each `Conflict`."""
-        # The revision is what makes this safe. The lock only spares requests from retrying.
-        turn = self._turns.setdefault(player_id, asyncio.Lock())
-        await (self._wait_for(turn, player_id) if turn.locked() else turn.acquire())
-        try:
-            for _ in range(_ATTEMPTS):
+        """Run `attempt` on the player, again after each `Conflict`.
+
+        An attempt may add to `rivals` the other players on whom it depends.
+        """
+        # The revision is what makes this safe. The locks only spare requests from retrying.
+        for _ in range(_ATTEMPTS):
+            with ExitStack() as turns:
+                for one in sorted({player_id, *rivals}):
+                    turn = self._turns.setdefault(one, asyncio.Lock())
+                    await (self._wait_for(turn, one) if turn.locked() else turn.acquire())
+                    turns.callback(turn.release)
                 self._rooms.access.require_database()
                 with suppress(Conflict):
                     return await attempt(await read(player_id))
-            raise _busy()
-        finally:
-            turn.release()
+        raise _busy()
 
     async def _wait_for(self, turn: asyncio.Lock, player_id: str) -> None:
         """The one ahead may only be waiting for the room to catch up, and then so does this."""
@@ -114,25 +147,6 @@ class Players:
                     await turn.acquire()
         except TimeoutError:
             raise _busy() from None
-
-    async def change_for(
-        self, player: Player, trade: Trade, key: str | None, takes_seat: bool = False
-    ) -> PlayerChange | None:
-        """What a commit must do to the player, if anything. It refuses what cannot be afforded."""
-        balances = {name: amount for name, amount in trade.balances.items() if amount}
-        for name, amount in balances.items():
-            if type(amount) is not int:
-                raise TypeError(f"a trade of {name} must be an integer, not {amount!r}")
-            if (held := player.balances.get(name, 0)) + amount < 0:
-                raise Refused("not_enough", f"that takes {-amount} {name}, and you have {held}")
-        spend_items = list(trade.spend_items)
-        if spend_items and len(await self.held_items(player.id, spend_items)) != len(spend_items):
-            raise Refused("not_found", "you do not hold that item")
-        if not (balances or spend_items or key or takes_seat or trade.profile is not None):
-            return None
-        return PlayerChange(
-            player.id, player.revision, balances, spend_items, trade.profile, key, takes_seat
-        )
 
 
 def _found(player: Player | None) -> Player:

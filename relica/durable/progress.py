@@ -1,7 +1,9 @@
 """A room's play from one saved point onwards, and what it has earned. No I/O and no clock."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import zip_longest
+from json import dumps, loads  # Unlike msgspec, these keep half a surrogate pair.
 from math import inf
 from time import perf_counter
 
@@ -12,7 +14,8 @@ from relica.durable.payout import Earnings, Payout
 from relica.durable.rules import Rules
 from relica.runtime.running import guarded
 from relica.runtime.watchdog import watched_call
-from relica.sim import Command, Event, Refused, Simulation, View
+from relica.sim import Command, Event, Refused, Simulation
+from relica.sim.plain import MAX_DIGITS, first_too_large
 from relica.store.records import EntryKind, JournalEntry
 
 logger = logging.getLogger("relica.durable")
@@ -47,12 +50,24 @@ class Savepoint(Struct, frozen=True):
         return replace(self, catalog_changes=((self.tick, later[0][1]), *later[1:]))
 
 
+def with_field(state: bytes, name: str, change: Callable[[int], int]) -> bytes:
+    """A snapshot with one of Relica's own numbers changed."""
+    fields = loads(state)
+    fields[name] = change(fields[name])
+    return dumps(fields, separators=(",", ":")).encode()
+
+
+def after_gap(state: bytes, gap_ms: int) -> bytes:
+    """The game's time moves on, and its ticks do not."""
+    return with_field(state, "start_time_ms", gap_ms.__add__)
+
+
 class Progress:
     """Effects are settled as they are played. If playing raises, throw it away."""
 
     __slots__ = (
         *("_catalog_changes", "_journal", "_room_id", "_runner", "_settling"),
-        *("earnings", "is_urgent", "players", "rules"),
+        *("earnings", "has_ended", "is_urgent", "players", "rules"),
     )
 
     def __init__(self, room_id: str, point: Savepoint) -> None:
@@ -64,6 +79,8 @@ class Progress:
         self.rules = point.rules
         self.players = point.players
         self.earnings = Earnings()
+        self.has_ended = False
+        """Whether the game has ended the room."""
         self.is_urgent = False
         """Whether the game wants the earnings committed at once."""
 
@@ -86,8 +103,10 @@ class Progress:
         """Whether there is more to commit than the passing of ticks."""
         return bool(self._journal or self.earnings.rows)
 
-    def view(self) -> View:
-        return self._runner.view()
+    @property
+    def is_over(self) -> bool:
+        """Whether its next commit is the room's last."""
+        return self.has_ended or not (self.players or self.rules.game.is_persistent)
 
     def quiet_ticks(self) -> int:
         quiet_ticks: int = watched_call(self._runner.simulation.quiet_ticks)
@@ -116,7 +135,7 @@ class Progress:
                 self._change_catalog()
                 continue
             stop = min(to_tick, changes[0][0]) if changes else to_tick
-            if stop <= tick or (stride > first_stride and stopwatch() >= until):
+            if stop <= tick or self.has_ended or (stride > first_stride and stopwatch() >= until):
                 return events
             ticks = min(stop - tick, stride)
             if lot := self._runner.play(ticks, watched=watched, until=until, stopwatch=stopwatch):
@@ -124,9 +143,33 @@ class Progress:
                 events += lot
             stride *= 8
 
-    def apply(self, command: Command) -> list[Event]:
-        """Whole or not at all, with all that it pays."""
-        self._check_seat(command)
+    def apply_all(self, commands: Sequence[Command], message_ids: Sequence[str]) -> list[Event]:
+        """All or none. `message_ids` are theirs, if they came as messages."""
+        if len(commands) == 1:
+            return self.apply(commands[0], *message_ids)
+        state, journal, players = self._runner.save(), self._journal, self.players
+        earnings, self.earnings, had_ended = self.earnings, Earnings(), self.has_ended
+        try:
+            events = [
+                event
+                for command, message_id in zip_longest(commands, message_ids)
+                for event in self.apply(command, message_id)
+            ]
+            earnings.add(self.earnings)
+        except Exception:
+            self._journal, self.players, self.has_ended = journal, players, had_ended
+            self._runner = guarded(self.rules.restore(state))
+            raise
+        finally:
+            self.earnings = earnings
+        return events
+
+    def apply(self, command: Command, message_id: str | None = None) -> list[Event]:
+        """Whole or not at all, with all that it pays. A message needs no seat."""
+        if self.has_ended:
+            raise Refused("room_finished", "this room has finished")
+        if message_id is None:
+            self._check_seat(command)
         earned = Earnings()
 
         def settle(events: list[Event]) -> None:
@@ -135,9 +178,13 @@ class Progress:
                 watched_call(payout.collect, self.rules.game.settle, effects)
 
         # The room gets what a replay will get: the journal's text, read back.
-        as_json = json.encode(command)
-        events = self._runner.apply(Command(*json.decode(as_json)), settle)
-        self._journal += (JournalEntry(self.tick, EntryKind.COMMAND, Raw(as_json)),)
+        as_json = json.encode(command if message_id is None else (*command, message_id))
+        command = Command(*json.decode(as_json)[:3])
+        if len(as_json) > MAX_DIGITS and (why := first_too_large("payload", command.payload)):
+            raise Refused("invalid", why)
+        events = self._runner.apply(command, settle)
+        kind = EntryKind.COMMAND if message_id is None else EntryKind.MESSAGE
+        self._journal += (JournalEntry(self.tick, kind, Raw(as_json)),)
         if command.name == JOIN:
             self.players += (command.player,)
         elif command.name == LEAVE:
@@ -149,6 +196,10 @@ class Progress:
     def earn(self, earnings: Earnings) -> None:
         self.earnings.add(earnings)
         self._unseat(earnings.released)
+
+    def skip_time(self, gap_ms: int) -> None:
+        self._runner = guarded(self.rules.restore(after_gap(self._runner.save(), gap_ms)))
+        self._journal += (JournalEntry(self.tick, EntryKind.GAP, gap_ms),)
 
     def savepoint(self) -> Savepoint:
         simulation = self.simulation
@@ -187,6 +238,9 @@ class Progress:
     def _unseat(self, released: list[str]) -> None:
         if released:
             self.players = tuple(player for player in self.players if player not in released)
+        if self.earnings.last_tick is not None:
+            self.earnings.released += self.players
+            self.players, self.has_ended, self.is_urgent = (), True, True
 
     def _check_seat(self, command: Command) -> None:
         seated = command.player in self.players

@@ -9,6 +9,7 @@ from msgspec import DecodeError, json
 
 from relica.durable.faults import describe
 from relica.durable.packing import DamagedData, unpack, unpack_save
+from relica.durable.progress import after_gap
 from relica.durable.rules import Rulebook, Rules, UnusableCatalog
 from relica.runtime.running import guarded
 from relica.runtime.watchdog import watched_call
@@ -140,8 +141,11 @@ class Replay:
             if entry.kind == EntryKind.CATALOG:
                 self.rules = self._rules_by_hash[entry.detail]
                 self._runner = guarded(self.rules.restore(self.simulation.snapshot_json()))
-            elif entry.kind == EntryKind.COMMAND:
-                events = self._apply(Command(*entry.detail))
+            elif entry.kind == EntryKind.GAP:
+                state = after_gap(self.simulation.snapshot_json(), entry.detail)
+                self._runner = guarded(self.rules.restore(state))
+            elif entry.kind in (EntryKind.COMMAND, EntryKind.MESSAGE):
+                events = self._apply(Command(*entry.detail[:3]))
                 yield [e for e in events if not effects_only or e[0] in self.simulation.effects]
         yield from self._advance_to(self._stretch.end_tick, effects_only)
 

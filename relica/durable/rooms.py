@@ -4,11 +4,13 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Protocol
 
 from relica.durable.access import RoomAccess
 from relica.durable.clock import Slicer
 from relica.durable.commit_queue import CommitQueue
 from relica.durable.committer import Committer
+from relica.durable.courier import Courier
 from relica.durable.loaded import LoadedRooms
 from relica.durable.loader import Loader
 from relica.durable.membership import BEATS_PER_LEASE, Membership
@@ -23,7 +25,8 @@ from relica.settings import Settings
 from relica.store import Database, StoreUnavailable, claims
 from relica.store.migrations import migrate_game
 from relica.store.pauses import retry_paused
-from relica.store.retention import prune
+from relica.store.players import record_wallet
+from relica.store.retention import prune, prune_expired_keys
 from relica.store.rooms import Census, take_census
 from relica.tasks import Tasks
 
@@ -35,6 +38,19 @@ _LAST_TURNS_SECONDS = 2
 _CENSUS_SECONDS = 2
 _CENSUS_SHARE = 0.005
 """Counting a million rooms takes a while, so it is done seldom enough to take this share."""
+_MAIL_POLL_SECONDS = 0.5
+_MOST_RELAYS = 100
+"""A test's `advance` follows messages that cause messages this far, since they may never end."""
+
+
+class ErrandRunner(Protocol):
+    """Carries out messages or jobs, after the commits that record them."""
+
+    has_news: asyncio.Event
+
+    async def run_for_ever(self) -> None: ...
+
+    async def run_now(self) -> bool: ...
 
 
 class DurableRooms:
@@ -62,7 +78,8 @@ class DurableRooms:
         self.loaded = loaded = LoadedRooms(scheduler, settings.max_durable_rooms)
         pacing = Pacing(settings, clock)
         self._committer = Committer(
-            database, clock, loaded, scheduler, stats, settings.run_ahead_seconds
+            *(database, clock, loaded, scheduler, stats, self.tasks, settings.run_ahead_seconds),
+            *(settings.db_timeout_seconds, self.note_errands),
         )
         self._loader = Loader(database, rulebooks, pacing, membership, loaded, stats, self.tasks)
         self._waker = Waker(
@@ -77,6 +94,10 @@ class DurableRooms:
             *(database, rulebooks, pacing, surroundings, membership, loaded, scheduler),
             *(self._loader, self.tasks, settings.db_timeout_seconds, lambda: self.database_down),
         )
+        poll_seconds = min(_MAIL_POLL_SECONDS, settings.reward_seconds / 3)
+        self.errand_runners: list[ErrandRunner] = [
+            Courier(database, rulebooks, clock, membership, self.access, self.upkeep, poll_seconds)
+        ]
         self._draining = False
 
     @property
@@ -87,9 +108,15 @@ class DurableRooms:
     def broken(self) -> bool:
         return bool(self.tasks.failure or self.upkeep.failure)
 
+    def note_errands(self) -> None:
+        for runner in self.errand_runners:
+            runner.has_news.set()
+
     async def start(self) -> None:
         """From here on, a room that is asked for is loaded."""
+        wallets = {rulebook.game.wallet for rulebook in self.rulebooks.values()}
         for name, rulebook in self.rulebooks.items():
+            await record_wallet(self.database, name, rulebook.game.wallet, wallets)
             await migrate_game(self.database, name, rulebook.game.migrations)
         for rulebook in self.rulebooks.values():
             await rulebook.publish(self.clock.wall_ms())
@@ -114,8 +141,9 @@ class DurableRooms:
         if self.rulebooks:
             self.upkeep.start(self._waker.wake_for_ever())
             self.upkeep.start(self._count_for_ever())
-        if self.settings.retention_days:
-            self.upkeep.start(self._prune_for_ever())
+            for runner in self.errand_runners:
+                self.upkeep.start(runner.run_for_ever())
+        self.upkeep.start(self._prune_for_ever())
 
     async def _count_for_ever(self) -> None:
         clock, grace_ms = self.clock, round(self.settings.reward_seconds * 1000)
@@ -127,11 +155,13 @@ class DurableRooms:
             await asyncio.sleep(min(max(_CENSUS_SECONDS, took / _CENSUS_SHARE), 60))
 
     async def _prune_for_ever(self) -> None:
+        seconds = self.settings.retention_days * 86_400
         while True:
-            await asyncio.sleep(min(_PRUNE_EVERY_SECONDS, self.settings.retention_days * 86_400))
+            await asyncio.sleep(min(_PRUNE_EVERY_SECONDS, seconds or _PRUNE_EVERY_SECONDS))
             with suppress(StoreUnavailable):
-                age_ms = round(self.settings.retention_days * 86_400_000)
-                await prune(self.database, self.clock.wall_ms() - age_ms)
+                await prune_expired_keys(self.database, self.clock.wall_ms())
+                if seconds:
+                    await prune(self.database, self.clock.wall_ms() - round(seconds * 1000))
 
     async def drain(self) -> None:
         """Commit every room, leave each to whoever claims it next, and take no more."""
@@ -187,12 +217,19 @@ class DurableRooms:
     async def skip(self, seconds: float) -> None:
         """For tests: move game time on, and return once every room has played and paid it."""
         await self._pay_all_up()
+        await self._run_errands()
         self.clock.skip(seconds)
         await self._ownership.release_the_gone()
         await asyncio.gather(*map(self.access.save_now, self.loaded))
         for game in self.rulebooks:
             await self._waker.wake_all(game)
         await self._pay_all_up()
+        await self._run_errands()
+
+    async def _run_errands(self) -> None:
+        for _ in range(_MOST_RELAYS):
+            if not any([await runner.run_now() for runner in self.errand_runners]):
+                return
 
     async def _pay_all_up(self) -> None:
         if under_way := self._loader.claims_under_way:

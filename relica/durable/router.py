@@ -1,6 +1,7 @@
 """Reads and commands a game's rooms, whichever process plays them."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from relica.durable.access import RoomAccess
@@ -12,9 +13,11 @@ from relica.durable.state import RoomState
 from relica.durable.waiting import Need
 from relica.sim import Command, Refused, Simulation
 from relica.store import StoreUnavailable
-from relica.store.records import PlayerChange
+from relica.store.deals import Deal
+from relica.store.records import RoomCommit, Verdict
 
 _MOST_HOPS = 3
+_FORGET_HOLDS_SECONDS = 60
 _NOT_HERE = (OwnedElsewhere, StoreUnavailable, Refused)
 
 
@@ -26,8 +29,14 @@ class RemoteRouter(Protocol):
     async def pay_up(self, room_id: str, hops: int) -> None: ...
 
     async def submit(
-        self, room_id: str, command: Command, change: PlayerChange | None, hops: int
+        self, room_id: str, commands: Sequence[Command], deal: Deal | None, hops: int
     ) -> None: ...
+
+    async def hold(
+        self, room_id: str, commands: Sequence[Command], deal_id: str, hops: int
+    ) -> RoomCommit: ...
+
+    async def release(self, room_id: str, deal_id: str, verdict: Verdict) -> None: ...
 
 
 class RoomRouter:
@@ -37,6 +46,7 @@ class RoomRouter:
         self._access = access
         self._rulebook = rulebook
         self._game = rulebook.game.name
+        self._holds: dict[tuple[str, str], asyncio.Future[Verdict] | RemoteRouter] = {}
         self.peers: Callable[[Exception], RemoteRouter | None] | None = None
         """Gives a process that may open a room, given why this one could not."""
 
@@ -95,20 +105,48 @@ class RoomRouter:
                 raise
 
     async def submit(
-        self, room_id: str, command: Command, change: PlayerChange | None, hops: int = 0
+        self, room_id: str, commands: Sequence[Command], deal: Deal | None, hops: int = 0
     ) -> None:
         try:
             room = await self.find(room_id)
         except _NOT_HERE as error:
-            await self._elsewhere(error, hops).submit(room_id, command, change, hops + 1)
+            await self._elsewhere(error, hops).submit(room_id, commands, deal, hops + 1)
         else:
-            await self._access.submit(room, command, change)
+            await self._access.submit(room, commands, deal)
+
+    async def hold(
+        self, room_id: str, commands: Sequence[Command], deal_id: str, hops: int = 0
+    ) -> RoomCommit:
+        """The commit that applies the commands, unwritten. The room waits for `release`."""
+        holder: asyncio.Future[Verdict] | RemoteRouter
+        try:
+            room = await self.find(room_id)
+        except _NOT_HERE as error:
+            holder = self._elsewhere(error, hops)
+            commit = await holder.hold(room_id, commands, deal_id, hops + 1)
+        else:
+            holder = asyncio.get_running_loop().create_future()
+            commit = await self._access.submit(room, commands, None, holder)
+        self._holds[room_id, deal_id] = holder
+        if hops:  # The process that asked may die.
+            call_later = asyncio.get_running_loop().call_later
+            call_later(_FORGET_HOLDS_SECONDS, self._holds.pop, (room_id, deal_id), None)
+        return commit
+
+    async def release(self, room_id: str, deal_id: str, verdict: Verdict) -> None:
+        """FENCED stands for an unknown outcome."""
+        holder = self._holds.pop((room_id, deal_id), None)
+        if isinstance(holder, asyncio.Future):
+            if not holder.done():
+                holder.set_result(verdict)
+        elif holder is not None:
+            await holder.release(room_id, deal_id, verdict)
 
     async def submit_free(self, room_id: str, command: Command) -> None:
         """A command that costs nothing needs no reading of its player: the room knows its seats."""
         for _ in range(_MOST_HOPS):
             try:
-                return await self.submit(room_id, command, None)
+                return await self.submit(room_id, (command,), None)
             except Conflict:
                 continue
             except Refused as refusal:

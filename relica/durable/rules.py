@@ -3,8 +3,8 @@
 import hashlib
 import traceback
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -33,6 +33,14 @@ class GameSpec:
     max_players: int
     catalog_data: Any = None
     migrations: Sequence[str] = ()
+    jobs: Mapping[str, Callable[..., Awaitable[Any]]] = field(default_factory=dict)
+    shared_wallet: str | None = None
+    is_persistent: bool = False
+    max_away_ticks: int | None = None
+
+    @property
+    def wallet(self) -> str:
+        return self.shared_wallet or self.name
 
     @cached_property
     def fingerprint(self) -> str:

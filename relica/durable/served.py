@@ -1,66 +1,72 @@
 """One durable game's parts, and how a join gets a seat in one of its rooms."""
 
-import sys
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import json
 
 from relica.durable.game import Game
+from relica.durable.homes import Homes, options_text
+from relica.durable.jobs import JobRunner
 from relica.durable.players import Players
 from relica.durable.progress import JOIN
 from relica.durable.rooms import DurableRooms
 from relica.durable.router import RoomRouter
-from relica.durable.trade import Trade, planned
+from relica.durable.trade import Trade
+from relica.durable.trading import Trader
 from relica.sim import Command, Refused
 from relica.store.players import Player
 
-Where = str | Callable[[Player], Awaitable[Mapping[str, Any]]]
-"""A room's id, or the options of a room to find or make."""
 PlanJoin = Callable[[Game, Player, dict[str, Any]], Trade | Awaitable[Trade]]
 
 
-def options_text(options: Mapping[str, Any]) -> str:
-    return sys.intern(json.encode(options, order="sorted").decode())
+class Wanted(NamedTuple):
+    """The room that a join is for."""
+
+    room_id: str | None = None
+    options: Mapping[str, Any] = {}
+    """Of a room to find or make, if there is no id."""
+    home: str | None = None
+    """Its name, if its type is persistent."""
 
 
 class ServedGame:
     """The equipment of one durable room type."""
 
     def __init__(self, rooms: DurableRooms, name: str) -> None:
+        spec = rooms.rulebooks[name].game
         self.rooms = rooms
         self.router = RoomRouter(rooms.access, rooms.rulebooks[name])
-        self.players = Players(rooms, self.router, name)
-        self.game = Game(rooms, self.router, self.players, name)
+        self.players = Players(rooms, self.router, spec)
+        self.trader = Trader(rooms, self.router, self.players, spec)
+        self._homes = Homes(rooms, spec)
+        self.game = Game(name, rooms, self.router, self.players, self.trader, self._homes)
+        rooms.errand_runners.append(JobRunner(rooms, self.game))
 
     async def seat(
-        self, account: str | None, player_id: str, method: str, where: Where, plan: PlanJoin
+        self,
+        account: str | None,
+        player_id: str,
+        method: str,
+        where: Callable[[Player], Awaitable[Wanted]],
+        plan: PlanJoin,
     ) -> str:
         """Gives the id of the room in which the player has, or now gets, a seat."""
-        access, name = self.rooms.access, self.game.name
+        is_particular = (
+            method == "joinById" or self.rooms.rulebooks[self.game.name].game.is_persistent
+        )
 
         async def attempt(player: Player) -> str:
             if player.account != account:
                 raise Refused("forbidden", "only a player's owner can act for it")
-            if player.room_id:
-                if isinstance(where, str) and where != player.room_id:
-                    raise Refused("already_seated", "this player has a seat in another room")
+            if player.room_id and not is_particular:
                 return player.room_id
-            if isinstance(where, str):
-                options = (await self.router.find(where)).options
-            else:
-                options = options_text(await where(player))
-            trade = await planned(plan(self.game, player, json.decode(options)))
-            change = await self.players.change_for(player, trade, None, takes_seat=True)
-            if isinstance(where, str):
-                room = await self.router.find(where)
-            elif method == "create":
-                room = await access.create(name, options)
-            else:
-                must_exist = method == "join"
-                room = await access.with_free_seat(name, options, must_exist=must_exist)
-            await access.submit(room, trade.command or Command(JOIN, player.id), change)
-            return room.id
+            wanted = await where(player)
+            if player.room_id is None:
+                return await self._join(player, method, wanted, plan)
+            if player.room_id not in (wanted.room_id, await self._named(wanted)):
+                raise Refused("already_seated", "this player has a seat in another room")
+            return player.room_id
 
         # One who has a seat does not queue behind a command that waits for the room to catch up.
         player = await self.players.for_a_join(player_id)
@@ -72,3 +78,30 @@ class ServedGame:
             return unused.pop() if unused else await self.players.for_a_join(player_id)
 
         return await self.players.in_turn(player_id, read, attempt)
+
+    async def _named(self, wanted: Wanted) -> str | None:
+        return None if wanted.home is None else await self._homes.find(wanted.home)
+
+    async def _join(self, player: Player, method: str, wanted: Wanted, plan: PlanJoin) -> str:
+        access, name, room_id = self.rooms.access, self.game.name, wanted.room_id
+        if wanted.home is not None:
+            room_id = await self._named(wanted)
+            if wanted.room_id not in (None, room_id):
+                raise Refused("forbidden", "this room is not the player's home")
+            if room_id is None and method == "join":
+                raise Refused("no_open_room", "there is no room of that name")
+        options = options_text(wanted.options)
+        if room_id:
+            options = (await self.router.find(room_id)).options
+        told = json.decode(options) | ({} if wanted.home is None else {"home": wanted.home})
+        command, deal = await self.trader.join_terms(player, lambda one: plan(self.game, one, told))
+        if room_id:
+            room = await self.router.find(room_id)
+        elif wanted.home is not None:
+            room = await self._homes.create(wanted.home, wanted.options)
+        elif method == "create":
+            room = await access.create(name, options)
+        else:
+            room = await access.with_free_seat(name, options, must_exist=method == "join")
+        await access.submit(room, [command or Command(JOIN, player.id)], deal)
+        return room.id

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from relica.durable.absence import Absence
 from relica.durable.bedtime import Bedtime
 from relica.durable.errors import CommandFailed, Conflict, refuse_as_paused
 from relica.durable.faults import FaultSearch, describe
@@ -16,7 +17,7 @@ from relica.durable.phases import NEXT_PHASES, Ending, Phase, Urgency
 from relica.durable.progress import Progress, Savepoint
 from relica.durable.rules import Rulebook
 from relica.durable.waiting import Need, PendingCommand, Waiting
-from relica.sim import Event
+from relica.sim import TICK_MS, Event, Refused
 from relica.sim.simulation import take_tick_counts
 from relica.sim.tracebacks import let_go_of_frames
 from relica.store import StoreUnavailable
@@ -35,6 +36,7 @@ class _Sent(Struct):
     commands: list[tuple[PendingCommand, list[Event]]]
     suspect_tick: int | None
     good_before: Savepoint
+    gap_ticks: int
 
 
 class RoomState:
@@ -55,7 +57,8 @@ class RoomState:
     ) -> None:
         """`fault` has paused it before. `problem` has just kept its save from being read."""
         self.id, self.options, self.game = last.row.id, last.row.options, rulebook.game
-        self.origin = last.origin
+        self.origin, self.home = last.origin, last.row.home
+        self._absence = Absence(self.game.max_away_ticks, last.row.seen_tick, last.last_tick)
         self.waiting, self.bedtime = Waiting(), Bedtime(pacing)
         self._rulebook, self._pacing = rulebook, pacing
         self._last, self._good = last, last.point
@@ -126,12 +129,21 @@ class RoomState:
 
     @property
     def free_seats(self) -> int:
-        if not self._has_caught_up or self.fault or self.is_leaving:
+        if not self._has_caught_up or self.fault or self.is_leaving or self.home:
             return 0
         return self._seats_left(self._progress or self._good) - self.waiting.joins
 
+    @property
+    def held_for(self) -> PendingCommand | None:
+        """What the commit under way has applied, if another is to write it."""
+        commands = self._sent.commands if self._sent else ()
+        return commands[0][0] if commands and commands[0][0].verdict else None
+
+    def tick_at(self, now: int) -> int:
+        return min(now - self.origin, self._absence.last_tick)
+
     def ticks_behind(self, now: int) -> int:
-        return now - self.origin - self.tick
+        return self.tick_at(now) - self.tick
 
     def wants_to_play(self, now: int) -> bool:
         progress = self._progress
@@ -139,7 +151,8 @@ class RoomState:
             return False
         if progress is None:
             return True
-        return progress.tick < self._goal(now) and progress.earnings.rows < _MOST_UNPAID_ROWS
+        is_behind = progress.tick < self._goal(now) and not progress.has_ended
+        return is_behind and progress.earnings.rows < _MOST_UNPAID_ROWS
 
     def urgency(self, now: int) -> Urgency:
         progress, waiting = self._progress, self.waiting
@@ -153,6 +166,8 @@ class RoomState:
             return hurried if unrecorded or self._is_sleepy(now) else Urgency.NONE
         if progress is None:
             return Urgency.NONE
+        if self._may_skip_time():
+            return Urgency.NOW
         tick = progress.tick
         at_stop = self._search and tick >= self._search.next_stop(self._good.tick)
         if at_stop or waiting.needs_commit(tick) or progress.earnings.rows >= _MOST_UNPAID_ROWS:
@@ -168,6 +183,11 @@ class RoomState:
         self.ending = ending
         self.waiting.fail_commands(Conflict())
         self.waiting.release_all()
+
+    def attend(self, is_attended: bool, now: int) -> bool:
+        """Whether one of its players is connected. Says if it has stood still, and is to go on."""
+        self._absence.attend(is_attended, now - self.origin)
+        return self._absence.is_returning and not self.is_leaving
 
     def play(self, now: int, watched: bool, until: float) -> Sequence[Event]:
         """Move towards `now`, giving way at `until`, and release those who waited for that."""
@@ -215,7 +235,7 @@ class RoomState:
             self.phase = phase
 
     def _goal(self, now: int) -> int:
-        goal = now - self.origin
+        goal = self.tick_at(now)
         return min(goal, self._search.next_stop(self._good.tick)) if self._search else goal
 
     def _play(self, now: int, watched: bool, until: float) -> Sequence[Event]:
@@ -277,6 +297,11 @@ class RoomState:
             return bool(commands)
         return bool(progress and not self._search and commands[0].tick <= progress.tick)
 
+    def _may_skip_time(self) -> bool:
+        if not self._absence.is_returning or self.fault or self._search or self.is_leaving:
+            return False
+        return bool(self._progress and self._progress.tick >= self._absence.last_tick)
+
     def _is_sleepy(self, now: int) -> bool:
         if not (self.bedtime.has_come(now, is_paused=bool(self.fault)) and self.is_idle):
             return False
@@ -288,8 +313,11 @@ class RoomState:
         return self.game.max_players - len(at.players) if at.rules is self._rulebook.current else 0
 
     def _draft(self, now: int) -> RoomCommit | None:
-        applied = []
-        if self._has_ready_command():
+        applied, gap_ticks = [], 0
+        if self._progress and self._may_skip_time():
+            gap_ticks = now - self.origin - self.tick
+            self._progress.skip_time(gap_ticks * TICK_MS)
+        elif self._has_ready_command():
             applied = self.waiting.apply_commands(self.progress, is_paused=bool(self.fault))
         if not applied and self._is_stillborn():
             self.end(Ending.FINISHED)
@@ -308,27 +336,33 @@ class RoomState:
         commit = self._last.followed_by(point, earnings, self._pacing)
         if self._last.row.status != Status.PAUSED:  # It keeps that of the release that paused it.
             commit.release_number = self._rulebook.release.number
-        commit.changes = [pending.change for pending, _ in applied if pending.change]
+        commit.deals = [pending.deal for pending, _ in applied if pending.deal]
+        commit.seen_tick = commit.tick if gap_ticks else self._absence.seen_tick(commit.tick)
+        commit.tick_time_ms += round(gap_ticks * self._pacing.clock.ms_per_tick)
         if point is not self._last.point:
             point = replace(point, journal=())
-        outcome = self._decide_status(commit, point, now, may_sleep=not applied)
+        has_ended = bool(progress and progress.has_ended)
+        outcome = self._decide_status(commit, point, now, not (applied or gap_ticks), has_ended)
         self._last.add_save(commit, point, outcome)
         self.tick_counts = take_tick_counts(progress.simulation) if progress else (0, 0)
-        self._sent = _Sent(commit, point, applied, earnings.first_statement_tick, self._good)
+        suspect_tick = earnings.first_statement_tick
+        self._sent = _Sent(commit, point, applied, suspect_tick, self._good, gap_ticks)
         self._good, self._save_due = point, now + self._pacing.checkpoint_ticks
         if commit.owner == NOBODY:
             self._enter(Phase.CLOSING)
-        elif applied:
+        elif applied or gap_ticks:
             self._enter(Phase.CONFIRMING)
         return commit
 
     def _decide_status(
-        self, commit: RoomCommit, point: Savepoint, now: int, may_sleep: bool
+        self, commit: RoomCommit, point: Savepoint, now: int, may_sleep: bool, has_ended: bool
     ) -> bytes:
         """Gives the outcome of the forecast, if the room goes to sleep with one."""
         sleepy = may_sleep and self._is_sleepy(now)
-        if not point.players:
-            commit.status, commit.owner = Status.FINISHED.value, NOBODY
+        if self.game.is_persistent and commit.released and not (point.players or commit.home):
+            commit.home = commit.released[-1]  # It is from before its type was persistent.
+        if has_ended or not (point.players or commit.home):
+            commit.status, commit.owner, commit.home = Status.FINISHED.value, NOBODY, None
         elif self.fault:
             row = self._last.row
             commit.status = Status.PAUSED.value
@@ -337,7 +371,7 @@ class RoomState:
             commit.owner = NOBODY if sleepy or self.bedtime.is_handed_over else commit.owner
         elif forecast := self._plan_sleep(point, now, sleepy):
             self._last.put_to_sleep(commit, forecast, self._pacing)
-            if self._seats_left(point) > 0:
+            if self._seats_left(point) > 0 and not commit.home:
                 commit.vacancy = vacancy_of(self.game.name, self.options)
             return forecast.outcome
         return b""
@@ -349,16 +383,21 @@ class RoomState:
         if not (sleepy and progress):
             return None
         self._progress = None
-        forecast = look_ahead(self.id, point, progress, pacing.sleep_ticks, pacing.clock)
+        if point.tick >= self._absence.last_tick:
+            return Forecast(None)
+        forecast = look_ahead(self.id, point, progress, pacing.sleep_ticks, pacing.clock, self.home)
         due_at = None if forecast.due_tick is None else self.origin + forecast.due_tick
         return forecast if self.bedtime.is_worth_it(now, due_at) else None
 
     def _confirm(self, sent: _Sent) -> list[Event]:
         commit = sent.commit
-        self._last, self.has_committed = self._last.after(commit, sent.point), True
+        self._last, self.has_committed = self._last.after(commit, sent.point, sent.gap_ticks), True
+        self.origin, self.home = self._last.origin, commit.home
+        if sent.gap_ticks:
+            self._absence.skip_to_the_present(commit.tick)
         self._reach(sent.point)
-        for pending, events in sent.commands:
-            pending.confirm(events)
+        for pending, _ in sent.commands:
+            pending.confirm(commit)
         self.waiting.release(commit.tick, Need.SAVED, least=Need.PAID)
         if self.phase is Phase.CLOSING:
             self.end(Ending.FINISHED if commit.status == Status.FINISHED else Ending.MOVED)
@@ -371,7 +410,9 @@ class RoomState:
         self._enter(Phase.PAUSED if self.fault else Phase.PLAYING)
         self._good, self._progress = sent.good_before, None
         commands = [pending for pending, _ in sent.commands]
-        if len(commands) == 1:
+        if len(commands) == 1 and isinstance(error, Refused):
+            commands[0].fail(error)
+        elif len(commands) == 1:
             commands[0].fail(CommandFailed.by(error) if error else Conflict())
         elif commands:
             self.waiting.put_back(commands, to_go_alone=True)

@@ -1,17 +1,31 @@
-"""What a game asks to have done to a player."""
+"""What a game asks to have done to its players, and what it is told."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
+from relica.durable.errands import Job, Message
+from relica.durable.payout import check_statement
 from relica.sim import Command
 from relica.store.players import Player
 from relica.tasks import resolved
 
 
+class Sql:
+    """A statement on the game's own tables, for a trade. Placeholders are `$1`, `$2`, ….
+
+    With `or_refuse`, the trade is refused for that reason unless the statement changes or finds
+    a row.
+    """
+
+    def __init__(self, statement: str, *params: Any, or_refuse: str | None = None) -> None:
+        check_statement("a trade's Sql", statement)
+        self.statement, self.params, self.or_refuse = statement, params, or_refuse
+
+
 @dataclass(frozen=True)
 class Trade:
-    """Changes to one player that happen together or not at all."""
+    """Changes to a player, and perhaps to others, that happen together or not at all."""
 
     command: Command | None = None
     """For the player's room. If the room refuses it, or the player has none, nothing happens."""
@@ -23,12 +37,61 @@ class Trade:
     """A new profile, or None to keep it."""
     command_optional: bool = False
     """Whether the rest still happens, without the command, for a player who has no seat."""
+    _: KW_ONLY
+    pay: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    """By the id of another player, amounts to move to it. A negative one is refused."""
+    give: Mapping[str, str] = field(default_factory=dict)
+    """By the id of an item that the player holds, the player who gets it."""
+    new_items: Sequence[Any] = ()
+    """Items to make for the player, each as JSON data."""
+    others: Mapping[str, "Trade"] = field(default_factory=dict)
+    """By the id of another player, its side of the trade."""
+    sql: Sequence[Sql] = ()
+    """Statements to run in the same transaction."""
+    send: Sequence[Message | Job] = ()
+    """Messages and jobs to record in it."""
+    reason: str = ""
+    """For the players' histories."""
+    result: Any = None
+    """JSON data for the receipt, which a client's command gets as its reply."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.command, Command | None):
             raise TypeError(f"a trade's command is a Command or None, not {self.command!r}")
-        if isinstance(self.spend_items, str):
-            raise TypeError("spend_items is a list of ids, not one id")
+        for name in ("spend_items", "new_items", "sql", "send"):
+            if isinstance(getattr(self, name), _SINGLE_THINGS):
+                raise TypeError(f"a trade's {name} is a list, even of one")
+
+
+_SINGLE_THINGS = (str, dict, Sql, Message, Job)
+
+
+@dataclass(frozen=True)
+class Key:
+    """Makes a trade happen once. A plain string stands for `Key(text)`."""
+
+    text: str
+    _: KW_ONLY
+    request: Any = None
+    """What was asked for, as JSON data. The same key with another request is refused."""
+    whole_game: bool = False
+    """Whether it is unique among all players, as a shop's receipt is, and not for one."""
+    seconds: float | None = None
+    """How long it is remembered. By default, for ever."""
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What came of a trade."""
+
+    id: str = ""
+    """As in the players' histories."""
+    result: Any = None
+    """The trade's `result`."""
+    new_items: Sequence[str] = ()
+    """The ids of the items that it made: the first player's, and then those of `others`."""
+    is_repeat: bool = field(default=False, compare=False)
+    """Whether its key had been used, so that this is the first trade's receipt."""
 
 
 Plan = Callable[[Player], Trade | Awaitable[Trade]]

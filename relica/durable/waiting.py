@@ -10,24 +10,27 @@ from typing import NamedTuple
 from relica.durable.errors import CommandFailed, refuse_as_paused
 from relica.durable.progress import JOIN, LEAVE, Progress
 from relica.sim import Command, Event, Refused
-from relica.store.records import PlayerChange
+from relica.store.deals import Deal
+from relica.store.records import RoomCommit, Verdict
 
 
 @dataclass(slots=True)
 class PendingCommand:
-    """A command on its way to a commit, with the change to its player that goes with it."""
+    """Commands on their way to a commit, all or none, with the deal that goes with them."""
 
-    command: Command
-    change: PlayerChange | None
-    answer: asyncio.Future[Sequence[Event]]
+    commands: Sequence[Command]
+    deal: Deal | None
+    answer: asyncio.Future[RoomCommit]
     """Done early if its sender has given up."""
     tick: int = 0
+    verdict: asyncio.Future[Verdict] | None = None
+    """If a trade among several rooms is to write the commit. The answer is then its draft."""
     goes_alone: bool = False
-    """It was in a commit that failed, perhaps through another command."""
+    """It has a verdict, or was in a commit that failed, perhaps through another command."""
 
-    def confirm(self, events: Sequence[Event]) -> None:
+    def confirm(self, commit: RoomCommit) -> None:
         if not self.answer.done():
-            self.answer.set_result(events)
+            self.answer.set_result(commit)
 
     def fail(self, error: Exception) -> None:
         if not self.answer.done():
@@ -71,7 +74,7 @@ class Waiting:
 
     @property
     def joins(self) -> int:
-        return sum(pending.command.name == JOIN for pending in self.commands)
+        return sum(one.name == JOIN for pending in self.commands for one in pending.commands)
 
     def wait(self, tick: int, need: Need) -> asyncio.Future[None]:
         """Done when the need is met, or the room is paused, or it leaves this process."""
@@ -109,12 +112,14 @@ class Waiting:
         ready = self._take_commands(progress.tick if progress and not is_paused else None)
         try:
             for pending in ready:
-                if progress is None or (is_paused and pending.command.name != LEAVE):
+                commands, deal = pending.commands, pending.deal
+                if progress is None or (is_paused and {one.name for one in commands} != {LEAVE}):
                     pending.fail(refuse_as_paused())
                     continue
                 before = progress.snapshot()
                 try:
-                    applied.append((pending, progress.apply(pending.command)))
+                    events = progress.apply_all(commands, deal.delivers if deal else ())
+                    applied.append((pending, events))
                 except Exception as error:
                     pending.fail(error if isinstance(error, Refused) else CommandFailed.by(error))
                     if progress.snapshot() != before:  # Even undoing it has failed.

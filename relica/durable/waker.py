@@ -144,7 +144,7 @@ class Waker:
 
     def _visit(self, room: RoomState, hurried: bool) -> asyncio.Future[None]:
         now = self._scheduler.now()
-        visit = room.waiting.visit(now - room.origin, hurried)
+        visit = room.waiting.visit(room.tick_at(now), hurried)
         self._scheduler.review(room, now)
         return visit
 

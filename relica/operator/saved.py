@@ -20,7 +20,7 @@ _FAULTS_SHOWN = 20
 _ROOMS_OF_A_FAULT = 5
 
 _ROOMS = """SELECT due_ms, id, game, options, status, owner, tick, tick_time_ms,
-    (SELECT count(*) FROM players WHERE room_id = rooms.id),
+    (SELECT count(*) FROM relica_seats WHERE room_id = rooms.id),
     (SELECT detail FROM relica_faults WHERE room_id = rooms.id)
     FROM rooms"""
 _NAMES = ("dueMs", "id", "type", "options", "status", "owner", "tick", "tickTimeMs", "players")

@@ -12,6 +12,10 @@ from relica.store.rooms import ROOM_COLUMNS, with_saves
 
 _TAKE = """epoch = rooms.epoch + 1, due_ms = NULL, vacancy = NULL, vacancy_ms = NULL,
     status = CASE WHEN status = 'paused' THEN status ELSE 'playing' END"""
+DISOWN_ROOM = """UPDATE rooms SET epoch = epoch + 1, owner = '', vacancy = NULL, lane = 1,
+        status = CASE WHEN status = 'paused' THEN status ELSE 'sleeping' END,
+        due_ms = CASE WHEN status <> 'paused' THEN tick_time_ms END
+    WHERE id = $1 AND status <> 'finished'"""
 _ROOMS_AND_OWNERS = Batch(
     "room text",
     f"""SELECT {ROOM_COLUMNS},
@@ -103,6 +107,11 @@ async def release_rooms(database: Database, owner: str, now_ms: int, *, crashed:
             "UPDATE rooms SET owner = '', epoch = epoch + 1 WHERE status = 'paused' AND owner = $1",
             owner,
         )
+
+
+async def release_room(database: Database, room_id: str, epoch: int) -> None:
+    """Afterwards, a commit of that epoch either has applied or never will."""
+    await database.execute(f"{DISOWN_ROOM} AND epoch = $2", room_id, epoch)
 
 
 async def forgotten_owners(database: Database) -> list[str]:

@@ -1,33 +1,37 @@
 """The transaction that pays many rooms at once."""
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from contextlib import suppress
+from itertools import compress, groupby
 from operator import attrgetter, itemgetter
 
 from msgspec.structs import astuple
 
+from relica.store import outbox
 from relica.store.database import Batch, Database, Row, Transaction, json_text
+from relica.store.deals import Deal
 from relica.store.ledger import ADD_TO_LEDGER
-from relica.store.records import EntryKind, PlayerChange, RoomCommit, Status, Verdict
-from relica.store.trades import apply_changes, lock_and_check
+from relica.store.records import EntryKind, RoomCommit, Status, Verdict
+from relica.store.seats import release_seats
+from relica.store.trades import DealDesk
 
 _FOUND = Batch(
-    "id text, game text, options text, epoch bigint",
-    """INSERT INTO rooms (id, game, options, epoch, status, owner, state_version, commit_number,
-                          tick, seq, tick_time_ms)
-    SELECT id, game, options, epoch, '', '', 0, 0, 0, 0, 0 FROM {batch} WHERE true
+    "id text, game text, options text, epoch bigint, home text",
+    """INSERT INTO rooms (id, game, options, epoch, home, status, owner, state_version,
+                          commit_number, tick, seq, tick_time_ms)
+    SELECT *, '', '', 0, 0, 0, 0, 0 FROM {batch} WHERE true
     ON CONFLICT DO NOTHING""",
 )
 _COMPARE_AND_SET = Batch(
     "room text, epoch bigint, number bigint, tick bigint, seq bigint, time_ms bigint,"
     " version bigint, release_number bigint, owner text, status text, due_ms bigint, lane bigint,"
-    " vacancy bigint, crashes bigint, ended_ms bigint",
+    " vacancy bigint, crashes bigint, home text, seen_tick bigint, ended_ms bigint",
     """UPDATE rooms SET commit_number = batch.number, tick = batch.tick, seq = batch.seq,
         tick_time_ms = batch.time_ms, state_version = batch.version, owner = batch.owner,
         release_number = batch.release_number, status = batch.status, due_ms = batch.due_ms,
         lane = batch.lane, vacancy = batch.vacancy, crashes = batch.crashes,
         vacancy_ms = CASE WHEN batch.vacancy IS NOT NULL THEN batch.time_ms END,
-        ended_ms = batch.ended_ms
+        home = batch.home, seen_tick = batch.seen_tick, ended_ms = batch.ended_ms
     FROM {batch}
     WHERE rooms.id = batch.room AND rooms.epoch = batch.epoch
         AND rooms.commit_number = batch.number - 1
@@ -36,6 +40,7 @@ _COMPARE_AND_SET = Batch(
 _room_columns = attrgetter(
     *("room_id", "epoch", "number", "tick", "seq", "tick_time_ms", "state_version"),
     *("release_number", "owner", "status", "due_ms", "lane", "vacancy", "crashes"),
+    *("home", "seen_tick"),
 )
 _POSITIONS = Batch(
     "room text", "SELECT id, epoch, commit_number FROM {batch} JOIN rooms ON id = batch.room"
@@ -67,17 +72,11 @@ _GIVE_ITEMS = Batch(
     "INSERT INTO items (id, player_id, source, seq, found_ms, data) SELECT * FROM {batch}",
 )
 _TAKE_SEATS = Batch(
-    "player text, room text",
-    "UPDATE players SET room_id = batch.room FROM {batch} WHERE id = batch.player",
-)
-_RELEASE_SEATS = Batch(
-    "player text, room text",
-    """UPDATE players SET room_id = NULL, revision = revision + 1 FROM {batch}
-    WHERE id = batch.player AND room_id = batch.room""",
+    "player text, game text, room text", "INSERT INTO relica_seats SELECT * FROM {batch}"
 )
 _PAID_IN_STRETCH = Batch(
     "room text",
-    """SELECT source, player_id, name, amount - opening FROM {batch}
+    """SELECT source, player_id, name, amount, opening FROM {batch}
     JOIN ledger ON source = batch.room WHERE amount <> opening""",
 )
 _END_STRETCH = Batch(
@@ -90,14 +89,13 @@ async def commit_rooms(
 ) -> list[Verdict]:
     """Write each room whole or not at all. Sending the same commits again is always safe."""
     async with database.transaction() as transaction:
-        conflicted = set()
-        if changes := _changes_in(commits):
-            current = await lock_and_check(transaction, [change for change, _ in changes])
-            conflicted = {room for (_, room), ok in zip(changes, current, strict=True) if not ok}
+        desk = DealDesk(transaction)
+        await desk.lock([deal for commit in commits for deal in commit.deals], _leavers(commits))
+        conflicted = {c.room_id for c in commits if c.deals and not all(map(desk.admits, c.deals))}
         passed = await _compare_and_set(
             transaction, [commit for commit in commits if commit.room_id not in conflicted], now_ms
         )
-        await _pay(transaction, [commit for commit in commits if commit.room_id in passed], now_ms)
+        await _write(transaction, desk, [c for c in commits if c.room_id in passed], (), now_ms)
         others = [(commit.room_id,) for commit in commits if commit.room_id not in passed]
         positions = {
             room_id: (epoch, number)
@@ -111,23 +109,55 @@ async def commit_rooms(
     ]
 
 
-def _changes_in(commits: Sequence[RoomCommit]) -> list[tuple[PlayerChange, str]]:
-    return [(change, commit.room_id) for commit in commits for change in commit.changes]
+async def commit_deals(database: Database, deals: Sequence[Deal], now_ms: int) -> list[bool]:
+    """Deals that involve no room. False means that one of its players changed meanwhile."""
+    async with database.transaction() as transaction:
+        desk = DealDesk(transaction)
+        await desk.lock(deals)
+        admitted = list(map(desk.admits, deals))
+        await _write(transaction, desk, (), list(compress(deals, admitted)), now_ms)
+    return admitted
+
+
+class _Outdated(Exception):
+    """Undoes a transaction."""
+
+
+async def commit_jointly(
+    database: Database, deal: Deal, commits: Sequence[RoomCommit], now_ms: int
+) -> bool:
+    """All of the rooms and the deal, or with False none. It must not be sent again."""
+    with suppress(_Outdated):
+        async with database.transaction() as transaction:
+            desk = DealDesk(transaction)
+            await desk.lock([deal], _leavers(commits))
+            if not desk.admits(deal):
+                raise _Outdated
+            if len(await _compare_and_set(transaction, commits, now_ms)) < len(commits):
+                raise _Outdated
+            await _write(transaction, desk, commits, [deal], now_ms)
+        return True
+    return False
+
+
+def _leavers(commits: Sequence[RoomCommit]) -> list[str]:
+    return [player for commit in commits for player in commit.released]
 
 
 def _explain(commit: RoomCommit, position: tuple[int, int] | None, conflicted: bool) -> Verdict:
     if position == (commit.epoch, commit.number):
         return Verdict.APPLIED
-    untouched = None if commit.founding else (commit.epoch, commit.number - 1)
-    return Verdict.CONFLICT if conflicted and position == untouched else Verdict.FENCED
+    if commit.founding is not None:
+        return Verdict.CONFLICT if position is None else Verdict.FENCED
+    is_untouched = position == (commit.epoch, commit.number - 1)
+    return Verdict.CONFLICT if conflicted and is_untouched else Verdict.FENCED
 
 
 async def _compare_and_set(
     transaction: Transaction, commits: Sequence[RoomCommit], now_ms: int
 ) -> set[str]:
-    await transaction.execute_batch(
-        _FOUND, [(c.room_id, *c.founding, c.epoch) for c in commits if c.founding]
-    )
+    new = [(c.room_id, c.game, c.founding, c.epoch, c.home) for c in commits if c.founding]
+    await transaction.execute_batch(_FOUND, new)
     rows = [(*_room_columns(c), now_ms if c.status == Status.FINISHED else None) for c in commits]
     return {row[0] for row in await transaction.fetch_batch(_COMPARE_AND_SET, rows)}
 
@@ -135,6 +165,34 @@ async def _compare_and_set(
 async def require_players(reads: Transaction, payees: Iterable[str]) -> None:
     for (player,) in await reads.fetch_batch(_UNKNOWN_PLAYERS, [(one,) for one in payees]):
         raise LookupError(f"settle pays {player!r}, which is not the id of any player")
+
+
+async def _write(
+    transaction: Transaction,
+    desk: DealDesk,
+    commits: Sequence[RoomCommit],
+    loose_deals: Sequence[Deal],
+    now_ms: int,
+) -> None:
+    await _pay(transaction, commits, now_ms)
+    made = [(deal, commit) for commit in commits for deal in commit.deals]
+    if made or loose_deals:
+        in_rooms = [(deal, commit.room_id) for deal, commit in made]
+        await desk.write([*in_rooms, *((deal, None) for deal in loose_deals)], now_ms)
+        delivered = [(one, commit.tick) for deal, commit in made for one in deal.delivers]
+        await outbox.mark_delivered(transaction, delivered, now_ms)
+        seats = [
+            (change.player_id, commit.game, commit.room_id)
+            for deal, commit in made
+            for change in deal.changes
+            if change.takes_seat
+        ]
+        await transaction.execute_batch(_TAKE_SEATS, seats)
+    await release_seats(transaction, [(one, c.room_id) for c in commits for one in c.released])
+    # After the seats, so that a message for a player finds the room that this commit gave it.
+    errands = [(c.game, c.room_id, errand) for c in commits for errand in c.errands]
+    await outbox.post(transaction, errands, now_ms)
+    await desk.run_statements([*(deal for deal, _ in made), *loose_deals])
 
 
 async def _pay(transaction: Transaction, commits: Sequence[RoomCommit], now_ms: int) -> None:
@@ -148,14 +206,6 @@ async def _pay(transaction: Transaction, commits: Sequence[RoomCommit], now_ms: 
     statements = (statement for commit in commits for statement in commit.statements)
     for sql, alike in groupby(statements, itemgetter(0)):
         await transaction.execute_payouts(sql, [params for _, params in alike])
-
-    if changes := _changes_in(commits):
-        await apply_changes(transaction, changes, now_ms)
-        seats = [(change.player_id, room) for change, room in changes if change.takes_seat]
-        await transaction.execute_batch(_TAKE_SEATS, seats)
-    await transaction.execute_batch(
-        _RELEASE_SEATS, [(player, c.room_id) for c in commits for player in c.released]
-    )
 
 
 async def _write_history(
@@ -194,7 +244,7 @@ async def _end_stretches(transaction: Transaction, room_ids: list[str]) -> dict[
     """What each of the rooms paid in the stretch that ends."""
     paid: dict[str, list[Row]] = {room_id: [] for room_id in room_ids}
     rooms = [(room_id,) for room_id in paid]
-    for room_id, *amount in await transaction.fetch_batch(_PAID_IN_STRETCH, rooms):
-        paid[room_id].append(amount)
+    for room_id, *key, amount, opening in await transaction.fetch_batch(_PAID_IN_STRETCH, rooms):
+        paid[room_id].append((*key, int(amount) - int(opening)))
     await transaction.execute_batch(_END_STRETCH, rooms)
     return paid

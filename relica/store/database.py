@@ -26,6 +26,10 @@ class StoreUnavailable(Exception):
     """The database cannot be reached or written just now. A write may or may not have happened."""
 
 
+class RolledBack(StoreUnavailable):
+    """The database undid the transaction to let another through, so nothing was written."""
+
+
 class StatementTooSlow(Exception):
     """A statement of a payout was stopped, since every room's commits were waiting for it."""
 
@@ -39,13 +43,24 @@ class StatementTooSlow(Exception):
 @dataclass(frozen=True)
 class Batch:
     """A statement over many rows. `{batch}` in `sql` is a table `batch` of the given columns,
-    and `{for_update}` and `{skip_locked}` are the transaction's attributes of those names."""
+    `{for_update}` and `{skip_locked}` are the transaction's attributes of those names, and
+    `{add:a,b}` is the exact sum of two `numeric` values."""
 
     columns: str
     sql: str
 
     def typed_columns(self) -> list[list[str]]:
         return [column.split() for column in self.columns.split(",")]
+
+
+@dataclass(frozen=True)
+class Operation:
+    """Spells `{name:a,b}` in a batch, from a template with `{0}` and `{1}`."""
+
+    template: str
+
+    def __format__(self, operands: str) -> str:
+        return self.template.format(*operands.split(","))
 
 
 class Transaction(ABC):
@@ -69,9 +84,12 @@ class Transaction(ABC):
         """A game's statement, once for each row, under the database's own planner settings."""
 
     @abstractmethod
-    async def execute_payouts(self, sql: str, rows: Sequence[Row]) -> None:
+    async def execute_payouts(self, sql: str, rows: Sequence[Row]) -> int:
         """The same inside a commit, which is retried through any outage. So a statement that does
-        not end, or that the database chokes on, must not pass for one."""
+        not end, or that the database chokes on, must not pass for one.
+
+        Gives how many rows its last run changed or found.
+        """
 
     @abstractmethod
     async def execute_script(self, sql: str) -> None:
@@ -91,6 +109,10 @@ class Transaction(ABC):
     @abstractmethod
     async def lock_schema(self) -> None:
         """Keep other processes from migrating until this transaction ends."""
+
+    @abstractmethod
+    async def lock_game_tables(self) -> None:
+        """Take turns with other trades, whose SQL may lock a game's rows in any order."""
 
     async def execute(self, sql: str, *params: Any) -> None:
         await self.fetch(sql, *params)

@@ -2,9 +2,12 @@
 
 from relica.store.accounts import Account, AccountChange, now_ms
 from relica.store.database import Database, StoreUnavailable
+from relica.store.keys import FROM_CLIENT
 from relica.store.revocations import DELETED
 
 _PAGE = 100
+_PLAYERS = "SELECT id FROM players WHERE account_id = $1"
+_SEATS = f"FROM relica_seats WHERE player_id IN ({_PLAYERS})"
 
 
 async def begin_deletion(change: AccountChange, account: Account) -> None:
@@ -38,20 +41,27 @@ async def claim_deletion(db: Database, account_id: str, at_ms: int, until_ms: in
 
 async def read_seats(db: Database, account_id: str) -> list[tuple[str, str, str]]:
     """Each is (game, player, room)."""
-    sql = "SELECT game, id, room_id FROM players WHERE account_id = $1 AND room_id IS NOT NULL"
-    return [(game, player, room) for game, player, room in await db.fetch(sql, account_id)]
+    rows = await db.fetch(f"SELECT game, player_id, room_id {_SEATS}", account_id)
+    return [(game, player, room) for game, player, room in rows]
+
+
+async def read_homes(db: Database, account_id: str) -> list[str]:
+    """The persistent rooms that are named after its players."""
+    rows = await db.fetch(f"SELECT id FROM rooms WHERE home IN ({_PLAYERS})", account_id)
+    return [room_id for (room_id,) in rows]
 
 
 async def erase_account(db: Database, account_id: str, for_the_last_time: bool) -> None:
     """A player's row stays, in no game and no account: rooms may yet pay it, and audits need it."""
     async with db.transaction() as transaction:
-        seats = "SELECT room_id FROM players WHERE account_id = $1 ORDER BY id"
-        players = await transaction.fetch(f"{seats} {transaction.for_update}", account_id)
-        if any(room_id for (room_id,) in players):
+        await transaction.fetch(f"{_PLAYERS} ORDER BY id {transaction.for_update}", account_id)
+        if await transaction.fetch(f"SELECT 1 {_SEATS}", account_id):
             raise StoreUnavailable("a player took a seat meanwhile")
         for sql in (
-            """UPDATE trades SET key = NULL WHERE key IS NOT NULL
-            AND player_id IN (SELECT id FROM players WHERE account_id = $1)""",
+            f"DELETE FROM relica_keys WHERE scope IN ({_PLAYERS})",
+            f"""DELETE FROM relica_keys
+            WHERE scope IN (SELECT id || '{FROM_CLIENT}' FROM players WHERE account_id = $1)""",
+            f"UPDATE trades SET reason = '' WHERE reason <> '' AND player_id IN ({_PLAYERS})",
             """UPDATE players SET game = '', account_id = '', profile = 'null',
             revision = revision + 1 WHERE account_id = $1""",
             "DELETE FROM accounts WHERE id = $1",

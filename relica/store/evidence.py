@@ -6,8 +6,8 @@ from contextlib import suppress
 from msgspec import DecodeError, Struct
 
 from relica.store.database import Batch, Database, Transaction
-from relica.store.ledger import FELL_IN_ROOM
-from relica.store.records import OUTSIDE_ROOMS, JournalEntry, Save, SavedRoom
+from relica.store.ledger import FROM_ROOM
+from relica.store.records import OUTSIDE_ROOMS, EntryKind, JournalEntry, Save, SavedRoom
 from relica.store.rooms import ROOM_COLUMNS, read_journals, with_saves
 
 _PAGE = 200
@@ -16,10 +16,27 @@ _EARNINGS = Batch(
     "room text",
     "SELECT source, player_id, name, amount, opening FROM {batch} JOIN ledger ON source = room",
 )
-_SEATED = Batch("room text", "SELECT room_id, id FROM {batch} JOIN players ON room_id = room")
+_SEATED = Batch(
+    "room text", "SELECT room_id, player_id FROM {batch} JOIN relica_seats ON room_id = room"
+)
 _ROOM_ITEMS = Batch(
     "room text",
-    f"SELECT source, id, player_id, seq, data FROM {{batch}} JOIN items ON {FELL_IN_ROOM}",
+    f"""SELECT source, id, COALESCE(finder, player_id), seq, data
+    FROM {{batch}} JOIN items ON {FROM_ROOM}""",
+)
+_ERRANDS = [
+    Batch("room text", f"SELECT source, id, seq, body FROM {{batch}} JOIN {table} ON {FROM_ROOM}")
+    for table in ("relica_messages", "relica_jobs")
+]
+_DELIVERED = Batch(
+    "room text",
+    """SELECT room_id, id, delivered_tick FROM {batch}
+    JOIN relica_messages ON room_id = room AND delivered_tick IS NOT NULL""",
+)
+_UNDELIVERED = Batch(
+    "room text, message text",
+    """SELECT room, id FROM {batch} JOIN relica_messages ON id = message
+    WHERE room_id <> room OR delivered_tick IS NULL""",
 )
 _LEDGER = Batch(
     "player text",
@@ -28,21 +45,32 @@ _LEDGER = Batch(
 )
 _TRADES = Batch(
     "player text",
-    """SELECT player_id, revision, balances, spent_items
+    """SELECT player_id, revision, balances, spent_items, details
     FROM {batch} JOIN trades ON player_id = player""",
 )
 _PLAYER_ITEMS = Batch(
-    "player text", "SELECT player_id, id, spent_in FROM {batch} JOIN items ON player_id = player"
+    "player text",
+    """SELECT player_id, id, spent_in, gained_in, finder IS NOT NULL
+    FROM {batch} JOIN items ON player_id = player""",
 )
 
 
 class StoredItem(Struct):
-    """An item that fell in a room, whether or not it has been spent since."""
+    """An item that fell in a room, whether or not it has been spent or given away since."""
 
     id: str
     player_id: str
     seq: int
     data: str
+
+
+class HeldItem(Struct):
+    """An item that is with a player, or that the player spent."""
+
+    id: str
+    spent_in: int | None
+    gained_in: int | None
+    has_moved: bool
 
 
 class RoomEvidence(Struct):
@@ -55,10 +83,19 @@ class RoomEvidence(Struct):
     openings: dict[tuple[str, str], int] = {}  # The part of each that ended stretches paid.
     items: list[StoredItem] = []
     seated: set[str] = set()
+    errands: list[tuple[str, int, str]] = []  # The id, seq and body of each message and job.
+    delivered: dict[str, int] = {}  # The messages that it took, with their ticks.
+    undelivered: list[str] = []  # Those in its journal that are on record as not taken by it.
 
     @property
     def id(self) -> str:
         return self.room.id
+
+    @property
+    def messages_taken(self) -> list[str]:
+        """The ids in its journal. A damaged entry is the replay's to report."""
+        details = (entry.detail for entry in self.journal if entry.kind == EntryKind.MESSAGE)
+        return [str(detail[-1]) for detail in details if detail and isinstance(detail, list)]
 
 
 class PlayerEvidence(Struct):
@@ -67,8 +104,8 @@ class PlayerEvidence(Struct):
     id: str
     balances: dict[str, int] = {}
     traded: dict[str, int] = {}
-    trades: list[tuple[int, str, str]] = []  # revision, balances, spent items
-    items: list[tuple[str, int | None]] = []  # id, the revision that spent it
+    trades: list[tuple[int, str, str, str | None]] = []  # revision, balances, spent items, details
+    items: list[HeldItem] = []
 
 
 async def room_evidence(database: Database, last: str = "") -> AsyncIterator[RoomEvidence]:
@@ -84,17 +121,30 @@ async def room_evidence(database: Database, last: str = "") -> AsyncIterator[Roo
             }
             ids = [(room_id,) for room_id in page]
             for source, player, name, amount, opening in await reads.fetch_batch(_EARNINGS, ids):
-                page[source].earnings[player, name] = amount
-                page[source].openings[player, name] = opening
+                page[source].earnings[player, name] = int(amount)
+                page[source].openings[player, name] = int(opening)
             for room_id, player in await reads.fetch_batch(_SEATED, ids):
                 page[room_id].seated.add(player)
             for source, *item in await reads.fetch_batch(_ROOM_ITEMS, ids):
                 page[source].items.append(StoredItem(*item))
+            await _read_errands(reads, page)
         if not page:
             return
         for evidence in page.values():
             yield evidence
         last = rooms[-1].row.id
+
+
+async def _read_errands(reads: Transaction, page: dict[str, RoomEvidence]) -> None:
+    ids = [(room_id,) for room_id in page]
+    for batch in _ERRANDS:
+        for source, errand_id, seq, body in await reads.fetch_batch(batch, ids):
+            page[source].errands.append((errand_id, seq, body))
+    for room_id, message_id, tick in await reads.fetch_batch(_DELIVERED, ids):
+        page[room_id].delivered[message_id] = tick
+    taken = [(room.id, message_id) for room in page.values() for message_id in room.messages_taken]
+    for room_id, message_id in await reads.fetch_batch(_UNDELIVERED, taken):
+        page[room_id].undelivered.append(message_id)
 
 
 async def _readable_journals(reads: Transaction, ids: list[str]) -> dict[str, list[JournalEntry]]:
@@ -115,13 +165,13 @@ async def player_evidence(database: Database, last: str = "") -> AsyncIterator[P
             ids = await reads.fetch(sql, last, _PAGE)
             page = {player_id: PlayerEvidence(player_id) for (player_id,) in ids}
             for player, source, name, amount, opening in await reads.fetch_batch(_LEDGER, ids):
-                page[player].balances[name] = page[player].balances.get(name, 0) + amount
+                page[player].balances[name] = page[player].balances.get(name, 0) + int(amount)
                 if source == OUTSIDE_ROOMS:
-                    page[player].traded[name] = amount - opening
-            for player, revision, balances, spent in await reads.fetch_batch(_TRADES, ids):
-                page[player].trades.append((revision, balances, spent))
-            for player, item_id, spent_in in await reads.fetch_batch(_PLAYER_ITEMS, ids):
-                page[player].items.append((item_id, spent_in))
+                    page[player].traded[name] = int(amount) - int(opening)
+            for player, revision, balances, spent, details in await reads.fetch_batch(_TRADES, ids):
+                page[player].trades.append((revision, balances, spent, details))
+            for player, *item in await reads.fetch_batch(_PLAYER_ITEMS, ids):
+                page[player].items.append(HeldItem(*item))
         if not page:
             return
         for evidence in page.values():
@@ -143,7 +193,7 @@ async def find_strays(database: Database) -> list[str]:
             WHERE source <> '' AND NOT (id > source || ':' AND id < source || ';')"""
         )
         seats = await reads.fetch(
-            """SELECT id, room_id FROM players WHERE room_id IS NOT NULL AND NOT EXISTS (
+            """SELECT player_id, room_id FROM relica_seats WHERE NOT EXISTS (
                 SELECT 1 FROM rooms WHERE rooms.id = room_id AND ended_ms IS NULL)"""
         )
     return [
@@ -160,7 +210,8 @@ async def find_strays(database: Database) -> list[str]:
 async def count_pruned(database: Database) -> tuple[int, int]:
     ((balances, items),) = await database.fetch(
         """SELECT (SELECT count(*) FROM ledger WHERE source = '' AND opening <> 0),
-            (SELECT count(*) FROM items WHERE source = '' OR spent_in = 0)"""
+            (SELECT count(*) FROM items WHERE spent_in = 0 OR gained_in = 0
+                OR (source = '' AND (gained_in IS NULL OR id LIKE '%:%')))"""
     )
     return balances, items
 

@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import json
 
 from relica.store.database import Database, Row, Transaction
+from relica.store.ledger import totals
 
 _PAGE = 2000
 
@@ -19,7 +20,7 @@ async def read_holdings(db: Database, account_id: str) -> dict[str, Any]:
             account_id,
         )
         players = await reads.fetch(
-            """SELECT id, game, profile, room_id, created_ms FROM players WHERE account_id = $1
+            """SELECT id, game, profile, created_ms FROM players WHERE account_id = $1
             ORDER BY created_ms, id""",
             account_id,
         )
@@ -34,18 +35,18 @@ async def read_holdings(db: Database, account_id: str) -> dict[str, Any]:
 
 
 async def _player(reads: Transaction, row: Row) -> dict[str, Any]:
-    player_id, game, profile, room_id, created_ms = row
-    balances = await reads.fetch(
-        "SELECT name, CAST(SUM(amount) AS BIGINT) FROM ledger WHERE player_id = $1 GROUP BY name",
-        player_id,
-    )
+    player_id, game, profile, created_ms = row
+    balances = await reads.fetch("SELECT name, amount FROM ledger WHERE player_id = $1", player_id)
+    seats = "SELECT game, room_id FROM relica_seats WHERE player_id = $1"
+    homes = "SELECT game, id FROM rooms WHERE home = $1"
     return {
         "id": player_id,
         "game": game,
         "profile": json.decode(profile),
-        "roomId": room_id,
+        "seats": dict(map(tuple, await reads.fetch(seats, player_id))),
+        "homes": dict(map(tuple, await reads.fetch(homes, player_id))),
         "createdMs": created_ms,
-        "balances": dict(map(tuple, balances)),
+        "balances": totals(balances),
         "items": await _items(reads, player_id),
         "trades": await _trades(reads, player_id),
     }
@@ -64,14 +65,16 @@ async def _items(reads: Transaction, player_id: str) -> list[dict[str, Any]]:
 
 
 async def _trades(reads: Transaction, player_id: str) -> list[dict[str, Any]]:
-    sql = f"""SELECT revision, made_ms, balances, spent_items FROM trades
+    sql = f"""SELECT revision, made_ms, balances, spent_items, reason, details FROM trades
     WHERE player_id = $1 AND revision > $2 ORDER BY revision LIMIT {_PAGE}"""
     trades: list[dict[str, Any]] = []
     last = -1
     while page := await reads.fetch(sql, player_id, last):
         trades += [
             {"madeMs": ms, "balances": json.decode(balances), "spentItems": json.decode(items)}
-            for _, ms, balances, items in page
+            | ({"reason": reason} if reason else {})
+            | json.decode(details or "{}")
+            for _, ms, balances, items, reason, details in page
         ]
         last = page[-1][0]
     return trades

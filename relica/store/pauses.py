@@ -64,7 +64,7 @@ async def read_pauses(database: Database, limit: int = 2**31) -> list[SharedPaus
     rows = await database.fetch(
         f"""SELECT detail, room_count, player_count FROM (
             SELECT min(relica_faults.room_id) AS first_room, count(*) AS room_count,
-                sum((SELECT count(*) FROM players WHERE room_id = rooms.id)) AS player_count
+                sum((SELECT count(*) FROM relica_seats WHERE room_id = rooms.id)) AS player_count
             {_PAUSED} GROUP BY relica_faults.id) AS shared
         JOIN relica_faults ON room_id = first_room ORDER BY room_count DESC, id LIMIT $1""",
         limit,

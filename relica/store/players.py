@@ -1,27 +1,39 @@
 """Players and what they hold."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import json
 
+from relica.errors import SetupError
 from relica.store.database import Batch, Database, Row, json_text
-from relica.store.records import PlayerChange
-from relica.store.trades import apply_changes
+from relica.store.deals import Deal
+from relica.store.ledger import totals
+from relica.store.trades import DealDesk
 
+# SQLite's own sums stop at 64 bits.
 _SPELLINGS = {
-    "sqlite": ("json_group_object", "IN (SELECT value FROM json_each($1))"),
-    "postgresql": ("json_object_agg", "= ANY (ARRAY(SELECT json_array_elements_text($1)))"),
+    "sqlite": (
+        "json_group_array(json_array({}))",
+        "SELECT name, amount FROM ledger WHERE player_id = players.id",
+        "IN (SELECT value FROM json_each($1))",
+    ),
+    "postgresql": (
+        "json_agg(json_build_array({}))",
+        "SELECT name, SUM(amount) AS amount FROM ledger WHERE player_id = players.id GROUP BY name",
+        "= ANY (ARRAY(SELECT json_array_elements_text($1)))",
+    ),
 }
 # One statement, so that the balances are those of the revision.
 _PLAYERS = {
-    dialect: f"""SELECT id, account_id, profile, revision, room_id, (
-        SELECT {as_object}(name, total) FROM (
-            SELECT name, SUM(amount) AS total FROM ledger WHERE player_id = players.id GROUP BY name
-        ) AS totals)
+    dialect: f"""SELECT id, account_id, profile, revision - gifts,
+        (SELECT {as_list.format("name, amount")} FROM ({amounts}) AS amounts),
+        (SELECT {as_list.format("seat, room_id")} FROM (
+            SELECT game AS seat, room_id FROM relica_seats WHERE player_id = players.id
+            UNION ALL SELECT NULL, id FROM rooms WHERE home = players.id) AS own)
     FROM players WHERE id {among} AND game = $2"""
-    for dialect, (as_object, among) in _SPELLINGS.items()
+    for dialect, (as_list, amounts, among) in _SPELLINGS.items()
 }
 _HELD_ITEMS = Batch(
     "item text, player text",
@@ -40,40 +52,49 @@ class Player:
     """The game's own JSON data."""
     revision: int
     room_id: str | None
-    """The room in which it has a seat, if any."""
+    """The room of this type in which it has a seat, if any."""
     balances: dict[str, int]
 
 
 @dataclass(frozen=True)
 class Item:
-    """Something that a room gave a player."""
+    """Something that a room or a trade gave a player."""
 
     id: str
     found_ms: int
-    """When its effect happened, in milliseconds since 1970."""
+    """When it was made, in milliseconds since 1970."""
     data: Any
-    """What `payout.give` was given."""
+    """What `payout.give`, or a trade's `new_items`, was given."""
 
 
 def _item(row: Row) -> Item:
     return Item(row[0], row[1], json.decode(row[2]))
 
 
-def as_player(row: Row) -> Player:
+class StoredPlayer(NamedTuple):
+    """A player as one room type sees it, and the rooms of any type that may owe it something."""
+
+    player: Player
+    room_ids: list[str]
+
+
+def as_stored_player(row: Row, game: str) -> StoredPlayer:
     """Each caller gets a profile and balances of its own."""
-    player_id, account, profile, revision, room_id, balances = row
-    held = json.decode(balances) if balances else {}
-    return Player(player_id, account, json.decode(profile), revision, room_id, held)
+    player_id, account, profile, revision, amounts, rooms = row
+    held, own = totals(json.decode(amounts or "[]")), json.decode(rooms or "[]")
+    seat = next((room_id for seat, room_id in own if seat == game), None)
+    player = Player(player_id, account, json.decode(profile), revision, seat, held)
+    return StoredPlayer(player, list({room_id: None for _, room_id in own}))
 
 
 async def insert_player(
     database: Database,
-    game: str,
+    wallet: str,
     account: str,
     player_id: str,
     profile: Any,
     now_ms: int,
-    balances: Mapping[str, int] | None = None,
+    opening: Deal | None = None,
     limit: int | None = None,
 ) -> bool:
     """False if the account has `limit` players already."""
@@ -82,25 +103,49 @@ async def insert_player(
             sql = f"SELECT 1 FROM accounts WHERE id = $1 {transaction.for_update}"
             await transaction.fetch(sql, account)
             sql = "SELECT count(*) FROM players WHERE account_id = $1 AND game = $2"
-            if (await transaction.fetch(sql, account, game))[0][0] >= limit:
+            if (await transaction.fetch(sql, account, wallet))[0][0] >= limit:
                 return False
         await transaction.execute(
-            "INSERT INTO players VALUES ($1, $2, $3, $4, 0, NULL, $5) ON CONFLICT DO NOTHING",
-            *(player_id, game, account, json_text(profile), now_ms),
+            """INSERT INTO players (id, game, account_id, profile, revision, created_ms)
+            VALUES ($1, $2, $3, $4, 0, $5) ON CONFLICT DO NOTHING""",
+            *(player_id, wallet, account, json_text(profile), now_ms),
         )
-        if balances:
-            await apply_changes(transaction, [(PlayerChange(player_id, 0, balances), None)], now_ms)
+        if opening:
+            desk = DealDesk(transaction)
+            await desk.lock([opening])
+            await desk.write([(opening, None)], now_ms)
     return True
 
 
-async def read_player_rows(database: Database, game: str, ids: Sequence[str]) -> dict[str, Row]:
-    rows = await database.fetch(_PLAYERS[database.dialect], json_text(ids), game)
+async def read_player_rows(database: Database, wallet: str, ids: Sequence[str]) -> dict[str, Row]:
+    rows = await database.fetch(_PLAYERS[database.dialect], json_text(ids), wallet)
     return {row[0]: row for row in rows}
 
 
-async def read_player_ids(database: Database, game: str, account: str) -> list[str]:
+async def read_player_ids(database: Database, wallet: str, account: str) -> list[str]:
     sql = "SELECT id FROM players WHERE account_id = $1 AND game = $2 ORDER BY created_ms, id"
-    return [player_id for (player_id,) in await database.fetch(sql, account, game)]
+    return [player_id for (player_id,) in await database.fetch(sql, account, wallet)]
+
+
+async def record_wallet(
+    database: Database, game: str, wallet: str, in_use: Collection[str]
+) -> None:
+    """Raises SetupError if the players of the wallet that `game` had would be out of reach."""
+    name = f"wallet of {game}"
+    rows = await database.fetch("SELECT value FROM settings WHERE name = $1", name)
+    if (before := rows[0][0] if rows else game) == wallet:
+        return
+    seated = "SELECT 1 FROM relica_seats WHERE game = $1 LIMIT 1"
+    players = "SELECT 1 FROM players WHERE game = $1 LIMIT 1"
+    if await database.fetch(*((seated, game) if before in in_use else (players, before))):
+        raise SetupError(
+            f"the players of {game!r} are in the wallet {before!r}, and would lose what they have "
+            f"if it moved to {wallet!r}; give the types that are to share it `wallet = {before!r}`"
+        )
+    await database.execute(
+        "INSERT INTO settings VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2",
+        *(name, wallet),
+    )
 
 
 async def read_items(database: Database, player_id: str, ids: Sequence[str]) -> list[Item]:

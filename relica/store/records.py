@@ -1,10 +1,12 @@
 """What goes into a commit and what comes back out."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from enum import Enum, IntEnum, StrEnum, auto
 from typing import Any
 
 from msgspec import Struct
+
+from relica.store.deals import Deal, Errand
 
 NOBODY = ""
 """The owner of a room that is in no process's memory."""
@@ -42,7 +44,9 @@ class EntryKind(StrEnum):
 
     START = "start"  # A state to replay from. Each begins a stretch of history.
     COMMAND = "command"
+    MESSAGE = "message"  # A command that came as one, followed by its id.
     CATALOG = "catalog"
+    GAP = "gap"  # The milliseconds for which a room stood still at its cap on time away.
 
 
 class JournalEntry(Struct, frozen=True):
@@ -80,18 +84,6 @@ class Fault(Struct, frozen=True):
     paused_ms: int = 0
 
 
-class PlayerChange(Struct, frozen=True):
-    """Applies only if the player is still at `revision`."""
-
-    player_id: str
-    revision: int
-    balances: Mapping[str, int] = {}
-    spend_items: Sequence[str] = ()
-    profile: Any = None
-    key: str | None = None
-    takes_seat: bool = False
-
-
 class RoomCommit(Struct, gc=False):
     """One room's part of a transaction. Applies only on top of commit `number - 1` of `epoch`."""
 
@@ -104,17 +96,21 @@ class RoomCommit(Struct, gc=False):
     state_version: int
     release_number: int
     owner: str
+    game: str = ""
+    home: str | None = None
+    seen_tick: int = 0
     status: str = Status.PLAYING.value
     due_ms: int | None = None
     lane: int = Lane.ROUTINE.value
     vacancy: int | None = None
     crashes: int = 0
-    founding: tuple[str, str] | None = None  # The game and the options, as JSON, of a new room.
+    founding: str | None = None  # The options of a new room, as JSON.
     credits: Sequence[tuple[str, str, str, int]] = ()  # room, player, name, amount
     items: Sequence[tuple[str, str, str, int, int, str]] = ()  # id, player, room, seq, time, JSON
     outsiders: Collection[str] = ()  # Paid without a seat, so they must be shown to exist.
     statements: Sequence[tuple[str, tuple[Any, ...]]] = ()
-    changes: Sequence[PlayerChange] = ()
+    errands: Sequence[Errand] = ()
+    deals: Sequence[Deal] = ()
     released: Sequence[str] = ()
     journal: Sequence[JournalEntry] = ()
     save: Save | None = None
@@ -126,7 +122,7 @@ class Verdict(Enum):
     """What the database made of a room's commit."""
 
     APPLIED = auto()  # By this attempt or by an earlier one whose reply was lost.
-    CONFLICT = auto()  # A player changed meanwhile. Nothing of this room was written.
+    CONFLICT = auto()  # A player changed meanwhile, or its name was taken. Nothing was written.
     FENCED = auto()  # The room has another owner now.
 
 
@@ -146,6 +142,8 @@ class SavedRoom(Struct, frozen=True, gc=False):
     tick_time_ms: int
     crashes: int
     release_number: int
+    home: str | None = None
+    seen_tick: int = 0
 
 
 class StoredRoom(Struct, frozen=True, gc=False):

@@ -71,9 +71,20 @@ async def read_journals(
     return journals
 
 
-async def read_seated(database: Database, room_id: str) -> tuple[str, ...]:
-    rows = await database.fetch("SELECT id FROM players WHERE room_id = $1 ORDER BY id", room_id)
-    return tuple(player_id for (player_id,) in rows)
+async def read_seated(reads: Database | Transaction, room_id: str) -> tuple[str, ...]:
+    sql = "SELECT player_id FROM relica_seats WHERE room_id = $1 ORDER BY player_id"
+    return tuple(player_id for (player_id,) in await reads.fetch(sql, room_id))
+
+
+async def find_home(database: Database, game: str, name: str) -> str | None:
+    """A room from before its type was persistent goes by its player's id too."""
+    rows = await database.fetch(
+        """SELECT id FROM rooms WHERE home = $2 AND game = $1
+        UNION ALL SELECT id FROM relica_seats JOIN rooms ON id = room_id
+        WHERE player_id = $2 AND relica_seats.game = $1 AND home IS NULL""",
+        *(game, name),
+    )
+    return rows[0][0] if rows else None
 
 
 async def find_vacancy(database: Database, vacancy: int) -> str | None:

@@ -6,14 +6,30 @@ from typing import NamedTuple
 
 from msgspec import json
 
+from relica.store.claims import DISOWN_ROOM
 from relica.store.database import Batch, Database, Transaction, json_text
 from relica.store.records import Status
+from relica.store.rooms import read_seated
 
 _OCCUPANTS = Batch(
     "room text",
     """SELECT room_id, players.id, account_id, name, email FROM {batch}
-    JOIN players ON room_id = batch.room LEFT JOIN accounts ON accounts.id = account_id""",
+    JOIN relica_seats ON room_id = batch.room JOIN players ON players.id = player_id
+    LEFT JOIN accounts ON accounts.id = account_id""",
 )
+_LOCK_PLAYERS = Batch(
+    "player text", "SELECT 1 FROM {batch} JOIN players ON id = batch.player {for_update}"
+)
+_HELD_SEATS = "{batch} JOIN relica_seats ON player_id = batch.player AND room_id = batch.room"
+_RELEASE_SEATS = [
+    Batch("player text, room text", sql)
+    for sql in (
+        f"""UPDATE players SET revision = revision + 1
+        WHERE id IN (SELECT player_id FROM {_HELD_SEATS})""",
+        f"""DELETE FROM relica_seats
+        WHERE (player_id, game) IN (SELECT player_id, game FROM {_HELD_SEATS})""",
+    )
+]
 
 
 class Occupant(NamedTuple):
@@ -50,6 +66,12 @@ async def read_stake(
     return balances, items
 
 
+async def release_seats(transaction: Transaction, seats: Sequence[tuple[str, str]]) -> None:
+    """Each is a player, whose row is locked, and a room."""
+    for statement in _RELEASE_SEATS:
+        await transaction.execute_batch(statement, seats)
+
+
 async def take_seats_away(
     database: Database,
     room_id: str,
@@ -57,32 +79,22 @@ async def take_seats_away(
     now_ms: int,
     *,
     unless_resumed: bool = False,
+    ends_a_home: bool = False,
 ) -> None:
     """The room's state stays as it is. Its owner, if it has one, can commit nothing more."""
     async with database.transaction() as transaction:
         # Players before their room, in the order in which commits lock them.
-        for player_id in sorted(player_ids):
-            await transaction.execute(
-                """UPDATE players SET room_id = NULL, revision = revision + 1
-                WHERE id = $1 AND room_id = $2""",
-                *(player_id, room_id),
-            )
-        running = await transaction.fetch(
-            """UPDATE rooms SET epoch = epoch + 1, owner = '', vacancy = NULL, lane = 1,
-                status = CASE WHEN status = 'paused' THEN status ELSE 'sleeping' END,
-                due_ms = CASE WHEN status <> 'paused' THEN tick_time_ms END
-            WHERE id = $1 AND status <> 'finished' RETURNING status""",
-            room_id,
-        )
+        await transaction.fetch_batch(_LOCK_PLAYERS, [(one,) for one in sorted(player_ids)])
+        await release_seats(transaction, [(one, room_id) for one in player_ids])
+        running = await transaction.fetch(f"{DISOWN_ROOM} RETURNING status, home", room_id)
         if unless_resumed and running and running[0][0] != Status.PAUSED:
             raise NotPaused(room_id)
-        sql = "SELECT id FROM players WHERE room_id = $1 ORDER BY id"
-        staying = [player_id for (player_id,) in await transaction.fetch(sql, room_id)]
+        staying = await read_seated(transaction, room_id)
         sql = "UPDATE relica_saves SET players = $2 WHERE room_id = $1"
         await transaction.execute(sql, room_id, json_text(staying))
-        if not staying:
+        if running and not staying and (ends_a_home or running[0][1] is None):
             await transaction.execute(
-                """UPDATE rooms SET status = 'finished', due_ms = NULL, ended_ms = $2
-                WHERE id = $1 AND status <> 'finished'""",
+                """UPDATE rooms SET status = 'finished', due_ms = NULL, home = NULL, ended_ms = $2
+                WHERE id = $1""",
                 *(room_id, now_ms),
             )

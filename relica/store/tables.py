@@ -9,7 +9,22 @@ _SPELLINGS = {
         "bytes": "BLOB",
         "hot": "WITHOUT ROWID",
         "hot_and_wide": "",
+        "keyed": "WITHOUT ROWID",
         "layout": "",
+        # A column with no type keeps what it is given: an integer, or past 64 bits its digits.
+        "exact_amounts": """
+            CREATE TABLE relica_ledger (
+                source TEXT NOT NULL,
+                player_id TEXT NOT NULL,
+                name TEXT NOT NULL,
+                amount NOT NULL,
+                opening NOT NULL DEFAULT 0,
+                PRIMARY KEY (source, player_id, name)
+            ) WITHOUT ROWID;
+            INSERT INTO relica_ledger SELECT * FROM ledger;
+            DROP TABLE ledger;
+            ALTER TABLE relica_ledger RENAME TO ledger;
+            CREATE INDEX ledger_by_player ON ledger (player_id);""",
     },
     # Free space in each page lets a row be rewritten without touching its indexes.
     "postgresql": {
@@ -17,6 +32,7 @@ _SPELLINGS = {
         "bytes": "BYTEA",
         "hot": "WITH (fillfactor = 70)",
         "hot_and_wide": "WITH (fillfactor = 60)",
+        "keyed": "",
         # Neighbours are woken together, so a page needs space for a second copy of all its rows.
         # The next wake clears the old copies away, so a vacuum would only write each page again.
         # A save is packed already, and one that fits a page is cheapest there.
@@ -27,6 +43,9 @@ _SPELLINGS = {
                 autovacuum_vacuum_scale_factor = 1.25, autovacuum_analyze_scale_factor = 1.25,
                 toast.autovacuum_vacuum_scale_factor = 0.2);
             ALTER TABLE relica_saves ALTER COLUMN state SET STORAGE EXTERNAL;""",
+        "exact_amounts": """
+            ALTER TABLE ledger DROP CONSTRAINT amount_under_2_to_the_60,
+                ALTER COLUMN amount TYPE NUMERIC, ALTER COLUMN opening TYPE NUMERIC;""",
     },
 }
 
@@ -262,7 +281,106 @@ CREATE TABLE relica_deletions (
 );
 """
 
+_ECONOMY = """
+{exact_amounts}
+
+-- players.game names a wallet, and a player has at most one seat in each room type that shares it.
+CREATE TABLE relica_seats (
+    player_id {id} NOT NULL,
+    game {id} NOT NULL,
+    room_id {id} NOT NULL,
+    PRIMARY KEY (player_id, game)
+) {keyed};
+INSERT INTO relica_seats SELECT id, game, room_id FROM players WHERE room_id IS NOT NULL;
+CREATE INDEX seats_by_room ON relica_seats (room_id);
+DROP INDEX players_by_room;
+ALTER TABLE players DROP COLUMN room_id;
+
+-- How many of its revisions only added to what it holds, and so outdate no plan.
+ALTER TABLE players ADD COLUMN gifts BIGINT NOT NULL DEFAULT 0;
+
+-- home is the name of a room that is kept with nobody seated.
+-- seen_tick is the last at which one of its players was connected.
+ALTER TABLE rooms ADD COLUMN home {id};
+ALTER TABLE rooms ADD COLUMN seen_tick BIGINT NOT NULL DEFAULT 0;
+UPDATE rooms SET seen_tick = tick WHERE status <> 'finished';
+CREATE UNIQUE INDEX rooms_by_home ON rooms (home, game) WHERE home IS NOT NULL;
+
+-- finder is an item's first holder, once it has had another. gained_in is the revision of the trade
+-- that brought it to its holder, and 0 once that trade is pruned.
+ALTER TABLE items ADD COLUMN finder {id};
+ALTER TABLE items ADD COLUMN gained_in BIGINT;
+
+-- A trade has a row for each of its players, all with its id.
+-- details has the `others`, the items `given` to each, and those `gained`.
+ALTER TABLE trades ADD COLUMN id TEXT NOT NULL DEFAULT '';
+ALTER TABLE trades ADD COLUMN reason TEXT NOT NULL DEFAULT '';
+ALTER TABLE trades ADD COLUMN details TEXT;
+
+CREATE TABLE relica_keys (
+    scope {id} NOT NULL,
+    key {id} NOT NULL,
+    request TEXT NOT NULL,
+    receipt TEXT NOT NULL,
+    expires_ms BIGINT,
+    PRIMARY KEY (scope, key)
+) {keyed};
+CREATE INDEX keys_by_expiry ON relica_keys (expires_ms) WHERE expires_ms IS NOT NULL;
+INSERT INTO relica_keys SELECT player_id, key, '', '{{}}', NULL FROM trades WHERE key IS NOT NULL;
+DROP INDEX trades_by_key;
+ALTER TABLE trades DROP COLUMN key;
+
+-- In these two, source and seq name the effect that made a row. As for items, source is '' for a
+-- trade's, and once that history is pruned. Only then can a row that has ended be pruned too.
+-- A message that has ended with no delivered_tick was sent back. room_id is '' if none was found.
+CREATE TABLE relica_messages (
+    id {id} PRIMARY KEY,
+    source {id} NOT NULL,
+    seq BIGINT NOT NULL,
+    body TEXT NOT NULL,
+    sender {id} NOT NULL,
+    reply_to {id} NOT NULL,
+    room_id {id} NOT NULL,
+    number BIGINT NOT NULL,
+    delivered_tick BIGINT,
+    ended_ms BIGINT
+);
+CREATE INDEX messages_waiting ON relica_messages (room_id, number) WHERE ended_ms IS NULL;
+CREATE INDEX messages_delivered ON relica_messages (room_id) WHERE delivered_tick IS NOT NULL;
+CREATE INDEX messages_by_end ON relica_messages (ended_ms)
+    WHERE source = '' AND ended_ms IS NOT NULL;
+
+-- A job with neither due_ms nor ended_ms has failed too often.
+CREATE TABLE relica_jobs (
+    id {id} PRIMARY KEY,
+    source {id} NOT NULL,
+    seq BIGINT NOT NULL,
+    body TEXT NOT NULL,
+    game {id} NOT NULL,
+    due_ms BIGINT,
+    attempts BIGINT NOT NULL DEFAULT 0,
+    error TEXT,
+    ended_ms BIGINT
+);
+CREATE INDEX jobs_by_due ON relica_jobs (game, due_ms) WHERE due_ms IS NOT NULL;
+CREATE INDEX jobs_failed ON relica_jobs (id) WHERE due_ms IS NULL AND ended_ms IS NULL;
+CREATE INDEX jobs_by_end ON relica_jobs (ended_ms) WHERE source = '' AND ended_ms IS NOT NULL;
+"""
+
+# A key holds a string, a set, a hash or a list. field is empty for a string, a set's member,
+# a hash's field, or a list's position.
+_PRESENCE = """
+CREATE TABLE relica_presence_keys (name {bytes} PRIMARY KEY, kind TEXT NOT NULL, expires_ms BIGINT);
+CREATE INDEX presence_by_expiry ON relica_presence_keys (expires_ms) WHERE expires_ms IS NOT NULL;
+CREATE TABLE relica_presence_items (
+    name {bytes} NOT NULL,
+    field {bytes} NOT NULL,
+    value {bytes} NOT NULL,
+    PRIMARY KEY (name, field)
+);
+"""
+
 
 def relica_steps(dialect: str) -> list[str]:
-    steps = (_FIRST, _SLEEP_AND_PAUSE, _ROOM_IDS, _ACCOUNTS)
+    steps = (_FIRST, _SLEEP_AND_PAUSE, _ROOM_IDS, _ACCOUNTS, _ECONOMY, _PRESENCE)
     return [step.format(**_SPELLINGS[dialect]) for step in steps]

@@ -9,7 +9,6 @@ from typing import Any
 
 from relica.store.commits import require_players
 from relica.store.database import Database, StoreUnavailable
-from relica.store.ledger import ADD_TO_LEDGER
 from relica.store.migrations import check_game_migrations, migrate, migrate_game
 from relica.store.sqlite import SqliteDatabase
 from relica.store.tables import relica_steps
@@ -48,7 +47,6 @@ class SqlTrial:
     async def pay(
         self,
         game: str,
-        credits: Sequence[tuple[str, str, str, int]],
         outsiders: Collection[str],
         statements: Sequence[Statement],
     ) -> None:
@@ -68,7 +66,6 @@ class SqlTrial:
             self.statements_untried += len(statements)
             alike = []
         async with self.database.transaction() as writes:
-            await writes.execute_batch(ADD_TO_LEDGER, credits)
             for sql, rows in alike:
                 self.statements_run += len(rows)
                 await writes.execute_payouts(sql, rows)

@@ -131,7 +131,9 @@ async def test_a_guest_is_deleted_even_from_a_room_that_will_not_let_go():
         await booted.advance(60)
 
         assert (await friend.get("/me"))["ore"] > before
-        seated = await server.db.fetch("SELECT account_id FROM players WHERE room_id IS NOT NULL")
+        seated = await server.db.fetch(
+            "SELECT account_id FROM relica_seats JOIN players ON id = player_id"
+        )
         assert [row[0] for row in seated] == [friend.id]
         await assert_audit_is_clean(server)
 
@@ -162,7 +164,7 @@ async def test_the_next_server_finishes_a_deletion_cut_short(db_location, monkey
         assert await refusal(booted.client(client.token).get("/me")) == (401, "unauthorized")
         await eventually(finished)
         assert await personal_data_in(server.db) == []
-        for table in ("accounts", "gem_log", "players WHERE room_id IS NOT NULL"):
+        for table in ("accounts", "gem_log", "relica_seats"):
             assert await server.db.fetch(f"SELECT 1 FROM {table}") == []
         await assert_audit_is_clean(server)
 

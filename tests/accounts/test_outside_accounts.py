@@ -29,7 +29,8 @@ async def test_it_can_be_banned_exported_and_deleted(on_each_store):
     assert (held["ban"], held["players"][0]["profile"]) == ("rude", "Annabel")
 
     await accounts.delete(who)
-    assert await booted.server.db.fetch("SELECT profile, room_id FROM players") == [("null", None)]
+    assert await booted.server.db.fetch("SELECT profile FROM players") == [("null",)]
+    assert await booted.server.db.fetch("SELECT * FROM relica_seats") == []
     assert await refusal(visitor(booted, who).get("/whoami")) == (401, "unauthorized")
     assert [await accounts.find(each) for each in (who, "")] == [None, None]
 

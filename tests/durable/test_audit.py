@@ -61,7 +61,7 @@ async def earn_and_spend(booted):
         ("UPDATE journal SET state = NULL", "snapshot at tick 0 is damaged"),
         ("UPDATE journal SET detail = '7' WHERE kind = 'start'", "journal is damaged"),
         ("UPDATE trades SET balances = 'free'", "is damaged"),
-        ("UPDATE players SET room_id = NULL", "plays in it without a seat"),
+        ("DELETE FROM relica_seats", "plays in it without a seat"),
     ],
 )
 async def test_an_audit_names_what_was_tampered_with(mine, db_location, tampering, finding):

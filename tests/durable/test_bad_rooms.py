@@ -180,7 +180,7 @@ async def test_a_command_whose_sql_fails_takes_no_other_command_with_it(cursed, 
 async def test_a_room_that_cannot_be_created_takes_no_seat(cursed):
     with pytest.raises(ServerError):
         await miner(cursed, shaft="create")
-    assert await cursed.server.db.fetch("SELECT id FROM players WHERE room_id IS NOT NULL") == []
+    assert await cursed.server.db.fetch("SELECT * FROM relica_seats") == []
     assert not len(durable_rooms(cursed.server).loaded)
 
 

@@ -58,7 +58,7 @@ async def test_every_room_is_back_after_a_rollback_and_holds_what_an_unbroken_ru
     async with database.snapshot() as reads:
         rooms = await reads.fetch(
             """SELECT options, rooms.tick, journal.tick, name, amount FROM rooms
-            JOIN players ON players.room_id = rooms.id JOIN ledger ON player_id = players.id
+            JOIN relica_seats ON relica_seats.room_id = rooms.id JOIN ledger USING (player_id)
             JOIN journal ON journal.room_id = rooms.id AND kind = 'command'"""
         )
     await database.close()

@@ -167,3 +167,9 @@ async def test_secrets_and_big_numbers_are_paid_restored_and_replayed(db_locatio
         assert secrets_told(again) == {ada.player}
         assert (await server.game("cards").player(ada.player)).balances == {"tips": 3602}
         await assert_clean_audit(server, db_location)
+
+
+async def test_a_command_past_300_digits_is_refused(booted):
+    ada = await sit(booted)
+    with pytest.raises(ServerError, match="payload has more than 300 digits"):
+        await ada.request("bet", str(LARGEST + 1))

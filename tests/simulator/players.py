@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from relica.durable.errors import CommandFailed, OwnedElsewhere
+from relica.durable.served import Wanted
 from relica.durable.trade import Trade
 from relica.sim import Command, Refused
 from relica.store import StoreUnavailable
@@ -20,14 +21,13 @@ NAP_TICKS = (None, 0, 30, 500)
 async def take_seat(process, account, method, where):
     """`where` is a room's id, or its options."""
 
-    async def options(_):
-        return where
+    async def place(_):
+        return Wanted(where) if isinstance(where, str) else Wanted(options=where)
 
     async def plan(game, player, options):
         return Trade(Command("join", player.id))
 
     player_id = await process.game.player_id_of(account)
-    place = where if isinstance(where, str) else options
     return await process.served.seat(account, player_id, method, place, plan)
 
 

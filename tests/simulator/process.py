@@ -97,6 +97,12 @@ class Remote:
     async def submit(self, *request):
         await self._ask(RoomRouter.submit, request)
 
+    async def hold(self, *request):
+        return await self._ask(RoomRouter.hold, request)
+
+    async def release(self, *request):
+        await self._ask(RoomRouter.release, request)
+
     async def _ask(self, method, request):
         for peer in self._site.processes:
             if peer.rooms.membership.id == self._process_id and peer.started.done():

@@ -69,7 +69,8 @@ class History:
     async def _do(self, deed, account):
         # Each step rolls the same number of dice, so that a difference shows where it begins.
         dice = random.Random(self._script.random())
-        sql = """SELECT count(*) FROM players JOIN rooms ON rooms.id = room_id
+        sql = """SELECT count(*) FROM relica_seats JOIN players ON players.id = player_id
+            JOIN rooms ON rooms.id = room_id
             WHERE account_id = ? AND status = 'sleeping'"""
         self.reads_of_sleepers += self._site.disk.rows(sql, account)[0][0]
         try:
@@ -111,7 +112,8 @@ class History:
 
     def _room_of(self, account):
         """Without waking it. Only a room that nobody retires from is sure to be there still."""
-        sql = """SELECT room_id FROM players JOIN rooms ON rooms.id = room_id
+        sql = """SELECT room_id FROM relica_seats JOIN players ON players.id = player_id
+            JOIN rooms ON rooms.id = room_id
             WHERE account_id = ? AND options ->> 'shift' = 0"""
         return next((room_id for (room_id,) in self._site.disk.rows(sql, account)), "nowhere")
 

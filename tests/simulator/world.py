@@ -248,7 +248,7 @@ class World(Site):
 
     async def _send_everyone_home(self):
         deadline = self.loop.time() + PATIENCE_SECONDS
-        seated = "SELECT account_id FROM players WHERE room_id IS NOT NULL"
+        seated = "SELECT account_id FROM relica_seats JOIN players ON id = player_id"
         while (accounts := self.disk.rows(seated)) or self.tasks or self._has_rooms_in_memory():
             assert self.loop.time() < deadline, "rooms are still open long after the last fault"
             for (account,) in accounts:

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from relica.errors import SetupError
 from relica.store import claims, players, processes, rooms
-from relica.store.commits import commit_rooms
+from relica.store.commits import commit_deals, commit_rooms
+from relica.store.deals import Deal, PlayerChange
 from relica.store.migrations import migrate_game
-from relica.store.records import JournalEntry, Lane, PlayerChange, RoomCommit, Save, Verdict
-from relica.store.trades import commit_change
+from relica.store.records import JournalEntry, Lane, RoomCommit, Save, Verdict
 from relica.testing import boot
 from tests.support.auditing import assert_clean_audit
 from tests.support.mine import mine_server, miner
@@ -20,7 +20,7 @@ APPLIED, CONFLICT, FENCED = Verdict.APPLIED, Verdict.CONFLICT, Verdict.FENCED
 
 def paying(room, number, player="ann", epoch=1):
     return RoomCommit(
-        *(room, epoch, number, 100 * number, number, 0, 1, 1, "first"),
+        *(room, epoch, number, 100 * number, number, 0, 1, 1, "first", "game"),
         credits=[(room, player, "gold", 10)],
         items=[(f"{room}:{number}", player, room, number, number, '{"x":1}')],
     )
@@ -29,8 +29,8 @@ def paying(room, number, player="ann", epoch=1):
 def founding(room, player="ann", revision=0):
     return replace(
         paying(room, 1, player),
-        founding=("game", "{}"),
-        changes=[PlayerChange(player, revision, takes_seat=True)],
+        founding="{}",
+        deals=[Deal(changes=[PlayerChange(player, revision, takes_seat=True)])],
         journal=[JournalEntry(0, "start", {"a": "b\0"}, b"\0\xff")],
         save=Save("rules", "hash", "[]", b"\0state", 0),
     )
@@ -41,7 +41,8 @@ async def commit(database, *commits):
 
 
 async def read(database, player="ann"):
-    return players.as_player((await players.read_player_rows(database, "game", [player]))[player])
+    rows = await players.read_player_rows(database, "game", [player])
+    return players.as_stored_player(rows[player], "game").player
 
 
 async def claim(database, owner, room):
@@ -90,7 +91,7 @@ async def test_a_commit_out_of_turn_pays_nothing(database):
 
 
 async def test_due_rooms_go_to_one_claimant_each_and_only_in_versions_it_reads(database):
-    batch = [replace(founding(f"r{n}"), changes=(), state_version=1 + n // 20) for n in range(25)]
+    batch = [replace(founding(f"r{n}"), deals=(), state_version=1 + n // 20) for n in range(25)]
     await commit(database, *batch)
     await claims.release_rooms(database, "first", 0, crashed=True)
 
@@ -130,10 +131,10 @@ async def test_a_failing_statement_undoes_its_whole_transaction(database):
 
 async def test_of_racing_changes_planned_from_one_reading_only_one_applies(database):
     await commit(database, founding("r"))
-    change = PlayerChange("ann", 1, {"gold": -10}, ["r:1"], {"name": "new"})
-    outcomes = await asyncio.gather(*(commit_change(database, change, 0) for _ in range(6)))
+    deal = Deal(changes=[PlayerChange("ann", 1, {"gold": -10}, ["r:1"], {"name": "new"})])
+    outcomes = await asyncio.gather(*(commit_deals(database, [deal], 0) for _ in range(6)))
     ann = await read(database)
-    assert (outcomes.count(True), ann.balances, ann.profile) == (1, {"gold": 0}, {"name": "new"})
+    assert (outcomes.count([True]), ann.balances, ann.profile) == (1, {"gold": 0}, {"name": "new"})
     assert await players.read_items(database, "ann", ["r:1"]) == []
 
 
@@ -186,7 +187,9 @@ async def test_racing_creations_keep_to_an_accounts_limit_and_bring_their_balanc
     assert [player.balances for player in made] == [{"gold": 5}] * 2
 
 
-async def test_a_balance_that_would_overflow_fails_instead_of_going_wrong(database):
-    await commit(database, replace(founding("r"), credits=[("r", "ann", "gold", 2**60 - 1)]))
-    with pytest.raises(Exception, match="amount_under_2_to_the_60"):
-        await commit(database, paying("r", 2))
+async def test_a_balance_stays_exact_in_a_row_and_across_rooms(database):
+    await commit(database, replace(founding("r"), credits=[("r", "ann", "gold", 2**63 - 1)]))
+    await commit(database, replace(founding("s"), deals=()))
+    assert (await read(database)).balances == {"gold": 2**63 + 9}
+    await commit(database, paying("r", 2))
+    assert (await read(database)).balances == {"gold": 2**63 + 19}

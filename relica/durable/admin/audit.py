@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from msgspec import DecodeError, json
 
+from relica.durable.admin.dealings import check_deliveries, check_trades, compare_errands
 from relica.durable.options import spell_id
 from relica.durable.payout import Earnings, Payout
 from relica.durable.replay import DamagedJournal, Replay, Stretch, stretches_of
@@ -73,7 +74,7 @@ class Audit:
                 yield Finding(text)
         async for player in _some(lambda last: player_evidence(database, last), sample):
             self.players_checked += 1
-            for text in _check_trades(player):
+            for text in check_trades(player):
                 yield Finding(f"player {player.id}: {text}")
         for text in await find_strays(database) if sample is None else ():
             yield Finding(text)
@@ -100,7 +101,11 @@ class Audit:
             self.rooms_skipped += 1
             self.ticks_skipped += room.tick
             return [f"room {room.id} cannot be replayed: {damage}"]
-        differences = [f"room {room.id}: {text}" for text in _check_totals(evidence, stretches)]
+        under_any_rules = [
+            *_check_totals(evidence, stretches),
+            *check_deliveries(evidence, stretches[0].start.tick),
+        ]
+        differences = [f"room {room.id}: {text}" for text in under_any_rules]
         verified, excuses = [], Counter[str]()
         for stretch in stretches:
             ticks = stretch.end_tick - stretch.start.tick
@@ -182,7 +187,12 @@ async def _replay(evidence: RoomEvidence, stretch: Stretch, rulebook: Rulebook) 
         return [f"{type(error).__name__}: {error}"]
     after_seq = stretch.start_seq
     items = [item for item in evidence.items if after_seq < item.seq <= stretch.end_seq]
-    return [*_compare_earnings(paid, earnings.credits), *_compare_items(items, earnings)]
+    sent = {one: body for one, seq, body in evidence.errands if after_seq < seq <= stretch.end_seq}
+    return [
+        *_compare_earnings(paid, earnings.credits),
+        *_compare_items(items, earnings),
+        *compare_errands(sent, earnings.errands),
+    ]
 
 
 def _paid_in(evidence: RoomEvidence, stretch: Stretch) -> _Amounts | None:
@@ -247,27 +257,4 @@ def _compare_items(items: Sequence[StoredItem], earnings: Earnings) -> list[str]
         f"player {item.player_id} has item {item.id}, which a replay never gives"
         for item in stored.values()
     ]
-    return differences
-
-
-def _check_trades(player: PlayerEvidence) -> list[str]:
-    traded: Counter[str] = Counter()
-    spent_in: dict[str, int] = {}
-    for revision, balances, items in player.trades:
-        try:
-            traded.update(json.decode(balances, type=dict[str, int]))
-            spent_in.update(dict.fromkeys(json.decode(items, type=list[str]), revision))
-        except DecodeError as error:
-            return [f"the record of trade {revision} is damaged: {error}"]
-    differences = [
-        f"trades account for {traded[name]} {name}, but the ledger has {held}"
-        for name in sorted(traded.keys() | player.traded.keys())
-        if (held := player.traded.get(name, 0)) != traded[name]
-    ]
-    differences += [f"overspent: {n} {name}" for name, n in player.balances.items() if n < 0]
-    for item_id, taken_in in player.items:
-        if taken_in is None and item_id in spent_in:
-            differences.append(f"still holds item {item_id}, which a trade took")
-        elif taken_in and taken_in != spent_in.get(item_id):
-            differences.append(f"item {item_id} is gone, but no trade took it")
     return differences

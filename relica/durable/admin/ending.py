@@ -14,7 +14,7 @@ from relica.durable.progress import JOIN, LEAVE, Progress
 from relica.durable.replay import CannotReplay, read_history
 from relica.durable.rules import Rulebook
 from relica.durable.waiting import PendingCommand
-from relica.sim import Command, Event, Refused
+from relica.sim import Command, Refused
 from relica.store import Database, StoreUnavailable
 from relica.store.claims import claim_rooms
 from relica.store.commits import commit_rooms
@@ -89,11 +89,12 @@ class RoomEnder:
             if (stored := await self._claim(room_id)) is None:
                 return True
             room = await open_room(stored, self._rulebooks[stored.row.game], self._pacing, database)
-            answers: dict[str, asyncio.Future[Sequence[Event]]] = {
+            answers: dict[str, asyncio.Future[RoomCommit]] = {
                 player: asyncio.get_running_loop().create_future() for player in players
             }
             for player, answer in answers.items():
-                room.waiting.commands.append(PendingCommand(Command(LEAVE, player), None, answer))
+                leave = PendingCommand([Command(LEAVE, player)], None, answer)
+                room.waiting.commands.append(leave)
             commit = room.draft(clock.now())
             for player, answer in answers.items():
                 if answer.done() and (error := answer.exception()):

@@ -3,11 +3,10 @@
 from math import inf
 from time import perf_counter
 
-from relica._core.delta import DeltaEncoder
 from relica.durable.progress import LEAVE, Progress, Savepoint
 from relica.protocol.frames import data_frame
+from relica.rooms.showing import Screen
 from relica.sim import TICKS_PER_SECOND, Command
-from relica.sim.framing import Framer
 from relica.store import StoreUnavailable
 from relica.store.trial import SqlTrial
 
@@ -23,7 +22,7 @@ class Rehearsal:
         """Where play began, or began again under a later catalog."""
         self._room_id = room_id
         self._trial = trial
-        self._framer = Framer(DeltaEncoder())
+        self._screen = Screen()
 
     async def play(self, to_tick: int, *, seconds: float = inf, shown: bool = True) -> bool:
         """False if the time ran out first. Each step is settled, saved, paid and perhaps shown."""
@@ -46,7 +45,7 @@ class Rehearsal:
             if shown:
                 data_frame("events", events)
                 self.show()
-            if progress.tick >= to_tick or not progress.players:
+            if progress.tick >= to_tick or progress.is_over:
                 return True
             if perf_counter() >= until:
                 return False
@@ -54,7 +53,8 @@ class Rehearsal:
             step, watched = min(2 * step, _LONGEST_STEP_TICKS), shown and not watched
 
     def show(self) -> None:
-        data_frame("frame", self._framer.frame(self.progress.tick, self.progress.view()))
+        players = self.progress.players
+        self._screen.frame(self.progress.simulation, players, players)
 
     def restore(self) -> None:
         """As the next waking would."""
@@ -68,6 +68,5 @@ class Rehearsal:
         progress = self.progress
         progress.snapshot()
         if (earned := progress.hand_in()).rows:
-            credits = [(self._room_id, *key, amount) for key, amount in earned.credits.items()]
             outsiders = earned.payees().difference(progress.players)
-            await self._trial.pay(progress.rules.game.name, credits, outsiders, earned.statements)
+            await self._trial.pay(progress.rules.game.name, outsiders, earned.statements)

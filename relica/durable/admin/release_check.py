@@ -109,7 +109,7 @@ class ReleaseCheck:
             last, _ = await read_last_commit(stored, rulebook, pacing, self._trial.database)
             rehearsal = Rehearsal(row.id, last.point, self._trial)
             stage = "playing on"
-            goal = pacing.clock.now() - last.origin + self._ahead_ticks
+            goal = last.tick_at(pacing.clock.now()) + self._ahead_ticks
             tally.cut_short += not await rehearsal.play(goal, seconds=self._room_seconds)
             tally.on_old_catalog += rehearsal.progress.rules is not rulebook.current
             stage = "loading its new save"

@@ -49,7 +49,7 @@ class Feed:
         self._audience: dict[Client, str | None] = {}
         self._screen = Screen()
         self._has_frame = self._is_failing = False
-        self._live_from_tick = self._scheduler.now() - state.origin
+        self._live_from_tick = state.tick_at(self._scheduler.now())
         self._shown_seq = 0
         self._next_frame_at = 0.0
         self._status = _PLAYING
@@ -93,7 +93,7 @@ class Feed:
         state, real_now = self._state, self._monotonic()
         progress, ticks = state.progress, 1
         is_usual = progress and self.is_live and not (state.fault or self._next_status_at)
-        if not (progress and is_usual and progress.tick + state.origin >= now):
+        if not (progress and is_usual and progress.tick >= state.tick_at(now)):
             events = self._follow_hold_up(events, now, real_now)
         if self.is_live:
             try:

@@ -1,14 +1,14 @@
 """How durable rooms are placed: by their players' seats in the database, and not by the index."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import partial
-from typing import Any
 
+from relica.durable.homes import options_text
 from relica.durable.options import is_id
 from relica.durable.rooms import DurableRooms
-from relica.durable.served import ServedGame, options_text
+from relica.durable.served import ServedGame, Wanted
 from relica.durable.serving.refusals import as_matchmaking
-from relica.durable.serving.room import DurableRoom
+from relica.durable.serving.room import DurableRoom, home_of
 from relica.durable.serving.specs import durable_classes
 from relica.durable.serving.tokens import ReconnectionTokens
 from relica.matchmaking.definition import Definition
@@ -73,7 +73,7 @@ class DurableKind(RoomKind):
         name, context = request.room_name, request.context
         with as_matchmaking():
             player_id = await self._chosen_player(request)
-            where = partial(self._room_options, request)
+            where = partial(self._wanted, request)
             served, plan = self.served[name], self._classes[name].plan_join
             room_id = await served.seat(context.account, player_id, request.method, where, plan)
             live = await self._directory.find_or_create(name, room_id)
@@ -87,7 +87,8 @@ class DurableKind(RoomKind):
             player = await players.as_committed(await self._chosen_player(request))
             if player is None or player.room_id or player.account != request.context.account:
                 return None
-            return options_text(await self._room_options(request, player))
+            wanted = await self._wanted(request, player)
+            return options_text(wanted.options) if wanted.home is None else None
 
     async def _chosen_player(self, request: JoinRequest) -> str:
         name, account = request.room_name, request.context.account
@@ -97,8 +98,13 @@ class DurableKind(RoomKind):
             raise Refused(reason, "sign in and bring a player, or watch a room with joinById")
         return player_id
 
-    async def _room_options(self, request: JoinRequest, player: Player) -> Mapping[str, Any]:
+    async def _wanted(self, request: JoinRequest, player: Player) -> Wanted:
         name, options = request.room_name, request.options
         game, definition = self.served[name].game, self._directory.types[name].definition
+        home = await home_of(self._classes[name], game, player, options)
+        if player.room_id:
+            return Wanted(home=home)
         chosen = await resolved(self._classes[name].room_options(game, player, options))
-        return {**definition.indexed_options(options), **chosen, **definition.options}
+        return Wanted(
+            None, {**definition.indexed_options(options), **chosen, **definition.options}, home
+        )

@@ -4,17 +4,22 @@ import asyncio
 import inspect
 from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, final
 from weakref import WeakKeyDictionary
 
+from relica.durable.errands import checked_name
 from relica.durable.game import Game
+from relica.durable.jobs import JobHandler
+from relica.durable.keys import ScopedKey, scoped
 from relica.durable.payout import Payout
 from relica.durable.progress import JOIN, LEAVE
-from relica.durable.served import ServedGame
+from relica.durable.served import ServedGame, Wanted
 from relica.durable.serving.feed import Feed
+from relica.durable.serving.keyed import KEYED_COMMAND, KeyedCommand, answer
 from relica.durable.serving.refusals import as_matchmaking, as_refusal
 from relica.durable.serving.tokens import proven_player
-from relica.durable.trade import Trade, planned
+from relica.durable.trade import Key, Trade, planned
 from relica.rooms.client import Client
 from relica.rooms.messages import message
 from relica.rooms.payloads import checked_payload
@@ -26,6 +31,7 @@ from relica.tasks import resolved
 WATCHER = ""
 """`client.auth` of a client with no player. For any other it is the player's id."""
 
+_ATTENDANCE_MS = 1000
 _GOODBYE_SECONDS = 0.25
 """A client whose seat has gone hears nothing more, but its `leave` is answered before it closes."""
 
@@ -56,6 +62,18 @@ class DurableRoom(Room):
     migrations: ClassVar[Sequence[str]] = ()
     """SQL that makes the game's own tables. Each step runs once, so only ever append."""
 
+    persistent: ClassVar[bool] = False
+    """Whether each room has a name, is kept with nobody seated, and ends only by `payout.end`."""
+
+    wallet: ClassVar[str | None] = None
+    """Room types with one wallet share their players. By default it is the type's own name."""
+
+    max_away_seconds: ClassVar[float | None] = None
+    """With none of its players connected for this long, a room stands still until one is."""
+
+    jobs: ClassVar[Mapping[str, JobHandler]] = {}
+    """By the name of a `Job`, its `async def handler(game, job)`."""
+
     close_on_bad_input = False
     unlisted = True
 
@@ -81,6 +99,11 @@ class DurableRoom(Room):
     ) -> Mapping[str, Any] | Awaitable[Mapping[str, Any]]:
         """What `on_create` gets besides the `filter_by` options. Equal options share rooms."""
         return {}
+
+    @classmethod
+    def home_name(cls, game: Game, player: Player, options: dict[str, Any]) -> str | Awaitable[str]:
+        """The name of the persistent room in which the player may sit. By default, its own id."""
+        return player.id
 
     @classmethod
     def plan_join(
@@ -109,10 +132,12 @@ class DurableRoom(Room):
         core, self._admitted_for = self._live_room.core, WeakKeyDictionary()
         self._served: ServedGame = core.blueprint.equipment
         with as_matchmaking():
-            state = await self._served.rooms.access.find(self.room_id)
+            state = self._state = await self._served.rooms.access.find(self.room_id)
         self._commands_are_free = not overrides(type(self), "plan_command")
         self._feed = Feed(self, self._served.rooms, state, self._dismiss_the_unseated)
         core.on_acknowledged = self._show_to
+        if self.max_away_seconds is not None:  # Spectators may outstay the players.
+            self.clock.set_interval(self._take_attendance, _ATTENDANCE_MS)
 
     @final
     async def on_auth(self, client: Client, options: Any) -> bool:
@@ -122,7 +147,8 @@ class DurableRoom(Room):
                 player_id = await proven_player(served.game, client)
             elif chosen := await resolved(self.choose_player(served.game, account, options)):
                 player_id = chosen
-                await served.seat(account, player_id, "joinById", self.room_id, self.plan_join)
+                here = partial(self._this_room, options)
+                await served.seat(account, player_id, "joinById", here, self.plan_join)
             else:
                 player_id = WATCHER
             if not self.spectators:
@@ -134,6 +160,13 @@ class DurableRoom(Room):
                     raise Refused("forbidden", "only this room's players may watch it")
         client.auth = player_id  # Returned, a watcher's empty one would refuse.
         return True
+
+    async def _this_room(self, options: Any, player: Player) -> Wanted:
+        if player.room_id:
+            return Wanted(self.room_id)
+        return Wanted(
+            self.room_id, home=await home_of(type(self), self._served.game, player, options)
+        )
 
     def _may_watch(self, client: Client) -> bool:
         own = self._admitted_for.get(client, ())
@@ -149,35 +182,62 @@ class DurableRoom(Room):
     def on_dispose(self) -> None:
         if self._feed:
             self._feed.close()
+            self._take_attendance()
+
+    def _take_attendance(self) -> None:
+        state, scheduler = self._state, self._served.rooms.scheduler
+        is_attended = any(client.auth in state.players for client in self.clients)
+        if state.attend(is_attended, scheduler.now()):
+            scheduler.sync(state)
 
     def _show_to(self, client: Client) -> None:
         if self._feed and self._may_watch(client):
+            self._take_attendance()
             self._feed.add(client)
         else:
             client.leave()
 
     @message("*")
-    async def _command(self, client: Client, name: str | int, payload: Any) -> None:
-        payload = checked_payload({LEAVE: None, **self.commands}, name, payload)
-        command = Command(str(name), client.auth, payload)
-        if client.auth == WATCHER:
-            raise Refused("watching", "a watcher has no player to act for")
+    async def _command(self, client: Client, name: str | int, payload: Any) -> Any:
+        command = self._checked(client, name, payload)
         with as_refusal():
             if self._commands_are_free:
-                await self._served.router.submit_free(self.room_id, command)
-            else:
-                await self._trade_for(command)
+                return await self._served.router.submit_free(self.room_id, command)
+            return await self._trade_for(command, None)
 
-    async def _trade_for(self, command: Command) -> None:
-        game = self._served.game
+    @message(KEYED_COMMAND)
+    async def _keyed_command(self, client: Client, sent: KeyedCommand) -> None:
+        async def carry_out() -> Any:
+            command = self._checked(client, sent.name, sent.payload)
+            seconds = self._served.rooms.settings.retention_days * 86_400 or None
+            key = Key(sent.key, request=(command.name, command.payload), seconds=seconds)
+            with as_refusal():
+                return await self._trade_for(command, scoped(key, client.auth, is_from_client=True))
 
+        await answer(client, sent, carry_out())
+
+    def _checked(self, client: Client, name: str | int, payload: Any) -> Command:
+        payload = checked_payload({LEAVE: None, **self.commands}, name, payload)
+        if client.auth == WATCHER:
+            raise Refused("watching", "a watcher has no player to act for")
+        return Command(str(name), client.auth, payload)
+
+    async def _trade_for(self, command: Command, key: ScopedKey | None) -> Any:
         async def plan(player: Player) -> Trade:
             if player.room_id != self.room_id:
                 raise Refused("not_seated", "your player has no seat in this room")
-            trade = await planned(self.plan_command(game, player, command))
+            trade = await planned(self.plan_command(self._served.game, player, command))
             return trade if trade.command else replace(trade, command=command)
 
-        await game.trade(command.player, plan)
+        return (await self._served.trader.trade(command.player, plan, key)).result
+
+
+async def home_of(
+    room: type[DurableRoom], game: Game, player: Player, options: dict[str, Any]
+) -> str | None:
+    if not room.persistent:
+        return None
+    return checked_name("a room's name", await resolved(room.home_name(game, player, options)))
 
 
 def overrides(room: type[DurableRoom], hook: str) -> bool:

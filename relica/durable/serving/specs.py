@@ -3,16 +3,20 @@
 import inspect
 from collections.abc import Iterable, Iterator
 from functools import partial
+from math import inf
 
 from relica.durable.progress import JOIN
 from relica.durable.rules import GameSpec
 from relica.durable.serving.room import DurableRoom, overrides
 from relica.errors import SetupError
 from relica.matchmaking.definition import Definition
+from relica.sim import TICKS_PER_SECOND
+from relica.store.outbox import UNDELIVERED
 
 _FINAL_HOOKS = ("on_create", "on_auth", "on_dispose")
 _PLAIN_HOOKS = ("settle", "is_urgent")
-_CLASS_HOOKS = (*_PLAIN_HOOKS, "choose_player", "room_options", "plan_join", "plan_command")
+_CLASS_HOOKS: tuple[str, ...] = (*_PLAIN_HOOKS, "choose_player", "room_options", "home_name")
+_CLASS_HOOKS += ("plan_join", "plan_command")
 
 
 def durable_classes(definitions: Iterable[Definition]) -> dict[str, type[DurableRoom]]:
@@ -36,6 +40,10 @@ def _spec(name: str, room: type[DurableRoom]) -> GameSpec:
         room.max_players,
         room.catalog,
         room.migrations,
+        room.jobs,
+        room.wallet,
+        room.persistent,
+        None if room.max_away_seconds is None else round(room.max_away_seconds * TICKS_PER_SECOND),
     )
 
 
@@ -45,6 +53,17 @@ def _mistakes(room: type[DurableRoom]) -> Iterator[str]:
         yield "must name its game, as in `simulation = Mine`"
     if JOIN in room.commands:
         yield "cannot have `join` among its commands: plan_join sends it"
+    if UNDELIVERED in room.commands:
+        yield f"cannot have `{UNDELIVERED}` among its commands: a client could forge a refund"
+    if overridden("home_name") and not room.persistent:
+        yield "has a `home_name`, which is only asked with `persistent = True`"
+    if not (room.wallet is None or (isinstance(room.wallet, str) and room.wallet)):
+        yield f"needs a name as its wallet, not {room.wallet!r}"
+    if not (room.max_away_seconds is None or 0 <= room.max_away_seconds < inf):
+        yield "needs a max_away_seconds of 0 or more, or None for no cap"
+    for job, handler in room.jobs.items():
+        if not inspect.iscoroutinefunction(handler):
+            yield f"needs an `async def handler(game, job)` for the job {job!r}"
     if isinstance(room.migrations, str):
         yield "needs a list of steps as its migrations, not one string"
     for hook in filter(overridden, _FINAL_HOOKS):

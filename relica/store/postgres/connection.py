@@ -12,7 +12,7 @@ from psycopg.pq import DiagnosticField, ExecStatus, TransactionStatus
 from psycopg.pq.abc import PGresult
 from psycopg.types.string import TextLoader
 
-from relica.store.database import Row, StoreUnavailable
+from relica.store.database import RolledBack, Row, StoreUnavailable
 from relica.store.postgres.values import NO_PARAMETERS, TEXT, Parameters, encode_text
 
 # SQLSTATE prefixes that blame the connection or the server, not the statement.
@@ -22,6 +22,7 @@ _OUTAGES = ("08", "25006", "25P03", "28", "3D", "40", "53", "55P03", "57", "58",
 _SELF_INFLICTED = ("53200", "53400", "57014", "58P01", "XX000")
 # What a kept statement can fail with only because a migration has changed its tables since.
 _OUTDATED = ("0A", "22", "26", "42")
+_DEADLOCK = "40P01"
 _COPYING = (ExecStatus.COPY_IN, ExecStatus.COPY_OUT, ExecStatus.COPY_BOTH)
 _MOST_KEPT = 256
 # A plan made for a small table can be slow on a large one. Plans are made anew after this much
@@ -67,6 +68,8 @@ class Connection:
         self._waited_seconds = 0.0
         self.timeout_seconds = timeout_seconds
         self.closed = False
+        self.rows_touched = 0
+        """By the last statement that ran."""
         self.last_used = self._loop.time()
 
     async def detect_pooler(self) -> None:
@@ -107,6 +110,7 @@ class Connection:
             for statement in statements:  # Its preparing may be what failed, or was passed over.
                 self._kept.pop(statement.sql, None)
             raise
+        self.rows_touched = results[-1].command_tuples or 0
         if not (count := results[-1].ntuples):
             return []
         self._loaders.set_pgresult(results[-1])
@@ -259,7 +263,7 @@ def _first_failure(results: Sequence[PGresult], own: Sequence[str] = ()) -> Exce
             # The wrong number of parameters has the code of a broken connection.
             miscounted = (state, said.source_function) == ("08P01", "exec_bind_message")
             if state.startswith(_OUTAGES) and not miscounted and state not in own:
-                return StoreUnavailable(message)
+                return (RolledBack if state == _DEADLOCK else StoreUnavailable)(message)
             if said.message_detail:
                 message += f": {said.message_detail}"
             try:

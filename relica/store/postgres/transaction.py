@@ -6,13 +6,14 @@ from typing import Any
 
 import psycopg
 
-from relica.store.database import Batch, Row, StatementTooSlow, Transaction
+from relica.store.database import Batch, Operation, Row, StatementTooSlow, Transaction
 from relica.store.postgres.connection import Connection, Statement
 from relica.store.postgres.values import BINARY, encode_columns, encode_row
 
 APPLICATION = "relica"
 
 _SCHEMA_LOCK = int.from_bytes(b"relica")
+_LOCK_GAME_TABLES = Statement(f"SELECT pg_advisory_xact_lock({_SCHEMA_LOCK + 1})")
 _MIGRATION_SECONDS = 3600  # One may rewrite a large table.
 # Relica's statements reach rows by key, so one plan suits all parameters. A table that grows faster
 # than its statistics would otherwise be scanned whole for each batch.
@@ -82,13 +83,15 @@ class PostgresTransaction(Transaction):
             theirs = Statement(sql, list(map(encode_row, rows)), keep=False)
             await self._send(_USUAL_PLANNER, theirs, _OUR_PLANNER)
 
-    async def execute_payouts(self, sql: str, rows: Sequence[Row]) -> None:
+    async def execute_payouts(self, sql: str, rows: Sequence[Row]) -> int:
         theirs = Statement(sql, list(map(encode_row, rows)), keep=False, is_payout=True)
         seconds = self._connection.timeout_seconds / 2
         try:
-            await self._send(_before_payouts(seconds), theirs, _AFTER_PAYOUTS)
+            await self._send(_before_payouts(seconds), theirs)
         except psycopg.errors.QueryCanceled:
             raise StatementTooSlow(sql, seconds) from None
+        self._unsent.append(_AFTER_PAYOUTS)
+        return self._connection.rows_touched
 
     async def execute_script(self, sql: str) -> None:
         await self._send(_USUAL_PLANNER)
@@ -115,6 +118,9 @@ class PostgresTransaction(Transaction):
         self._connection.timeout_seconds = _MIGRATION_SECONDS
         await self.fetch("SELECT pg_advisory_xact_lock($1)", _SCHEMA_LOCK)
 
+    async def lock_game_tables(self) -> None:
+        self._unsent.append(_LOCK_GAME_TABLES)
+
     async def commit(self) -> None:
         if self._connection.transaction_failed:  # PostgreSQL would roll back, and say nothing.
             raise psycopg.errors.InFailedSqlTransaction("a statement of this transaction failed")
@@ -134,5 +140,6 @@ def _spell(batch: Batch) -> tuple[str, Sequence[str]]:
         batch=f"unnest({', '.join(arrays)}) AS batch({', '.join(names)})",
         for_update=PostgresTransaction.for_update,
         skip_locked=PostgresTransaction.skip_locked,
+        add=Operation("{0} + {1}"),
     )
     return sql, kinds

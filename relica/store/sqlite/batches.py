@@ -7,11 +7,25 @@ hand back. So one for each row would cost several times as much.
 import sqlite3
 from collections.abc import Sequence
 from itertools import chain
+from typing import Any
 
-from relica.store.database import Batch, Row
+from relica.store.database import Batch, Operation, Row
 
 _SIZES = (128, 16, 4)  # Only a few, so that each stays compiled.
 _OWN_ROWS = ("CONSTANT ROW", "VALUES CLAUSE", "(subquery-", "SUBQUERY", " batch")
+# A sum past 64 bits comes out as a float, and only then is Python asked.
+_ADD = Operation(
+    "CASE WHEN typeof({0} + {1}) = 'integer' THEN {0} + {1} ELSE relica_add({0}, {1}) END"
+)
+
+
+def _storable(value: Any) -> Any:
+    """An integer too large for SQLite is kept as its digits."""
+    return str(value) if isinstance(value, int) and not -(2**63) <= value < 2**63 else value
+
+
+def _exact_sum(one: int | str, other: int | str) -> Any:
+    return _storable(int(one) + int(other))
 
 
 class Batches:
@@ -20,6 +34,7 @@ class Batches:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
         self._spellings: dict[tuple[Batch, int], str | None] = {}
+        connection.create_function("relica_add", 2, _exact_sum, deterministic=True)
 
     def run(self, batch: Batch, rows: Sequence[Row]) -> list[Row]:
         found: list[Row] = []
@@ -27,7 +42,13 @@ class Batches:
         for size in (*_SIZES, 1):
             while len(rows) - done >= size and (sql := self._spelling(batch, size)):
                 values = list(chain.from_iterable(rows[done : done + size]))
-                found += self._connection.execute(sql, values).fetchall()
+                try:
+                    cursor = self._connection.execute(sql, values)
+                except OverflowError:
+                    if " numeric" not in batch.columns:
+                        raise
+                    cursor = self._connection.execute(sql, list(map(_storable, values)))
+                found += cursor.fetchall()
                 done += size
         return found
 
@@ -57,4 +78,4 @@ def _spell(batch: Batch, size: int) -> str:
         for first in range(1, size * len(names) + 1, len(names))
     )
     table = f"(SELECT {columns} FROM (VALUES {', '.join(rows)})) AS batch"
-    return batch.sql.format(batch=table, for_update="", skip_locked="")
+    return batch.sql.format(batch=table, for_update="", skip_locked="", add=_ADD)

@@ -4,7 +4,6 @@ import asyncio
 import re
 import sqlite3
 import time
-from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager
 from functools import lru_cache
@@ -159,9 +158,10 @@ class Connection(Transaction):
         if rows:
             await self._run(lambda: [self._rows(sql, row) for row in rows])
 
-    async def execute_payouts(self, sql: str, rows: Sequence[Row]) -> None:
-        def run() -> None:
+    async def execute_payouts(self, sql: str, rows: Sequence[Row]) -> int:
+        def run() -> int:
             ends: float | None = None
+            touched = 0
 
             def is_late() -> bool:
                 nonlocal ends
@@ -171,17 +171,19 @@ class Connection(Transaction):
             self._sqlite.set_progress_handler(is_late, _STEPS_BETWEEN_LOOKS)
             try:
                 for row in rows:
-                    ends = None
+                    ends, changes = None, self._sqlite.total_changes
                     # Rows are not kept, since there may be no end to them.
-                    deque(self._sqlite.execute(sql, _bound(sql, row)), maxlen=0)
+                    found = sum(1 for _ in self._sqlite.execute(sql, _bound(sql, row)))
+                    touched = found or self._sqlite.total_changes - changes
             except sqlite3.OperationalError as error:
                 if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT:
                     raise StatementTooSlow(sql, self._payout_seconds) from None
                 raise
             finally:
                 self._sqlite.set_progress_handler(None, 0)
+            return touched
 
-        await self._run(run)
+        return await self._run(run)
 
     async def execute_script(self, sql: str) -> None:
         await self._run(lambda: [self._rows(statement, ()) for statement in _statements(sql)])
@@ -209,6 +211,9 @@ class Connection(Transaction):
         return other
 
     async def lock_schema(self) -> None:
+        """The write transaction is the lock."""
+
+    async def lock_game_tables(self) -> None:
         """The write transaction is the lock."""
 
     async def close(self) -> None:

@@ -1,0 +1,45 @@
+"""Persistent rooms, which are found by their names."""
+
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from msgspec import json
+
+from relica.durable.errands import checked_name
+from relica.durable.errors import Conflict
+from relica.durable.rooms import DurableRooms
+from relica.durable.rules import GameSpec
+from relica.durable.state import RoomState
+from relica.store.rooms import find_home
+
+
+def options_text(options: Mapping[str, Any]) -> str:
+    return sys.intern(json.encode(options, order="sorted").decode())
+
+
+class Homes:
+    """One room type's. Of two rooms that are made with one name, only the first commits."""
+
+    def __init__(self, rooms: DurableRooms, game: GameSpec) -> None:
+        self._rooms = rooms
+        self._game = game
+
+    async def find(self, name: str) -> str | None:
+        if not self._game.is_persistent:
+            raise TypeError(f"rooms of {self._game.name!r} have no names: it is not `persistent`")
+        checked_name("a room's name", name)
+        return await find_home(self._rooms.database, self._game.name, name)
+
+    async def create(self, name: str, options: Mapping[str, Any]) -> RoomState:
+        text = options_text({**options, "home": name})
+        return await self._rooms.access.create(self._game.name, text, name)
+
+    async def find_or_found(self, name: str, options: Mapping[str, Any]) -> str:
+        while (room_id := await self.find(name)) is None:
+            with suppress(Conflict):
+                room = await self.create(name, options)
+                await self._rooms.access.submit(room, (), None)
+                return room.id
+        return room_id
