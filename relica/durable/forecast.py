@@ -139,8 +139,8 @@ def _first_public_tick(
     for effect in effects:
         earnings = Earnings()
         payout = Payout(room_id, progress.rules.catalog, earnings)
-        watched_call(payout.collect, game.settle, [effect])
-        if _is_public(earnings, players) or (game.is_urgent and game.is_urgent(effect)):
+        watched_call(payout.collect, game.pay, [effect])
+        if _is_public(earnings, players) or (game.finds_urgent and game.finds_urgent(effect)):
             break
     tick: int = effect[1]
     return tick

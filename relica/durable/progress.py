@@ -175,7 +175,7 @@ class Progress:
         def settle(events: list[Event]) -> None:
             if effects := self._effects_among(events):
                 payout = Payout(self._room_id, self.rules.catalog, earned)
-                watched_call(payout.collect, self.rules.game.settle, effects)
+                watched_call(payout.collect, self.rules.game.pay, effects)
 
         # The room gets what a replay will get: the journal's text, read back.
         as_json = json.encode(command if message_id is None else (*command, message_id))
@@ -224,14 +224,14 @@ class Progress:
         game, earnings = self.rules.game, self.earnings
         released = len(earnings.released)
         self._settling = payout = Payout(self._room_id, self.rules.catalog, earnings)
-        watched_call(payout.collect, game.settle, effects)
-        if game.is_urgent:
+        watched_call(payout.collect, game.pay, effects)
+        if game.finds_urgent:
             watched_call(payout.collect, self._heed_urgency, effects)
         self._settling = None
         self._unseat(earnings.released[released:])
 
     def _heed_urgency(self, effect: Event, _: Payout) -> None:
-        is_urgent = self.rules.game.is_urgent
+        is_urgent = self.rules.game.finds_urgent
         if is_urgent and is_urgent(effect):
             self.is_urgent = True
 

@@ -16,7 +16,7 @@ from relica.errors import SetupError
 from relica.runtime.fingerprint import fingerprint
 from relica.runtime.running import restored
 from relica.sim import Event, Simulation
-from relica.sim.catalog import read_only
+from relica.sim.declaration import shared_catalog, with_typed_effects
 from relica.store import Database
 from relica.store.records import Release
 from relica.store.releases import read_catalog, read_releases, record_release
@@ -43,6 +43,15 @@ class GameSpec:
         return self.shared_wallet or self.name
 
     @cached_property
+    def pay(self) -> Settle:
+        """`settle`, for an effect as it was played: a tuple, which it may want as an object."""
+        return with_typed_effects(self.simulation, self.settle)
+
+    @cached_property
+    def finds_urgent(self) -> Callable[[Event], bool] | None:
+        return self.is_urgent and with_typed_effects(self.simulation, self.is_urgent)
+
+    @cached_property
     def fingerprint(self) -> str:
         """Changes whenever the rules may have."""
         if self.is_urgent is None:
@@ -61,7 +70,7 @@ class Rules:
         self.game = game
         self.catalog_hash = hashlib.sha256(catalog_json).hexdigest()[:16]
         # Loaded from the JSON even when new, so that a replay sees exactly the same data.
-        self.catalog = read_only(game.simulation.load_catalog(json.decode(catalog_json)))
+        self.catalog = shared_catalog(game.simulation, json.decode(catalog_json))
 
     def restore(self, snapshot: bytes) -> Simulation:
         return restored(self.game.simulation, snapshot, self.catalog)

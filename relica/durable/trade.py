@@ -58,7 +58,9 @@ class Trade:
     def __post_init__(self) -> None:
         if not isinstance(self.command, Command | None):
             raise TypeError(f"a trade's command is a Command or None, not {self.command!r}")
-        for name in ("spend_items", "new_items", "sql", "send"):
+        if isinstance(self.spend_items, str):
+            raise TypeError("spend_items is a list of ids, not one id")
+        for name in ("new_items", "sql", "send"):
             if isinstance(getattr(self, name), _SINGLE_THINGS):
                 raise TypeError(f"a trade's {name} is a list, even of one")
 

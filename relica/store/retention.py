@@ -161,11 +161,13 @@ async def _prune_stretches(transaction: Transaction, before_ms: int) -> int:
 
 
 async def _prune_trades(transaction: Transaction, before_ms: int) -> int:
-    """A player's oldest go first. Those of one in a paused room say what it stands to lose."""
+    """A player's oldest go first. Those from a paused room stay, to say what it stands to lose."""
     old = await transaction.fetch(
         """SELECT player_id, revision FROM trades WHERE made_ms < $1 AND NOT EXISTS (
             SELECT 1 FROM relica_seats JOIN rooms ON rooms.id = relica_seats.room_id
-            WHERE relica_seats.player_id = trades.player_id AND status = 'paused')
+            JOIN trades AS stake USING (player_id, room_id)
+            WHERE stake.player_id = trades.player_id AND status = 'paused'
+                AND stake.revision <= trades.revision)
         ORDER BY made_ms LIMIT $2""",
         before_ms,
         _PAGE,

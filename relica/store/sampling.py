@@ -20,9 +20,10 @@ _ROOMS = Batch(
     f"""SELECT {ROOM_COLUMNS} FROM {{batch}}
     JOIN rooms ON id = batch.room WHERE status <> 'finished'""",
 )
+_COLUMNS_AT_STEP_1 = ROOM_COLUMNS.replace("release_number, home, seen_tick", "0, NULL, tick")
 _ROOMS_AT_STEP_1 = Batch(
     "room text",
-    f"""SELECT catalog_hash, players, state, {ROOM_COLUMNS.replace("release_number", "0")}
+    f"""SELECT catalog_hash, players, state, {_COLUMNS_AT_STEP_1}
     FROM {{batch}} JOIN rooms ON id = batch.room LEFT JOIN checkpoints ON room_id = id
     WHERE status IN ('playing', 'idle')""",
 )

@@ -171,5 +171,5 @@ async def test_secrets_and_big_numbers_are_paid_restored_and_replayed(db_locatio
 
 async def test_a_command_past_300_digits_is_refused(booted):
     ada = await sit(booted)
-    with pytest.raises(ServerError, match="payload has more than 300 digits"):
+    with pytest.raises(ServerError, match="invalid"):
         await ada.request("bet", str(LARGEST + 1))

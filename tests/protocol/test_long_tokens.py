@@ -30,7 +30,7 @@ def test_defold_finds_no_state_behind_a_token_of_any_length():
         assert unwrap_token(wrap_token(token)) == unwrap_token(token) == token
 
 
-@pytest.mark.parametrize(("name", "serializer"), [("arena", "schema")])
+@pytest.mark.parametrize(("name", "serializer"), [("arena", "schema"), ("deep mine", "none")])
 async def test_defold_can_read_the_welcome_of_plain_and_durable_rooms(name, serializer):
     async with boot(server) as booted:
         client = booted.client()

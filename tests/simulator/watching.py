@@ -5,13 +5,20 @@ from types import SimpleNamespace
 from relica.durable.serving.feed import Feed
 
 
+class _Client:
+    auth = ""
+
+    def __init__(self, errors):
+        self.deliver, self.error = lambda _: None, lambda *error: errors.append(error)
+
+
 class Watcher(Feed):
     """`events` are those that the feed has passed on."""
 
     def __init__(self, process, room):
         self.events, self.errors = [], []
         self._process = process
-        client = SimpleNamespace(deliver=lambda _: None, error=lambda *e: self.errors.append(e))
+        client = _Client(self.errors)
         clock = SimpleNamespace(set_interval=lambda *_: None)
         hall = SimpleNamespace(clock=clock, clients=[client])
         super().__init__(hall, process.rooms, room, lambda: None)

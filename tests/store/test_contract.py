@@ -106,7 +106,8 @@ async def test_due_rooms_go_to_one_claimant_each_and_only_in_versions_it_reads(d
 
 async def test_a_player_gets_one_seat_in_a_batch_and_across_transactions(database):
     assert await commit(database, founding("r"), founding("s")) == [APPLIED, CONFLICT]
-    assert await commit(database, founding("t", revision=1)) == [CONFLICT]
+    with pytest.raises(Exception, match="relica_seats"):
+        await commit(database, founding("t", revision=1))
     assert await rooms.read_room(database, "s") is await rooms.read_room(database, "t") is None
     verdicts = await asyncio.gather(*(commit(database, founding(f"b{n}", "bob")) for n in range(6)))
     assert verdicts.count([APPLIED]) == 1
@@ -176,8 +177,12 @@ async def test_a_whole_game_plays_on_it(database, location):
 
 async def test_racing_creations_keep_to_an_accounts_limit_and_bring_their_balances(database):
     await database.execute("INSERT INTO accounts (id, created_ms) VALUES ('new', 0)")
+
+    def opening(player):
+        return Deal(changes=[PlayerChange(player, 0, {"gold": 5})])
+
     creations = [
-        players.insert_player(database, "game", "new", f"p{n}", None, 0, {"gold": 5}, limit=2)
+        players.insert_player(database, "game", "new", f"p{n}", None, 0, opening(f"p{n}"), limit=2)
         for n in range(6)
     ]
     assert (await asyncio.gather(*creations)).count(True) == 2

@@ -176,7 +176,7 @@ async def _replay(evidence: RoomEvidence, stretch: Stretch, rulebook: Rulebook) 
         replay = await Replay.of(stretch, rulebook)
         for effects in replay.play(effects_only=True):
             payout = Payout(evidence.id, replay.rules.catalog, earnings)
-            watched_call(payout.collect, game.settle, effects)
+            watched_call(payout.collect, game.pay, effects)
             earnings.statements.clear()
         if stretch.rules == game.fingerprint:
             replay.check_end()

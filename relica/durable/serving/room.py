@@ -24,7 +24,7 @@ from relica.rooms.client import Client
 from relica.rooms.messages import message
 from relica.rooms.payloads import checked_payload
 from relica.rooms.room import Room
-from relica.sim import Command, Event, Refused, Simulation
+from relica.sim import Command, Refused, Simulation
 from relica.store.players import Player
 from relica.tasks import resolved
 
@@ -78,11 +78,14 @@ class DurableRoom(Room):
     unlisted = True
 
     @classmethod
-    def settle(cls, effect: Event, payout: Payout) -> None:
-        """Say what an effect pays. An audit calls it again, so it must be pure."""
+    def settle(cls, effect: Any, payout: Payout) -> None:
+        """Say what an effect pays. An audit calls it again, so it must be pure.
+
+        `effect` is of the class that the simulation's `events` gives its kind, or else a tuple.
+        """
 
     @classmethod
-    def is_urgent(cls, effect: Event) -> bool:
+    def is_urgent(cls, effect: Any) -> bool:
         """Whether to commit at once instead of within a few seconds. It wakes a sleeping room."""
         return False
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from relica.durable.game import Game
+from relica.protocol.long_tokens import unwrap_token, wrap_token
 from relica.rooms.client import Client
 from relica.rooms.reservation import Ticket
 from relica.rooms.sign_ins import SignIn, SignIns
@@ -38,9 +39,10 @@ class ReconnectionTokens:
             for holder, token, generation, expires in client.sign_ins[:2]
         )
         claim = f"{client.session_id}.{client.auth}.{urlsafe_b64encode(packed).decode()}"
-        return _signed(self._key, room_id, claim)
+        return wrap_token(_signed(self._key, room_id, claim))
 
     def redeem(self, room_id: str, token: str) -> Ticket | None:
+        token = unwrap_token(token)
         claim = token.rpartition(".")[0]
         expected = (_signed(key, room_id, claim) for key in self._accepted)
         if not (token.isascii() and any(hmac.compare_digest(token, one) for one in expected)):

@@ -8,7 +8,6 @@ from msgspec import json
 
 from relica import Crowd, DurableRoom, Game, Payout, Player, Trade
 from relica.games.hunt import hunt_engine
-from relica.games.hunt.compiled import compiled_dice
 from relica.games.hunt.constants import MAX_POTIONS, SEATS, Row
 from relica.games.hunt.heroes import unlocked_zones
 from relica.games.hunt.items import build_item
@@ -73,7 +72,7 @@ class HuntRoom(DurableRoom):
             payout.credit(hero_id, GOLD, effect[4])
             payout.credit(hero_id, XP, effect[5])
         elif kind == "drop":
-            item = build_item(payout.catalog, payout.room_id, effect, dice=compiled_dice)
+            item = build_item(payout.catalog, payout.room_id, effect)
             payout.give(hero_id, item)
         elif kind == "death":
             payout.credit(hero_id, DEATHS, 1)
