@@ -45,12 +45,14 @@ async def earn_and_spend(booted):
         (f"UPDATE items SET spent_in = 1 WHERE id = {LAST_GEM}", "no trade took it"),
         ("UPDATE items SET spent_in = NULL", "which a trade took"),
         (
-            "INSERT INTO items SELECT 'copy', player_id, source, seq, found_ms, data, spent_in, NULL, NULL"
+            "INSERT INTO items SELECT 'copy', player_id, source, seq, found_ms, data, spent_in,"
+            " NULL, NULL"
             f" FROM items WHERE id = {LAST_GEM}",
             "item copy, which a replay never gives",
         ),
         (
-            "INSERT INTO items SELECT 'gift', player_id, source, 1, found_ms, data, spent_in, NULL, NULL"
+            "INSERT INTO items SELECT 'gift', player_id, source, 1, found_ms, data, spent_in,"
+            " NULL, NULL"
             f" FROM items WHERE id = {LAST_GEM}",
             "item gift, which a replay never gives",
         ),

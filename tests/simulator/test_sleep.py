@@ -127,7 +127,7 @@ class History:
         await self._pass(2)
         self._process.rooms.scheduler.sync(room)
         watcher.close()
-        return watcher.events, room.progress.view()
+        return watcher.events, room.progress.simulation.view()
 
     async def _news(self, *_):
         return await self._process.game.sql(
