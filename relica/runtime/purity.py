@@ -23,7 +23,7 @@ log = logging.getLogger("relica.rules")
 _ADVICE = {
     CLOCK: "reads the clock, so {game} would not play the same twice; use self.tick or self.now_ms",
     DICE: "is randomness from outside the state, so {game} would not play the same twice; "
-    'use relica.sim.rng on self.state["rng"]',
+    'use relica.sim.rng on self.state["rng"], or a typed game\'s self.dice',
 }
 _SEEDERS = ("seed", "setstate")
 _MOST_PLACES = 5
@@ -85,7 +85,7 @@ class _Search:
                 yield _Reading(self._mentions.first_use(slot.name), name, kind)
         for value, held_in in self._reach.found:
             if held_in and is_generator(value):
-                is_seedable = self._seeds and type(value).__name__ != "SystemRandom"
+                is_seedable = self._seeds and type(value).__name__ not in ("SystemRandom", "Dice")
                 is_named = held_in.value is value or not callable(held_in.value)
                 if is_named and not is_seedable and not self._is_always_given(held_in):
                     yield _Reading(self._mentions.first_use(held_in.name), held_in.name, DICE)

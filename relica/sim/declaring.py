@@ -6,6 +6,8 @@ import sys
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
+NOT_TYPED = "has a class as its state, so it must be a TypedSimulation"
+
 _HOOKS = {
     "__init__": ("self", "state", "catalog"),
     "load_catalog": ("cls", "data"),
@@ -23,9 +25,7 @@ _COUNTERS = ("tick", "seq", "now_ms")
 
 def check_declaration(game: Any) -> None:
     if not game.is_typed and dataclasses.is_dataclass(own_annotations(game).get("state")):
-        raise TypeError(
-            f"{game.__name__} has a class as its state, so it must be a TypedSimulation"
-        )
+        raise TypeError(f"{game.__name__} {NOT_TYPED}")
     for name, value in vars(game).items():
         for mistake in _mistakes(game, name, value):
             raise TypeError(f"{game.__name__}.{name} {mistake}")

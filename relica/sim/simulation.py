@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self
 
-from relica.sim.declaring import check_declaration
+from relica.sim.declaring import NOT_TYPED, check_declaration
 from relica.sim.migration import Migrator, SnapshotError, State, migrate
 from relica.sim.plain import ENCODING_ERRORS, JsonBytes, find_unencodable
 from relica.sim.privacy import EVERYONE, PrivateEvent, private
@@ -198,6 +198,8 @@ class Simulation:
         simulation = cls({**kept, "seq": 0, "rng": list(rng)}, catalog)
         simulation.on_create(options)
         state = simulation._plain_state()
+        if not isinstance(state, dict):
+            raise TypeError(f"{cls.__name__} {NOT_TYPED}")
         for key, value in kept.items():
             if state.get(key) != value:
                 raise ValueError(

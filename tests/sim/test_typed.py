@@ -410,6 +410,8 @@ def test_a_mistake_in_a_declaration_is_named(body, message):
 def test_forgetting_the_base_class_or_the_state_is_named():
     with pytest.raises(TypeError, match="must be a TypedSimulation"):
         type("Game", (Simulation,), {"__annotations__": {"state": Shaft}})
+    with pytest.raises(TypeError, match="must be a TypedSimulation"):
+        opened(type("Game", (Simulation,), {"on_create": Mine.on_create}))
     with pytest.raises(SnapshotError, match=r"set self.state = Shaft\(...\) in on_create"):
         opened(type("Game", (Mine,), {"on_create": lambda self, options: None}))
 

@@ -8,6 +8,7 @@ from typing import Any
 from relica.runtime.inspection.names import Link, is_a
 from relica.runtime.inspection.ownership import Outside, outside_name
 from relica.runtime.inspection.uses import Constant, Use
+from relica.sim.rng import Dice
 
 CLOCK, DICE = "clock", "dice"
 
@@ -54,7 +55,7 @@ def public_name(link: Link) -> str:
 
 def is_generator(value: Any) -> bool:
     kind = type(value)
-    return issubclass(kind, random.Random) or (
+    return issubclass(kind, random.Random | Dice) or (
         kind.__name__ in ("Generator", "RandomState") and _home(kind) in _GENERATORS
     )
 

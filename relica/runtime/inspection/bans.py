@@ -5,7 +5,10 @@ import importlib
 import relica.sim
 
 CLOCK = "reads a clock or waits; use self.tick or self.now_ms"
-DICE = 'is randomness from outside the state; use relica.sim.rng on self.state["rng"]'
+DICE = (
+    'is randomness from outside the state; use relica.sim.rng on self.state["rng"], '
+    "or a typed game's self.dice"
+)
 IO = "is input or output; pass data in as the catalog or a command, and out with self.emit"
 DYNAMIC = "reaches code that cannot be checked; name what you need directly"
 IDENTITY = "differs between processes; use an id or a counter kept in the state"
