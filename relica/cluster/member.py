@@ -13,6 +13,7 @@ from relica.cluster.mesh import Mesh
 from relica.cluster.peer import Peer, Status, log
 from relica.cluster.remote_rooms import link_routers
 from relica.cluster.replica import Replica
+from relica.cluster.room_calls import RoomCalls
 from relica.cluster.socket_router import SocketRouter
 from relica.durable.serving.kind import DurableKind
 from relica.matchmaking.directory import Directory
@@ -21,6 +22,7 @@ from relica.protocol.codes import ErrorCode
 from relica.rooms.errors import MatchmakeError
 from relica.store import StoreUnavailable
 from relica.store.processes import Process, read_processes
+from relica.tasks import resolved
 
 _FULL = 1 << 40
 """Added to the load of a process at a limit, so that it is the last to be asked for a room."""
@@ -49,12 +51,15 @@ class ClusterMember:
         replica = Replica(mesh, directory, durable.rooms.loaded if durable else None)
         self.joins = JoinRouter(mesh, locator, replica, directory, joins, durable)
         self.sockets = SocketRouter(mesh, locator, directory, joins)
+        self.room_calls = RoomCalls(mesh, locator, joins)
         if durable:
             link_routers(mesh, locator, {name: it.router for name, it in durable.served.items()})
         services.topics.tell_others = partial(mesh.tell_all, "publish")
         mesh.notices["publish"] = lambda _, topic, data: services.topics.deliver(topic, data)
+        services.topics.ask_others = self._topics_of_others
+        mesh.calls["topics"] = lambda _: resolved(services.topics.names())
         mesh.on_status.append(self._notice_takeover)
-        for name in ("matchmake", "reserve", "enter"):
+        for name in ("matchmake", "reserve", "enter", "call_room"):
             mesh.calls[name] = partial(self._once_started, mesh.calls[name])
 
     async def meet_peers(self, listener: socket.socket, lease_seconds: float) -> None:
@@ -75,6 +80,10 @@ class ClusterMember:
 
     def other_machines(self) -> list[Peer]:
         return [peer for peer in self.mesh.serving() if peer.status.group != self._group]
+
+    async def _topics_of_others(self) -> list[str]:
+        answers = await self.mesh.ask(self.mesh.peers.values(), "topics")
+        return [topic for topics in answers.values() for topic in topics]
 
     async def _once_started(self, call: Callable[..., Awaitable[Any]], *args: Any) -> Any:
         """A start-up hook may load a durable room, but nobody is let in until they all end."""

@@ -58,7 +58,7 @@ class Joins:
     ) -> LiveRoom:
         """Seat a socket without waiting for its hooks, or raise `MatchmakeError`."""
         self._directory.check_running()
-        live = await self._resolve(room_id, ErrorCode.EXPIRED)
+        live = await self.resolve(room_id, ErrorCode.EXPIRED)
         live.seats.admit(connection, session_id, token or None)
         return live
 
@@ -97,7 +97,7 @@ class Joins:
     async def _join_by_id(
         self, room_id: str, options: dict[str, Any], context: Context
     ) -> Reservation:
-        live = await self._resolve(room_id, ErrorCode.INVALID_ROOM_ID)
+        live = await self.resolve(room_id, ErrorCode.INVALID_ROOM_ID)
         ticket = await self._issue_ticket(self._directory.types[live.name], options, context)
         if live.locked:
             raise MatchmakeError(ErrorCode.INVALID_ROOM_ID, f"room {room_id!r} is locked")
@@ -106,7 +106,7 @@ class Joins:
     async def _reconnect(self, room_id: str, token: object) -> Reservation:
         if not isinstance(token, str):
             raise MatchmakeError(ErrorCode.EXPIRED, "reconnect needs a reconnectionToken")
-        live = await self._resolve(room_id, ErrorCode.INVALID_ROOM_ID)
+        live = await self.resolve(room_id, ErrorCode.INVALID_ROOM_ID)
         return live.find_session(token)
 
     # Steps.
@@ -148,7 +148,8 @@ class Joins:
 
         return self._services.lifecycles.start(open_and_reserve())
 
-    async def _resolve(self, room_id: str, code_if_missing: int) -> LiveRoom:
+    async def resolve(self, room_id: str, code_if_missing: int) -> LiveRoom:
+        """The open room with this id. A stored one is opened if need be."""
         openings = 0
         while (live := self._directory.find(room_id)) is None:
             if openings == _MAX_OPENINGS:

@@ -18,6 +18,9 @@ from relica.rooms.transport import Context
 Matchmake = Callable[[str, str, Any, Context], Awaitable[dict[str, Any]]]
 """Given a method, a target, options and who asks, it answers from whichever process should."""
 
+CallRoom = Callable[[str, str, Sequence[Any]], Awaitable[Any]]
+"""Given a room's id, a method's name and its arguments, likewise."""
+
 _LISTED = {
     **{key: key for key in ("roomId", "processId", "createdAt", "locked", "private", "unlisted")},
     "room_id": "roomId",
@@ -30,11 +33,16 @@ class ProcessMatchmaker(Matchmaker):
     """Answers from this process's directory. Relica's own code never goes through it."""
 
     def __init__(
-        self, directory: Directory, kinds: Sequence[RoomKind], matchmake: Matchmake
+        self,
+        directory: Directory,
+        kinds: Sequence[RoomKind],
+        matchmake: Matchmake,
+        call_room: CallRoom,
     ) -> None:
         self._directory = directory
         self._kinds = (*kinds, RoomKind())
         self._matchmake = matchmake
+        self._call_room = call_room
 
     def add_type(self, definition: Definition) -> None:
         kind = next(one for one in self._kinds if issubclass(definition.room_class, one.base_class))
@@ -53,6 +61,9 @@ class ProcessMatchmaker(Matchmaker):
     async def find_rooms(self, name: str | None = None, /, **fields: Any) -> list[Listing]:
         rooms = self._directory.everywhere().values()
         return [full_listing(room) for room in rooms if _has(room, name, fields)]
+
+    async def remote_room_call(self, room_id: str, method: str, args: Sequence[Any] = ()) -> Any:
+        return await self._call_room(room_id, method, args)
 
     async def create_room(self, name: str, options: Mapping[str, Any] | None = None) -> Room:
         return _room_of(await self._directory.create(name, options or {}))

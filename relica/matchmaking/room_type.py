@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any
 
+from relica.errors import SetupError
 from relica.matchmaking.definition import Definition
 from relica.matchmaking.filters import Filter
 from relica.matchmaking.index import RoomIndex
@@ -30,6 +31,11 @@ class RoomType:
     """Finds a join its room, and lets simultaneous joins share one that is being created."""
 
     def __init__(self, definition: Definition, kind: RoomKind, matchmaker: Matchmaker) -> None:
+        if definition.within and kind.places_joins:
+            base = kind.base_class.__name__
+            raise SetupError(
+                f"{definition.name!r} cannot use within: a {base} places its own joins"
+            )
         on_auth = inspect.getattr_static(definition.room_class, "on_auth")
         self.definition = definition
         self.kind = kind

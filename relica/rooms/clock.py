@@ -27,6 +27,10 @@ class Clock:
     def time(self) -> float:
         return time.monotonic()
 
+    def wall_time(self) -> float:
+        """Since 1970, for times that other processes read."""
+        return time.time()
+
     def call_later(self, seconds: float, callback: Callable[[], object]) -> Alarm:
         return asyncio.get_running_loop().call_later(seconds, callback)
 
@@ -45,11 +49,15 @@ class ManualClock(Clock):
     def __init__(self) -> None:
         super().__init__()
         self._now = 0.0
+        self._began = time.time()
         self._alarms: list[tuple[float, int, _ManualAlarm]] = []
         self._serials = itertools.count()
 
     def time(self) -> float:
         return self._now
+
+    def wall_time(self) -> float:
+        return self._began + self._now
 
     def call_later(self, seconds: float, callback: Callable[[], object]) -> Alarm:
         alarm = _ManualAlarm(callback)

@@ -1,6 +1,6 @@
 """What a game's own code may ask of matchmaking."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
 from relica.rooms.reservation import Reservation
@@ -27,6 +27,9 @@ class MatchmakerOf(Protocol[R]):
 
         A field is one of a listing's, or a key of `metadata`. A value may be a `Between`.
         """
+
+    async def remote_room_call(self, room_id: str, method: str, args: Sequence[Any] = ()) -> Any:
+        """Call a method of a room in any process, or read an attribute. Values are copied."""
 
     async def create_room(self, name: str, options: Mapping[str, Any] | None = None) -> R:
         """A room with no seat reserved. With `auto_dispose`, it waits as long as a seat would."""

@@ -1,13 +1,16 @@
-"""Publishing and subscribing, across every process of a server."""
+"""What all rooms of all processes share: topics to publish to, and keys."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any
 
 from msgspec import msgpack
 
 from relica.rooms.hooks import Future, Hooks, log
+from relica.rooms.key_queue import KeyQueue
+from relica.rooms.keys import SharedKeys
 from relica.tasks import resolved
 
 MAX_PUBLISHED_BYTES = 1 << 20
@@ -16,11 +19,17 @@ Subscriber = Callable[[Any], object]
 
 
 class Topics:
-    """The subscriptions of this process."""
+    """The subscriptions of this process, and its ways to the others and to the keys."""
 
     def __init__(self) -> None:
         self.tell_others: Callable[[str, bytes], None] | None = None
+        self.ask_others: Callable[[], Awaitable[list[str]]] | None = None
+        """For their `names`."""
+        self.keys: KeyQueue | None = None
         self._subscribers: dict[str, dict[Subscriber, None]] = {}
+
+    def names(self) -> list[str]:
+        return list(self._subscribers)
 
     def add(self, topic: str, subscriber: Subscriber) -> None:
         self._subscribers.setdefault(topic, {})[subscriber] = None
@@ -36,14 +45,23 @@ class Topics:
                 subscriber(msgpack.decode(data))  # Each gets a copy of its own.
 
 
-class Presence:
-    """A message reaches whoever is subscribed at the time, at most once, in its sender's order."""
+class Presence(SharedKeys):
+    """A message reaches whoever is subscribed at the time, at most once, in its sender's order.
+
+    The other methods are Redis's, on keys in the database. Each is atomic, and begins whether or
+    not it is awaited.
+    """
 
     def __init__(self, topics: Topics) -> None:
         self._topics = topics
         self._subscriptions: dict[tuple[str, Subscriber], Subscriber] = {}
         self._running: set[Future] = set()
-        self._closed = False
+
+    @property
+    def _queue(self) -> KeyQueue:
+        if self._topics.keys is None:
+            raise RuntimeError("presence has keys only while the server runs")
+        return self._topics.keys
 
     def publish(self, topic: str, data: object = None) -> None:
         """Subscribers get `data` as plain MessagePack values, after this call has returned."""
@@ -66,6 +84,11 @@ class Presence:
         for key in keys:
             if key[0] == topic and key in self._subscriptions:
                 self._topics.remove(topic, self._subscriptions.pop(key))
+
+    async def channels(self, pattern: str = "*") -> list[str]:
+        """The topics that have a subscriber in any process, and fit a pattern such as `chat:*`."""
+        others = await self._topics.ask_others() if self._topics.ask_others else []
+        return sorted(one for one in {*self._topics.names(), *others} if fnmatchcase(one, pattern))
 
     def _call(self, callback: Subscriber, data: Any) -> None:
         task = asyncio.ensure_future(_logging_faults(callback, data))

@@ -310,8 +310,8 @@ class Room:
 class Matchmaker(MatchmakerOf[Room], Protocol):
     """Finds rooms and reserves seats for a game's own code.
 
-    `reserve_seat` and `find_rooms` span every process. The rest deal in `Room` objects, and so in
-    this process alone.
+    `reserve_seat`, `find_rooms` and `remote_room_call` span every process. The rest deal in `Room`
+    objects, and so in this process alone.
     """
 
 

@@ -43,7 +43,7 @@ async def matchmake(request: web.Request) -> web.Response:
 
 
 def _as_javascript_reads(value: Any) -> Any:
-    """JSON spells 1e20 as a whole number, which no message or listing could hold as one."""
+    """JSON spells 1e20 as a whole number, which would go back to clients as a `BigInt`."""
     if isinstance(value, dict):
         return {key: _as_javascript_reads(item) for key, item in value.items()}
     if isinstance(value, list):

@@ -19,6 +19,7 @@ from relica.matchmaking.directory import Directory
 from relica.matchmaking.kind import RoomKind
 from relica.matchmaking.matchmaker import ProcessMatchmaker
 from relica.ready_made.lobby import LobbyKind
+from relica.rooms.key_queue import KeyQueue
 from relica.rooms.services import RoomLimits, RoomServices
 from relica.server.handoff import Worker
 from relica.server.limits import ceiling
@@ -68,6 +69,8 @@ async def wired_rooms(
 ) -> AsyncIterator[Parts]:
     async with AsyncExitStack() as stop:
         directory, turns = Directory(services), TurnQueue(services.clock)
+        services.topics.keys = KeyQueue(db, services.clock)
+        stop.push_async_callback(services.topics.keys.finish)
         recordings = Recordings(db, settings.retention_days)
         stop.push_async_callback(recordings.close)
         kinds: list[RoomKind] = [
@@ -84,7 +87,9 @@ async def wired_rooms(
             stop.push_async_callback(rooms.stop)
         group, number = (worker.group, worker.number) if worker else ("", 0)
         cluster = ClusterMember(directory, durable, keys, group, number)
-        matchmaker = ProcessMatchmaker(directory, kinds, cluster.joins.matchmake)
+        matchmaker = ProcessMatchmaker(
+            directory, kinds, cluster.joins.matchmake, cluster.room_calls.call
+        )
         for definition in definitions:
             matchmaker.add_type(definition)
         yield Parts(directory, matchmaker, cluster, durable)

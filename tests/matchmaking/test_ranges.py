@@ -4,8 +4,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from relica import MatchmakeError, Room, SetupError
+from relica import MatchmakeError, Room, Server, SetupError
 from relica.matchmaking.filters import Between
+from relica.testing import boot
+from tests.support.mine import MineRoom
 from tests.support.rooms import World
 
 
@@ -88,6 +90,13 @@ async def test_a_value_that_has_no_distance_is_refused(method, rating):
 def test_a_mistake_in_a_range_is_named(within, cause):
     with pytest.raises(SetupError, match=cause):
         World(Room, filter_by=["map"], within=within)
+
+
+async def test_a_kind_that_places_its_own_joins_refuses_a_range():
+    server = Server()
+    server.define("mine", MineRoom, within={"rating": 100})
+    with pytest.raises(SetupError, match="DurableRoom places its own joins"):
+        await boot(server).__aenter__()
 
 
 async def test_queries_compare_the_fields_of_a_listing_and_ranges():

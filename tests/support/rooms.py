@@ -109,7 +109,7 @@ class World:
         services = RoomServices(limits=limits, clock=self.clock, public_address=address)
         self.directory = Directory(services)
         self.joins, self.kind = Joins(self.directory), kind(self.directory)
-        self.matchmaker = ProcessMatchmaker(self.directory, [self.kind], self.joins.answer)
+        self.matchmaker = ProcessMatchmaker(self.directory, [self.kind], self.joins.answer, None)
         self.shut_down = self.directory.shut_down
         if room_class:
             self.define("game", room_class, **definition)

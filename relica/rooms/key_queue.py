@@ -1,0 +1,97 @@
+"""Runs a process's calls on `presence` keys in the order made, many to a transaction."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from relica.rooms.clock import Clock
+from relica.store import Database, StoreUnavailable
+from relica.store.presence import expired_names, lock_keys, read_keys
+
+T = TypeVar("T")
+
+_CALLS_IN_A_TRANSACTION = 100
+_MOST_WAITING = 10_000
+_SWEEP_MS = 1000
+
+
+class WrongValue(ValueError):
+    """A call does not suit what its key holds. It has changed nothing."""
+
+
+class _Call(NamedTuple):
+    names: Sequence[bytes]
+    writes: bool
+    work: Callable[..., Awaitable[Any]]
+    result: asyncio.Future[Any]
+
+
+class KeyQueue:
+    """It uses one connection at a time, so that no amount of calls holds up rooms' commits."""
+
+    def __init__(self, database: Database, clock: Clock) -> None:
+        self.clock = clock
+        self._database = database
+        self._waiting: deque[_Call] = deque()
+        self._task: asyncio.Task[None] | None = None
+        self._sweep_at_ms = 0
+
+    def now_ms(self) -> int:
+        return round(self.clock.wall_time() * 1000)
+
+    def submit(
+        self, names: Sequence[bytes], writes: bool, work: Callable[..., Awaitable[T]]
+    ) -> asyncio.Future[T]:
+        """`work` is given the `Key` of each name. It may raise `WrongValue` before it writes."""
+        if len(self._waiting) >= _MOST_WAITING:
+            raise StoreUnavailable(f"{_MOST_WAITING} calls of presence are waiting already")
+        result: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._waiting.append(_Call(names, writes, work, result))
+        if self._task is None or self._task.done():
+            self._task = asyncio.create_task(self._serve())
+        return result
+
+    async def finish(self) -> None:
+        """Nobody need have awaited what the last hooks wrote."""
+        if self._task:
+            await self._task
+
+    async def _serve(self) -> None:
+        while self._waiting:
+            size = min(len(self._waiting), _CALLS_IN_A_TRANSACTION)
+            calls = [self._waiting.popleft() for _ in range(size)]
+            try:
+                outcomes = await self._run(calls)
+            except Exception as error:
+                if isinstance(error, StoreUnavailable):  # The rest would each wait as long.
+                    calls += self._waiting
+                    self._waiting.clear()
+                outcomes = [error] * len(calls)
+            for call, outcome in zip(calls, outcomes, strict=True):
+                if call.result.cancelled():
+                    continue
+                if isinstance(outcome, Exception):
+                    call.result.set_exception(outcome)
+                else:
+                    call.result.set_result(outcome)
+
+    async def _run(self, calls: list[_Call]) -> list[Any]:
+        names, now_ms = {name for call in calls for name in call.names}, self.now_ms()
+        writes = any(call.writes for call in calls)
+        outcomes: list[Any] = []
+        async with self._database.transaction() if writes else self._database.snapshot() as work:
+            if writes and now_ms >= self._sweep_at_ms:
+                expired = await expired_names(work, now_ms, _CALLS_IN_A_TRANSACTION)
+                names.update(expired)
+                if len(expired) < _CALLS_IN_A_TRANSACTION:
+                    self._sweep_at_ms = now_ms + _SWEEP_MS
+            keys = await (lock_keys if writes else read_keys)(work, names, now_ms)
+            for call in calls:
+                try:
+                    outcomes.append(await call.work(*(keys[name] for name in call.names)))
+                except WrongValue as error:
+                    outcomes.append(error)
+            for key in keys.values() if writes else ():
+                await key.save()
+        return outcomes
