@@ -54,6 +54,7 @@ nav:
   - Reference:
       - reference/rooms.md
       - reference/state.md
+      - reference/prediction.md
       - reference/matchmaking.md
       - reference/simulations.md
       - reference/private.md

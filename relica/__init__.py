@@ -12,12 +12,16 @@ if TYPE_CHECKING:
     from relica.errors import SetupError
     from relica.hosted.room import HostedRoom
     from relica.lockstep.room import LockstepRoom
+    from relica.matchmaking.filters import Between
     from relica.ready_made.lobby import LobbyRoom
     from relica.ready_made.queue import QueueRoom
     from relica.ready_made.relay import RelayRoom
     from relica.rooms.client import Client
     from relica.rooms.crowd import Crowd
     from relica.rooms.errors import MatchmakeError, ReconnectionExpired
+    from relica.rooms.inputs.channel import Inputs
+    from relica.rooms.inputs.queue import ClientInputs
+    from relica.rooms.inputs.rewind import Rewind, RewindView
     from relica.rooms.messages import message
     from relica.rooms.presence import Presence
     from relica.rooms.reservation import Reservation
@@ -31,12 +35,15 @@ if TYPE_CHECKING:
     from relica.store.players import Item, Player
 
 __all__ = [
+    "Between",
     "Client",
+    "ClientInputs",
     "Context",
     "Crowd",
     "DurableRoom",
     "Game",
     "HostedRoom",
+    "Inputs",
     "Item",
     "Job",
     "JobRun",
@@ -55,6 +62,8 @@ __all__ = [
     "Refused",
     "RelayRoom",
     "Reservation",
+    "Rewind",
+    "RewindView",
     "Room",
     "Server",
     "Settings",
@@ -69,12 +78,15 @@ __all__ = [
 
 # Loaded on first use, so that a browser can import a simulation without aiohttp or an extension.
 _HOMES = {
+    "Between": "matchmaking.filters",
     "Client": "rooms.client",
+    "ClientInputs": "rooms.inputs.queue",
     "Context": "rooms.transport",
     "Crowd": "rooms.crowd",
     "DurableRoom": "durable.serving.room",
     "Game": "durable.game",
     "HostedRoom": "hosted.room",
+    "Inputs": "rooms.inputs.channel",
     "Item": "store.players",
     "Job": "durable.errands",
     "JobRun": "store.jobs",
@@ -93,6 +105,8 @@ _HOMES = {
     "Refused": "sim",
     "RelayRoom": "ready_made.relay",
     "Reservation": "rooms.reservation",
+    "Rewind": "rooms.inputs.rewind",
+    "RewindView": "rooms.inputs.rewind",
     "Room": "rooms.room",
     "Server": "server",
     "Settings": "server",

@@ -4,8 +4,7 @@ import asyncio
 
 import pytest
 
-from relica import MatchmakeError, Refused, Room
-from relica.matchmaking.filters import Between
+from relica import Between, MatchmakeError, Refused, Room
 from relica.testing import boot
 from tests.cluster.game import make_server
 from tests.cluster.machines import mesh_of

@@ -4,8 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from relica import MatchmakeError, Room, Server, SetupError
-from relica.matchmaking.filters import Between
+from relica import Between, MatchmakeError, Room, Server, SetupError
 from relica.testing import boot
 from tests.support.mine import MineRoom
 from tests.support.rooms import World

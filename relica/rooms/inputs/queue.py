@@ -44,10 +44,7 @@ class ClientInputs(Generic[Input]):
         self.session_id = session_id
         self._rules = rules
         self._waiting: deque[tuple[Input, Received]] = deque()
-        self._begin()
-
-    def _begin(self) -> None:
-        self.latest: Input = self._rules.form.cls()
+        self.latest: Input = rules.form.cls()
         """The newest that has arrived, consumed or not. Before the first, it has the defaults."""
         self.consumed_count = 0
         """Since the client last connected, with those that overflowed or were cleared."""
@@ -133,8 +130,7 @@ class InputQueue(ClientInputs[Input]):
 
     def connect(self, is_legacy: bool) -> None:
         """On each new socket, a client numbers and describes its inputs afresh."""
-        self._waiting.clear()
-        self._begin()
+        super().__init__(self.session_id, self._rules)
         self._reader = InputReader(self._rules.form.readers)
         self.is_legacy = is_legacy
 
