@@ -4,12 +4,13 @@ import asyncio
 
 import pytest
 
-from relica import Between, MatchmakeError, Refused, Room
+from relica import Between, MatchmakeError, Refused, Room, StoreUnavailable
 from relica.testing import boot
 from tests.cluster.game import make_server
 from tests.cluster.machines import mesh_of
 from tests.support.inside import process_id_of
 from tests.support.mine import miner
+from tests.support.network import proxy_to
 from tests.support.waiting import eventually
 
 
@@ -124,6 +125,25 @@ async def test_racing_processes_lose_no_write_and_take_nothing_twice(pair):
 
     assert sorted(counts) == sorted([*range(1, 31)] * 2)
     assert (sorted(won), sorted(map(int, taken))) == ([*range(15)], [*range(30)])
+
+
+async def test_an_outage_fails_every_waiting_call_and_then_keys_work_again(machines, postgres):
+    async with proxy_to(postgres.port) as proxy:
+        url = machines.url.replace(f":{postgres.port}/", f":{proxy.port}/")
+        booted = await machines.start(db=url, lease_seconds=60)
+        presence = booted.server.presence
+        await presence.incr("n")
+
+        proxy.refuse()
+        calls = [presence.incr("n") for _ in range(10_000)]
+        with pytest.raises(StoreUnavailable, match="waiting already"):
+            presence.get("n")
+        failures = await asyncio.gather(*calls, return_exceptions=True)
+        assert all(isinstance(failure, StoreUnavailable) for failure in failures)
+        proxy.flowing.set()
+
+        assert await presence.incr("n") == 2
+        await machines.stop(booted)
 
 
 async def test_channels_are_listed_from_every_process(pair):
