@@ -9,11 +9,10 @@ from relica._core.hunt import HuntCore
 from relica._core.hunt_layout import Tables
 from relica.games.hunt.catalog import Catalog
 from relica.games.hunt.constants import Row
-from relica.games.hunt.items import Roll
 from relica.games.hunt.reference import Hunt, ReferenceHunt
 from relica.games.hunt.state import check_state
 from relica.games.hunt.world import Hero
-from relica.sim import TICK_MS, Command, Event, rng
+from relica.sim import TICK_MS, Command, Event
 from relica.sim.simulation import plain_state, read_snapshot
 
 
@@ -67,8 +66,3 @@ class CompiledHunt(HuntCore, Hunt):
     def _find_hero(self, hero_id: str) -> Hero | None:
         text = self.hero_json(hero_id)
         return None if text is None else json.decode(text, type=Hero)
-
-
-def compiled_dice(words: list[int]) -> Roll:
-    """For `build_item`."""
-    return rng.Dice(words).next_int

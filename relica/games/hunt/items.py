@@ -1,7 +1,6 @@
 """Items. They are built outside the simulation, so loot tables cost a room nothing."""
 
 import hashlib
-from collections.abc import Callable
 
 from relica.games.hunt.catalog import Catalog
 from relica.games.hunt.constants import AMOUNTS, MAX_RATE, Row, scale
@@ -21,25 +20,11 @@ ITEM = record(
 )
 
 
-Roll = Callable[[int], int]
-"""`rng.next_int`, on one item's dice."""
-
-
-def _plain_dice(words: list[int]) -> Roll:
-    return rng.Dice(words).next_int
-
-
-def build_item(
-    catalog: Catalog,
-    room_id: str,
-    drop: Event,
-    index: int = 0,
-    dice: Callable[[list[int]], Roll] = _plain_dice,
-) -> Row:
+def build_item(catalog: Catalog, room_id: str, drop: Event, index: int = 0) -> Row:
     """The item of a `drop` event. The same event always gives the same item."""
     slot, rarity, band = drop[4:]
     digest = hashlib.sha256(f"{event_id(room_id, drop)}#{index}".encode()).digest()
-    roll = dice(rng.seed(int.from_bytes(digest[:4], "little")))
+    roll = rng.Dice(rng.seed(int.from_bytes(digest[:4], "little"))).next_int
     bases = catalog.slot_bases[slot]
     base = bases[roll(len(bases))]
     attuned = base["class"] or list(catalog.classes)[roll(len(catalog.classes))]
