@@ -57,6 +57,7 @@ nav:
       - reference/prediction.md
       - reference/matchmaking.md
       - reference/simulations.md
+      - reference/typed.md
       - reference/private.md
       - reference/big-numbers.md
       - reference/determinism.md
