@@ -166,7 +166,7 @@ class Progress:
 
     def apply(self, command: Command, message_id: str | None = None) -> list[Event]:
         """Whole or not at all, with all that it pays. A message needs no seat."""
-        if self.has_ended:
+        if self.has_ended or (message_id and self.is_over):
             raise Refused("room_finished", "this room has finished")
         if message_id is None:
             self._check_seat(command)

@@ -6,14 +6,15 @@ from collections import Counter
 import typer
 from rich.progress import track
 
-from tests.simulator.world import simulate
+from tests.simulator.economy import Economy
+from tests.simulator.world import World, simulate
 
 
-def main(first: int = 0, seeds: int = 1000):
+def main(first: int = 0, seeds: int = 1000, economy: bool = False):
     seen, failed = Counter(), []
     for seed in track(range(first, first + seeds), "Simulating"):
         try:
-            seen += simulate(seed).seen
+            seen += simulate(seed, Economy if economy else World).seen
         except Exception:
             traceback.print_exc()
             failed.append(seed)

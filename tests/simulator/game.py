@@ -137,7 +137,7 @@ PATRON = "ThePatron000"
 """A player who never sits, and whom every room tips."""
 
 
-def _settle(effect, payout, flaw):
+def settle_quarry(effect, payout, flaw):
     kind, tick, seq, player, *values = effect
     if kind == "wage":
         payout.credit(player, "wages", 1)
@@ -167,7 +167,7 @@ def _is_urgent(effect):
 
 
 @cache
-def build(code):
+def build(code, base=Quarry, pay=settle_quarry):
     """The simulation and the `settle` of a release."""
     flaw = code.flaw
 
@@ -178,11 +178,11 @@ def build(code):
             raise Broken("in a migrator")
 
     def settle(effect, payout):
-        _settle(effect, payout, flaw)
+        pay(effect, payout, flaw)
 
     migrators = dict.fromkeys(range(1, code.version), migrate)
     traits = {"code": code, "version": code.version, "migrators": migrators}
-    return type("Quarry", (Quarry,), traits), settle
+    return type("Quarry", (base,), traits), settle
 
 
 class Spec(GameSpec):

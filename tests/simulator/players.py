@@ -41,7 +41,7 @@ async def send_command(process, account, name, payload):
 
 async def sell_a_gem(process, account):
     player_id = await process.game.player_id_of(account)
-    for gem in await process.game.items(player_id, limit=1):
+    for gem in [it for it in await process.game.items(player_id) if "carats" in it.data][:1]:
         sale = Trade(balances={"ore": GEM_PRICE}, spend_items=[gem.id])
         await process.game.trade(player_id, lambda _, sale=sale: sale)
 

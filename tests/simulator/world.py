@@ -57,6 +57,9 @@ class World(Site):
                     self._strike(dice.choice(weather.faults), process)
         await self._calm_down()
         await self._send_everyone_home()
+        await self.judge()
+
+    async def judge(self):
         self._count_what_happened()
         await Promises(self).check()
 
@@ -269,16 +272,17 @@ class World(Site):
         self.seen.update("running room folded" for _ in self.witness.saw("folds"))
 
 
-def simulate(seed):
+def simulate(seed, kind=World):
     """Raises if a promise is broken. Otherwise gives the world, to see what happened in it."""
 
     async def run():
-        async with World(seed).opened() as world:
+        async with kind(seed).opened() as world:
             await world.live()
         return world
 
     try:
         return run_virtually(run())
     except Exception as error:
-        error.add_note(f"Reproduce it with: python -m tests.simulator --first {seed} --seeds 1")
+        flags = f"--first {seed} --seeds 1{' --economy' * (kind is not World)}"
+        error.add_note(f"Reproduce it with: python -m tests.simulator {flags}")
         raise
