@@ -5,6 +5,7 @@ from load.meter import Window
 from load.plan import Plan
 from load.processes import usage_of
 from load.progress import Progress
+from load.scenarios import trusted
 from load.stage import staged
 from load.swarm import each
 from load.walking_away import kill_and_start
@@ -71,3 +72,12 @@ async def test_a_committed_command_costs_a_bounded_number_of_pings(new_database,
 
     report(f"a committed command: {command_us:.0f} µs of CPU, and a ping {ping_us:.0f} µs")
     assert command_us < 35 * ping_us
+
+
+async def test_a_trade_costs_under_twice_a_plain_sql_transfer(new_database, report):
+    plan = Plan(PLAYERS, seconds=1.5, warm_up=0, game="bazaar", rate=1000, db=new_database())
+    figures = await trusted("trade", plan)
+    ours, plain = figures["total_cpu_us_per_trade"], figures["total_cpu_us_per_plain_transfer"]
+
+    report(f"a trade: {ours:.0f} µs of CPU, and the same in plain SQL {plain:.0f} µs")
+    assert ours < 2 * plain

@@ -17,7 +17,9 @@ from load.scenarios import run
 from relica.errors import SetupError
 from relica.settings import Settings, resolve
 
-Scenario = Literal["walk-away", "watch", "act", "churn", "reconnect", "join", "restart", "seed"]
+Scenario = Literal[
+    "walk-away", "watch", "act", "trade", "churn", "reconnect", "join", "restart", "seed"
+]
 GameName = Literal["hunt", "reference", "mine", "farm-10kb", "farm-100kb", "farm-1mb"]
 Fill = Literal["protocol", "seed"]
 
@@ -35,7 +37,9 @@ def main(
     fill: Annotated[Fill | None, Option(help="Default: seed past 100 hunts.")] = None,
     watchers: Annotated[int | None, Option(min=1, help="Default: rooms times crowd.")] = None,
     crowd: Annotated[int, Option(min=1, help="Watchers in each watched room.")] = Plan.crowd,
-    rate: Annotated[float, Option(min=0.1, help="act, churn: how many a second.")] = Plan.rate,
+    rate: Annotated[
+        float, Option(min=0.1, help="act, trade, churn: how many a second.")
+    ] = Plan.rate,
     joins: Annotated[int, Option(min=1, help="join: how many newcomers.")] = Plan.joins,
     graceful: Annotated[bool, Option("--graceful", help="restart: SIGTERM, not kill.")] = False,
     db: Annotated[str | None, Option(help=_DB_HELP)] = None,
@@ -49,9 +53,9 @@ def main(
     """Load a real server with bots. Exits 1 if the figures cannot be trusted."""
     settings = _settings(setting or []) | ({"workers": str(workers)} if workers else {})
     db = "postgresql" if db == "postgres" else db  # Not a SQLite file of that name.
-    if url and (db or keep or settings or audit or scenario in ("restart", "seed")):
+    if url and (db or keep or settings or audit or scenario in ("restart", "trade", "seed")):
         raise typer.BadParameter(
-            "--url rules out restart, seed, --db, --keep, --workers, --set and --audit"
+            "--url rules out restart, trade, seed, --db, --keep, --workers, --set and --audit"
         )
     if not all(map(math.isfinite, (seconds, warm_up or 0, rate))):
         raise typer.BadParameter("--seconds, --warm-up and --rate must be finite")
@@ -59,13 +63,15 @@ def main(
         raise typer.BadParameter(f"{watchers} watchers do not fit {rooms} rooms of --crowd {crowd}")
     if game.startswith("farm") and scenario in ("walk-away", "restart"):
         raise typer.BadParameter(f"a farm pays nothing, so {scenario} could not check it")
+    if scenario == "trade" and (rooms < 2 or game != "hunt" or rate * seconds < 1):
+        raise typer.BadParameter("trade has its own game, and needs two rooms and a whole trade")
     if scenario == "seed" and not keep and db in (None, "postgresql"):
         raise typer.BadParameter("seed needs a database that lasts: give --keep, or --db")
     plan = Plan(
         rooms=rooms,
         seconds=seconds,
         warm_up=warm_up,
-        game=game,
+        game="bazaar" if scenario == "trade" else game,
         fill="seed" if scenario == "seed" else fill,
         watchers=watchers,
         crowd=crowd,

@@ -65,6 +65,7 @@ GAMES = {
     "hunt": Game("hunt", None, SEATS, _HUNT_ACTIONS),
     "reference": Game("hunt", "load.reference_hunt:server", SEATS, _HUNT_ACTIONS),
     "mine": Game("mine", "relica.cli.templates.idle.app:server", 1, [("buy_pick", UNSET)]),
+    "bazaar": Game("stall", "load.bazaar:server", 1, []),
     **{
         f"farm-{size}": Game(f"farm_{size}", "load.farm:server", 1, [("harvest", UNSET)])
         for size in PLOTS

@@ -15,6 +15,7 @@ from load.plan import Figures, LoadFailed, Plan
 from load.progress import Progress
 from load.stage import Stage, seed_only, staged
 from load.swarm import Person, each, steadily
+from load.trading import trade
 from load.walking_away import restart, walk_away
 
 _PINGS_PER_SECOND = 20
@@ -181,7 +182,7 @@ async def join(stage: Stage) -> Figures:
 
 SCENARIOS: dict[str, Callable[[Stage], Awaitable[Figures]]] = {
     "walk-away": walk_away,
-    **{each.__name__: each for each in (watch, act, churn, reconnect, join, restart)},
+    **{each.__name__: each for each in (watch, act, trade, churn, reconnect, join, restart)},
 }
 
 

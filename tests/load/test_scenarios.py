@@ -50,6 +50,13 @@ def test_every_action_is_applied():
     assert figures["total_cpu_us_per_action"] > 0
 
 
+def test_trades_are_made_and_audited():
+    figures = figures_of("trade", "--rooms", 3, "--rate", 20, "--audit")
+
+    assert figures["trade_max_ms"] > 0
+    assert {"total_cpu_us_per_trade", "total_cpu_us_per_barter", "audit"} <= figures.keys()
+
+
 def test_churn_leaves_no_room_playing_on_a_given_server(tmp_path):
     with ServerProcess(tmp_path, env=TOKEN) as server:
         figures = figures_of("churn", "--rooms", 2, "--rate", 10, "--url", server.url, **TOKEN)
