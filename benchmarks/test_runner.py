@@ -1,6 +1,7 @@
 """What the runner adds to a save, a command and a tick. Each limit is a ratio within one run."""
 
 import time
+from dataclasses import dataclass
 from functools import partial
 
 import pytest
@@ -11,7 +12,7 @@ from relica.games.naval.battle import Battle
 from relica.games.naval.samples import mixed_fleets
 from relica.runtime.running import guarded, restored
 from relica.runtime.watchdog import watchdog
-from relica.sim import Command, rng
+from relica.sim import Command, TypedSimulation, rng
 
 ROUNDS = 10
 NEVER = 1e18
@@ -56,6 +57,49 @@ def test_a_checked_save_is_cheaper_than_an_unchecked_one_in_python(plots, report
     )
     assert compiled < unchecked / 2
     assert quick < plain
+
+
+@dataclass(slots=True)
+class Plot:
+    """A row of `Farm`'s, as a class."""
+
+    crop: str
+    ripe_tick: int
+    wet: bool
+    at: list[int]
+
+
+@dataclass(slots=True)
+class Land:
+    """The state of `Farm`, as a class."""
+
+    gold: int
+    harvests: int
+    plots: dict[str, Plot]
+
+
+class TypedFarm(TypedSimulation):
+    """Only ever saved and restored."""
+
+    state: Land
+
+
+def test_a_typed_state_costs_a_few_times_a_dict_to_save_and_restore(report):
+    farm = new_farm(PLOTS["100kb"])
+    snapshot = farm.snapshot_json()
+    typed = TypedFarm.restore(snapshot)
+    costs = fastest_microseconds(
+        lambda: guarded(farm).save(),
+        lambda: guarded(typed).save(),
+        lambda: restored(Farm, snapshot, None),
+        lambda: restored(TypedFarm, snapshot, None),
+        calls=2,
+    )
+    report(
+        "100 KB, in µs, dict and typed: save {:.0f}, {:.0f}; restore {:.0f}, {:.0f}".format(*costs)
+    )
+    assert guarded(typed).save() == snapshot
+    assert costs[1] < 5 * costs[0] and costs[3] < 3 * costs[2]
 
 
 def test_looking_at_the_clock_after_each_tick_costs_little(report):

@@ -8,7 +8,10 @@ an exception the caller asks the shape.
 cimport cython
 from cpython.dict cimport PyDict_SetItem
 from cpython.long cimport PyLong_FromVoidPtr
-from cpython.object cimport Py_TYPE, PyObject_GetAttr
+from cpython.object cimport Py_TYPE, PyObject, PyObject_GetAttr
+
+cdef extern from "Python.h":
+    Py_ssize_t Py_REFCNT(PyObject*)
 
 cdef enum:
     MAX_DEPTH = 200  # Of the C stack. The shape takes anything deeper.
@@ -62,7 +65,14 @@ cdef inline dumped(Walker walker, value, set seen, int depth):
     return walker.shape.dump(value, seen)
 
 
+cdef inline bint is_alone(value) noexcept:
+    """Whether only its parent and the walk refer to it, so that it cannot be in two places."""
+    return Py_REFCNT(<PyObject*>value) <= 2
+
+
 cdef inline bint is_new(value, set seen) except -1:
+    if is_alone(value):
+        return True
     cdef Py_ssize_t before = len(seen)
     seen.add(PyLong_FromVoidPtr(<void*>value))
     return len(seen) > before
@@ -170,7 +180,8 @@ cdef class RecordWalker(Walker):
         if (
             type(value) is not self.kind
             or (self.has_dict and not self.has_only_fields(value.__dict__))
-            or not (self.is_frozen or is_new(value, seen))
+            # A frozen one may be in two places, and then so is each list in it.
+            or not (is_alone(value) if self.is_frozen else is_new(value, seen))
         ):
             return self.shape.dump(value, seen)
         cdef dict data = self.blank.copy()

@@ -169,3 +169,27 @@ async def test_a_live_room_moves_from_a_dict_to_classes_and_pays_each_harvest_on
         after = (await game.player_of(account)).balances
     assert (before["harvests"], after["harvests"]) == (10, 110)
     assert after["apples"] - before["apples"] == sum(event[4] for event in plain.advance(20_000))
+
+
+@dataclass
+class RenamedLand:
+    farmer: str | None = None
+    saplings: int = 1
+
+
+class RenamedOrchardRoom(OrchardRoom):
+    simulation = type("Renamed", (Orchard,), {"__annotations__": {"state": RenamedLand}})
+
+
+async def test_a_release_whose_classes_do_not_fit_the_saves_loses_nothing(tmp_path, caplog):
+    async with serving(OrchardRoom, tmp_path / "game.db") as (booted, game):
+        account, room = await sit(booted)
+        await room.request("plant", {"trees": 4})
+        await room.drop()
+    async with serving(RenamedOrchardRoom, tmp_path / "game.db") as (booted, game):
+        await booted.advance(1_005)
+    assert "state.trees is not a field of RenamedLand" in caplog.text
+    async with serving(OrchardRoom, tmp_path / "game.db") as (booted, game):
+        await booted.advance(1)
+        assert (await game.simulation(room.room_id)).state.trees == 5
+        assert (await game.player_of(account)).balances["harvests"] == 100

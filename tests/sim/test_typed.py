@@ -289,6 +289,35 @@ def test_a_command_that_spoils_the_state_is_named_and_undone(make_runner, messag
     assert runner.simulation.snapshot_json() == before
 
 
+@dataclass(frozen=True)
+class Kit:
+    tools: list[str] | None = None
+
+
+@pytest.mark.parametrize(
+    ("annotation", "make"),
+    [
+        (list[Miner], lambda: [Miner()] * 2),
+        (list[list[int]], lambda: [[1]] * 2),
+        (dict[str, dict[str, int]], lambda: dict.fromkeys("ab", {"c": 1})),  # noqa: RUF024
+        (list[Kit], lambda: [Kit(["pick"])] * 2),
+        (list[Kit | tuple[Kit]], lambda: [kit := Kit(["pick"]), (kit,)]),
+        (list[tuple[list[int]]], lambda: [([1],)] * 2),
+    ],
+)
+def test_an_object_in_two_places_is_found_when_nothing_else_refers_to_it(annotation, make):
+    simulation = holding(annotation | None).create("room", rng.seed(1))
+    simulation.state.x = make()
+    with pytest.raises(SnapshotError, match="is the same object as"):
+        guarded(simulation).save()
+
+
+def test_a_frozen_object_may_be_in_two_places():
+    simulation = holding(list[Kit] | None).create("room", rng.seed(1))
+    simulation.state.x = [Kit()] * 2
+    assert simulation.snapshot()["x"] == [{"tools": None}] * 2
+
+
 def test_an_attribute_beside_the_state_is_refused():
     mine = opened()
     mine.lamp = 1
