@@ -52,7 +52,8 @@ def compile_program(program: Program, folder: Path, level: int) -> tuple[Path, l
     """The extension, which is made in `folder`, and the game's lines that stay slow in it."""
     command = _c_compiler()
     files, functions = _to_c(program, folder)
-    _refuse(program, [each for function in functions for each in _changes_of_meaning(function)])
+    frozen = {twin.name for twin in program.distinct_twins() if twin.is_frozen}
+    _refuse(program, [each for one in functions for each in _changes_of_meaning(one, frozen)])
     for name, text in files:
         (folder / name).write_text(_guarded(text) if name.endswith(".c") else text, "utf-8")
     output = folder / "twin.so"
@@ -104,8 +105,11 @@ def _guarded(text: str) -> str:
     return text
 
 
-def _changes_of_meaning(function: FuncIR) -> Iterator[tuple[int, str]]:
+def _changes_of_meaning(function: FuncIR, frozen: set[str]) -> Iterator[tuple[int, str]]:
+    is_init = function.name == "__init__" and function.class_name in frozen
     for op in _ops(function):
+        if isinstance(op, SetAttr) and op.class_type.class_ir.name in frozen and not is_init:
+            yield op.line, f"this assigns to a {op.class_type.class_ir.name}, which is frozen"
         if is_float_rprimitive(op.type):
             yield op.line, "this float would not be exact if compiled; pass it through float()"
         if isinstance(op, _KEEPS_A_VALUE) and any(

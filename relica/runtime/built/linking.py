@@ -99,12 +99,11 @@ class Link:
             source, kind = twin.source, self.names[twin.name]
             kind.__name__, kind.__qualname__ = source.__name__, source.__qualname__
             held = tuple(name for name in twin.all_attributes() if name != MUTED)
-            is_frozen = any("__setattr__" in vars(each) for each in source.__mro__[:-1])
             if twin is program.simulation:
                 self._game_layout = layout(kind, held, False)
             else:
-                self._inwards[source] = layout(kind, held, is_frozen)
-                self._outwards[kind] = layout(source, held, is_frozen)
+                self._inwards[source] = layout(kind, held, twin.is_frozen)
+                self._outwards[kind] = layout(source, held, twin.is_frozen)
         if dice.Dice in program.twins:
             del self._outwards[self.names[program.twins[dice.Dice].name]]
         for twin in twins:

@@ -43,6 +43,10 @@ class Twin:
     def lineage(self) -> list["Twin"]:
         return [self, *(self.base.lineage() if self.base else ())]
 
+    @property
+    def is_frozen(self) -> bool:
+        return any("__setattr__" in vars(each) for each in self.source.__mro__[:-1])
+
     def all_attributes(self) -> tuple[str, ...]:
         return tuple(name for each in reversed(self.lineage()) for name in each.attributes)
 
@@ -65,6 +69,9 @@ class Twin:
                 known = annotation is not None or name not in self.attributes
                 if known and name not in inherited:
                     self.attributes[name] = module.annotations.spell(annotation or ANY, namespace)
+
+    def add(self, method: str) -> None:
+        self.body.append((None, ast.parse(method).body[0]))
 
     def heading(self, has_subclasses: bool) -> str:
         """The class without its methods."""

@@ -91,7 +91,7 @@ class _Rewriter(ast.NodeTransformer):
         annotations = [each.annotation and self._annotation(each.annotation) for each in arguments]
         for each in arguments:
             each.annotation = None
-        bound = _bound_in(node)
+        bound, assigned = _bound_in(node), _assigned_in(node)
         node.decorator_list = [self.visit(each) for each in node.decorator_list]
         node.args = self.visit(node.args)
         with self._scope(bound):
@@ -103,7 +103,7 @@ class _Rewriter(ast.NodeTransformer):
             each.annotation = annotation
         node.returns = expression("None") if node.name == "__init__" else returns
         if not is_typed:  # Its variables may well change their types.
-            names = sorted(bound & _assigned_in(node) - {each.arg for each in arguments})
+            names = sorted(assigned - {each.arg for each in arguments})
             node.body[:0] = [self._statement(f"{name}: Any", node) for name in names]
         # What only an operator or an attribute calls is a dunder or a property.
         if self._calls_out or not is_outermost or not _is_plain(self._function, self._owner):

@@ -19,7 +19,7 @@ from relica.runtime.built.translation.classes import Twin, functions_of
 from relica.runtime.built.translation.emitting import MUTED, Emits
 from relica.runtime.built.translation.functions import expression, rewritten
 from relica.runtime.built.translation.sources import CannotBuild, Sources, place_of
-from relica.runtime.built.translation.values import Values, python_source
+from relica.runtime.built.translation.values import Values, attribute_hook, python_source
 from relica.runtime.inspection.mentions import Place
 from relica.sim import Simulation
 
@@ -37,6 +37,7 @@ ENTRIES = {
 HOST = "relica_twin_host"
 """The name in `sys.modules` of what hands the twin module its constants, while it loads."""
 
+_COMPARISONS = ("__eq__", "__lt__", "__le__", "__gt__", "__ge__")
 _NO_BASES = (object, abc.ABC, typing.Generic)
 _IMPORTS = """
 import sys
@@ -88,6 +89,8 @@ class Program:
         layers = [each for each in game.__mro__ if each not in _NO_BASES]
         self.simulation = Twin(game, self._name(game.__name__), layers, None)
         self.twins = dict.fromkeys(layers, self.simulation)
+        if hook := attribute_hook(game):
+            raise CannotBuild(f"{self.sources.place_of_class(game)}: {hook} cannot be compiled")
         self.simulation.read(self)
         self.simulation.attributes[MUTED] = "bool"
         self._emits = Emits(game, self.twin_name)
@@ -204,17 +207,19 @@ class Program:
 
     def _want(self, twin: Twin, name: str, owner: type, member: Any) -> None:
         parts = functions_of(member)
+        if name == "__len__" and not hasattr(twin.source, "__bool__"):  # mypyc may not ask it.
+            twin.add("def __bool__(self) -> bool: return len(self) != 0")
         if all(self.values.is_compilable(function, owner) for function, _ in parts):
             twin.compiled.add(name)
             self._pending += [(each, name, twin, owner, mark) for each, mark in parts]
         elif name == "__init__" and (text := twin.generated_init(self)):
             twin.compiled.add(name)
-            twin.body.append((None, ast.parse(text).body[0]))
-        elif name == "__eq__":  # Or mypyc would compare identities.
+            twin.add(text)
+        elif name in _COMPARISONS:  # A dataclass's, which mypyc must know that it has.
             twin.compiled.add(name)
             call = f"{self.as_any(member)}(self, other)"
-            text = f"def __eq__(self, other: object) -> Any: return {call}"
-            twin.body.append((None, ast.parse(text).body[0]))
+            text = f"def {name}(self, other: object) -> Any: return {call}"
+            twin.add(text)
         elif isinstance(member, cached_property):
             raise CannotBuild(f"{place_of(member.func)}: make this a @property, to be compiled")  # type: ignore[arg-type]
         elif not name.startswith("__dataclass"):

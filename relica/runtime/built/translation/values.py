@@ -17,6 +17,7 @@ _ON_THE_TICKS_PATH = tuple(
     f"relica.sim.{each}" for each in ("simulation", "typed", "dice", "maths")
 )
 _CYTHON_TWINS = ("relica._core.dice", "relica._core.maths")
+_HOOKS = ("__new__", "__del__", "__getattr__", "__getattribute__", "__setattr__", "__delattr__")
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 
 
@@ -36,6 +37,16 @@ def python_source(value: Any) -> Any:
         home = importlib.import_module(value.__module__.replace("_core", "sim"))
         return getattr(home, getattr(value, "__name__", ""), value)
     return value
+
+
+def attribute_hook(kind: type) -> str | None:
+    """A method that compiled code would pass over. Assigning to what is frozen is refused."""
+    for base in kind.__mro__[:-1]:
+        is_frozen = getattr(vars(base).get("__dataclass_params__"), "frozen", False)
+        for name in _HOOKS[: -2 if is_frozen else None]:
+            if name in vars(base) and base.__module__ != "typing":
+                return name
+    return None
 
 
 def _names_in(function: FunctionType) -> list[str]:
@@ -83,7 +94,7 @@ class Values:
             for each in kind.__mro__
             if each not in no_bases
         )
-        if is_plain and not issubclass(kind, Simulation) and "__new__" not in vars(kind):
+        if is_plain and not issubclass(kind, Simulation) and not attribute_hook(kind):
             return True
         self._shared_classes[kind] = None
         self.look_into(kind)
