@@ -37,6 +37,12 @@ class _QuickJson(JsonBytes):
 
 
 def _save(simulation: Simulation) -> bytes:
+    if engine := getattr(simulation, "built_by", None):
+        return engine.read(_checked, simulation)  # type: ignore[no-any-return]
+    return _checked(simulation)
+
+
+def _checked(simulation: Simulation) -> bytes:
     return checked_snapshot(simulation, _encode)
 
 

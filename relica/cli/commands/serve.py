@@ -45,9 +45,12 @@ def serve(
 
 
 def _run(server: "Server", settings: Settings) -> None:
+    from relica.server.builds import use_builds
     from relica.server.process import run
     from relica.server.workers import supervise
 
+    if how := use_builds(server):
+        print(how, flush=True)
     (run if settings.workers == 1 else supervise)(server, settings)
 
 

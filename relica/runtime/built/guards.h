@@ -55,6 +55,11 @@ static inline char relica_pulse(void) {
     return likely(--relica_fuel > 0 && stack >= relica_stack_floor) ? 1 : relica_look(stack);
 }
 
+/* So that the C compiler does not count the ways out by an error against inlining. */
+__attribute__((cold)) __typeof__(CPy_AddTraceback) CPy_AddTraceback;
+__attribute__((cold)) __typeof__(CPy_AttributeError) CPy_AttributeError;
+__attribute__((cold)) __typeof__(CPy_TypeErrorTraceback) CPy_TypeErrorTraceback;
+
 /* Python would have gone on with the value that fails a check of its type. */
 #define CPy_TypeError(...) (relica_doubt(), CPy_TypeError(__VA_ARGS__))
 #define CPy_TypeErrorTraceback(...) (relica_doubt(), CPy_TypeErrorTraceback(__VA_ARGS__))
@@ -87,3 +92,26 @@ static inline CPyTagged relica_multiply(CPyTagged left, CPyTagged right) {
     return CPyTagged_Multiply(left, right);
 }
 #define CPyTagged_Multiply relica_multiply
+
+/* A catalog's dicts read as any dict does, but mypyc cannot know that of a subclass. */
+static PyObject *relica_dict_item(PyObject *dict, PyObject *key) {
+    static PyTypeObject *of_catalogs;
+    if (Py_TYPE(dict) == of_catalogs) {
+        PyObject *item = PyDict_GetItemWithError(dict, key);
+        if (item || PyErr_Occurred()) return Py_XNewRef(item);
+    } else if (!of_catalogs && !strcmp(Py_TYPE(dict)->tp_name, "CatalogDict")) {
+        of_catalogs = Py_TYPE(dict);
+    }
+    return CPyDict_GetItem(dict, key);
+}
+#define CPyDict_GetItem relica_dict_item
+
+/* The usual case of each, short enough to be inlined. */
+#define RELICA_HOLDS(list, index) \
+    likely(!((index) & CPY_INT_TAG) && (index) / 2 < (size_t)PyList_GET_SIZE(list))
+static inline PyObject *relica_borrow_item(PyObject *list, CPyTagged index) {
+    return RELICA_HOLDS(list, index) ? PyList_GET_ITEM(list, index / 2)
+                                     : CPyList_GetItemBorrow(list, index);
+}
+#define CPyList_GetItemBorrow relica_borrow_item
+#define CPyList_GetItem(list, index) Py_XNewRef(relica_borrow_item(list, index))

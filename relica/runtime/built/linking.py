@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from enum import Enum
 from functools import partial
 from importlib.machinery import ExtensionFileLoader, ModuleSpec
@@ -10,8 +11,7 @@ from pathlib import Path
 from types import CellType, FunctionType, MappingProxyType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
-from relica.runtime.built.translation.emitting import MUTED
-from relica.runtime.built.translation.program import HOST, Program
+from relica.runtime.built.translation.program import HOST, TWINS_OWN, Program
 from relica.runtime.built.translation.values import python_source
 from relica.sim import Simulation, dice, rng
 from relica.sim.catalog import CatalogDict, CatalogList
@@ -20,6 +20,7 @@ from relica.sim.privacy import PrivateEvent
 
 MODULE = "relica_twin"
 _MOST_CATALOGS = 16
+_NOT_COPIED = (*TWINS_OWN, "_events")  # Each call begins a new list of events.
 _UNCHANGING = (bytes, frozenset, range, complex, CatalogDict, CatalogList)
 
 
@@ -29,6 +30,14 @@ class Shared(NamedTuple):
     twins: dict[int, Any]
     sources: dict[int, Any]
     catalog: Any
+
+
+@dataclass(slots=True)
+class Turn:
+    """A twin that plays in a simulation's place."""
+
+    twin: Any
+    shared: Shared
 
 
 class Link:
@@ -50,7 +59,7 @@ class Link:
             del modules[HOST]
             modules.pop(MODULE, None)
 
-    def into_twin(self, simulation: Simulation) -> tuple[Any, Shared]:
+    def into_twin(self, simulation: Simulation) -> Turn:
         """A twin of it, which has nothing in common with it that a tick can change."""
         self.names["_begin"]()
         catalog = simulation.catalog
@@ -63,12 +72,14 @@ class Link:
         crossing = self._crossing(self._inwards, shared.twins, self._special_inwards)
         layout = self._game_layout
         twin = crossing.note(simulation, layout.new(layout.kind))
-        return crossing.fill(simulation, twin, layout), shared
+        twin.has_stepped = False
+        return Turn(crossing.fill(simulation, twin, layout), shared)
 
-    def out_of_twin(self, twin: Any, simulation: Simulation, shared: Shared) -> dict[str, Any]:
+    def out_of_twin(self, turn: Turn, simulation: Simulation) -> dict[str, Any]:
         """The attributes that `simulation` would have, had it played in the twin's place."""
         self.names["_begin"]()
-        crossing = self._crossing(self._outwards, shared.sources, self._special_outwards)
+        twin = turn.twin
+        crossing = self._crossing(self._outwards, turn.shared.sources, self._special_outwards)
         crossing.note(twin, simulation)
         return dict(vars(crossing.fill(twin, SimpleNamespace(), self._game_layout)))
 
@@ -98,12 +109,12 @@ class Link:
         for twin in twins:
             source, kind = twin.source, self.names[twin.name]
             kind.__name__, kind.__qualname__ = source.__name__, source.__qualname__
-            held = tuple(name for name in twin.all_attributes() if name != MUTED)
+            held = tuple(name for name in twin.all_attributes() if name not in _NOT_COPIED)
             if twin is program.simulation:
-                self._game_layout = layout(kind, held, False)
+                self._game_layout = layout(source, kind, held, False)
             else:
-                self._inwards[source] = layout(kind, held, twin.is_frozen)
-                self._outwards[kind] = layout(source, held, twin.is_frozen)
+                self._inwards[source] = layout(source, kind, held, twin.is_frozen)
+                self._outwards[kind] = layout(kind, source, held, twin.is_frozen)
         if dice.Dice in program.twins:
             del self._outwards[self.names[program.twins[dice.Dice].name]]
         for twin in twins:
@@ -184,7 +195,7 @@ class Link:
 
     def _special_inwards(self, value: Any, crossing: Any) -> Any:
         if type(value) is rng.Dice and dice.Dice in self._inwards:
-            return crossing.copy(dice.Dice(value.words()))
+            return self._constants.twins[id(dice.Dice)](value.words())
         return self._special_outwards(value, crossing)
 
     def _special_outwards(self, value: Any, crossing: Any) -> Any:

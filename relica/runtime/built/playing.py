@@ -6,15 +6,17 @@ whatever then reads or writes the state copies it back. If the twin fails in any
 that was left behind is played forward by the source, which so has the last word.
 """
 
+import inspect
 import logging
 import re
 import traceback
 from collections.abc import Callable, Iterator
+from operator import methodcaller
 from types import FrameType, FunctionType, TracebackType
-from typing import Any
+from typing import Any, TypeVar
 
-from relica.runtime.built.linking import MODULE, Link, Shared
-from relica.runtime.built.translation.program import ENTRIES, plain_names
+from relica.runtime.built.linking import MODULE, Link, Turn
+from relica.runtime.built.translation.program import ENTRIES, TWINS_OWN, plain_names
 from relica.runtime.inspection.mentions import Place
 from relica.sim import Command, Event, Simulation
 from relica.sim.runner import Overrun
@@ -23,14 +25,7 @@ log = logging.getLogger("relica.build")
 
 _TICKS = ("step", "advance", "advance_unwatched", "advance_until")
 
-
-class _Turn:
-    """One spell of a twin's play."""
-
-    __slots__ = ("has_stepped", "shared", "twin")
-
-    def __init__(self, twin: Any, shared: Shared) -> None:
-        self.twin, self.shared, self.has_stepped = twin, shared, False
+Result = TypeVar("Result")
 
 
 class Engine:
@@ -45,13 +40,15 @@ class Engine:
             "__slots__": (),
             "__module__": game.__module__,
             "is_built": True,
+            "built_by": self,
             "create": self._adopting(game.create),
             "restore": self._adopting(game.restore),
             "apply": self._apply(),
+            "_take_tick_counts": lambda simulation: self._take_tick_counts(simulation),
         }
         resting = {name: self._starting(name) for name in _TICKS}
         self.resting = self._subclass(common | resting)
-        attributes = {*link.program.simulation.attributes, "tick", "seq"} - {"catalog"}
+        attributes = {*link.program.simulation.attributes, "tick", "seq"} - {"catalog", *TWINS_OWN}
         playing: dict[str, Any] = {name: self._attribute(name) for name in attributes}
         playing |= {name: self._playing(name) for name in ENTRIES if self._is_own(name)}
         self._playing_class = self._subclass(common | playing)
@@ -59,6 +56,19 @@ class Engine:
     def adopt(self, simulation: Any) -> Simulation:
         simulation.__class__ = self.resting
         return simulation  # type: ignore[no-any-return]
+
+    def read(self, reader: Callable[[Simulation], Result], simulation: Any) -> Result:
+        """For a `reader` that changes nothing, so the twin can go on without being made anew."""
+        turn = vars(simulation).get("twins_turn")
+        is_sound = self._rest(simulation)
+        result = reader(simulation)
+        if turn is not None and is_sound:
+            self._hand_over(simulation, turn)
+        return result
+
+    def _hand_over(self, simulation: Any, turn: Turn) -> None:
+        simulation.twins_turn = turn
+        simulation.__class__ = self._playing_class
 
     def _is_own(self, name: str) -> bool:
         """Relica asks whether a game overrides `view_for`."""
@@ -79,41 +89,44 @@ class Engine:
     def _apply(self) -> Callable[[Simulation, Command], list[Event]]:
         def apply(simulation: Simulation, command: Command) -> list[Event]:
             self._rest(simulation)
-            events: list[Event] = self._by_source(simulation, "apply", (command,))
+            events: list[Event] = self._by_source(simulation, methodcaller("apply", command))
             return events
 
         return apply
 
+    def _take_tick_counts(self, simulation: Any) -> tuple[int, int]:
+        turn = vars(simulation).get("twins_turn")
+        counter = turn.twin if turn else simulation
+        return Simulation._take_tick_counts(counter)  # noqa: SLF001
+
     def _starting(self, name: str) -> Callable[..., Any]:
-        def start(simulation: Any, *arguments: Any) -> Any:
+        def start(simulation: Any, *arguments: Any, **named: Any) -> Any:
             try:
-                turn = _Turn(*self._link.into_twin(simulation))
+                turn = self._link.into_twin(simulation)
             except Exception as error:
-                return self._by_source(simulation, name, arguments, error)
-            vars(simulation)["twins_turn"] = turn
-            simulation.__class__ = self._playing_class
-            return getattr(simulation, name)(*arguments)
+                return self._by_source(simulation, methodcaller(name, *arguments, **named), error)
+            self._hand_over(simulation, turn)
+            return getattr(simulation, name)(*arguments, **named)
 
         return start
 
     def _playing(self, name: str) -> Callable[..., Any]:
-        by_twin, is_step = self._link.names[f"_play_{name}"], name == "step"
+        by_twin = self._link.names[f"_play_{name}"]
 
-        def play(simulation: Any, *arguments: Any) -> Any:
-            turn = simulation.twins_turn
-            twin = turn.twin
-            tick = twin.tick
-            if is_step:
-                turn.has_stepped = True
+        signature = inspect.signature(getattr(Simulation, name))
+
+        def play(simulation: Any, *arguments: Any, **named: Any) -> Any:
+            if named:
+                arguments = signature.bind(simulation, *arguments, **named).args[1:]
             try:
-                return by_twin(twin, *arguments)
+                return by_twin(simulation.twins_turn.twin, arguments)
             except Overrun as overrun:
                 self._blame_the_source(overrun)
                 raise
             except Exception as error:
                 failure = error
-            self._catch_up(simulation, tick)
-            return self._by_source(simulation, name, arguments, failure)
+            self._catch_up(simulation, simulation.twins_turn.twin.call_began_at)
+            return self._by_source(simulation, methodcaller(name, *arguments), failure)
 
         return play
 
@@ -133,38 +146,40 @@ class Engine:
 
     # Handing back.
 
-    def _rest(self, simulation: Any) -> None:
+    def _rest(self, simulation: Any) -> bool:
+        """False if the twin's state could not be taken over, and was played again."""
         if type(simulation) is not self._playing_class:
-            return
+            return True
         turn = simulation.twins_turn
         try:
-            attributes = self._link.out_of_twin(turn.twin, simulation, turn.shared)
+            attributes = self._link.out_of_twin(turn, simulation)
         except Exception as error:
             self._catch_up(simulation, turn.twin.tick)
             self._note(error)
-        else:
-            del simulation.twins_turn
-            simulation.__class__ = self.resting
-            for name, value in attributes.items():
-                setattr(simulation, name, value)
+            return False
+        del simulation.twins_turn
+        simulation.__class__ = self.resting
+        for name, value in attributes.items():
+            setattr(simulation, name, value)
+        return True
 
     def _catch_up(self, simulation: Any, tick: int) -> None:
         """Drops the twin, and has the source play again what the twin had played."""
         turn = vars(simulation).pop("twins_turn")
         simulation.__class__ = self.game
         try:
-            while turn.has_stepped and simulation.tick < tick:
+            while turn.twin.has_stepped and simulation.tick < tick:
                 simulation.step()
             simulation.advance_unwatched(tick - simulation.tick)
         finally:
             simulation.__class__ = self.resting
 
     def _by_source(
-        self, simulation: Any, name: str, arguments: Any, failure: Exception | None = None
+        self, simulation: Any, call: Callable[[Any], Any], failure: Exception | None = None
     ) -> Any:
         simulation.__class__ = self.game
         try:
-            result = getattr(simulation, name)(*arguments)
+            result = call(simulation)
         finally:
             simulation.__class__ = self.resting
         if failure is not None:

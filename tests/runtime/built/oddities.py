@@ -209,7 +209,7 @@ def untyped(game):
     value = 1
     value = value / 2
     value = [value, "a"]
-    return value
+    return value * 2
 
 
 @case(EXACT)

@@ -160,9 +160,11 @@ def _declared_by(layer: type, module: Module) -> Iterator[tuple[str, Any, dict[s
     for name, annotation in own_annotations(layer).items():
         outermost = str(annotation).partition("[")[0].rpartition(".")[2]
         is_shared = outermost in ("ClassVar", "InitVar") or "KW_ONLY" in str(annotation)
-        is_table = name in vars(layer) and not dataclasses.is_dataclass(layer)
-        is_table = is_table and (outermost == "Final" or not is_scalar(vars(layer)[name]))
-        if not is_shared and not is_table:
+        value = vars(layer).get(name)
+        if name in vars(layer) and not dataclasses.is_dataclass(layer):
+            is_slot = isinstance(value, MemberDescriptorType)
+            is_shared |= outermost == "Final" or not (is_slot or is_scalar(value))
+        if not is_shared:
             yield name, annotation, namespace
 
 

@@ -31,11 +31,12 @@ def _caught(error: BaseException | None) -> None:
 class _Layout:
     """How an object of one class is copied to the other side."""
 
-    def __init__(self, kind: Any, names: tuple[str, ...], is_frozen: bool) -> None:
+    def __init__(self, original: Any, kind: Any, names: tuple[str, ...], is_frozen: bool) -> None:
         self.kind = kind
         self.new = kind.__new__
         self.names = names
         self.known = frozenset(names)
+        self.may_have_more: bool = original.__dictoffset__ != 0
         self.is_frozen = is_frozen
 
 
@@ -77,7 +78,7 @@ class _Crossing:
             return self.note(value, value)
         layout = self.layouts.get(kind)
         if layout is not None:
-            if not layout.known.issuperset(getattr(value, "__dict__", ())):
+            if layout.may_have_more and not layout.known.issuperset(value.__dict__):
                 extra = min(set(value.__dict__) - layout.known)
                 raise TypeError(f"{kind.__name__} does not declare its attribute {extra}")
             return self.fill(value, self.note(value, layout.new(layout.kind)), layout)

@@ -22,20 +22,19 @@ from relica.runtime.built.translation.sources import CannotBuild, Sources, place
 from relica.runtime.built.translation.values import Values, attribute_hook, python_source
 from relica.runtime.inspection.mentions import Place
 from relica.sim import Simulation
+from relica.sim.dice import Dice
 
 ENTRIES = {
-    "step": "",
-    "advance": "ticks: int",
-    "advance_unwatched": "ticks: int",
-    "advance_until": "ticks: int, until: Any, stopwatch: Any",
-    "quiet_ticks": "",
-    "view": "",
-    "view_for": "player: str",
+    **{"step": 0, "advance": 1, "advance_unwatched": 1, "advance_until": 3},
+    **{"quiet_ticks": 0, "view": 0, "view_for": 1},
 }
-"""The methods that a build plays, and their parameters."""
+"""The methods that a build plays, and how many arguments each takes."""
 
 HOST = "relica_twin_host"
 """The name in `sys.modules` of what hands the twin module its constants, while it loads."""
+
+TWINS_OWN = {MUTED: "bool", "call_began_at": "int", "has_stepped": "bool"}
+"""The attributes that a game's twin has, and the game has not."""
 
 _COMPARISONS = ("__eq__", "__lt__", "__le__", "__gt__", "__ge__")
 _NO_BASES = (object, abc.ABC, typing.Generic)
@@ -44,7 +43,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, cast
 if TYPE_CHECKING:  # A server need not have the compiler.
-    from mypy_extensions import mypyc_attr
+    from mypy_extensions import i64, mypyc_attr
 """
 _RELICAS = Path(inspect.getfile(Simulation)).parent
 
@@ -92,7 +91,7 @@ class Program:
         if hook := attribute_hook(game):
             raise CannotBuild(f"{self.sources.place_of_class(game)}: {hook} cannot be compiled")
         self.simulation.read(self)
-        self.simulation.attributes[MUTED] = "bool"
+        self.simulation.attributes |= TWINS_OWN
         self._emits = Emits(game, self.twin_name)
         self._follow()
         self.values.check_shared_code()
@@ -186,7 +185,10 @@ class Program:
     def _follow(self) -> None:
         while self._unread or self._pending or self._want_members():
             while self._unread:
-                self._unread.popleft().read(self)
+                twin = self._unread.popleft()
+                twin.read(self)
+                if twin.source is Dice:  # Its words have 32 bits, and its sums at most 53.
+                    twin.attributes = dict.fromkeys(twin.attributes, "i64")
             if self._pending:
                 self._translate(*self._pending.popleft())
 
@@ -222,7 +224,7 @@ class Program:
             twin.add(text)
         elif isinstance(member, cached_property):
             raise CannotBuild(f"{place_of(member.func)}: make this a @property, to be compiled")  # type: ignore[arg-type]
-        elif not name.startswith("__dataclass"):
+        elif not name.startswith("__dataclass") and not _is_generated(member):
             self.values.look_into(member)
             if not name.startswith("__"):
                 is_data = not hasattr(member, "__get__") and member is not None
@@ -253,16 +255,18 @@ class Program:
                 self._add_tree(tree, function, "    ", origin)
         for function, tree in self._written:
             self._add_tree(tree, function, "", None)
-        for name, parameters in ENTRIES.items():
-            self._add_text(self._entry(name, parameters))
+        for name, count in ENTRIES.items():
+            self._add_text(self._entry(name, count))
         self._add_text("_host.link(globals())")
         self._add_constants([key for key, name in self._constants.items() if name not in early])
 
-    def _entry(self, name: str, parameters: str) -> str:
-        arguments = ", ".join(each.partition(":")[0] for each in parameters.split(", "))
+    def _entry(self, name: str, count: int) -> str:
+        arguments = ", ".join(f"arguments[{index}]" for index in range(count))
         return (
-            f"def _play_{name}(twin: {self.simulation.name}, {parameters}) -> Any:\n"
-            f"    _begin(); twin.{MUTED} = {name == 'advance_unwatched'}\n"
+            f"def _play_{name}(twin: {self.simulation.name}, arguments: tuple[Any, ...]) -> Any:\n"
+            f"    _begin(); twin.call_began_at = twin.tick\n"
+            f"    twin.{MUTED} = {name == 'advance_unwatched'}\n"
+            f"    twin.has_stepped |= {name == 'step'}\n"
             f"    result = twin.{name}({arguments}); _pulse(); return result"
         )
 
@@ -291,6 +295,11 @@ class Program:
             if function:
                 origin = Origin(Place(function.__code__.co_filename, line), function.__qualname__)
             self._lines.append((indent + each, origin))
+
+
+def _is_generated(member: Any) -> bool:
+    """As a dataclass's `__setattr__` is. It uses nothing of the game's."""
+    return type(member) is FunctionType and member.__code__.co_filename == "<string>"
 
 
 def _statements(tree: ast.AST) -> list[ast.stmt]:
