@@ -146,6 +146,19 @@ def test_an_sdist_needs_no_npm_and_its_wheel_serves_only_when_whole(installed):
         assert f".{extension.name.partition('.')[0]}'" in done.stderr.splitlines()[-1]
 
 
+def test_a_new_game_is_built_checked_and_served(installed):
+    relica, game = installed.command, installed.directory / "game"
+    run(relica, "new", game, cwd=installed.directory)
+
+    assert "Built Mine" in run(relica, "build", "app", "--optimize", "0", cwd=game, CC="cc")
+    checked = run(relica, "check", "app:server", "--seeds", "1", cwd=game)
+    with ServerProcess(game, "app:server", env=ISOLATED, command=(relica, "serve")) as server:
+        assert urlopen(f"{server.url}/healthz").status == 200
+
+    assert "ok    the build plays as its source does" in checked
+    assert "Mine runs built\n" in server.log
+
+
 def test_a_build_without_npm_succeeds_and_says_what_it_left_out(clone, path_without_npm):
     sdist, log = build_sdist(clone, PATH=path_without_npm)
 

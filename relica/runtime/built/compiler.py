@@ -35,6 +35,8 @@ _CHECKED_IN_PLAY = (
 )
 _MESSAGE = re.compile(rf"^{MODULE}\.py:(\d+): (?!note)(?:error: |warning: )?(.*)", re.MULTILINE)
 _KEEPS_A_VALUE = (Assign, Box, Call, MethodCall, Return, SetAttr, TupleSet)
+_COUNTS = re.compile(r"CPyTagged_(?!Str|AsciiBytes)|CPy(List|Str|Sequence|Bytes)")
+_BOOL_AS_INT = "compiled, this bool would turn into an int; write int(...), or declare a bool"
 _AT_PYTHONS_SPEED = re.compile(
     r"PyNumber_(?!Long)|PyObject_(RichCompare|Vectorcall|Call|GetItem|SetItem|SetAttr)"
     r"|CPyObject_GetAttr"
@@ -112,15 +114,21 @@ def _changes_of_meaning(function: FuncIR, frozen: set[str]) -> Iterator[tuple[in
             yield op.line, f"this assigns to a {op.class_type.class_ir.name}, which is frozen"
         if is_float_rprimitive(op.type):
             yield op.line, "this float would not be exact if compiled; pass it through float()"
-        if isinstance(op, _KEEPS_A_VALUE) and any(
-            isinstance(each, Extend) and is_bool_or_bit_rprimitive(each.src.type)
-            for each in op.sources()
-        ):
-            line = op.line if op.line > 0 else function.line
-            yield (
-                line,
-                "compiled, this bool would turn into an int; write int(...), or declare a bool",
-            )
+        if _keeps_a_bool_as_an_int(op):
+            yield op.line if op.line > 0 else function.line, _BOOL_AS_INT
+
+
+def _keeps_a_bool_as_an_int(op: Op) -> bool:
+    """Counting with one is the same either way."""
+    widened = [
+        isinstance(each, Extend) and is_bool_or_bit_rprimitive(each.src.type)
+        for each in op.sources()
+    ]
+    if not any(widened) or not isinstance(op, CallC):
+        return any(widened) and isinstance(op, _KEEPS_A_VALUE)
+    if op.function_name in ("CPyTagged_And", "CPyTagged_Or", "CPyTagged_Xor"):
+        return all(widened)
+    return not _COUNTS.match(op.function_name)
 
 
 def _is_slow(op: Op) -> bool:
