@@ -44,6 +44,7 @@ nav:
       - guides/developing.md
       - guides/testing.md
       - guides/porting.md
+      - guides/clients.md
       - guides/deployment.md
       - guides/shipping.md
       - guides/databases.md

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Annotated, ClassVar, Literal, NamedTuple, TypedDict
 
 from msgspec import Struct
 
-from relica import DurableRoom, Room, Server, message
+from relica import DurableRoom, Inputs, Room, Server, message
 from relica.schema import Private, Schema, float32, uint8, uint32
-from relica.sim import Simulation
+from relica.sim import TypedSimulation
 
 
 class Team(IntEnum):
@@ -71,6 +72,14 @@ class Prices(TypedDict):
     by_slot: dict[int, int]
 
 
+class Steer(Schema):
+    turn: float32
+
+
+class Track(Room):
+    inputs: Inputs[Steer]
+
+
 class Arena(Room):
     state: ArenaState
 
@@ -105,16 +114,56 @@ class Vein(NamedTuple):
     ore: str
 
 
-class Mine(Simulation):
+@dataclass
+class Dig:
+    metres: int = 1
+
+
+@dataclass
+class Gem:
+    kind: Literal["gem"]
+    facets: tuple[int, Team]
+
+
+@dataclass
+class Fossil:
+    kind: Literal["fossil"]
+    bones: dict[int, str]
+
+
+@dataclass(kw_only=True)
+class Found:
+    tick: int = 0
+    finds: list[Gem | Fossil]
+    after: Dig | None
+
+
+@dataclass
+class Shaft:
+    depth: int = 0
+
+
+class Mine(TypedSimulation):
+    state: Shaft
+    commands: ClassVar = {"dig": Dig, "rest": None}
+    events: ClassVar = {"found": Found}
+
+    def on_command(self, command):
+        if command.name == "dig":
+            self.state.depth += command.payload.metres
+            finds = [Gem("gem", (8, Team.RED)), Fossil("fossil", {1: "rib"})]
+            self.emit(Found(tick=-1, finds=finds, after=command.payload))
+
     def view(self) -> dict[Literal["north", "south"], Vein]:
-        return {"north": Vein(3, "tin"), "south": Vein(self.tick, "gold")}
+        return {"north": Vein(self.state.depth, "tin"), "south": Vein(0, "gold")}
 
 
 class MineRoom(DurableRoom):
     simulation = Mine
-    commands: ClassVar = {"dig": Wait, "rest": None}
+    commands = Mine.commands
 
 
 server = Server()
 server.define("arena", Arena)
 server.define("deep mine", MineRoom)
+server.define("track", Track)

@@ -25,7 +25,8 @@ def codegen(folder, *arguments):
 
 
 def test_it_replaces_its_own_files_and_no_others(tmp_path):
-    first = codegen(tmp_path, ARENA, "--csharp", "--lua", "--haxe", "--namespace", "My.Game")
+    elsewhere = ["--namespace", "My.Game", "--room", "arena"]
+    first = codegen(tmp_path, ARENA, "--csharp", "--lua", "--haxe", *elsewhere)
     assert first.stdout.split() == ["out/Arena.cs", "out/arena.lua", "out/my/game/arena/Types.hx"]
     csharp, lua = tmp_path / "out/Arena.cs", tmp_path / "out/arena.lua"
     lua.write_text("-- mine")

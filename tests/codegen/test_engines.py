@@ -55,6 +55,12 @@ def test_unitys_numbers_are_of_the_type_that_its_generation_decodes(sdk, number)
     assert f"ArraySchema<{number}> heights;" in written(csharp_files, sdk=sdk)["Arena.cs"]
 
 
+def test_an_inputs_class_is_written_for_the_generation_that_has_inputs():
+    for writer in (csharp_files, haxe_files, lua_files):
+        assert "Steer" in str(written(writer, sdk=Sdk.v18))
+        assert "Steer" not in str(written(writer, sdk=Sdk.v17))
+
+
 def test_names_that_a_language_forbids_are_avoided():
     csharp, haxe = written(csharp_files)["Arena.cs"], written(haxe_files)["rooms/arena/Types.hx"]
 
@@ -74,6 +80,12 @@ def test_haxe_reads_a_uint64_as_an_int64_to_keep_its_upper_half():
     source = written(haxe_files, serving("duel", gold=uint64))["rooms/duel/Types.hx"]
 
     assert '@:type("int64") public var gold:haxe.Int64' in source
+
+
+def test_haxe_empties_a_collection_that_is_hidden_so_that_it_can_be_shown_again():
+    source = written(haxe_files)["rooms/arena/Types.hx"]
+
+    assert "if (index == 3) this.diary = new ArraySchema<String>();" in source
 
 
 def test_a_lua_class_lists_its_inherited_fields_too():

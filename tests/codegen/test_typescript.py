@@ -1,6 +1,7 @@
 """Generated TypeScript compiles, and reads a live room with each official SDK."""
 
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -35,17 +36,17 @@ def compile_project(folder, generation, *scripts, server=(ARENA,)):
     (folder / "package.json").write_text('{"type": "module"}')
     for script in scripts:
         shutil.copy(HERE / script, folder)
-    written = run_relica("codegen", *server, "--ts", "--sdk", generation, "--out", str(folder))
+    written = run_relica("codegen", *server, "--ts", "--sdk", generation, "--out", ".", cwd=folder)
     assert written.returncode == 0, written.stderr
     command = [tsc, *STRICT, "--module", "preserve", *(path.name for path in folder.glob("*.ts"))]
     compiled = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    assert (compiled.returncode, compiled.stdout) == (0, "")
+    assert compiled.returncode == 0, compiled.stdout
 
 
 def printed(folder, program):
     command = [require_sdks(), "--input-type=module", "--eval", program]
     run = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=60)
-    assert (run.returncode, run.stderr) == (0, "")
+    assert run.returncode == 0 and not run.stderr, run.stderr
     return json.loads(run.stdout)
 
 
@@ -82,6 +83,19 @@ def test_what_the_types_allow_the_server_takes_and_mistakes_do_not_compile(tmp_p
     )
 
     assert replies == {"ticks": 1, "sum": 42, "nothing": True}
+
+
+def test_the_guides_client_plays_the_guides_room(tmp_path):
+    page = (ROOT / "docs/guides/clients.md").read_text()
+    examples = dict(re.findall(r"^```(\w+)\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
+    (tmp_path / "app.py").write_text(examples["python"])
+    with ServerProcess(tmp_path, "app:server") as server:
+        (tmp_path / "guide.ts").write_text(
+            examples["ts"].replace("http://localhost:2567", server.url)
+        )
+        compile_project(tmp_path, "0.18", server=["app:server"])
+
+        assert printed(tmp_path, 'import "./guide.js"') is True
 
 
 def test_the_bundled_games_types_compile(tmp_path):

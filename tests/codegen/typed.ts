@@ -1,7 +1,8 @@
 // Compiles only if what is right is accepted, and each marked line is refused.
 import type { Client } from "@colyseus/sdk";
 import type { ArenaRoom, Player } from "./arena.js";
-import type { DeepMineRoom, DeepMineTypes } from "./deepmine.js";
+import type { DeepMineRoom } from "./deepmine.js";
+import type { TrackRoom } from "./track.js";
 
 export async function play(client: Client) {
   const room = await client.create<ArenaRoom>("arena");
@@ -15,16 +16,17 @@ export async function play(client: Client) {
   return { ticks, sum, nothing: nothing === undefined };
 }
 
-export async function mistakes(client: Client, player: Player, rows: DeepMineTypes["rows"]) {
+export async function mistakes(client: Client, player: Player) {
   const room = await client.create<ArenaRoom>("arena");
   const mine = await client.create<DeepMineRoom>("deep mine");
-  const ore: string = rows.north[1];
-  mine.send("dig", { type: "wait", ticks: ore.length });
+  mine.send("dig", { metres: 3 });
   mine.send("leave");
+  const track = await client.create<TrackRoom>("track");
+  track.input().data.turn = 1;
   // @ts-expect-error
-  mine.send("dig", { type: "wait", ticks: "3" });
+  track.input().data.turn = "left";
   // @ts-expect-error
-  rows.east;
+  mine.send("dig", { metres: "3" });
   // @ts-expect-error
   room.send("dance");
   // @ts-expect-error

@@ -7,9 +7,9 @@ from relica.cli.codegen.state import (
     StateClass,
     StateField,
     refuse_unreadable,
+    schema_classes,
     state_classes,
 )
-from relica.schema.reflection import type_table
 
 _SDK = "global::Colyseus.Schema"
 _PRIMITIVES = {
@@ -39,11 +39,12 @@ def csharp_files(room: RoomType, target: Target) -> dict[str, list[str]]:
 
     So each room type has a namespace of its own.
     """
-    if room.state is None:
-        return {}
     # Fields must keep their names, and no member may be named like its class.
-    layouts = [cls.__lay_out__() for cls in type_table(room.state).parents_first()]
-    classes = state_classes(room.state, Names(name for each in layouts for name in each.by_name))
+    layouts = [cls.__lay_out__() for cls in schema_classes(room, target.sdk)]
+    if not layouts:
+        return {}
+    names = Names(name for layout in layouts for name in layout.by_name)
+    classes = state_classes(room, target.sdk, names).values()
     refuse_unreadable(classes, "Unity", target.sdk, ONLY_JAVASCRIPT)
     body = [line for cls in classes for line in ("", *_class(cls, target.sdk))]
     namespace = ".".join(map(_identifier, [*target.namespace.split("."), room.title]))

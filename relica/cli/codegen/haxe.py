@@ -31,7 +31,7 @@ _INHERITED = ("toString", "getByIndex", "setByIndex", "deleteByIndex")
 
 
 def haxe_files(room: RoomType, target: Target) -> dict[str, list[str]]:
-    classes = state_classes(room.state, Names(_TYPES_IN_USE.split()))
+    classes = state_classes(room, target.sdk, Names(_TYPES_IN_USE.split())).values()
     if not classes:
         return {}
     refuse_unreadable(classes, "Haxe", target.sdk, ONLY_JAVASCRIPT)
@@ -52,7 +52,7 @@ def haxe_files(room: RoomType, target: Target) -> dict[str, list[str]]:
         "\t/** Call this on joining. The SDK does not learn of subclasses from the server. */",
         "\tpublic static function register(serializer:Serializer):Void {",
         "\t\tvar context:TypeContext = (serializer : Dynamic).decoder.context;",
-        *(f"\t\tcontext.add({cls.name}, {cls.id});" for cls in classes),
+        *(f"\t\tcontext.add({cls.name}, {cls.id});" for cls in classes if cls.id is not None),
         "\t}",
         "}",
     ]
@@ -64,17 +64,42 @@ def _class(cls: StateClass) -> list[str]:
     names = Names([*_KEYWORDS.split(), *_INHERITED])
     named = {field.name: names.take(to_ascii(field.name)) for field in cls.all_fields()}
     fields = [_field(field, named[field.name]) for field in cls.fields]
+    hidden = [field for field in cls.fields if field.container and field.may_be_absent]
     parent = cls.parent.name if cls.parent else "Schema"
-    return [f"class {cls.name} extends {parent} {{", *indented(fields, "\t"), "}"]
+    body = [*fields, *_emptying(hidden, named)]
+    return [f"class {cls.name} extends {parent} {{", *indented(body, "\t"), "}"]
+
+
+def _emptying(hidden: list[StateField], named: dict[str, str]) -> list[str]:
+    """Outside JavaScript, the SDK makes a collection from the class of the one that it replaces."""
+    if not hidden:
+        return []
+    return [
+        "",
+        "override public function deleteByIndex(index:Int) {",
+        "\tsuper.deleteByIndex(index);",
+        *(
+            f"\tif (index == {field.position}) this.{named[field.name]} = new {_type(field)}();"
+            for field in hidden
+        ),
+        "}",
+    ]
+
+
+def _wire(field: StateField) -> str:
+    """The SDK loses the upper half of a uint64. Ours are below 2^53, and so the same as int64."""
+    return "int64" if field.item == "uint64" else field.item
+
+
+def _type(field: StateField) -> str:
+    item = field.item if field.holds_objects else _PRIMITIVES.get(_wire(field), "Float")
+    return f"{field.container.title()}Schema<{item}>" if field.container else item
 
 
 def _field(field: StateField, name: str) -> str:
-    # The SDK loses the upper half of a uint64. Ours are below 2^53, and so the same as an int64.
-    wire = "int64" if field.item == "uint64" else field.item
-    kind = field.item if field.holds_objects else _PRIMITIVES.get(wire, "Float")
-    item = field.item if field.holds_objects else f'"{wire}"'
+    kind = _type(field)
+    item = field.item if field.holds_objects else f'"{_wire(field)}"'
     if field.container:
-        kind = f"{field.container.title()}Schema<{kind}>"
         return f'@:type("{field.container}", {item}) public var {name}:{kind} = new {kind}();'
     if field.holds_objects:
         item = f'"ref", {item}'

@@ -14,7 +14,7 @@ _PACKAGE = "colyseus.serializer.schema"
 
 
 def lua_files(room: RoomType, target: Target) -> dict[str, list[str]]:
-    classes = state_classes(room.state, Names())
+    classes = state_classes(room, target.sdk, Names()).values()
     if not classes:
         return {}
     refuse_unreadable(classes, "Defold", target.sdk, ONLY_JAVASCRIPT)

@@ -14,6 +14,7 @@ from relica.hosted.room import HostedRoom
 from relica.matches.room import MatchRoom
 from relica.matchmaking.definition import Definition
 from relica.protocol.frames import MessageType
+from relica.rooms.inputs.channel import Inputs
 from relica.rooms.messages import WILDCARD, Handler
 from relica.schema import Schema
 from relica.sim import Simulation
@@ -41,6 +42,7 @@ class RoomType(NamedTuple):
 
     title: str
     state: type[Schema] | None
+    input: type[Schema] | None
     messages: dict[MessageType, Message]
     play: Play | None
 
@@ -62,7 +64,8 @@ def room_types(definitions: Iterable[Definition]) -> list[RoomType]:
             del messages[WILDCARD]  # It takes the commands.
         if issubclass(room_class, HostedRoom):
             messages["ticket"] = Message(str)
-        rooms.append(RoomType(title, _state_class(room_class), messages, play))
+        state, input_class = _state_class(room_class), _input_class(room_class)
+        rooms.append(RoomType(title, state, input_class, messages, play))
     return rooms
 
 
@@ -89,15 +92,28 @@ def _returned_by(function: Callable[..., object]) -> Any:
         return Any
 
 
-def _state_class(room_class: type) -> type[Schema] | None:
-    owner = next(base for base in room_class.__mro__ if "state" in own_annotations(base))
+def _input_class(room_class: type) -> type[Schema] | None:
+    hint = _attribute_type(room_class, "inputs")
+    return get_args(hint)[0] if get_origin(hint) is Inputs else None
+
+
+def _attribute_type(room_class: type, name: str) -> Any:
+    """As the nearest class annotates it, less any `| None`."""
+    owner = next((base for base in room_class.__mro__ if name in own_annotations(base)), None)
+    if owner is None:
+        return Any
     scope = {**vars(inspect.getmodule(owner) or owner), **vars(owner)}
     try:
-        hint = _evaluate(own_annotations(owner)["state"], scope)
+        hint = _evaluate(own_annotations(owner)[name], scope)
     except NameError as error:
-        raise SetupError(f"the type of {owner.__name__}.state cannot be found: {error}") from None
+        raise SetupError(f"the type of {owner.__name__}.{name} cannot be found: {error}") from None
     if get_origin(hint) in (Union, UnionType) and len(kinds := {*get_args(hint)} - {NoneType}) == 1:
-        hint = kinds.pop()
+        return kinds.pop()
+    return hint
+
+
+def _state_class(room_class: type) -> type[Schema] | None:
+    hint = _attribute_type(room_class, "state")
     if isinstance(hint, type) and issubclass(hint, Schema):
         return hint
     if _assigns_state(room_class):

@@ -1,9 +1,10 @@
 """A state's classes, as clients must declare them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 from relica._core.schema.nodes import Field
+from relica.cli.codegen.rooms import RoomType
 from relica.cli.codegen.source import Names, Sdk, pascal_case
 from relica.errors import SetupError
 from relica.schema import Schema
@@ -28,10 +29,10 @@ class StateField(NamedTuple):
 
 
 class StateClass(NamedTuple):
-    """One class, with the fields that it adds to its parent's."""
+    """One class, with the fields that it adds to its parent's. Only those of state have an id."""
 
     name: str
-    id: int
+    id: int | None
     parent: "StateClass | None"
     fields: list[StateField]
 
@@ -39,19 +40,23 @@ class StateClass(NamedTuple):
         return [*(self.parent.all_fields() if self.parent else ()), *self.fields]
 
 
-def state_classes(root: type[Schema] | None, names: Names) -> list[StateClass]:
+def schema_classes(room: RoomType, sdk: Sdk) -> list[type[Schema]]:
     """In the handshake's order, by which Unity tells apart classes that have the same fields."""
-    if root is None:
-        return []
-    table = type_table(root)
-    named = {cls: names.take(pascal_case(cls.__name__)) for cls in table.parents_first()}
+    roots = filter(None, [room.state, room.input if sdk >= Sdk.v18 else None])
+    return list(dict.fromkeys(cls for root in roots for cls in type_table(root).parents_first()))
+
+
+def state_classes(room: RoomType, sdk: Sdk, names: Names) -> dict[Any, StateClass]:
+    """Those of the room's state and its input, by their Python classes."""
+    ids = dict(type_table(room.state).values()) if room.state else {}
+    named = {cls: names.take(pascal_case(cls.__name__)) for cls in schema_classes(room, sdk)}
     described: dict[Any, StateClass] = {}
     for cls, name in named.items():
         parent = described.get(parent_of(cls))
         own = cls.__lay_out__().fields[len(parent.all_fields()) if parent else 0 :]
         fields = [_describe(field, cls.__declaration__.hints[field.name], named) for field in own]
-        described[cls] = StateClass(name, table[cls][1], parent, fields)
-    return list(described.values())
+        described[cls] = StateClass(name, ids.get(cls), parent, fields)
+    return described
 
 
 def _describe(field: Field, hint: Any, named: dict[Any, str]) -> StateField:
@@ -74,12 +79,8 @@ def _item_hint(hint: Any) -> Any:
     return (get_args(hint) or [None])[-1]
 
 
-def root_of(classes: Sequence[StateClass]) -> StateClass:
-    return next(cls for cls in classes if cls.id == 0)
-
-
 def refuse_unreadable(
-    classes: Sequence[StateClass], client: str, sdk: Sdk, never: Iterable[str] = ()
+    classes: Iterable[StateClass], client: str, sdk: Sdk, never: Iterable[str] = ()
 ) -> None:
     """`never` names the containers and wire types that no generation of this client reads."""
     unreadable = {*never, *(("set", "stream", "quantized") if sdk < Sdk.v18 else ())}

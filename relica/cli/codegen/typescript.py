@@ -8,9 +8,9 @@ from relica.cli.codegen.state import (
     StateClass,
     StateField,
     refuse_unreadable,
-    root_of,
     state_classes,
 )
+from relica.cli.codegen.typescript_events import event_types
 from relica.cli.codegen.typescript_shapes import Shapes, Way, key, literal, union
 from relica.protocol.frames import MessageType
 from relica.rooms.messages import WILDCARD
@@ -27,19 +27,19 @@ _METHODS = ("assign", "clone", "restore", "setDirty", "toJSON", "untracked")
 
 def typescript_files(room: RoomType, target: Target) -> dict[str, list[str]]:
     names = Names([*_GLOBALS_IN_USE, f"{room.title}Types", f"{room.title}Room"])
-    classes = state_classes(room.state, names)
-    refuse_unreadable(classes, "JavaScript", target.sdk)
-    state = root_of(classes).name if classes else "undefined"
+    classes = state_classes(room, target.sdk, names)
+    refuse_unreadable(classes.values(), "JavaScript", target.sdk)
+    state = classes[room.state].name if room.state else "undefined"
     shapes = Shapes(names)
     members = [f"state: {state};", *_messages(room.messages, shapes)]
     if room.play:
         members += _play(room.play, shapes)
     blocks = [
         [f"// {MARK}"],
-        *_state(classes),
+        *_state(list(classes.values())),
         *shapes.declarations(),
         [f"export interface {room.title}Types {{", *indented(members, "  "), "}"],
-        _for_the_sdk(room, state),
+        _for_the_sdk(room, state, classes.get(room.input)),
     ]
     lines = [line for block in blocks for line in ("", *block)]
     return {f"{room.title.lower()}.ts": lines[1:]}
@@ -108,14 +108,10 @@ def _messages(messages: dict[MessageType, Message], shapes: Shapes) -> list[str]
 
 def _play(play: Play, shapes: Shapes) -> list[str]:
     commands = [f"{key(name)}: {_payload(shape, shapes)};" for name, shape in play.commands.items()]
-    events = [
-        ", ".join([f"kind: {literal(kind)}", *shapes.event_values(shape)])
-        for kind, shape in play.events.items()
-    ] or ["kind: string, tick: number, seq: number, ...values: unknown[]"]
     return [
         *_member("commands", commands),
         "events:",
-        *(f"  | [{event}]" for event in events),
+        *(f"  | {event}" for event in event_types(play.events, shapes)),
         f"rows: {shapes.rows(play.views)};",
     ]
 
@@ -128,7 +124,7 @@ def _member(name: str, lines: list[str]) -> list[str]:
     return [f"{name}: {{", *indented(lines, "  "), "};"] if lines else [f"{name}: {{}};"]
 
 
-def _for_the_sdk(room: RoomType, state: str) -> list[str]:
+def _for_the_sdk(room: RoomType, state: str, input_class: StateClass | None) -> list[str]:
     """The official SDK reads its types off a Colyseus room class, so this has the form of one."""
     types = f"{room.title}Types"
     sent = [("messages", f'{types}["replies"][Type]'), *[("commands", "unknown")] * bool(room.play)]
@@ -142,6 +138,7 @@ def _for_the_sdk(room: RoomType, state: str) -> list[str]:
         f"export interface {room.title}Room {{",
         f"  state: {state};",
         f'  "~state": {state};',
+        *([f"  input?: typeof {input_class.name};"] if input_class else []),
         "  onJoin(client: unknown, options?: object): void;",
         "  messages:",
         *(f"    & {handler}" for handler in handlers),

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, Flag, auto
+from itertools import chain
 from types import NoneType
 from typing import Any
 
@@ -27,7 +28,7 @@ _SIMPLE: dict[type, str] = {
     inspect.ByteArrayType: "Uint8Array",
     inspect.DateTimeType: "Date | string",
 }
-_ANY_ROW = "(number | string | boolean | null)[]"
+_ANY_ROW = "(number | bigint | string | boolean | null)[]"
 _WORDS_THAT_NO_LABEL_CAN_BE = """
     break case catch class const continue debugger default delete do else enum export extends false
     finally for function if import in instanceof new null return super switch this throw true try
@@ -57,6 +58,16 @@ def union(members: Iterable[str]) -> str:
     return " | ".join(dict.fromkeys(members)) or "never"
 
 
+def array(item: str) -> str:
+    return f"Array<{item}>" if " " in item else f"{item}[]"
+
+
+def labels(names: Iterable[str]) -> list[str]:
+    """For the places of a tuple."""
+    taken = Names(_WORDS_THAT_NO_LABEL_CAN_BE.split())
+    return [taken.take(to_ascii(name)) for name in names]
+
+
 class Shapes:
     """Writes types, and collects the named ones that they refer to."""
 
@@ -77,11 +88,6 @@ class Shapes:
         written = (self._write(member, Way.TO_CLIENT) for member in members)
         return union("undefined" if each == "null" else each for each in written)
 
-    def event_values(self, shape: type) -> list[str]:
-        """What follows an event's kind: its tick and number, then the fields of its class."""
-        fields = getattr(inspect.type_info(shape), "fields", ())
-        return ["tick: number", "seq: number", *self._labelled(fields, Way.TO_CLIENT)]
-
     def rows(self, views: Iterable[Any]) -> str:
         """The rows that these views are declared to hold, by id if all their ids are known."""
         rows: dict[Any, list[str]] = {}
@@ -90,10 +96,19 @@ class Shapes:
                 written = self._write(row, Way.TO_CLIENT)
                 rows.setdefault(row_id, []).append(_ANY_ROW if "unknown" in written else written)
         if None in rows:
-            return f"Record<string, {union(row for each in rows.values() for row in each)}>"
-        return (
-            f"{{ {'; '.join(f'{key(row_id)}: {union(each)}' for row_id, each in rows.items())} }}"
-        )
+            return f"Record<string | number, {union(chain(*rows.values()))}>"
+        members = (f"{key(row_id)}: {union(each)}" for row_id, each in rows.items())
+        return f"{{ {'; '.join(members)} }}"
+
+    def named(self, cls: type, way: Way, declare: Callable[[str], list[str]]) -> str:
+        """The name of the type of `cls`, which `declare` is given the first time."""
+        if (cls, way) not in self._named:
+            name = pascal_case(cls.__name__)
+            if way is Way.TO_CLIENT and (cls, Way.TO_SERVER) in self._named:
+                name += "Received"
+            name = self._named[cls, way] = self._names.take(name)
+            self._declarations.append(declare(name))
+        return self._named[cls, way]
 
     def _write(self, info: inspect.Type, way: Way) -> str:
         match info:
@@ -106,14 +121,13 @@ class Shapes:
             case inspect.EnumType():
                 return "number" if issubclass(info.cls, Flag) else union(map(literal, info.cls))
             case inspect.CollectionType():
-                item = self._write(info.item_type, way)
-                return f"Array<{item}>" if " " in item else f"{item}[]"
+                return array(self._write(info.item_type, way))
             case inspect.TupleType():
                 return f"[{', '.join(self._write(item, way) for item in info.item_types)}]"
             case inspect.DictType():
                 return self._mapping(info, way)
         if isinstance(info, (*_RECORDS, inspect.NamedTupleType)):
-            return self._name(info, way)
+            return self.named(info.cls, way, lambda name: self._declare(name, info, way))
         return _SIMPLE.get(type(info), "unknown")
 
     def _mapping(self, info: inspect.DictType, way: Way) -> str:
@@ -123,15 +137,6 @@ class Shapes:
         if keys in ("string", "unknown") or way is Way.TO_CLIENT:
             return f"Record<string, {values}>"
         return f"Map<{keys}, {values}>"  # An object's keys would arrive as strings.
-
-    def _name(self, info: Any, way: Way) -> str:
-        if (info.cls, way) not in self._named:
-            name = pascal_case(info.cls.__name__)
-            if way is Way.TO_CLIENT and (info.cls, Way.TO_SERVER) in self._named:
-                name += "Received"
-            name = self._named[info.cls, way] = self._names.take(name)
-            self._declarations.append(self._declare(name, info, way))
-        return self._named[info.cls, way]
 
     def _declare(self, name: str, info: Any, way: Way) -> list[str]:
         tag = getattr(info, "tag", None)
@@ -146,13 +151,11 @@ class Shapes:
             lines.append(f"  {key(field.encode_name)}{mark}: {self._write(field.type, way)};")
         return [f"export interface {name} {{", *lines, "}"]
 
-    def _labelled(self, fields: Iterable[inspect.Field], way: Way) -> list[str]:
-        labels = Names(_WORDS_THAT_NO_LABEL_CAN_BE.split())
+    def _labelled(self, fields: Sequence[inspect.Field], way: Way) -> list[str]:
         return [
-            f"{labels.take(to_ascii(field.name))}"
-            f"{'?' if way is Way.TO_SERVER and not field.required else ''}: "
+            f"{label}{'?' if way is Way.TO_SERVER and not field.required else ''}: "
             f"{self._write(field.type, way)}"
-            for field in fields
+            for label, field in zip(labels(field.name for field in fields), fields, strict=True)
         ]
 
 
