@@ -17,12 +17,14 @@ class Person:
     id: int
     name: str
     host: bool
+    """Who starts the game: the room's own host, or someone standing in."""
     present: bool = True
     slot: str | None = None
     ready: bool = False
     wants: str | None = None
     """Someone else's slot, for which this person has offered their own."""
     out: bool = False
+    may_rename: bool = False
 
     @property
     def playing(self) -> bool:
@@ -36,26 +38,33 @@ class Person:
 class Lobby:
     """The rules by which people claim, swap and give up slots, and start the game."""
 
-    def __init__(self, slots: Collection[str], max_watchers: int) -> None:
+    def __init__(self, slots: Collection[str], max_watchers: int, has_stand_ins: bool) -> None:
         self.people: dict[str, Person] = {}
         self.started = False
         self._slots = slots
         self._max_watchers = max_watchers
         self._ids = itertools.count(1)
-        self._has_host = False
+        self._has_stand_ins = has_stand_ins
+        self.owner: Person | None = None
+        """The room's own host, who is never forgotten."""
+        self._owner_is_awaited = True
 
     def enter(self, subject: str, name: str, may_host: bool) -> Person:
         """Whoever is remembered comes back as they were. The host begins on the first free slot."""
-        if person := self.people.get(subject):
-            person.present = True
-            return person
-        is_host = may_host and not self._has_host
-        if not is_host and self._is_full():
+        person = self.people.get(subject) or self._add(subject, name, may_host and not self.owner)
+        person.present = True
+        if person is self.owner and not self._owner_is_awaited:
+            self._owner_is_awaited, person.ready = True, False
+        self._choose_host()
+        return person
+
+    def _add(self, subject: str, name: str, is_owner: bool) -> Person:
+        if not is_owner and self._is_full():
             raise Refused("room_full", "the room has no place for another person")
-        person = Person(subject, next(self._ids), self._unique(name), is_host)
+        person = Person(subject, next(self._ids), self._unique(name), is_owner)
         self.people[subject] = person
-        if is_host:
-            self._has_host = True
+        if is_owner:
+            self.owner = person
             person.slot = next((slot for slot in self._slots if not self.holder(slot)), None)
         return person
 
@@ -64,11 +73,37 @@ class Lobby:
         if person.slot is None:
             self.give_up_on(person)
 
+    def go_on_without(self, owner: Person) -> None:
+        """Someone else may start. The owner's slot is still kept, and holds nobody up."""
+        self._owner_is_awaited, owner.ready = False, self._has_stand_ins
+        self._choose_host()
+
     def give_up_on(self, person: Person) -> None:
-        """Before the start, someone who stays away loses their slot. The host stays the host."""
+        """Before the start, someone who stays away loses their slot."""
         self._move(person, None)
-        if not person.host:
+        if person is self.owner:
+            self._owner_is_awaited = False
+        else:
             del self.people[person.subject]
+        self._choose_host()
+
+    def _choose_host(self) -> None:
+        """A stand-in stays one until they are given up on, or the owner is back."""
+        if self.started or not self._has_stand_ins:
+            return
+        others = [each for each in self.people.values() if each is not self.owner]
+        able = [each for each in others if each.host or each.present]
+        stand_in = min(able, key=lambda each: (not each.host, not each.playing), default=None)
+        host = self.owner if self._owner_is_awaited else stand_in or self.owner
+        for person in self.people.values():
+            person.host = person is host
+
+    def rename(self, person: Person, name: str) -> None:
+        self._check_not_started()
+        if not person.may_rename:
+            raise Refused("named", "your name comes from your account")
+        if name != person.name:
+            person.name = self._unique(name)
 
     def holder(self, slot: str) -> Person | None:
         return next((person for person in self.people.values() if person.slot == slot), None)
@@ -114,7 +149,7 @@ class Lobby:
     def _is_full(self) -> bool:
         if self.started:
             return sum(person.slot is None for person in self.people.values()) >= self._max_watchers
-        guests = sum(not person.host for person in self.people.values())
+        guests = sum(person is not self.owner for person in self.people.values())
         return guests + 1 >= len(self._slots) + self._max_watchers
 
     def _unique(self, name: str) -> str:

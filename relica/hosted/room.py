@@ -1,15 +1,17 @@
 """The class that a hosted game subclasses."""
 
 import secrets
-from collections.abc import Mapping
-from typing import Any, ClassVar, final
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, ClassVar, final
+
+from msgspec import Meta
 
 from relica.hosted.door import Door, turn_away
 from relica.hosted.lobby import Lobby, Person
 from relica.hosted.match import Match
-from relica.hosted.tickets import ISSUER, SpentTickets, display_name, read_ticket
+from relica.hosted.tickets import ISSUER, SpentTickets, display_name, read_ticket, readable_name
 from relica.matches.room import MatchRoom
-from relica.protocol.codes import ErrorCode
+from relica.protocol.codes import CloseCode, ErrorCode
 from relica.rooms.client import Client, Clients
 from relica.rooms.crowd import Crowd
 from relica.rooms.errors import MatchmakeError
@@ -23,6 +25,8 @@ from relica.sim.privacy import PrivateEvent
 
 TAKEOVER_SECONDS = 10
 EMPTY_SECONDS = 60
+INVITATION_SECONDS = 600
+"""A phone drops its socket while its owner sends the link, so a lobby waits long for its host."""
 
 _VIEW_FAILED = "view_failed: the game goes on, but cannot be shown for now"
 
@@ -42,6 +46,9 @@ class HostedRoom(MatchRoom):
 
     outside_tickets_only: ClassVar[bool] = False
     """Refuse tickets from `/auth/ticket`, so that another site decides who enters."""
+
+    stand_in_hosts: ClassVar[bool] = True
+    """While the host is away from the lobby, let someone else start the game."""
 
     @classmethod
     def slots(cls, setup: Any) -> Mapping[str, Any]:
@@ -94,7 +101,7 @@ class HostedRoom(MatchRoom):
         except Refused as refusal:
             raise MatchmakeError(400, f"{refusal.reason}: {refusal}") from refusal
         self._live_room.snapshot = lambda: self._match.simulation.snapshot_json()
-        self._lobby = Lobby(self._slots, self.max_watchers)
+        self._lobby = Lobby(self._slots, self.max_watchers, self.stand_in_hosts)
         self._ending: dict[str, Any] = {}
         self._absences: dict[Person, Timer] = {}
         self._closing = self.clock.set_timeout(self.disconnect, EMPTY_SECONDS * 1000)
@@ -122,7 +129,7 @@ class HostedRoom(MatchRoom):
             turn_away(client, refusal)
             return
         self._door.admit(client, person)
-        self._closing.pause()
+        self._closing.clear()
         if absence := self._absences.pop(person, None):
             absence.clear()
         self._hand_over("join", person)
@@ -144,7 +151,9 @@ class HostedRoom(MatchRoom):
         self._spent_tickets.spend(ticket, claims)
         client.sign_ins += (sign_in,)
         may_host = claims.host or claims.sub == self._live_room.creator
-        return self._lobby.enter(claims.sub, display_name(keys[0], claims), may_host)
+        person = self._lobby.enter(claims.sub, display_name(keys[0], claims), may_host)
+        person.may_rename = claims.iss == ISSUER and not claims.name
+        return person
 
     @final
     def on_leave(self, client: Client, code: int) -> None:
@@ -152,21 +161,36 @@ class HostedRoom(MatchRoom):
         if person is None:
             return
         self._lobby.step_away(person)
-        if person.playing:
-            wait_ms = TAKEOVER_SECONDS * 1000
-            self._absences[person] = self.clock.set_timeout(self._stop_waiting, wait_ms, person)
+        in_lobby, has_left = not self._lobby.started, code == CloseCode.CONSENTED
+        if person.playing and in_lobby and has_left:
+            self._lobby.give_up_on(person)
+        elif person.playing:
+            self._wait_for(person, TAKEOVER_SECONDS, self._stop_waiting)
         if not self.clients:
-            self._closing.reset()
-            self._closing.resume()
+            owner = self._lobby.owner
+            is_invited = in_lobby and owner and (owner.playing or not has_left)
+            wait_ms = (INVITATION_SECONDS if is_invited else EMPTY_SECONDS) * 1000
+            self._closing = self.clock.set_timeout(self.disconnect, wait_ms)
         self._show_lobby()
 
+    def _wait_for(self, person: Person, seconds: float, then: Callable[[Person], None]) -> None:
+        self._absences[person] = self.clock.set_timeout(then, seconds * 1000, person)
+
     def _stop_waiting(self, person: Person) -> None:
-        del self._absences[person]
         if self._lobby.started:
+            del self._absences[person]
             self._hand_over("leave", person)
-        else:
-            self._lobby.give_up_on(person)
+        elif person is self._lobby.owner:
+            self._lobby.go_on_without(person)
+            self._wait_for(person, INVITATION_SECONDS - TAKEOVER_SECONDS, self._free_slot)
             self._show_lobby()
+        else:
+            self._free_slot(person)
+
+    def _free_slot(self, person: Person) -> None:
+        del self._absences[person]
+        self._lobby.give_up_on(person)
+        self._show_lobby()
 
     def _hand_over(self, name: str, person: Person) -> None:
         if self._phase == "playing" and person.slot is not None and not person.out:
@@ -195,11 +219,21 @@ class HostedRoom(MatchRoom):
         self._lobby.set_ready(self._door.person(client), ready)
         self._show_lobby()
 
+    @message("rename")
+    def _rename(self, client: Client, name: Annotated[str, Meta(max_length=32)]) -> None:
+        if not (readable := readable_name(name)):
+            raise Refused("invalid", "a name needs a letter that can be seen")
+        self._lobby.rename(self._door.person(client), readable)
+        self._show_lobby()
+
     @message("start")
     def _start(self, client: Client) -> None:
         self._lobby.start(self._door.person(client))
+        while self._absences:  # An absent host's slot is kept for the rest of the game.
+            self._absences.popitem()[1].clear()
         for person in self._lobby.people.values():
-            self._hand_over("join", person)
+            if person.present:
+                self._hand_over("join", person)
         self._start_ticking(self._match.play, self._show_frame)
         self._show_lobby()
 

@@ -81,13 +81,18 @@ def read_ticket(keys: Sequence[str], room_id: str, ticket: object) -> Claims:
 
 def display_name(key: str, claims: Claims) -> str:
     """A guest's number is keyed, so it is the same in every room and gives no id away."""
-    spaced = " ".join((claims.name or "").split())
-    # Marks that reverse the direction of text would also reverse what a page puts after the name.
-    name = "".join(letter for letter in spaced if _is_harmless(letter)).strip()
-    if any(letter.isprintable() for letter in name):
+    if name := readable_name(claims.name or ""):
         return name
     digest = hmac.digest(key.encode(), f"guest:{claims.sub}".encode(errors="replace"), "sha256")
     return f"Guest {int.from_bytes(digest) % 10_000:04}"
+
+
+def readable_name(typed: str) -> str:
+    """Empty if nothing of it could be shown."""
+    spaced = " ".join(typed.split())
+    # Marks that reverse the direction of text would also reverse what a page puts after the name.
+    name = "".join(letter for letter in spaced if _is_harmless(letter)).strip()
+    return name if any(letter.isprintable() for letter in name) else ""
 
 
 def _is_harmless(letter: str) -> bool:

@@ -95,14 +95,81 @@ async def test_a_slot_outlasts_a_reload_but_not_ten_seconds(booted, host, visit)
     assert await holders(host) == {"Ada": "a"}
 
 
-async def test_the_host_is_still_the_host_after_a_long_absence(booted, host, visit):
-    bo = await visit("Bo")
+async def hosts(visitor):
+    return [person["name"] for person in (await visitor.lobby())["people"] if person["host"]]
+
+
+async def test_an_invitation_and_its_hosts_slot_wait_ten_minutes(booted, host, visit):
     await host.room.drop()
-    await booted.advance(120)
+    await booted.advance(590)
+    bo = await visit("Bo")
+    assert (await holders(bo), await hosts(bo)) == ({"Ada": "a", "Bo": None}, ["Bo"])
+    await booted.advance(11)
+    assert await holders(bo) == {"Ada": None, "Bo": None}
+
     await host.enter(bo.room.room_id)
     await host.ask("claim", "b")
+    assert await bo.refusal("start") == "not_host"
     await host.ask("start")
-    assert (await bo.lobby())["phase"] == "playing"
+
+
+@pytest.mark.parametrize(("way", "seconds"), [("drop", 600), ("leave", 60)])
+async def test_an_empty_lobby_ends_sooner_if_its_host_chose_to_go(booted, host, way, seconds):
+    await getattr(host.room, way)()
+    await booted.advance(seconds - 1)
+    assert room_count(booted.server) == 1
+    await booted.advance(2)
+    assert room_count(booted.server) == 0
+
+
+async def test_a_stand_in_starts_and_the_absent_host_finds_their_slot_kept(booted, host, visit):
+    await visit("Cy")
+    bo = await visit("Bo")
+    await bo.ask("claim", "b")
+    await host.room.drop()
+    await booted.advance(9)
+    assert await bo.refusal("start") == "not_host"
+    await booted.advance(2)
+    await bo.ask("start")
+    await booted.advance(0.1)
+    await bo.room.ping()
+    assert bo.view == {"a": (0, "npc"), "b": (0, "host"), "c": (0, "npc")}
+
+    await host.enter(bo.room.room_id)
+    await booted.advance(0.2)
+    assert (await hosts(host), host.view["a"]) == (["Bo"], (0, "person"))
+
+
+async def test_a_host_who_leaves_hands_over_at_once_and_so_does_the_stand_in(booted, host, visit):
+    bo, cy = await visit("Bo"), await visit("Cy")
+    await host.room.leave()
+    await cy.ask("claim", "a")
+    assert await hosts(cy) == ["Bo"]
+    await bo.room.drop()
+    await booted.advance(0)
+    await cy.ask("start")
+
+
+async def test_a_room_can_keep_the_start_for_its_own_host(booted, visit, monkeypatch):
+    monkeypatch.setattr(server.definitions["tally"].room_class, "stand_in_hosts", False)
+    ada = await (await Visitor.arrive(booted, "Ada")).host("tally")
+    bo = await (await Visitor.arrive(booted, "Bo")).enter(ada.room.room_id)
+    await ada.room.leave()
+    await booted.advance(20)
+    assert await hosts(bo) == ["Ada"]
+
+
+async def test_only_someone_with_no_name_chooses_one(host, visit):
+    guest = await visit()
+    assert await host.refusal("rename", "Eve") == "named"
+    assert await guest.refusal("rename", " \u202e ") == "invalid"
+    for typed, shown in (
+        (" Bo\u202e  Peep", "Bo Peep"),
+        ("Bo Peep", "Bo Peep"),
+        ("Ada", "Ada (2)"),
+    ):
+        await guest.ask("rename", typed)
+        assert (await guest.me())["name"] == shown
 
 
 async def test_the_room_cap_is_a_setting_with_a_clear_refusal():
