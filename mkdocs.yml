@@ -67,6 +67,7 @@ nav:
       - reference/messages.md
       - reference/hosted.md
       - reference/lockstep.md
+      - reference/client.md
       - reference/server.md
       - reference/accounts.md
       - reference/settings.md

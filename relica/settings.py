@@ -124,7 +124,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     hook_seconds: Annotated[float, _positive("How long a room's async hook may take.")] = 30
     max_tick_seconds: Annotated[float, _amount("CPU time for one tick, command or view.")] = 1
     heartbeat_seconds: Annotated[
-        float, _amount("How often sockets are pinged. Two unanswered pings close one. 0 is never.")
+        float,
+        _amount(
+            "How often sockets are pinged. Two unanswered pings close one, or more if it has much "
+            "to download. 0 is never."
+        ),
     ] = 3
     deflate_from_bytes: Annotated[
         int, _amount("Compress messages of this size and up. 0 is never.")

@@ -4,9 +4,11 @@ import { existsSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { loadPyodide } from "pyodide";
-import { defineConfig } from "vite";
+import { build, defineConfig } from "vite";
 
 const ROOT = import.meta.dirname;
+const STATIC = join(ROOT, "../relica/server/static");
+const CLIENT = join(ROOT, "client/src/index.ts");
 const PYODIDE = join(ROOT, "node_modules/pyodide");
 const COPIED_FILES = ["pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json"];
 const PYODIDE_FOLDER = `pyodide-${JSON.parse(readFileSync(join(PYODIDE, "package.json"))).version}`;
@@ -69,19 +71,41 @@ function precompress() {
   };
 }
 
+/** The client package as one file with the SDK inside, for games' pages that have no bundler. */
+function standaloneClient() {
+  const licences = "relica-client.licenses.md";
+  const output = {
+    entryFileNames: "relica-client.js",
+    postBanner: `/* Relica's client, with the Colyseus SDK. Their licences are in ${licences}. */`,
+  };
+  const options = {
+    outDir: STATIC,
+    emptyOutDir: false,
+    license: { fileName: licences },
+    rolldownOptions: { input: CLIENT, preserveEntrySignatures: "strict", output },
+  };
+  return {
+    name: "standalone-client",
+    async writeBundle() {
+      await build({ configFile: false, logLevel: "warn", plugins: [precompress()], build: options });
+    },
+  };
+}
+
 const runtime = process.env.VITEST ? [] : await pyodideFiles();
 const pyodideBytes = runtime.map(([name, source]) => [name, source.length]);
 
 export default defineConfig({
   base: "./",
   publicDir: false,
+  resolve: { alias: { "relica-client": CLIENT } },
   define: { PYODIDE: { folder: PYODIDE_FOLDER, bytes: Object.fromEntries(pyodideBytes) } },
-  plugins: [pyodideRuntime(runtime), precompress()],
+  plugins: [pyodideRuntime(runtime), precompress(), standaloneClient()],
   experimental: { renderBuiltUrl },
   // Pyodide imports these only when it runs under Node.
   worker: { format: "es", rolldownOptions: { external: [/^node:/, "ws"] } },
   build: {
-    outDir: "../relica/server/static",
+    outDir: STATIC,
     emptyOutDir: !process.env.PAGE,
     license: { fileName: "licenses.md" },
     reportCompressedSize: false,

@@ -8,6 +8,7 @@ from tests.games.lanes.delay import delayed
 from tests.support.browser import require_page
 from tests.support.command import run_relica
 from tests.support.server import ServerProcess
+from tests.web.layout import overlaps
 from tests.web.silence import TRACK_SOCKETS, outlive_a_silent_socket
 
 PHONE = (390, 700)
@@ -30,10 +31,14 @@ LOSE_A_COMMAND = """() => {
 STOP_DRAWING = "() => { window.requestAnimationFrame = () => 0; }"
 ADD_AN_EXPIRED_SEAT = """room => {
     const seat = { token: `${room}:expired`, savedAt: Date.now(), vacated: true };
-    localStorage[`lanes.seat.${room}.gone`] = JSON.stringify(seat);
+    localStorage[`relica.seat.${room}.gone`] = JSON.stringify(seat);
 }"""
 # As on plain HTTP, anywhere but localhost.
 WITHOUT_LOCKS = "delete Navigator.prototype.locks"
+BRIEF_NOTICES = """() => {
+    const later = setTimeout;
+    window.setTimeout = (action, ms) => later(action, ms === 8000 ? 0 : ms);
+}"""
 KEEP_NOTICES = """() => {
     const notice = document.getElementById("notice");
     window.notices = "";
@@ -100,12 +105,17 @@ def test_two_browsers_end_alike_under_delay_and_a_divergence_is_told_and_repaire
 
 
 def test_a_quick_match_outlives_a_silent_socket_and_a_closed_tab(browser, tmp_path):
+    browser.allow("status of 52[24]|ERR_CONNECTION|ERR_EMPTY_RESPONSE")
     with ServerProcess(tmp_path) as server:
         page = browser.open("data:,", size=SMALL)
         page.add_init_script(TRACK_SOCKETS)
         page.add_init_script(WITHOUT_LOCKS)
         page.goto(f"{server.url}/lanes")
         page.click("#quick")
+        expect(page.locator("#link")).to_be_visible()
+        first_link = page.url
+        server.restart()
+        expect(page.locator("#link")).not_to_have_value(first_link)
         page.click("#add-bot")
         expect(page.locator("#income")).to_have_text("+14/s")
         outlive_a_silent_socket(page)
@@ -116,12 +126,22 @@ def test_a_quick_match_outlives_a_silent_socket_and_a_closed_tab(browser, tmp_pa
         page.close()
         page = browser.open("data:,", size=SMALL)
         page.add_init_script(WITHOUT_LOCKS)
-        page.goto(link)
+        page.route("**/engine.zip", lambda route: None)
+        with page.expect_request("**/engine.zip"), page.expect_websocket():
+            page.goto(link)  # The seat is taken back however long Python takes.
+        page.unroute("**/engine.zip")
         expect(page.locator("#income")).to_have_text("+18/s")
         page.on("dialog", lambda dialog: dialog.accept())
         page.click("#resign")
         expect(page.locator("#reason")).to_have_text("You resigned.")
         assert download(page, tmp_path / "match.json")["divergences"] == []
+
+        server.restart()
+        page.reload()
+        expect(page.locator("#reason")).to_have_text("You resigned.")
+        assert download(page, tmp_path / "again.json") == json.loads(
+            (tmp_path / "match.json").read_text()
+        )
 
 
 def test_an_invitation_is_reopened_while_it_waits_and_a_second_tab_is_the_rival(browser, tmp_path):
@@ -137,6 +157,17 @@ def test_an_invitation_is_reopened_while_it_waits_and_a_second_tab_is_the_rival(
 
         host.evaluate(ADD_AN_EXPIRED_SEAT, link.partition("match=")[2])
         rival = browser.open(link, size=SMALL)
+        expect(rival.locator("#resign")).to_be_visible()
+        host.evaluate(BRIEF_NOTICES)
+        rival.goto("data:,")
+        expect(host.locator("#notice")).to_have_text("Your rival has lost connection…")
+        host.evaluate("new Promise((done) => setTimeout(done))")
+        expect(host.locator("#notice")).to_have_text("Your rival has lost connection…")
+        host.set_viewport_size({"width": 320, "height": 568})
+        assert overlaps(host, "header > *, #resign, #notice, .purse, .card") == []
+
+        rival.goto(link)
+        expect(host.locator("#notice")).to_be_empty()
         rival.on("dialog", lambda dialog: dialog.accept())
         rival.click("#resign")
         expect(host.locator("#reason")).to_have_text("Your rival resigned.")
@@ -155,3 +186,21 @@ def test_a_match_alone_needs_no_server_and_its_recording_verifies(browser, tmp_p
     recording = download(page, tmp_path / "alone.json")
     assert {command["player"] for command in recording["commands"]} == {"0", "1"}
     assert '{"reason":"resign","winner":"1"}' in replay(tmp_path, "alone.json")
+
+
+def test_the_menu_outlasts_a_failed_download_and_leads_to_the_other_games(browser, tmp_path):
+    browser.allow("ERR_FAILED|favicon.ico")
+    with ServerProcess(tmp_path) as server:
+        page = browser.open(f"{server.url}/healthz", size=PHONE)
+        guest = page.request.post(f"{server.url}/auth/anonymous", data={}).json()["token"]
+        signed_in = {"Authorization": f"Bearer {guest}"}
+        page.request.post(f"{server.url}/api/heroes", data={"name": "Ada"}, headers=signed_in)
+        page.evaluate("token => localStorage['colyseus-auth-token'] = token", guest)
+        page.route("**/assets/worker-*", lambda route: route.abort())
+        page.goto(f"{server.url}/lanes")
+        expect(page.locator("#notice")).to_contain_text("could not be downloaded")
+
+        page.get_by_role("link", name="More games").click()
+        expect(page.get_by_role("button", name="Continue as Ada")).to_be_visible()
+        expect(page.get_by_role("link", name="Naval")).to_be_visible()
+        page.close()

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import require_page
 from tests.support.server import ServerProcess
+from tests.web.layout import overlaps
 from tests.web.silence import TRACK_SOCKETS, outlive_a_silent_socket
 
 SIZE = (760, 520)
@@ -48,8 +49,10 @@ def test_each_steers_their_own_ship_and_a_closed_page_hands_over_and_takes_back(
         guest = browser.open(link, size=SIZE, stranger=True)
         name = guest.get_by_test_id("me").inner_text()
         assert re.fullmatch(r"Guest \d{4}", name)
+        guest.get_by_label("Your name").fill("Bo")
+        press(guest, "Use this name")
         press(guest.get_by_role("group", name="Harrier"), "Take")
-        expect(host.get_by_role("group", name="Harrier")).to_contain_text(name)
+        expect(host.get_by_role("group", name="Harrier")).to_contain_text("Bo")
         expect(host.get_by_role("button", name="Start the battle")).to_be_disabled()
         press(guest, "Ready")
         press(host, "Start the battle")
@@ -78,6 +81,13 @@ def test_each_steers_their_own_ship_and_a_closed_page_hands_over_and_takes_back(
         press(guest, "Furled")
         expect(guest.get_by_role("status")).to_have_text("Your sails are furled.")
         expect(host.locator(".fps")).to_have_text(re.compile(r"\d+ fps, [\d.]+% repeated"))
+
+        guest.set_viewport_size({"width": 320, "height": 568})
+        assert overlaps(guest, ".hud > *") == []
+        press(guest, "Leave")  # With no listener, the question is answered "no".
+        guest.on("dialog", lambda dialog: dialog.accept())
+        press(guest, "Leave")
+        expect(guest.get_by_role("link", name="More games")).to_be_visible()
 
 
 def test_a_named_host_fights_to_a_result_and_a_dead_link_says_so(browser, tmp_path):

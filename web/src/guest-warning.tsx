@@ -1,6 +1,12 @@
 import { useEffect, useState } from "preact/hooks";
 
-import { hasGuestHeroes } from "./identity";
+import { relica } from "./relica";
+
+/** Whether signing in would leave heroes of the hunt with no way back to them. */
+async function hasGuestHeroes(): Promise<boolean> {
+  if (!(await relica.account.recall())?.anonymous) return false;
+  return (await relica.get<unknown[]>("/api/heroes")).length > 0;
+}
 
 /** For a sign-in form. It asks as it appears, since another tab may have made the heroes. */
 export function GuestWarning({ class: className }: { class: string }) {

@@ -1,5 +1,6 @@
 /** Relica's own Python, run by Pyodide in a worker. Nothing is fetched until the first use. */
 
+import { writeJson } from "../json";
 import type { Failure, Outcome, Progress, Reply, Request } from "./messages";
 import { serverUrl } from "./server";
 
@@ -34,7 +35,7 @@ export class Engine {
 
   /** Call `"module:function"` with JSON arguments, for its JSON result. Calls run in order. */
   async call<Result>(target: string, ...args: unknown[]): Promise<Result> {
-    const argumentsJson = JSON.stringify(args);
+    const argumentsJson = writeJson(args)!;
     await this.start();
     return (await this.ask({ id: ++this.lastId, target, argumentsJson })) as Result;
   }

@@ -1,5 +1,6 @@
 import { loadPyodide } from "pyodide";
 
+import { parseJson } from "../json";
 import dispatchSource from "./dispatch.py?raw";
 import type { Outcome, Progress, Reply, Request } from "./messages";
 
@@ -53,7 +54,7 @@ async function load(archiveUrl: string): Promise<void> {
 async function answer(request: Request): Promise<Outcome> {
   try {
     if ("archiveUrl" in request) return { value: await load(request.archiveUrl) };
-    return JSON.parse(dispatch(request.target, request.argumentsJson));
+    return parseJson(dispatch(request.target, request.argumentsJson));
   } catch (error) {
     return { failure: { name: "LoadError", message: `Python could not run: ${error}` } };
   }

@@ -1,5 +1,6 @@
 // Who is playing, with which hero, and what happened while they were away.
-import * as identity from "../identity";
+import { Failure } from "relica-client";
+import { relica } from "../relica";
 import { get, type Hero, loadCatalog, post } from "./api";
 import { catalog } from "./catalog";
 import {
@@ -32,7 +33,9 @@ const LAST_HERO = "relica-hunt-hero";
 const AWAY_CLOSED_MS = 5_000;
 const AWAY_HIDDEN_MS = 60_000;
 
-identity.onUserChange((changed) => (user.value = changed));
+const { account } = relica;
+account.on("change", (changed) => (user.value = changed));
+account.on("lost", () => location.reload());
 
 export const listHeroes = () => get<Hero[]>("heroes");
 
@@ -46,22 +49,22 @@ export async function load(): Promise<void> {
   await loadCatalog();
   chosenClass.value = catalog.classes[0].id;
   chosenZone.value = catalog.zones[0].id;
-  user.value = await identity.recallUser().catch((error) => {
-    if (identity.codeOf(error) !== 403) throw error;
-    complain(error); // It holds the reason for a ban.
-    return null;
+  await account.recall().catch((failure: Failure) => {
+    if (failure.code !== 403) throw failure;
+    complain(failure); // It holds the reason for a ban.
   });
   if (user.value) setHero(await lastHero());
 }
 
-/** Goes where the address points: to a friend's portal, or else to the player's own hero. */
+/** Goes where the address points: to the title, a friend's portal, or else to the player's own hero. */
 export async function arrive(): Promise<void> {
+  if (location.hash === "#games") return showLanding();
   const roomId = linkedRoom();
   if (roomId && roomId !== hero.value?.roomId) {
     try {
       return await watchFriend(roomId);
     } catch (error) {
-      if (identity.codeOf(error) === 522)
+      if (Failure.of(error).code === 522)
         tell("That hunt has ended. Ask your friend for a new link.", true);
       else complain(error);
     }
@@ -98,7 +101,7 @@ export function startCreating(): void {
 
 /** A visitor becomes a guest here, and not before, so that looking around makes no account. */
 export async function createHero(name: string): Promise<void> {
-  user.value ??= await identity.recallOrBecomeGuest();
+  await account.recallOrBecomeGuest();
   const created = await post<Hero>("heroes", { name, class: chosenClass.value });
   const roomId = linkedRoom();
   await playAs(created);
@@ -106,7 +109,7 @@ export async function createHero(name: string): Promise<void> {
 }
 
 export async function register(email: string, password: string): Promise<void> {
-  user.value = await identity.register(email, password);
+  await account.register(email, password);
   if (!hero.value) setHero(await lastHero()); // Another tab may have made one.
   dialog.value = null;
   if (hero.value) tell("Registered. Your heroes now follow you to any browser.");
@@ -114,7 +117,7 @@ export async function register(email: string, password: string): Promise<void> {
 }
 
 export async function signIn(email: string, password: string): Promise<void> {
-  user.value = await identity.signIn(email, password);
+  await account.signIn(email, password);
   const last = await lastHero();
   // Off the guest's screen first, or the account's hero would count as watched.
   setFeed(null);
@@ -128,8 +131,8 @@ export async function signIn(email: string, password: string): Promise<void> {
 export async function signOut(): Promise<void> {
   showLanding();
   setHero(null);
-  user.value = dialog.value = null;
-  await identity.signOut();
+  dialog.value = null;
+  await account.signOut();
 }
 
 async function lookBack(leastMs: number): Promise<void> {

@@ -1,5 +1,5 @@
-// The routes of docs/games/hunt-api.md, through the official SDK.
-import { client } from "../identity";
+// The routes of docs/games/hunt-api.md.
+import { relica } from "../relica";
 import { type Catalog, catalog, type Stats } from "./catalog";
 
 export interface Item {
@@ -51,14 +51,9 @@ export interface Away {
   best: Item[];
 }
 
-export async function get<Reply>(path: string): Promise<Reply> {
-  return (await client.http.get(`/api/${path}`)).data as Reply;
-}
+export const get = <Reply>(path: string) => relica.get<Reply>(`/api/${path}`);
 
-/** `keepalive` lets a request outlive a closing tab. */
-export async function post<Reply>(path: string, body: object = {}): Promise<Reply> {
-  return (await client.http.post(`/api/${path}`, { body, keepalive: true })).data as Reply;
-}
+export const post = <Reply>(path: string, body?: object) => relica.post<Reply>(`/api/${path}`, body);
 
 export async function loadCatalog(): Promise<void> {
   Object.assign(catalog, await get<Catalog>("catalog"));

@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import { applyFrame, FleetingFilter, type Frame, type View } from "../live";
+import { FleetingFilter, type View } from "relica-client";
 import { TICK_MS } from "./catalog";
 import { journalLines, type Line } from "./journal";
 import { FLEETING, type HuntEvent, readWorld, type World } from "./world";
@@ -14,7 +14,6 @@ export abstract class Feed {
   readonly journal = signal<Line[]>([]);
   /** The latest batch, less the fleeting events that nobody would see. */
   readonly events = signal<readonly HuntEvent[]>([]);
-  #view: View = new Map();
   #tick = 0;
   #heardAt = 0;
 
@@ -25,15 +24,12 @@ export abstract class Feed {
     return this.#tick + (performance.now() - this.#heardAt) / TICK_MS;
   }
 
-  protected hearFrame(frame: Frame): void {
-    [this.#tick, this.#heardAt] = [frame[0], performance.now()];
-    const [, , rows, removedIds] = frame;
-    if (!rows.length && !removedIds.length) return;
-    this.#view = applyFrame(this.#view, frame);
-    this.world.value = readWorld(this.#view);
+  protected hearView(view: View, tick: number): void {
+    [this.#tick, this.#heardAt] = [tick, performance.now()];
+    this.world.value = readWorld(view);
   }
 
-  protected hearEvents(batch: HuntEvent[]): void {
+  protected hearEvents(batch: readonly HuntEvent[]): void {
     const events = fleeting.keep(batch);
     if (!events.length || !this.world.value) return;
     const lines = journalLines(events, this.world.value).reverse();

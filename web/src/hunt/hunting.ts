@@ -1,10 +1,9 @@
 // Going into rooms and coming out of them.
-import type { Room } from "@colyseus/sdk";
-import { client } from "../identity";
+import { relica } from "../relica";
 import { type Away, get, type Hero, post } from "./api";
 import type { Feed } from "./feed";
 import { LocalFeed } from "./local-feed";
-import { ServerFeed } from "./server-feed";
+import { type Join, ServerFeed } from "./server-feed";
 import {
   attempt,
   bagVersion,
@@ -77,8 +76,8 @@ const refreshQuietly = () => void (document.hidden || refreshHero().catch(() => 
 const refreshHeroSoon = throttled(refreshQuietly);
 const refreshBagSoon = throttled(() => document.hidden || bagVersion.value++);
 
-function follow(room: Room, heroId?: string): void {
-  const next = new ServerFeed(room, heroId, { refused: complain, ended });
+async function follow(join: Join, heroId?: string): Promise<void> {
+  const next = await ServerFeed.open(join, heroId, { refused: complain, ended });
   next.events.subscribe((events) => {
     const mine = (wanted: string) =>
       events.filter(([kind, , , id]) => kind === wanted && id === heroId).length;
@@ -102,35 +101,33 @@ function ended({ heroId }: ServerFeed): void {
   refreshHero().catch(complain);
 }
 
-async function takeSeat(join: (heroId: string) => Promise<Room>): Promise<void> {
-  const heroId = hero.value!.id;
-  follow(await join(heroId), heroId);
+async function takeSeat(join: Join): Promise<void> {
+  await follow(join, hero.value!.id);
   showScreen("play");
   await refreshHero();
   chosenZone.value = hero.value?.zone ?? chosenZone.value;
 }
 
 const enterZone = (zone: string) =>
-  takeSeat((heroId) => client.joinOrCreate("hunt", { heroId, zone }));
+  takeSeat((how) => relica.durable("hunt", { ...how, options: { ...how.options, zone } }));
 
-export const enterRoom = (roomId: string) =>
-  takeSeat((heroId) => client.joinById(roomId, { heroId }));
+export const enterRoom = (roomId: string) => takeSeat((how) => relica.durableById(roomId, how));
 
 /** A hero has one seat, so one that is hunting leaves first. */
 export function huntIn(zone: string): void {
   const seated = serverFeed.value;
   if (!seated) return void attempt(() => enterZone(zone));
   nextZone = zone;
-  seated.send("leave");
+  void seated.send("leave");
 }
 
 export function goToTown(): void {
   nextZone = undefined;
-  serverFeed.value?.send("leave");
+  void serverFeed.value?.send("leave");
 }
 
 export async function watchFriend(roomId: string): Promise<void> {
-  follow(await client.joinById(roomId));
+  await follow((how) => relica.durableById(roomId, how));
   markSeen();
   screen.value = "friend";
 }

@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
+import { applyFrame, type Frame, type View } from "relica-client";
 import { engine } from "../engine";
-import type { Frame } from "../live";
 import { TICK_MS } from "./catalog";
 import { Feed } from "./feed";
 import type { HuntEvent } from "./world";
@@ -32,9 +32,11 @@ export class LocalFeed extends Feed {
       Date.now(),
     );
     let [playedAt, owedTicks] = [performance.now(), 0];
+    let view: View = new Map();
     while (this.#open) {
       this.hearEvents(played.events);
-      this.hearFrame(played.frame);
+      const [tick, , rows, removedIds] = played.frame;
+      if (rows.length || removedIds.length) this.hearView((view = applyFrame(view, played.frame)), tick);
       await new Promise((resolve) => setTimeout(resolve, STEP_MS));
       const elapsedMs = performance.now() - playedAt;
       playedAt += elapsedMs;

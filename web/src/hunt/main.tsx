@@ -6,7 +6,7 @@ import "./styles/layout.css";
 import "./styles/stage.css";
 import "./styles/panels.css";
 import { render } from "preact";
-import { withBackoff } from "../live";
+import { withBackoff } from "relica-client";
 import { arrive, load, onVisibilityChange } from "./account";
 import { complain } from "./state";
 import { App } from "./ui/App";
@@ -26,7 +26,7 @@ await load().catch(() => {
     </p>,
     root,
   );
-  return withBackoff(load);
+  return withBackoff(load, { failures: 1 });
 });
 await arrive().catch(complain);
 render(<App />, root);

@@ -1,6 +1,6 @@
 // Everything that the interface shows. account.ts and hunting.ts hold the actions that change it.
 import { computed, signal } from "@preact/signals";
-import type { User } from "../identity";
+import type { User } from "relica-client";
 import type { Away, Hero } from "./api";
 import type { Feed } from "./feed";
 import { ServerFeed } from "./server-feed";

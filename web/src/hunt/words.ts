@@ -1,4 +1,5 @@
 // How figures, times and errors are put to a player.
+import { Failure } from "relica-client";
 import { type Stats, TICK_MS } from "./catalog";
 
 const STAT_NAMES: Record<string, string> = {
@@ -62,12 +63,4 @@ export function countdown(ticks: number): string {
   return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
 }
 
-/** A room's refusals read `reason: sentence`, and a player needs only the sentence. */
-export function explain(error: unknown): string {
-  const { name, code, message } = error as { name?: string; code?: unknown; message?: string };
-  const fromSdk = name === "ServerError" || name === "MatchMakeError";
-  if (!message || (fromSdk && (!code || code === 502)))
-    return "The server cannot be reached. Try again in a moment.";
-  const sentence = message.replace(/^[a-z_]+: /, "").replace(/\.$/, "");
-  return `${sentence.charAt(0).toUpperCase()}${sentence.slice(1)}.`;
-}
+export const explain = (error: unknown) => Failure.of(error).message;

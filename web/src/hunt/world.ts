@@ -1,5 +1,5 @@
 // A hunt's frame rows and events, as docs/games/hunt.md lists them.
-import { named, type View } from "../live";
+import { named, type View } from "relica-client";
 import { catalog } from "./catalog";
 
 export const SEATS = [0, 1, 2, 3];

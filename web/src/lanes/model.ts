@@ -36,8 +36,8 @@ export interface Outcome {
 export interface Ending {
   tick: number;
   outcome: Outcome | null;
-  /** Of the state that this browser computed. */
-  checksum: string;
+  /** Of the state that this browser computed, if it saw the end. */
+  checksum?: string;
 }
 
 export type Order = [name: "spawn", kind: Kind] | [name: "mine" | "resign"];
@@ -52,6 +52,8 @@ export interface Audience {
   seated(seat: { side: number; rival: string; speed: number }): void;
   played(frames: Frame[]): void;
   notice(text: string): void;
+  /** A notice that stays until it is replaced, or emptied. */
+  troubled(text: string): void;
   ended(ending: Ending): void;
   recorded(url: string): void;
   failed(error: unknown): void;

@@ -1,8 +1,9 @@
 /** A battle that this browser plays, with the server's own Python. */
 
+import { applyFrame, type Frame, type GameEvent, type View } from "relica-client";
+
 import { engine } from "../engine";
-import type { Frame, GameEvent } from "../live";
-import { TICK_MS, type Entry, type LobbyState, type Outcome, type Rules, type Slots } from "./model";
+import { TICK_MS, type Entry, type Outcome, type Rules, type Slots } from "./model";
 import { Session } from "./session";
 
 const SOLO = "relica.games.naval.alone:solo";
@@ -11,6 +12,7 @@ const LONGEST_REPAID_MS = 1000;
 
 export class Alone extends Session {
   private orders: [string, unknown][] = [];
+  private view: View = new Map();
   private closed = false;
 
   constructor(rules: Rules, ships: Entry[]) {
@@ -49,9 +51,9 @@ export class Alone extends Session {
   private async play(ticks: number): Promise<void> {
     const [events, frame] = await engine.call<[GameEvent[], Frame]>(`${SOLO}.play`, this.orders.splice(0), ticks);
     this.takeEvents(events);
-    this.takeFrame(frame);
+    this.takeView((this.view = applyFrame(this.view, frame)), frame[0]);
     for (const [kind, , , value] of events) {
-      const lobby = this.lobby.value as LobbyState;
+      const lobby = this.lobby.value!;
       if (kind === "out" && value === "0") this.lobby.value = { ...lobby, people: [{ ...lobby.people[0], out: true }] };
       if (kind === "over") {
         this.lobby.value = { ...lobby, phase: "over", outcome: value as Outcome };

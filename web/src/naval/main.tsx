@@ -5,21 +5,15 @@ import "./ui/panels.css";
 import "./ui/hud.css";
 
 import { render } from "preact";
+import { withBackoff } from "relica-client";
 
-import { serverUrl } from "../engine";
-import { withBackoff } from "../live";
+import { relica } from "../relica";
 import { Scene } from "./draw/scene";
 import type { Rules } from "./model";
 import { App, followAddress, session } from "./ui/App";
 import { countPicture } from "./ui/Fps";
 
-async function fetchRules(): Promise<Rules> {
-  const response = await fetch(serverUrl("api/naval"));
-  if (!response.ok) throw new Error(`the rules could not be fetched: ${response.status}`);
-  return response.json();
-}
-
-const rules = await fetchRules().catch(() => withBackoff(fetchRules));
+const rules = await withBackoff(() => relica.get<Rules>("/api/naval"));
 const scene = new Scene(document.querySelector("canvas")!, rules);
 
 function draw(nowMs: number): void {

@@ -32,27 +32,10 @@ export interface Entry {
 
 export type Slots = Record<string, Entry & { name: string }>;
 
-export interface Person {
-  id: number;
-  name: string;
-  host: boolean;
-  present: boolean;
-  slot: string | null;
-  ready: boolean;
-  wants: string | null;
-  out: boolean;
-}
-
 export interface Outcome {
   winner: number | null;
   cause: "struck" | "nightfall";
   damage: number[];
-}
-
-export interface LobbyState {
-  phase: "lobby" | "playing" | "over";
-  people: Person[];
-  outcome?: Outcome;
 }
 
 export interface Point {

@@ -1,6 +1,7 @@
 /** From the rows of two frames to the ships between them. */
 
-import { named } from "../live";
+import { named } from "relica-client";
+
 import { TICK_MS, clamp, turnBetween, type Moment, type Rules, type Ship, type Slots } from "./model";
 import type { Between } from "./playout";
 

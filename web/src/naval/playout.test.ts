@@ -9,7 +9,7 @@ function watch(late: (frame: number) => number) {
   let sent = 0;
   for (let now = 0; now < 10_000; now += 1000 / 60) {
     for (; sent * 100 + late(sent) <= now; sent++) {
-      playout.add([2 * sent, sent === 0, [[0, 1, 2 * sent]], []], sent * 100 + late(sent));
+      playout.add(new Map([[0, [2 * sent]]]), 2 * sent, sent * 100 + late(sent));
     }
     const between = playout.advance(now);
     if (!between) continue;

@@ -1,6 +1,7 @@
 /** Plays frames back smoothly, a little behind the newest, however unevenly they arrive. */
 
-import { applyFrame, type Frame, type View } from "../live";
+import type { View } from "relica-client";
+
 import { TICK_MS, clamp } from "./model";
 
 export const DELAY_MS = 150;
@@ -28,9 +29,8 @@ export class Playout {
   /** `speed` is how many times faster than life the server plays. */
   constructor(readonly speed = 1) {}
 
-  add(frame: Frame, nowMs: number): void {
-    const view = applyFrame(this.frames.at(-1)?.view ?? new Map(), frame);
-    this.frames = [...this.frames.slice(-KEPT_FRAMES), { tick: frame[0], view }];
+  add(view: View, tick: number, nowMs: number): void {
+    this.frames = [...this.frames.slice(-KEPT_FRAMES), { tick, view }];
     this.arrivedAt = nowMs;
   }
 

@@ -1,9 +1,9 @@
 /** One battle as the page sees it, whether a server or this browser plays it. */
 
 import { computed, signal } from "@preact/signals";
+import type { GameEvent, Lobby, View } from "relica-client";
 
-import type { Frame, GameEvent } from "../live";
-import { TICK_MS, type LobbyState, type Moment, type Rules, type Slots } from "./model";
+import { TICK_MS, type Moment, type Outcome, type Rules, type Slots } from "./model";
 import { momentOf } from "./moments";
 import { Playout } from "./playout";
 
@@ -12,7 +12,7 @@ const KEPT_EVENTS = 200;
 
 export abstract class Session {
   readonly slots = signal<Slots>({});
-  readonly lobby = signal<LobbyState | undefined>(undefined);
+  readonly lobby = signal<Lobby<Outcome> | undefined>(undefined);
   readonly you = signal(0);
   /** What is being waited for, if anything. */
   readonly waiting = signal("");
@@ -51,11 +51,11 @@ export abstract class Session {
     return { moment: momentOf(between, this.slots.value, this.rules), events };
   }
 
-  protected takeFrame(frame: Frame): void {
-    this.playout.add(frame, performance.now());
+  protected takeView(view: View, tick: number): void {
+    this.playout.add(view, tick, performance.now());
   }
 
-  protected takeEvents(events: GameEvent[]): void {
+  protected takeEvents(events: readonly GameEvent[]): void {
     this.events = [...this.events, ...events].slice(-KEPT_EVENTS);
   }
 }

@@ -1,6 +1,7 @@
 /** The server's `/operator/api/`, and the session that opens it. */
 
 import { serverUrl } from "../engine/server";
+import { parseJson } from "../json";
 
 const TOKEN_KEY = "relica-operator-token";
 
@@ -94,7 +95,7 @@ export async function send<Reply>(
   const response = await fetch(serverUrl(`./${path}`), request).catch(() => {
     throw new Error("the server does not answer");
   });
-  if (response.ok) return response.json();
+  if (response.ok) return parseJson(await response.text());
   const reply = await response.json().catch(() => ({}));
   throw new Refusal(response.status, reply.error ?? `the server answered ${response.status}`);
 }

@@ -1,3 +1,5 @@
+import { writeJson } from "../json";
+
 const LINE_WIDTH = 88;
 const LONGEST_TEXT = 200_000;
 
@@ -23,10 +25,7 @@ export function duration(seconds: number): string {
   return `${Math.floor(Math.max(0, seconds) / size)} ${unit}`;
 }
 
-export function oneLine(value: unknown): string {
-  const spell = (_: string, member: unknown) => (typeof member === "bigint" ? `${member}` : member);
-  return JSON.stringify(value, spell) ?? "";
-}
+export const oneLine = (value: unknown): string => writeJson(value) ?? "";
 
 export function shorten(text: string, limit: number): string {
   if (text.length <= limit) return text;

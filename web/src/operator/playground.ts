@@ -3,6 +3,7 @@
 import { Client, type Room } from "@colyseus/sdk";
 
 import { serverEndpoint } from "../engine/server";
+import { parseJson } from "../json";
 import { read, send } from "./api";
 import { button, card, field, fill, form, h, note, refresh, submit } from "./dom";
 import { oneLine, pretty } from "./format";
@@ -179,7 +180,7 @@ class Playground {
   private listen(room: Room): void {
     const { transcript } = this;
     room.onMessage("*", (type, payload) => transcript.add("heard", String(type), payload));
-    room.onStateChange((state) => refresh(this.state, pretty(JSON.parse(oneLine(state)))));
+    room.onStateChange((state) => refresh(this.state, pretty(parseJson(oneLine(state)))));
     room.onError((code, message) => transcript.add("error", `${code} ${message ?? ""}`));
     room.onDrop((code) => transcript.add("event", "dropped", { code }));
     room.onReconnect(() => transcript.add("event", "reconnected"));

@@ -1,3 +1,5 @@
+import { useMemo } from "preact/hooks";
+import { oncePerClick } from "relica-client";
 import * as props from "../art/props";
 import { byId, catalog, type Potion } from "../catalog";
 import { goToTown, huntIn } from "../hunting";
@@ -58,12 +60,16 @@ function Drink({
   count: number;
   untilTick?: number;
 }) {
+  const drink = useMemo(
+    () => oncePerClick(() => seated.send("potion", { potion: potion.id })),
+    [seated, potion.id],
+  );
   return (
     <button
       class="tool"
       aria-label={`Drink ${potion.name}, ${count} left`}
       title={`${potion.name}: ${potionText(potion)}`}
-      onClick={() => seated.send("potion", { potion: potion.id })}
+      onClick={drink}
     >
       <Picture art={props.flask(potion.colour)} width={34} />
       <span>

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { GuestWarning } from "../../guest-warning";
-import { client } from "../../identity";
+import { relica } from "../../relica";
 import { listHeroes, playAs, register, signIn, signOut, startCreating } from "../account";
 import type { Away, Hero } from "../api";
 import { heroFace } from "../art/heroes";
@@ -41,7 +41,7 @@ function Credentials({ isNew }: { isNew: boolean }) {
   const askForLink = (form: HTMLFormElement) =>
     attempt(
       async () => {
-        await client.auth.sendPasswordResetEmail(String(new FormData(form).get("email")));
+        await relica.client.auth.sendPasswordResetEmail(String(new FormData(form).get("email")));
         setError("");
         setMailed(true);
       },

@@ -1,6 +1,7 @@
 /** Wakes, smoke, shot and splinters. None of it is in the simulation. */
 
-import type { GameEvent } from "../../live";
+import type { GameEvent } from "relica-client";
+
 import { ahead, beamOf, distance, type Moment, type Point, type Ship } from "../model";
 
 type Pen = CanvasRenderingContext2D;

@@ -4,17 +4,20 @@ import { useSignal } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
 
 import { GuestWarning } from "../../guest-warning";
-import { recallUser, register, sentenceOf, signIn, signOut, user } from "../account";
+import { relica } from "../../relica";
+import { user } from "../account";
+
+const { account } = relica;
 
 export function Account() {
   const dialog = useRef<HTMLDialogElement>(null);
   const [isOpen, isNew, problem] = [useSignal(false), useSignal(false), useSignal("")];
-  useEffect(() => void recallUser().catch((error) => (problem.value = sentenceOf(error))), []);
+  useEffect(() => void account.recall().catch((error) => (problem.value = error.message)), []);
   if (user.value?.email) {
     return (
       <p class="account">
         <span>Signed in as <bdi>{user.value.name ?? user.value.email}</bdi></span>
-        <button onClick={signOut}>Sign out</button>
+        <button onClick={() => account.signOut()}>Sign out</button>
       </p>
     );
   }
@@ -28,8 +31,8 @@ export function Account() {
     event.preventDefault();
     const { email, password, name } = Object.fromEntries(new FormData(event.target as HTMLFormElement));
     const [address, secret] = [String(email), String(password)];
-    const attempt = isNew.value ? register(address, secret, String(name)) : signIn(address, secret);
-    attempt.catch((error) => (problem.value = sentenceOf(error)));
+    const attempt = isNew.value ? account.register(address, secret, String(name)) : account.signIn(address, secret);
+    attempt.catch((error) => (problem.value = error.message));
   }
 
   return (

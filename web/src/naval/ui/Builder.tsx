@@ -2,7 +2,6 @@
 
 import { signal, useSignal } from "@preact/signals";
 
-import { sentenceOf } from "../account";
 import { SIDE_COLOURS, type Entry, type Rules, type ShipClass } from "../model";
 import { Account } from "./Account";
 import { Portrait } from "./Portrait";
@@ -26,7 +25,7 @@ export function Builder({ rules, host, alone }: Props) {
 
   async function tryHosting() {
     busy.value = true;
-    await host(ships).catch((error) => (problem.value = sentenceOf(error)));
+    await host(ships).catch((error) => (problem.value = error.message));
     busy.value = false;
   }
 
@@ -36,7 +35,7 @@ export function Builder({ rules, host, alone }: Props) {
         <header>
           <div>
             <h1>Weather Gauge</h1>
-            <p>Catch the wind, bring your broadside to bear, and make the other side strike. <a href="./">More games</a></p>
+            <p>Catch the wind, bring your broadside to bear, and make the other side strike. <a href="./#games">More games</a></p>
           </div>
           <Account />
         </header>

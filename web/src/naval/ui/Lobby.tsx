@@ -1,8 +1,10 @@
 /** Every ship, who has her, and the way to the start. */
 
 import { useSignal } from "@preact/signals";
+import type { Person } from "relica-client";
 
-import { SIDE_COLOURS, type Person } from "../model";
+import { user } from "../account";
+import { SIDE_COLOURS } from "../model";
 import type { Session } from "../session";
 import { Portrait } from "./Portrait";
 
@@ -21,6 +23,7 @@ export function Lobby({ session, leave }: { session: Session; leave: () => void 
           </div>
           <Invitation />
         </header>
+        {user.value && !user.value.name && <Naming session={session} />}
         <div class="sides">
           {sides.map((side) => (
             <section class="side" style={{ "--side": SIDE_COLOURS[side] }}>
@@ -54,6 +57,19 @@ function guidance(me: Person, awaited: Person[], people: Person[]): string {
   if (awaited.length) return `Waiting for ${awaited.map(({ name }) => name).join(", ")}.`;
   if (me.host) return people.length > 1 ? "Every captain is ready." : "Send the link to friends, or start now.";
   return people.some(({ host, present }) => host && present) ? "Waiting for the host to start." : "The host is away.";
+}
+
+function Naming({ session }: { session: Session }) {
+  function submit(event: SubmitEvent) {
+    event.preventDefault();
+    session.send("rename", new FormData(event.target as HTMLFormElement).get("name"));
+  }
+  return (
+    <form class="naming" onSubmit={submit}>
+      <input name="name" placeholder="Your name" aria-label="Your name" maxLength={32} pattern=".*\S.*" required />
+      <button>Use this name</button>
+    </form>
+  );
 }
 
 function Invitation() {

@@ -1,24 +1,23 @@
-export type GameEvent = [kind: string, tick: number, seq: number, ...values: unknown[]];
-
 const STALL_MS = 500;
 
 /** Drops the events that only draw something passing, whenever nobody would see them drawn. */
 export class FleetingFilter {
   readonly #fleeting: ReadonlySet<string>;
-  #drawnAt = -Infinity;
+  #drawnAt: number | undefined;
 
   constructor(fleetingKinds: Iterable<string>) {
     this.#fleeting = new Set(fleetingKinds);
   }
 
-  /** Call this from the render loop, for every picture drawn. */
+  /** If the page has a render loop, call this from it for every picture drawn. */
   drew(): void {
     this.#drawnAt = performance.now();
   }
 
   /** False while the tab is hidden or the scene has stalled: apply events, but animate none. */
   get showing(): boolean {
-    return !document.hidden && performance.now() - this.#drawnAt < STALL_MS;
+    const hasStalled = this.#drawnAt !== undefined && performance.now() - this.#drawnAt >= STALL_MS;
+    return !hasStalled && !globalThis.document?.hidden;
   }
 
   /** The events to apply: all of them while showing, and otherwise only the lasting ones. */

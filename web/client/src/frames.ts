@@ -1,14 +1,19 @@
 export type RowId = number | string;
-export type Value = number | string | boolean | null;
+export type Value = number | bigint | string | boolean | null;
 
 /** `[id, bitmask, ...changedValues]`, bit n standing for field n. */
 export type Row = [id: RowId, mask: number, ...changed: Value[]];
 export type Frame = [tick: number, isKeyframe: boolean, rows: Row[], removedIds: RowId[]];
-export type View = ReadonlyMap<RowId, readonly Value[]>;
+export type AnyRows = Record<RowId, readonly Value[]>;
+
+/** A simulation's rows, by id. */
+export interface View<Rows = AnyRows> extends ReadonlyMap<keyof Rows, Rows[keyof Rows]> {
+  get<Id extends keyof Rows>(id: Id): Rows[Id] | undefined;
+}
 
 /** The view after a frame. The old view stays as it is, and shares its unchanged rows. */
-export function applyFrame(view: View, [, isKeyframe, rows, removedIds]: Frame): View {
-  const next = new Map(isKeyframe ? [] : view);
+export function applyFrame<Rows = AnyRows>(view: View<Rows>, [, isKeyframe, rows, removedIds]: Frame): View<Rows> {
+  const next = new Map<any, any>(isKeyframe ? [] : view);
   for (const id of removedIds) next.delete(id);
   for (const row of rows) next.set(row[0], applyRow(next.get(row[0]) ?? [], row));
   return next;

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
-import { applyFrame, backoffMs, FleetingFilter, type GameEvent, named, withBackoff } from ".";
+import { applyFrame, FleetingFilter, type GameEvent, named } from ".";
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => {
@@ -46,38 +46,6 @@ describe("frames", () => {
   });
 });
 
-describe("backoff", () => {
-  test("waits double from half a second up to ten, with 30% jitter either way", () => {
-    const waits = [1, 2, 3, 4, 5, 6, 5000].map((attempt) => backoffMs(attempt, () => 0.5));
-    expect(waits).toEqual([500, 1000, 2000, 4000, 8000, 10_000, 10_000]);
-    expect(backoffMs(2, () => 0)).toBeCloseTo(700);
-    expect(backoffMs(2, () => 1)).toBeCloseTo(1300);
-  });
-
-  test("joining is tried until it works", async () => {
-    const down = new Error("down");
-    const join = vi.fn().mockRejectedValueOnce(down).mockRejectedValueOnce(down);
-    const joined = withBackoff(join.mockResolvedValue("room"));
-    await vi.advanceTimersByTimeAsync(349);
-    expect(join).not.toHaveBeenCalled();
-    await vi.runAllTimersAsync();
-    expect(await joined).toBe("room");
-    expect(join).toHaveBeenCalledTimes(3);
-  });
-
-  test("a final refusal or an abort ends the attempts", async () => {
-    const join = vi.fn().mockRejectedValue(new Error("no such room"));
-    const refused = withBackoff(join, { isFinal: () => true });
-    const aborted = withBackoff(join, { signal: AbortSignal.abort(new Error("left")) });
-    await Promise.all([
-      expect(refused).rejects.toThrow("no such room"),
-      expect(aborted).rejects.toThrow("left"),
-      vi.runAllTimersAsync(),
-    ]);
-    expect(join).toHaveBeenCalledTimes(1);
-  });
-});
-
 describe("the fleeting rule", () => {
   const swing: GameEvent = ["swing", 1, 1];
   const kill: GameEvent = ["kill", 1, 2];
@@ -92,5 +60,10 @@ describe("the fleeting rule", () => {
     filter.drew();
     vi.advanceTimersByTime(sinceDrawnMs);
     expect(filter.keep([swing, kill])).toEqual(expected);
+  });
+
+  test("a visible page with no render loop gets every event", () => {
+    vi.stubGlobal("document", { hidden: false });
+    expect(new FleetingFilter(["swing"]).keep([swing, kill])).toEqual([swing, kill]);
   });
 });

@@ -1,0 +1,79 @@
+import type { Client, Room } from "@colyseus/sdk";
+
+import { type Account, accountOf } from "./account.js";
+import { Commands } from "./commands.js";
+import { Failure } from "./failure.js";
+import type { CommandsOf, Game, Payload, ReplyOf } from "./game.js";
+import { SimulationConnection, type SimulationEvents, type WatchOptions } from "./simulation.js";
+
+const TOKEN_REFUSED = 524;
+
+/** Why a room is not playing along. */
+export type HoldUp = { state: "paused" } | { state: "catching_up"; secondsBehind: number };
+
+export interface DurableOptions extends WatchOptions {
+  /** The options that the room's hooks get. */
+  options?: object;
+  /** Awaited before each attempt to come back, as to fetch again what a deploy may have changed. */
+  beforeRejoin?: () => Promise<unknown>;
+}
+
+interface DurableEvents<G> extends SimulationEvents<G> {
+  holdUp: [holdUp: HoldUp | null];
+}
+
+type DurableCommands<G> = CommandsOf<G> & { leave: undefined };
+
+/** A player's, or a watcher's, place in a durable room. */
+export class DurableConnection<G extends Game = Game> extends SimulationConnection<G, DurableEvents<G>> {
+  holdUp: HoldUp | null = null;
+  readonly #commands = new Commands((command) => this.ask("relica.command", command));
+
+  constructor(room: Room, client: Client, account: Account, options: DurableOptions) {
+    const owner = accountOf(account.token);
+    super(room, account, (lost, signal) => rejoin(lost, signal, client, account, owner, options), options);
+    this.hear("status", (status: HoldUp | { state: "playing" }) => this.#hold(status.state === "playing" ? null : status));
+    this.hear("relica.answer", this.#commands.hear);
+    this.on("rejoin", () => {
+      this.#hold(null);
+      this.#commands.sendAgain();
+    });
+    this.on("status", (status) => status === "ended" && this.#commands.end());
+  }
+
+  /**
+   * Happens once, and after every earlier command, however often the connection is lost meanwhile.
+   * It resolves once committed, and rejects with a `Failure` if refused.
+   */
+  command<Name extends keyof DurableCommands<G> & string>(
+    name: Name,
+    ...[payload]: Payload<DurableCommands<G>[Name]>
+  ): Promise<ReplyOf<G, Name>> {
+    return this.#commands.add(name, payload);
+  }
+
+  #hold(holdUp: HoldUp | null): void {
+    if (holdUp !== this.holdUp) this.emit("holdUp", (this.holdUp = holdUp));
+  }
+}
+
+/** By token if it can be, since joining would seat again a player who has left meanwhile. */
+async function rejoin(
+  lost: Room,
+  signal: AbortSignal,
+  client: Client,
+  account: Account,
+  owner: string | undefined,
+  { options, beforeRejoin }: DurableOptions,
+): Promise<Room> {
+  await beforeRejoin?.();
+  signal.throwIfAborted();
+  try {
+    return await client.reconnect(lost.reconnectionToken);
+  } catch (error) {
+    if (Failure.of(error).code !== TOKEN_REFUSED) throw error;
+  }
+  // The token has ended with its sign-in, which a newer one of the same account may have followed.
+  if (owner && (await account.recall())?.id !== owner) throw new Failure("unauthorized", "", 401);
+  return client.joinById(lost.roomId, options);
+}

@@ -1,0 +1,14 @@
+export { Callbacks } from "@colyseus/sdk";
+export type { Account, User } from "./account.js";
+export { backoffMs, type RetryOptions, withBackoff } from "./backoff.js";
+export { oncePerClick } from "./clicks.js";
+export type { Connection, Status } from "./connection.js";
+export type { DurableConnection, DurableOptions, HoldUp } from "./durable.js";
+export { Failure } from "./failure.js";
+export { FleetingFilter } from "./fleeting.js";
+export { applyFrame, type Frame, named, type Row, type RowId, type Value, type View } from "./frames.js";
+export type { Game, GameEvent } from "./game.js";
+export type { HostedConnection, HostedOptions, Lobby, Person, Welcome } from "./hosted.js";
+export type { JoinOptions } from "./plain.js";
+export { Relica } from "./relica.js";
+export type { SimulationConnection, WatchOptions } from "./simulation.js";

@@ -1,0 +1,5 @@
+/** Names one attempt to do something. `crypto.randomUUID` is missing on plain HTTP. */
+export function newKey(): string {
+  const bytes = crypto.getRandomValues(new Uint8Array(16));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}

@@ -1,0 +1,4 @@
+import { Relica } from "relica-client";
+
+/** The server of every bundled page. */
+export const relica = new Relica();
