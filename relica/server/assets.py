@@ -1,4 +1,4 @@
-"""Serves the pages that the build makes from `web/`."""
+"""Serves the pages that the build makes from `web/`, and a game's own."""
 
 import re
 from pathlib import Path
@@ -6,11 +6,14 @@ from pathlib import Path
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 
+from relica.errors import SetupError
+
 STATIC = Path(__file__).with_name("static")
 
 # The system's table, which serves for the rest, differs by machine; a wrong type stops these.
 _TYPES = {
     ".css": "text/css; charset=utf-8",
+    ".html": "text/html; charset=utf-8",
     ".js": "text/javascript; charset=utf-8",
     ".mjs": "text/javascript; charset=utf-8",
     ".wasm": "application/wasm",
@@ -34,6 +37,8 @@ _GUARDS = {
     "X-Content-Type-Options": "nosniff",
 }
 _ASSET_NAME = re.compile(r"(\w[\w.-]{0,99}/)?\w[\w.-]{0,199}", re.ASCII)
+_CLIENT = "relica-client.js"
+_CLIENT_FILES = (_CLIENT, "relica-client.licenses.md")
 _NOT_BUILT = """<!doctype html>
 <html lang="en">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -63,6 +68,47 @@ def add_page(routes: web.RouteTableDef, name: str) -> None:
 
 def add_assets(routes: web.RouteTableDef, prefix: str = "") -> None:
     routes.get(prefix + "/assets/{name:.+}")(_asset)
+
+
+def add_folder(routes: web.RouteTableDef, folder: Path) -> None:
+    """Serve a game's own files, and beside them the client package."""
+    if not folder.is_dir():
+        raise SetupError(f"cannot serve the files of {folder}: there is no such folder")
+    root = folder.resolve()
+    if any(root.glob("*.py")) or Path.cwd().is_relative_to(root):
+        raise SetupError(
+            f"cannot serve the files of {folder}, as anyone could then read the game's code or "
+            "database; give the page a folder of its own"
+        )
+
+    async def own_file(request: web.Request) -> web.StreamResponse:
+        name = request.match_info["name"]
+        file = _public_file(root, name + "index.html" * (name[-1:] in ("", "/")))
+        if file is None and name in _CLIENT_FILES:
+            file = STATIC / name
+        if file is None:
+            raise web.HTTPNotFound
+        if file.name == "index.html" and _lacks_its_client(root, file):
+            return web.Response(text=_NOT_BUILT, status=503, content_type="text/html")
+        return _send(file, {"X-Content-Type-Options": "nosniff", hdrs.CACHE_CONTROL: "no-cache"})
+
+    routes.get("/{name:.*}")(own_file)
+
+
+def _public_file(root: Path, name: str) -> Path | None:
+    """None for a hidden file, and for one that a link or `..` puts outside `root`."""
+    if any(part.startswith(".") for part in name.split("/")):
+        return None
+    try:
+        file = (root / name).resolve()
+        return file if file.is_relative_to(root) and file.is_file() else None
+    except (OSError, ValueError, RuntimeError):
+        return None
+
+
+def _lacks_its_client(root: Path, page: Path) -> bool:
+    is_built = (STATIC / _CLIENT).exists() or (root / _CLIENT).exists()
+    return not is_built and _CLIENT.encode() in page.read_bytes()
 
 
 def _page(name: str) -> Handler:
@@ -95,7 +141,10 @@ async def _asset(request: web.Request) -> web.FileResponse:
     if not (_ASSET_NAME.fullmatch(name) and file.is_file()):
         raise web.HTTPNotFound
     # Each name holds a hash or a version, so its bytes never change.
-    headers = {**_GUARDS, hdrs.CACHE_CONTROL: "public, max-age=31536000, immutable"}
+    return _send(file, {**_GUARDS, hdrs.CACHE_CONTROL: "public, max-age=31536000, immutable"})
+
+
+def _send(file: Path, headers: dict[str, str]) -> web.FileResponse:
     if file.suffix in _TYPES:
         headers[hdrs.CONTENT_TYPE] = _TYPES[file.suffix]
     return web.FileResponse(file, headers=headers)

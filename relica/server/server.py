@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TypeVar
 
 from aiohttp import web
@@ -14,6 +15,7 @@ from relica.errors import SetupError
 from relica.matchmaking.definition import Definition, SortOrder
 from relica.rooms.presence import Presence, Topics
 from relica.rooms.room import Matchmaker, Room
+from relica.server.assets import add_folder
 from relica.server.wiring import Parts
 from relica.settings import Settings
 from relica.store import Database
@@ -65,6 +67,10 @@ class Server:
         self.definitions[name] = definition
         if self._parts:
             self._parts.matchmaker.add_type(definition)
+
+    def serve_files(self, folder: str | Path) -> None:
+        """Serve a page's folder at `/`, and the client package at `/relica-client.js`."""
+        add_folder(self.routes, Path(folder))
 
     @property
     def matchmaker(self) -> Matchmaker:

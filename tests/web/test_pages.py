@@ -10,9 +10,10 @@ import aiohttp
 import pytest
 from yarl import URL
 
+from relica.errors import SetupError
 from relica.games.bundled import bundled_server
 from relica.games.hunt.content_files import BUNDLED_CONTENT
-from relica.server import assets
+from relica.server import Server, assets, json_response
 from relica.testing import boot
 from tests.support.browser import require_page
 from tests.support.server import ROOT
@@ -109,3 +110,71 @@ async def test_browsers_get_this_very_code_and_the_content_being_served(tmp_path
     for content, status in ((world.parent, 304), (None, 200)):
         async with visiting(content) as http:
             assert (await http.get("/engine.zip", headers=known)).status == status
+
+
+@pytest.fixture
+def public(tmp_path):
+    for name in ("public/index.html", "public/help/index.html", "public/.env", "relica.db"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(f'{name} imports "./relica-client.js"')
+    (tmp_path / "public/link.db").symlink_to(tmp_path / "relica.db")
+    return tmp_path / "public"
+
+
+@asynccontextmanager
+async def visiting_a_game(folder):
+    server = Server()
+    server.serve_files(folder)
+
+    @server.routes.get("/api/{name}")
+    async def later_route(request):
+        return json_response("a route")
+
+    async with boot(server) as booted, aiohttp.ClientSession(booted.url) as http:
+        yield http
+
+
+async def test_a_games_own_files_are_served_and_nothing_hidden_or_outside(public):
+    require_page("index")
+    outside = [
+        "..%2Frelica.db",
+        f"%2F{public.parent}/relica.db",
+        "link.db",
+        ".env",
+        "%00",
+        "x" * 300,
+    ]
+    async with visiting_a_game(public) as http:
+        for path, start in (
+            ("/", "public/index"),
+            ("/help/", "public/help"),
+            ("/api/x", '"a route'),
+        ):
+            assert (await (await http.get(path)).text()).startswith(start)
+        client = await http.get("/relica-client.js")
+        assert (client.content_type, client.headers["Cache-Control"]) == (
+            "text/javascript",
+            "no-cache",
+        )
+        for name in outside:
+            assert (await http.get(URL(f"/{name}", encoded=True))).status == 404
+
+
+async def test_a_games_page_says_so_if_the_client_was_never_built(public, monkeypatch):
+    monkeypatch.setattr(assets, "STATIC", public / "never built")
+    async with visiting_a_game(public) as http:
+        assert "built with npm" in await (await http.get("/")).text()
+        (public / "index.html").write_text("needs no client")
+        assert await (await http.get("/")).text() == "needs no client"
+
+
+def test_a_folder_that_would_give_away_code_or_data_is_refused(public, monkeypatch):
+    monkeypatch.chdir(public.parent)
+    (public / "app.py").touch()
+    for folder, complaint in (
+        ("public", "its own"),
+        (".", "its own"),
+        ("missing", "no such folder"),
+    ):
+        with pytest.raises(SetupError, match=complaint):
+            Server().serve_files(folder)

@@ -23,16 +23,17 @@ def new(
     known = sorted(path.parent.name for path in TEMPLATES.glob("*/app.py"))
     if template not in known:
         raise SetupError(f"there is no template {template!r}; choose from {', '.join(known)}")
-    sources = (path for path in (TEMPLATES / template).iterdir() if path.is_file())
-    files = _SHARED_FILES | {path.name: path.read_text("utf-8") for path in sources}
+    root = TEMPLATES / template
+    sources = (p for p in root.rglob("*") if p.is_file() and p.parent.name != "__pycache__")
+    files = _SHARED_FILES | {str(p.relative_to(root)): p.read_text("utf-8") for p in sources}
     if taken := [name for name in files if (directory / name).exists()]:
         raise SetupError(f"{directory / taken[0]} exists already; choose another folder")
     try:
-        directory.mkdir(parents=True, exist_ok=True)
         for name, text in files.items():
+            (directory / name).parent.mkdir(parents=True, exist_ok=True)
             (directory / name).write_text(text, "utf-8")
     except OSError as error:
         raise SetupError(f"cannot write to {directory}: {error.strerror}") from error
     print(f"Wrote {', '.join(sorted(files))} to {directory}. In it, run:")
-    print("  relica serve app:server")
+    print("  relica serve app:server --reload")
     print("  pip install pytest pytest-asyncio && pytest")

@@ -1,6 +1,7 @@
 """An idle mine. It digs with the tab closed, and a crash never loses or repeats a payment."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from aiohttp import web
@@ -91,6 +92,7 @@ class MineRoom(DurableRoom):
 
 server = Server()
 server.define("mine", MineRoom)
+server.serve_files(Path(__file__).with_name("public"))
 
 
 @server.routes.get("/api/me")
@@ -98,4 +100,5 @@ async def me(request: web.Request) -> web.Response:
     game = server.game("mine")
     player = await game.player_of(account_id(request))
     gems = [item.data for item in await game.items(player.id)]
-    return json_response({"gold": player.balances.get("gold", 0), "gems": gems})
+    gold = player.balances.get("gold", 0)
+    return json_response({"gold": gold, "gems": gems, "pickPrice": PICK_PRICE})
