@@ -14,6 +14,7 @@ from tests.support.sdk import GENERATIONS, SDK_DIRECTORY, require_sdks
 from tests.support.server import ROOT, ServerProcess
 
 HERE = Path(__file__).parent
+CLIENT = ROOT / "web/client/src"
 ARENA = "tests.codegen.arena:server"
 STRICT = ["--strict", "--noUnusedLocals", "--skipLibCheck", "--ignoreConfig", "--target", "es2022"]
 
@@ -83,6 +84,18 @@ def test_what_the_types_allow_the_server_takes_and_mistakes_do_not_compile(tmp_p
     )
 
     assert replies == {"ticks": 1, "sum": 42, "nothing": True}
+
+
+def test_the_client_package_takes_a_simulations_commands_events_and_rows(tmp_path, url):
+    shutil.copytree(CLIENT, tmp_path / "client", ignore=shutil.ignore_patterns("*.test.ts"))
+    compile_project(tmp_path, "0.18", "durable.ts")
+
+    seen = printed(
+        tmp_path,
+        f'import {{ play }} from "./durable.js"; console.log(JSON.stringify(await play("{url}")))',
+    )
+
+    assert seen == {"tick": -1, "finds": [8, "rib"], "metres": 1, "north": [1, "tin"]}
 
 
 def test_the_guides_client_plays_the_guides_room(tmp_path):
