@@ -82,7 +82,7 @@ class Declaration:
     def _catalog(self) -> Codec | None:
         """A game with a `load_catalog` of its own may declare any class."""
         shape = self._given.attribute(self._game, "catalog")
-        return shape and Codec(shape, "catalog")
+        return Codec(shape, "catalog") if shape else None
 
     def classes(self) -> list[type]:
         """All that Relica may make for the game, though its own code never names them."""

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
@@ -10,7 +11,15 @@ from typing import Any
 from relica.sim.catalog import CatalogDict, CatalogList
 from relica.sim.migration import SnapshotError, State
 from relica.sim.plain import MAX_INT, TOO_LARGE, child_path
-from relica.sim.simulation import Simulation, discard, own_attributes, plain_state, restore_like
+from relica.sim.shapes import SCALARS
+from relica.sim.simulation import (
+    Simulation,
+    discard,
+    given_catalog,
+    own_attributes,
+    plain_state,
+    restore_like,
+)
 
 MAX_DEPTH = 500
 """Half of Python's recursion limit, which the JSON decoder shares with its callers."""
@@ -30,12 +39,11 @@ def checked_snapshot(simulation: Simulation, encode: Encoder | None = None) -> b
     state = plain_state(simulation)
     snapshot = encode(state) if encode else None
     why = None if snapshot else first_unsaveable(state)
-    del state
     if why is None:
         snapshot = snapshot or simulation.snapshot_json()
-        if (why := first_lost_attribute(simulation, snapshot)) is None:
+        if (why := first_lost_attribute(simulation, snapshot, state)) is None:
             return snapshot
-    del snapshot  # The traceback would keep it.
+    del snapshot, state  # The traceback would keep them.
     raise SnapshotError(f"{type(simulation).__name__} cannot be saved: {why}")
 
 
@@ -105,8 +113,13 @@ def _scalar_problem(value: Any, floats: bool) -> str | None:
     )
 
 
-def first_lost_attribute(simulation: Simulation, snapshot: bytes) -> str | None:
-    """An attribute is harmless if a restore makes it again, as `__init__` may from the catalog."""
+def first_lost_attribute(
+    simulation: Simulation, snapshot: bytes, state: State | None = None
+) -> str | None:
+    """An attribute is harmless if a restore makes it again, as `__init__` may from the catalog.
+
+    `state` is the `plain_state` behind the snapshot, if the caller has no more use for it.
+    """
     attributes, own = _attributes(simulation), own_attributes(simulation)
     if attributes.keys() <= own:
         return None
@@ -119,7 +132,17 @@ def first_lost_attribute(simulation: Simulation, snapshot: bytes) -> str | None:
             return f"self.{name} is cached, and a restore would find another; make it a property"
     if not names:
         return None
-    twin = restore_like(simulation, snapshot)
+    if state and simulation.is_typed:  # It is a copy, from which `__init__` can start at once.
+        with suppress(Exception):
+            twin = type(simulation)(state, given_catalog(simulation))
+            if not _first_unlike(simulation, twin, attributes, names):
+                return None
+    return _first_unlike(simulation, restore_like(simulation, snapshot), attributes, names)
+
+
+def _first_unlike(
+    simulation: Simulation, twin: Simulation, attributes: dict[str, Any], names: list[str]
+) -> str | None:
     compared = {(id(simulation), id(twin))}
     try:
         for name in names:
@@ -155,6 +178,9 @@ def _alike(one: Any, other: Any, compared: set[tuple[int, int]]) -> bool:
         compared.add((id(one), id(other)))
         if isinstance(one, dict):
             return _alike_items(one, other, compared)
+        kinds = list(map(type, one))
+        if SCALARS.issuperset(kinds) and one == other:
+            return kinds == list(map(type, other))
         return len(one) == len(other) and all(
             _alike(item, other_item, compared) for item, other_item in zip(one, other, strict=True)
         )

@@ -347,10 +347,13 @@ def own_attributes(simulation: Simulation) -> frozenset[str]:
     return simulation._own_attributes
 
 
+def given_catalog(simulation: Simulation) -> Any:
+    return getattr(simulation, "_given_catalog", simulation.catalog)
+
+
 def restore_like(simulation: Simulation, snapshot: bytes) -> Simulation:
     """Another simulation of the same game and catalog."""
-    catalog = getattr(simulation, "_given_catalog", simulation.catalog)
-    return type(simulation).restore(snapshot, catalog)
+    return type(simulation).restore(snapshot, given_catalog(simulation))
 
 
 def take_tick_counts(simulation: Simulation) -> tuple[int, int]:

@@ -318,6 +318,20 @@ def test_a_frozen_object_may_be_in_two_places():
     assert simulation.snapshot()["x"] == [{"tools": None}] * 2
 
 
+@pytest.mark.parametrize("stale", [[2], [True], [1, 1]])
+def test_what_init_derives_may_stand_beside_the_state_while_it_is_up_to_date(stale):
+    class Gauged(Mine):
+        def __init__(self, state, catalog):
+            super().__init__(state, catalog)
+            self.gauge = [self.state.depth if "depth" in state else 1]
+
+    mine = opened(Gauged)
+    assert guarded(mine).save() == mine.snapshot_json()
+    mine.gauge = stale
+    with pytest.raises(SnapshotError, match=r"self\.gauge would not survive"):
+        guarded(mine).save()
+
+
 def test_an_attribute_beside_the_state_is_refused():
     mine = opened()
     mine.lamp = 1
