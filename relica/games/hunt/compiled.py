@@ -1,19 +1,41 @@
 """The compiled engine. It plays ticks in C, and borrows the reference for everything rare."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, Self, TypedDict
 
 from msgspec import json
 
 from relica._core.hunt import HuntCore
 from relica._core.hunt_layout import Tables
 from relica.games.hunt.catalog import Catalog
+from relica.games.hunt.commands import apply_command
 from relica.games.hunt.constants import Row
 from relica.games.hunt.reference import Hunt, ReferenceHunt
 from relica.games.hunt.state import check_state
-from relica.games.hunt.world import Hero
+from relica.games.hunt.world import Hero, World
 from relica.sim import TICK_MS, Command, Event
 from relica.sim.simulation import plain_state, read_snapshot
+
+
+class _Header(TypedDict):
+    version: int
+    room_id: str
+    start_time_ms: int
+    rng: list[int]
+
+
+_decode_header, _decode_world = json.Decoder(_Header).decode, json.Decoder(World).decode
+
+
+class _Borrowed(ReferenceHunt):
+    """The reference for one command. C has written its state, which so needs no checking."""
+
+    def take_on(self, hunt: "CompiledHunt", world: World) -> None:
+        self.tick, self.seq, self.state = hunt.tick, hunt.seq, world
+        self.sum_all_rates()
+
+    def on_command(self, command: Command) -> None:
+        apply_command(self, command)
 
 
 class CompiledHunt(HuntCore, Hunt):
@@ -48,8 +70,7 @@ class CompiledHunt(HuntCore, Hunt):
 
     @property
     def now_ms(self) -> int:
-        start_time_ms: int = self.snapshot()["start_time_ms"]
-        return start_time_ms + self.tick * TICK_MS
+        return _decode_header(self.snapshot_json())["start_time_ms"] + self.tick * TICK_MS
 
     def snapshot(self) -> Row:
         state: Row = json.decode(self.snapshot_json())
@@ -58,7 +79,9 @@ class CompiledHunt(HuntCore, Hunt):
     _plain_state = snapshot
 
     def apply(self, command: Command) -> list[Event]:
-        reference = ReferenceHunt(self.snapshot(), self.catalog)
+        text = self.snapshot_json()
+        reference = _Borrowed({**_decode_header(text), "tick": 0, "seq": 0}, self.catalog)
+        reference.take_on(self, _decode_world(text))
         events = reference.apply(command)
         self.load_state(plain_state(reference))
         return events
