@@ -24,6 +24,8 @@ class FrameCode(IntEnum):
     RESPONSE = 22
 
 
+ONLY_FROM_0_18 = 0x20
+"""Added to a frame's code, it makes earlier clients ignore the frame."""
 TIMED = 0x80
 """Added to the code of an input, a state or a patch that says its time."""
 

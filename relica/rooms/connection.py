@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import deque
+from functools import partial
 from typing import Protocol
 
 from relica.protocol.codes import CloseCode, ErrorCode, FrameCode
@@ -10,6 +11,7 @@ from relica.rooms.client import Client
 from relica.rooms.core import RoomCore
 from relica.rooms.errors import MatchmakeError
 from relica.rooms.transport import Context, Packet, Transport
+from relica.rooms.vetting import Vetting, too_old
 
 
 class SocketSeat(Protocol):
@@ -25,6 +27,8 @@ class SocketSeat(Protocol):
 
     def lose_socket(self, code: int) -> None: ...
 
+    def revoke(self, error: MatchmakeError) -> None: ...
+
 
 class Connection:
     """What the server feeds. Once it has no seat, it ignores everything."""
@@ -34,6 +38,7 @@ class Connection:
         "_inbox",
         "_owes_acknowledgement",
         "_paused",
+        "_vetting",
         "_window_count",
         "_window_ends",
         "context",
@@ -65,13 +70,30 @@ class Connection:
         self._inbox: deque[bytes] | None = None
         self._close_code: int | None = None
         self._owes_acknowledgement = True
+        self._vetting: Vetting | None = None
         self._window_ends = 0.0
         self._window_count = 0
+
+    @property
+    def received_until(self) -> float:
+        """The client has all that was sent before this `time.monotonic()`. Only pongs tell."""
+        return getattr(self.transport, "received_until", 0.0)
+
+    def welcome(self, join: bytes, needs_0_18: str | None) -> None:
+        """Send JOIN_ROOM. `needs_0_18` is a reason to refuse an earlier client."""
+        seat = self.seat
+        if needs_0_18 is None or seat is None:
+            self.transport.send(Packet(join))
+        elif self.legacy:
+            raise too_old(needs_0_18)
+        else:
+            refuse = partial(seat.revoke, too_old(needs_0_18))
+            self._vetting = Vetting(self.transport, seat.core.services.clock, join, refuse)
 
     def receive(self, data: bytes) -> None:
         """Take one binary frame."""
         seat = self.seat
-        if seat is None:
+        if seat is None or (self._vetting and self._vetting.takes(data)):
             return
         limit = seat.core.room.max_messages_per_second
         if limit is not None and self._count_this_second(seat, data) > limit:

@@ -290,7 +290,8 @@ class Seat:
         token = core.blueprint.rules.issue_token(core.room_id, self.client)
         is_resuming, self.starts_afresh = not self.starts_afresh, False
         tail = core.handshake(connection.legacy, connection.skip_handshake, is_resuming)
-        connection.transport.send(Packet(join_frame(token, "schema" if sync else "none", tail)))
+        join = join_frame(token, "schema" if sync else "none", tail)
+        connection.welcome(join, sync.needs_0_18 if sync else None)
         # The last acknowledged token holds until this one is, in case the frame never arrives.
         self._set_tokens((*self._tokens[:1], token))
         self.phase = Phase.PRESENT
@@ -322,12 +323,12 @@ class Seat:
     def _detach(self) -> None:
         if self._connection is not None:
             self._connection.seat = None
+            if sync := self.core.sync:
+                sync.remove(self.client, self._connection.received_until)
         if self.phase is Phase.AWAY:  # It may have been on its way back.
             self.core.connected.pop(self.client.session_id, None)
         self._connection = self._held = None
         self.client.deliver = discard
-        if sync := self.core.sync:
-            sync.remove(self.client)
 
     def _hold(self, packet: Packet) -> None:
         if self._held is not None and self._connection is not None:
@@ -369,6 +370,8 @@ class Seat:
         self.phase = Phase.LEAVING
         self._set_alarm(None)
         self._set_tokens(())
+        if sync := self.core.sync:
+            sync.forget(self.client)
         self._on_release(self)
 
 

@@ -6,6 +6,7 @@ from relica.protocol.frames import patch_frame, state_frame
 from relica.rooms.blueprint import RoomSettings
 from relica.rooms.client import Client
 from relica.rooms.clock import Alarm, Clock
+from relica.rooms.copies import Copies
 from relica.rooms.hooks import Hooks
 from relica.rooms.transport import Packet
 from relica.schema import Schema, StateView
@@ -27,6 +28,11 @@ class StateSync:
         self._patched_at = clock.time()
         self._due = False
         self._encoder = StateEncoder(state, self._changed)
+        self._copies = Copies(self._encoder)
+
+    @property
+    def needs_0_18(self) -> str | None:
+        return self._encoder.needs_0_18
 
     def handshake(self, legacy: bool) -> bytes:
         return self._encoder.handshake(legacy)
@@ -34,23 +40,30 @@ class StateSync:
     def replace(self, state: Schema) -> None:
         self._encoder.replace(state)
 
-    def add(self, client: Client, resync: bool) -> None:
+    def add(self, client: Client, reconnecting: bool) -> None:
         # A full state is as of the last patch, and must show what on_join did.
         self._send_patches()
-        packet = Packet(state_frame(self._encoder.full_state(client.view, resync)))
-        self._views[client] = client.view
+        state = self._copies.whole_state(client, reconnecting, in_step=client in self._views)
+        packet = Packet(state_frame(state))
+        self._views[client] = self._copies.views[client]
         if self.send_timed:
             self.send_timed({client: packet})
             self._changed()
         else:
             client.deliver(packet)
 
-    def remove(self, client: Client) -> None:
-        self._views.pop(client, None)
+    def remove(self, client: Client, received_until: float) -> None:
+        """Its socket has gone, having delivered all that it was given before that time."""
+        if client in self._views:
+            del self._views[client]
+            self._copies.confirm(client, received_until)
+
+    def forget(self, client: Client) -> None:
+        self._copies.forget(client)
 
     def change_view(self, client: Client) -> None:
-        if client in self._views and self._views[client] is not client.view:
-            self.add(client, resync=True)
+        if client in self._views and self._views[client] is not self._copies.view_of(client):
+            self.add(client, reconnecting=False)
 
     def after_next_patch(self, send: Callable[[], None]) -> None:
         self._after_patch.append(send)
@@ -91,7 +104,7 @@ class StateSync:
             self.reschedule()
 
     def _send_patches(self) -> None:
-        patches = self._encoder.patches(self._views.values())
+        patches = self._encoder.patches(self._copies.views.values())
         if not (patches or self.send_timed):
             return
         by_content = {patch: Packet(patch_frame(patch)) for patch in {*patches.values()}}

@@ -3,6 +3,8 @@
 from relica.schema.annotations import (
     Filtered,
     Private,
+    Quantized,
+    Streamed,
     bigint64,
     biguint64,
     float32,
@@ -15,6 +17,7 @@ from relica.schema.annotations import (
     uint16,
     uint32,
     uint64,
+    varint,
 )
 from relica.schema.model import Schema, as_dict
 from relica.schema.views import StateView
@@ -22,8 +25,10 @@ from relica.schema.views import StateView
 __all__ = [
     "Filtered",
     "Private",
+    "Quantized",
     "Schema",
     "StateView",
+    "Streamed",
     "as_dict",
     "bigint64",
     "biguint64",
@@ -37,4 +42,5 @@ __all__ = [
     "uint16",
     "uint32",
     "uint64",
+    "varint",
 ]

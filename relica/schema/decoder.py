@@ -5,6 +5,7 @@ from struct import Struct
 from struct import error as StructError
 from typing import Any, NamedTuple
 
+from relica._core.schema.kinds import Scale
 from relica.protocol.codes import ProtocolError
 from relica.protocol.primitives import decode_num, decode_str
 
@@ -32,7 +33,7 @@ class _Field(NamedTuple):
     """A field, as the handshake described it."""
 
     name: str
-    item: str | int  # A primitive's name, or a class's id.
+    item: str | int | Scale  # A primitive's name, a class's id, or a quantized float's steps.
     container: str | None = None
 
 
@@ -44,6 +45,13 @@ _REFLECTION = {
         _Field("type", "string"),
         _Field("class", "number"),
         _Field("primitive", "string"),
+        _Field("quantized", 3),
+    ],
+    3: [
+        _Field("low", "float64"),
+        _Field("high", "float64"),
+        _Field("bits", "uint8"),
+        _Field("wrap", "boolean"),
     ],
 }
 
@@ -56,11 +64,15 @@ class _Ref:
     value: Any
     shape: list[_Field] | _Field
     holders: int = 0
-    keys: dict[int, str] = field(default_factory=dict)
+    keys: dict[int, Any] = field(default_factory=dict)
+    """By index: a map's keys, or a set's items."""
 
 
 class StateDecoder:
-    """`state` is updated in place. A field that is unset, or hidden from this client, is None."""
+    """`state` is updated in place. A field that is unset, or hidden from this client, is None.
+
+    A set is a list, in the order of arrival.
+    """
 
     def __init__(self, handshake: bytes, legacy: bool = False) -> None:
         if not legacy:
@@ -86,6 +98,8 @@ def _classes(types: list[dict[str, Any]]) -> dict[int, list[_Field]]:
 
 def _field(reflected: dict[str, Any]) -> _Field:
     kind, _, primitive = reflected["type"].partition(":")
+    if reflected["quantized"]:
+        return _Field(reflected["name"], Scale(**reflected["quantized"]))
     if reflected["class"] is None:
         return _Field(reflected["name"], kind)
     item = primitive or reflected["primitive"] or reflected["class"]
@@ -129,8 +143,10 @@ class _Reader:
                 ref.keys.clear()
             elif ref.shape.container == "map":
                 self._read_entry(ref, ref.shape, code)
-            else:
+            elif ref.shape.container == "array":
                 self._read_item(ref.value, ref.shape, code)
+            else:
+                self._read_member(ref, ref.shape, code)
 
     def _read_field(self, fields: dict[str, Any], declared: _Field, code: int) -> None:
         self._dropped.append(fields[declared.name])
@@ -144,16 +160,29 @@ class _Reader:
     def _read_entry(self, ref: _Ref, declared: _Field, code: int) -> None:
         index = self._number()
         if code == _DELETE:
-            self._dropped.append(ref.value.pop(ref.keys.pop(index)))
+            self._dropped.append(ref.value.pop(ref.keys.pop(index, None), None))
             return
         if code & _ADD:
             ref.keys[index] = self._value("string")
         self._dropped.append(ref.value.get(ref.keys[index]))
         ref.value[ref.keys[index]] = self._value(declared.item)
 
+    def _read_member(self, ref: _Ref, declared: _Field, code: int) -> None:
+        index = self._number()
+        if index in ref.keys:
+            self._dropped.append(ref.keys[index])
+        if code == _DELETE:
+            if ref.keys.pop(index, None) is not None:
+                ref.value[:] = ref.keys.values()
+        elif index in ref.keys:
+            self._value(declared.item)
+        else:
+            ref.keys[index] = self._value(declared.item)
+            ref.value.append(ref.keys[index])
+
     def _read_item(self, items: list[Any], declared: _Field, code: int) -> None:
         index = self._number()
-        if code == _ADD:
+        if code == _ADD or (code & _ADD and index == len(items)):
             items.insert(index, self._value(declared.item))
         elif code == _DELETE:
             # Relica deletes from the back, so no later index in the run is disturbed.
@@ -162,7 +191,9 @@ class _Reader:
             self._dropped.append(items[index])
             items[index] = self._value(declared.item)
 
-    def _value(self, item: str | int) -> Any:
+    def _value(self, item: str | int | Scale) -> Any:
+        if isinstance(item, Scale):
+            return item.value_of(self._value(f"uint{item.bits}"))
         if isinstance(item, int):
             return self._child(item)
         if item in _FIXED:

@@ -8,6 +8,10 @@ from relica.schema.model import Schema
 from relica.schema.reflection import type_table
 from relica.schema.views import StateView
 
+ELSEWHERE = 0.0
+"""For `since`: what the client holds came from another encoder."""
+_LONG_AGO = 1e-9
+
 
 class StateEncoder(Publisher):
     """An audience is the clients that share a view; those without one share the view None."""
@@ -33,17 +37,30 @@ class StateEncoder(Publisher):
         """The tail of JOIN_ROOM: for 0.16 if `legacy`, otherwise one that 0.17 and 0.18 read."""
         return self._types.legacy_tail if legacy else self._types.double_tail
 
-    def full_state(self, view: StateView | None = None, resync: bool = False) -> bytes:
+    @property
+    def has_streams(self) -> bool:
+        return self._types.has_streams
+
+    @property
+    def needs_0_18(self) -> str | None:
+        """What in the state earlier clients cannot decode, if anything."""
+        return self._types.needs_0_18
+
+    def full_state(
+        self, view: StateView | None = None, since: float | None = None, same_view: bool = True
+    ) -> bytes:
         """The state as of the last `patches`, so that the next patch follows on from it.
 
         To include later changes, first send the patches to the clients already in step.
-        `resync` is for a client that still holds an older state, or another view's.
+        `since` is for a client that may still hold the state of any moment after that
+        `time.monotonic()`, or `ELSEWHERE`. `same_view` says that it had this view all along.
         """
         if view not in self._audiences:
             journal = self._journal
             audience = Audience(journal, {}) if view is None else view.open_audience(journal)
             self._audiences[view] = audience
-        return self._audiences[view].full_state(resync)
+        own_since = since if same_view or not since else _LONG_AGO
+        return self._audiences[view].full_state(since, own_since)
 
     def replace(self, root: Schema) -> None:
         """Makes another object the state. Clients get the difference as an ordinary patch."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from relica.schema.layout import all_annotations, field_annotations
 
-_DATA = (bool, int, float, str, list, dict, type(None))
+_DATA = (bool, int, float, str, list, dict, set, type(None))
 
 
 def mistakes_in_body(

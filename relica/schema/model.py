@@ -87,7 +87,7 @@ def parent_of(cls: SchemaType) -> SchemaType | None:
 
 
 def as_dict(state: Schema, *, private: bool | None = None) -> dict[str, Any]:
-    """A copy of the state as plain dicts and lists.
+    """A copy of the state as plain dicts and lists. A set becomes a list.
 
     `private` says whether it has the Private and Filtered fields. A guess would leak them in a
     message or lose them in a save, so it is required where there are any.
@@ -112,7 +112,7 @@ def _sent_values(state: Schema) -> dict[str, object]:
 def _plain(value: object, private: bool | None) -> object:
     if isinstance(value, Schema):
         return as_dict(value, private=private)
-    if isinstance(value, list):
+    if isinstance(value, list | set):
         return [_plain(item, private) for item in value]
     if isinstance(value, dict):
         return {key: _plain(item, private) for key, item in value.items()}

@@ -1,6 +1,7 @@
 """The handshake: a description of the state's classes, which is itself sent as state."""
 
 import logging
+import struct
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ class ReflectedField(NamedTuple):
     type: str
     referenced_type: int | None = None
     child_primitive: str | None = None
+    quantized: Described = None
 
 
 class ReflectedType(NamedTuple):
@@ -65,6 +67,21 @@ class TypeTable(dict[Any, tuple[type[Schema], int]]):
     def double_tail(self) -> bytes:
         return join_halves(self._reflect(version=5), self.legacy_tail)
 
+    @cached_property
+    def has_streams(self) -> bool:
+        return any(field.streamed for cls in self._classes for field in cls.__lay_out__().fields)
+
+    @cached_property
+    def needs_0_18(self) -> str | None:
+        """Earlier decoders lack streams and quantizing, and misnumber a set that they join late."""
+        for cls in self._classes:
+            for field in cls.__lay_out__().fields:
+                if field.kind.quantized:
+                    return f"{cls.__name__}.{field.name} is quantized"
+                if field.container in ("set", "stream"):
+                    return f"{cls.__name__}.{field.name} is a {field.container}"
+        return None
+
     def parents_first(self) -> list[type[Schema]]:
         """The classes in the order that the handshake lists them."""
         return sorted(self._classes, key=lambda cls: len(cls.__mro__))
@@ -86,6 +103,10 @@ class TypeTable(dict[Any, tuple[type[Schema], int]]):
         kind, container = field.kind, field.container
         if kind.cls is not None:
             return ReflectedField(field.name, container or kind.wire, self[kind.cls][1])
+        if (scale := kind.quantized) and version >= 5:
+            ends = struct.pack("<d", scale.min), struct.pack("<d", scale.max)
+            described = (*ends, bytes([scale.bits]), bytes([scale.wrap]))
+            return ReflectedField(field.name, kind.wire, quantized=described)
         if not container:
             return ReflectedField(field.name, kind.wire)
         if version >= 5:

@@ -1,19 +1,22 @@
 """Per-client visibility."""
 
 import weakref
+from collections.abc import Iterator
 from functools import partial
 
 from relica._core.schema.audience import Audience
 from relica._core.schema.journal import Journal
-from relica.schema.annotations import IN_VIEW, tag_bits
+from relica._core.schema.nodes import Field
+from relica.schema.annotations import IN_VIEW, TAKEN_OUT, WITH_OWNER, tag_bits
+from relica.schema.fields import removable_classes
 from relica.schema.model import Schema
 
 
 class StateView:
     """What one client, or a team that shares the view, sees beyond the public state.
 
-    Adding an object shows its `Private` fields, and shows it in `Filtered` collections. That
-    holds for this object alone, not for its children, wherever in the state it is or comes to be.
+    Adding an object shows it in `Filtered` collections, and shows its `Private` fields with the
+    objects that are in them at that moment. Those objects' own private fields stay hidden.
     """
 
     def __init__(self) -> None:
@@ -23,12 +26,23 @@ class StateView:
 
     def add(self, item: Schema, tag: int = 0) -> None:
         """Adds the object, and with a tag also its `Private(tag)` fields."""
-        self._grant(item, self._granted(item) | IN_VIEW | tag_bits(tag))
+        bits = IN_VIEW | tag_bits(tag)
+        self._grant(item, self._granted(item) & ~TAKEN_OUT | bits)
+        for field, child in _private_children(item, bits):
+            shown_by = field.items_shown_by & WITH_OWNER
+            self._grant(child, self._granted(child) & ~field.items_hidden_by | shown_by)
 
     def remove(self, item: Schema, tag: int = 0) -> None:
         """Removes the object altogether or, given a tag, only that tag."""
         granted, bits = self._granted(item), tag_bits(tag)
-        self._grant(item, granted & ~bits if tag else 0)
+        if tag:
+            left = granted & ~bits
+        else:
+            left = 0 if removable_classes.isdisjoint(type(item).__mro__) else TAKEN_OUT
+        self._grant(item, left)
+        for field, child in _private_children(item, granted & ~left):
+            if not field.shown_by & left:
+                self._grant(child, self._granted(child) & ~(field.items_shown_by & WITH_OWNER))
 
     def has(self, item: Schema, tag: int = 0) -> bool:
         """Whether the object is added and, given a tag, has that tag."""
@@ -42,11 +56,14 @@ class StateView:
 
     def open_audience(self, journal: Journal) -> Audience:
         """For the encoder: an audience that follows this view until `close_audience`."""
-        self._audiences.append(Audience(journal, self._grants))
+        self._audiences.append(Audience(journal, self._grants, self._for_priority()))
         return self._audiences[-1]
 
     def close_audience(self, audience: Audience) -> None:
         self._audiences.remove(audience)
+
+    def _for_priority(self) -> "StateView | None":
+        return self
 
     def _granted(self, item: Schema) -> int:
         if not isinstance(item, Schema):
@@ -64,6 +81,25 @@ class StateView:
             _forget(self._grants, self._items, key)
         for audience in self._audiences:
             audience.regrant(item)
+
+
+class NoView(StateView):
+    """Stands in for a client's missing view, so that streams keep a pace for it alone."""
+
+    def _for_priority(self) -> None:
+        return None
+
+
+def _private_children(owner: Schema, bits: int) -> Iterator[tuple[Field, Schema]]:
+    """The objects in those private fields, shown by `bits`, that do not show all they hold."""
+    for field in type(owner).__lay_out__().fields:
+        if field.shown_by & bits and (field.items_shown_by & WITH_OWNER or field.items_hidden_by):
+            value = getattr(owner, field.name)
+            if field.container:
+                children = value.values() if field.container == "map" else value
+                yield from ((field, child) for child in children)
+            elif value is not None:
+                yield field, value
 
 
 def _forget(

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections import Counter
 from contextlib import suppress
+from time import monotonic
 
 from relica._core.sending import Sender
 from relica.protocol import websocket
@@ -96,6 +97,7 @@ class Socket(Sender, asyncio.Protocol):
         "_close_code",
         "_confirmed_bytes",
         "_early",
+        "_last_ping",
         "_linger",
         "_listener",
         "_owed_replies",
@@ -109,6 +111,7 @@ class Socket(Sender, asyncio.Protocol):
         "_transport",
         "deflates",
         "household",
+        "received_until",
     )
 
     def __init__(
@@ -134,6 +137,8 @@ class Socket(Sender, asyncio.Protocol):
         self._early = early
         self._pings_left: float | None = None  # Counted down only while the client is silent.
         self._confirmed_bytes = 0
+        self._last_ping = b"", 0.0
+        self.received_until = 0.0
         self._owed_replies = 1  # The join's acknowledgement, and then pongs. They cost nothing.
         self._spent = 0.0
         self._spent_at = sockets.loop.time()
@@ -198,7 +203,8 @@ class Socket(Sender, asyncio.Protocol):
         else:
             self._pings_left -= 1
             self._owed_replies += 1
-            self.write(websocket.frame(self.bytes_written.to_bytes(8), websocket.PING))
+            self._last_ping = self.bytes_written.to_bytes(8), monotonic()
+            self.write(websocket.frame(self._last_ping[0], websocket.PING))
 
     def _patience(self) -> float:
         """In pings. One waits behind all earlier bytes, here or at a proxy, until those arrive."""
@@ -257,6 +263,8 @@ class Socket(Sender, asyncio.Protocol):
             self.write(websocket.frame(payload, websocket.PONG))
         elif opcode == websocket.PONG and len(payload) == 8:
             self._confirmed_bytes = int.from_bytes(payload)  # Its ping said how many came before.
+            if payload == self._last_ping[0]:
+                self.received_until = self._last_ping[1]
         elif opcode == websocket.CLOSE:
             # An empty close is echoed empty: that is how the SDKs tell a drop from a leave.
             self.close(websocket.close_code(payload))

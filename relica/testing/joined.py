@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import aiohttp
 from msgspec import UNSET
 
-from relica.protocol.codes import TIMED, CloseCode, FrameCode, ResponseStatus
+from relica.protocol.codes import ONLY_FROM_0_18, TIMED, CloseCode, FrameCode, ResponseStatus
 from relica.protocol.frames import PING, MessageType, bytes_frame, data_frame, parse_frame
 from relica.protocol.inputs import input_frame, read_timed_frame
 from relica.protocol.payload import decode_payload
@@ -223,7 +223,7 @@ class JoinedRoom:
             while (received := await self._receive()).type is aiohttp.WSMsgType.BINARY:
                 self.bytes_received += len(received.data)
                 self._take(received.data)
-                if received.data[0] == FrameCode.JOIN_ROOM:
+                if received.data[0] & ~ONLY_FROM_0_18 == FrameCode.JOIN_ROOM:
                     with suppress(ConnectionError):
                         await self.send_frame(bytes([FrameCode.JOIN_ROOM]))
                 self._changed.set()
@@ -243,7 +243,7 @@ class JoinedRoom:
     def _take(self, frame: bytes) -> None:
         if frame[0] & TIMED:
             frame, self.server_time, self.last_processed = read_timed_frame(frame)
-        match frame[0]:
+        match frame[0] & ~ONLY_FROM_0_18:
             case FrameCode.ROOM_DATA:
                 parsed = parse_frame(frame)
                 self.on_message(Message(parsed.type, decode_payload(parsed.body, _ANY_NESTING)))

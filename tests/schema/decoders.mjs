@@ -43,6 +43,10 @@ function snapshot(value, counts) {
   }
   counts.set(value, { order: counts.size, holders: 1 });
   if (value.push) return Array.from(value, (item) => snapshot(item, counts));
+  if (value.add) {
+    const members = [...value].sort((a, b) => ((a.name ?? a) < (b.name ?? b) ? -1 : 1));
+    return members.map((item) => snapshot(item, counts));
+  }
   const entries = value.entries
     ? [...value.entries()].sort(([a], [b]) => (a < b ? -1 : 1))
     : fieldNames(value).map((name) => [name, value[name]]);
@@ -81,11 +85,11 @@ function receive(clients, generation, handshake, { client: name, kind, body, wat
   };
 }
 
-function replay({ handshake, frames }) {
+function replay({ handshake, frames, generations = GENERATIONS }) {
   const clients = Object.fromEntries(GENERATIONS.map((name) => [name, new Map()]));
   return frames.map((frame) => {
     const outcomes = new Map();
-    for (const generation of GENERATIONS) {
+    for (const generation of generations) {
       let outcome;
       try {
         outcome = receive(clients[generation], generation, handshake, frame);

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+from random import Random
 from typing import Annotated
 
-from relica.schema import Filtered, Private, Schema, float32, int16, uint8
+from relica.schema import Filtered, Private, Quantized, Schema, Streamed, float32, int16, uint8
 
 
 class Item(Schema):
@@ -35,6 +36,8 @@ class Player(Schema):
     skills: dict[str, int16]
     hand: Annotated[list[Item], Private()]
     diary: Annotated[list[str], Private(1)]
+    quiver: Annotated[list[Item], Private(1)]
+    purse: Annotated[dict[str, Item], Private(whole=True)]
     stash: Annotated[dict[str, Item], Private(3), Filtered()]
 
 
@@ -47,6 +50,24 @@ class World(Schema):
     nearby: Annotated[dict[str, Player], Filtered()]
     deck: Annotated[list[Item], Filtered()]
     secret: Annotated[str, Private(1)]
+    grid: list[list[int16]]
+    racks: dict[int, dict[str, list[Item]]]
+
+
+class RecentWorld(Schema):
+    """What only 0.18 decodes, beside what `Mutator.target` looks in."""
+
+    players: dict[str, Player]
+    floor: list[Item]
+    nearby: Annotated[dict[str, Player], Filtered()]
+    deck: Annotated[list[Item], Filtered()]
+    angle: Annotated[float, Quantized(0, 6.28, 8, wrap=True)]
+    flags: set[uint8]
+    loot: set[Item]
+    hoard: Annotated[set[Item], Private()]
+    spotted: Annotated[set[Player], Filtered()]
+    sparks: Annotated[set[Item], Streamed(1000)]
+    teams: dict[str, set[uint8]]
 
 
 class Mutator:
@@ -58,9 +79,17 @@ class Mutator:
         self.makers = {
             **dict.fromkeys(["name", "note", "secret", "log", "diary"], self.text),
             **dict.fromkeys(["contents", "drawers", "hand", "stash", "floor", "deck"], self.item),
+            **dict.fromkeys(["quiver", "purse"], self.item),
             **dict.fromkeys(["lining", "pocket", "held"], lambda: self.maybe(self.item)),
             **dict.fromkeys(["players", "nearby"], self.player),
             **dict.fromkeys(["x", "weight"], self.fraction),
+            **dict.fromkeys(["loot", "hoard", "sparks"], self.item),
+            "spotted": self.player,
+            "angle": self.fraction,
+            "flags": lambda: random.randrange(6),
+            "teams": lambda: {random.randrange(6), 7},
+            "grid": lambda: [random.randrange(3) for _ in range(random.randrange(3))],
+            "racks": lambda: {key: [self.item()] for key in random.sample("ab", 1)},
             "leader": lambda: self.maybe(self.player),
             "price": lambda: self.maybe(self.whole),
             "turn": self.whole,
@@ -108,12 +137,57 @@ class Mutator:
         value, make = getattr(owner, name), self.makers[name]
         for _ in range(self.random.choice([1, 1, 2, 5])):
             with refusing_loops():
-                if isinstance(value, list):
+                if name in ("grid", "racks", "teams") and value and self.random.random() < 0.6:
+                    self.change_inside(value)
+                elif isinstance(value, set):
+                    self.change_set(owner, name, make)
+                elif isinstance(value, list):
                     self.change_list(owner, name, make)
                 elif isinstance(value, dict):
                     self.change_dict(owner, name, make)
                 else:
                     setattr(owner, name, make())
+
+    def change_inside(self, outer):
+        random = self.random
+        keys = list(outer) if isinstance(outer, dict) else range(len(outer))
+        one, other = random.choice(keys), random.choice(keys)
+        inner, roll = outer[one], random.random()
+        if roll < 0.2:
+            outer[one], outer[other] = outer[other], outer[one]
+        elif roll < 0.3:
+            outer[other] = inner
+        elif isinstance(inner, dict):
+            inner.setdefault(random.choice("abc"), []).append(self.item())
+        elif isinstance(inner, set):
+            inner ^= {random.randrange(6)}
+        else:
+            inner[:1] = [random.randrange(3)] * random.randrange(3)
+
+    def change_set(self, owner, name, make):
+        random, items = self.random, getattr(owner, name)
+        one, some = make(), [make() for _ in range(random.randint(0, 3))]
+        calls = [
+            *[lambda it: it.add(one)] * 4,
+            lambda it: it.discard(one),
+            lambda it: it.remove(one),
+            lambda it: it.update(some, [one]),
+            lambda it: it.difference_update(some, [one]),
+            lambda it: it.intersection_update(some),
+            lambda it: it.symmetric_difference_update(some),
+            lambda it: it.__ior__({*some}),
+            lambda it: it.__iand__({*some}),
+            lambda it: it.__isub__({*some}),
+            lambda it: it.__ixor__({*some}),
+            lambda it: it.__isub__(it),
+            lambda it: it.clear(),
+        ]
+        if random.random() < 0.1:
+            setattr(owner, name, random.choice([some, items | {*some}]))
+        elif items and random.random() < 0.1:
+            assert items.pop() not in items
+        else:
+            assert_acts_like(set, items, random.choice(calls))
 
     def change_list(self, owner, name, make):
         random, items = self.random, getattr(owner, name)
@@ -140,6 +214,7 @@ class Mutator:
             lambda it: it.__imul__(2 if len(it) < 4 else 1),
             lambda it: it.sort(key=lambda item: order[id(item)], reverse=at < 0),
             lambda it: it.reverse(),
+            lambda it: Random(at).shuffle(it),
             lambda it: it.clear(),
         ]
         if random.random() < 0.1:
@@ -151,6 +226,10 @@ class Mutator:
         random, entries = self.random, getattr(owner, name)
         key, one = random.choice(["", *"abcdé"]), make()
         some = {key: make() for key in random.sample("abcdef", random.randint(0, 3))}
+        if name == "racks":
+            entries[random.choice([0, -1, 2**53 - 1, 10])] = one
+            entries.pop(random.choice([0, -1, 10, 11]), None)
+            return
         calls = [
             *[lambda it: it.__setitem__(key, one)] * 6,
             lambda it: it.__delitem__(key),

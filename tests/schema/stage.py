@@ -1,13 +1,14 @@
 """A room in miniature, which records what it sends and what each client should then hold."""
 
 import math
+import time
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Annotated, get_args, get_origin, get_type_hints
 
 from relica.schema import Filtered, Private, Schema, StateView, bigint64, biguint64
 from relica.schema.decoder import StateDecoder
-from relica.schema.encoder import StateEncoder
+from relica.schema.encoder import ELSEWHERE, StateEncoder
 
 
 @cache
@@ -22,40 +23,117 @@ def rules(cls):
     return found
 
 
+class View(StateView):
+    """Keeps its own account of the objects in private fields, as the manual describes it."""
+
+    def __init__(self):
+        super().__init__()
+        self.came_with_owner, self.removed = set(), set()
+
+    def add(self, item, tag=0):
+        super().add(item, tag)
+        self.removed.discard(item)
+        for private, listed, children in private_objects(item):
+            if not private.tag or private.tag & tag:
+                if private.tag and listed:
+                    self.removed -= children
+                else:
+                    self.came_with_owner |= children
+
+    def remove(self, item, tag=0):
+        seen = [field for field in private_objects(item) if self.has(item, field[0].tag or 0)]
+        super().remove(item, tag)
+        if not tag:
+            self.came_with_owner.discard(item)
+            self.removed.add(item)
+        for private, listed, children in seen:
+            if not (private.tag and listed) and not self.has(item, private.tag or 0):
+                self.came_with_owner -= children
+
+    def clear(self):
+        super().clear()
+        self.came_with_owner, self.removed = set(), set()
+
+
+def private_objects(item):
+    for name, private, filtered, _ in rules(type(item)):
+        value = getattr(item, name)
+        if private and not (filtered or private.whole):
+            listed = isinstance(value, list | set | dict)
+            children = value.values() if isinstance(value, dict) else value if listed else [value]
+            yield private, listed, {child for child in children if isinstance(child, Schema)}
+
+
+def shows(view, child, private, filtered, listed):
+    if filtered:
+        return view.has(child)
+    if not private or private.whole or not isinstance(child, Schema):
+        return True
+    if private.tag and listed:
+        return child not in getattr(view, "removed", ())
+    return view.has(child) or child in getattr(view, "came_with_owner", ())
+
+
 def visible(item, view):
     """The documented meaning of a view, written without the encoder's help."""
     for name, private, filtered, _ in rules(type(item)):
         value = getattr(item, name)
-        if private and not view.has(item, private.tag):
+        shown = partial(shows, view, private=private, filtered=filtered)
+        if private and not view.has(item, private.tag or 0):
             value = None
-        elif filtered and isinstance(value, list):
-            value = [child for child in value if view.has(child)]
-        elif filtered:
-            value = {key: child for key, child in value.items() if view.has(child)}
+        elif isinstance(value, list):
+            value = [child for child in value if shown(child, listed=True)]
+        elif isinstance(value, set):
+            value = {child for child in value if shown(child, listed=True)}
+        elif isinstance(value, dict):
+            value = {key: v for key, v in value.items() if shown(v, listed=True)}
+        elif not shown(value, listed=False):
+            value = None
         yield name, value
 
 
+class Members(list):
+    """A set as the Python decoder has it."""
+
+    def __eq__(self, other):
+        return len(self) == len(other) and all(item in other for item in self)
+
+
+def is_collection(value):
+    return isinstance(value, list | dict | set)
+
+
 def as_python(value, view):
+    def as_item(item):
+        return {"items": as_python(item, view)} if is_collection(item) else as_python(item, view)
+
     if isinstance(value, Schema):
-        value = dict(visible(value, view))
+        return {name: as_python(item, view) for name, item in visible(value, view)}
     if isinstance(value, dict):
-        return {key: as_python(item, view) for key, item in value.items()}
-    return [as_python(item, view) for item in value] if isinstance(value, list) else value
+        return {str(key): as_item(item) for key, item in value.items()}
+    if isinstance(value, set):
+        return Members(map(as_item, value))
+    return list(map(as_item, value)) if isinstance(value, list) else value
 
 
-def as_javascript(value, view, met):
+def as_javascript(value, view, met, boxed=False):
     """The form that decoders.mjs reports."""
     if isinstance(value, float) and math.isinf(value):
         return "Infinity" if value > 0 else "-Infinity"
-    if not isinstance(value, Schema | list | dict):
+    if not (isinstance(value, Schema) or is_collection(value)):
         return value
-    if id(value) in met:
-        return {"same as": met[id(value)][0]}
-    met[id(value)] = len(met), value
+    boxed = boxed and is_collection(value)
+    if (id(value), boxed) in met:
+        return {"same as": met[id(value), boxed][0]}
+    met[id(value), boxed] = len(met), value
+    if boxed:
+        return {"items": as_javascript(value, view, met)}
+    if isinstance(value, set):
+        value = sorted(value, key=lambda item: getattr(item, "name", item))
     if isinstance(value, list):
-        return [as_javascript(item, view, met) for item in value]
+        return [as_javascript(item, view, met, True) for item in value]
     if isinstance(value, dict):
-        return {key: as_javascript(value[key], view, met) for key in sorted(value)}
+        return {str(k): as_javascript(value[k], view, met, True) for k in sorted(value, key=str)}
     bigints = {name for name, _, _, big in rules(type(value)) if big}
     return {
         name: {"bigint": str(item)} if name in bigints else as_javascript(item, view, met)
@@ -69,10 +147,14 @@ class Client:
     view: StateView | None
     decoder: StateDecoder
     connected: bool = True
+    since: float = ELSEWHERE
+    same_view: bool = True
 
 
 class Stage:
-    def __init__(self, state):
+    def __init__(self, state, lags=False):
+        """`lags` is for a state with streams, of which clients may hold only a part."""
+        self.lags = lags
         self.encoder = StateEncoder(state)
         self.clients = []
         self.frames = []
@@ -80,24 +162,30 @@ class Stage:
 
     def join(self, view=None, watch=(), flush=True):
         """`watch` names the root collections whose callbacks `verify` should report."""
-        legacy = len(self.clients) % 2 == 1
+        legacy = len(self.clients) % 2 == 1 and not self.encoder.needs_0_18
         decoder = StateDecoder(self.encoder.handshake(legacy), legacy)
         if flush:
             self.patch()
         client = Client(len(self.clients), view, decoder)
         self.clients.append(client)
         self._send(client, "join", self.encoder.full_state(view), current=flush, watch=watch)
+        client.since = time.monotonic()
         return client
 
     def resync(self, client, view):
         """An automatic reconnection, or a change to another view."""
         self.patch()
-        client.view, client.connected = view, True
-        self._send(client, "state", self.encoder.full_state(view, resync=True))
+        same_view = client.same_view and view is client.view
+        client.view, client.connected, client.same_view = view, True, same_view
+        self._send(client, "state", self.encoder.full_state(view, client.since, same_view))
+
+    def confirm(self, client):
+        """The server learns that the client has all that it has been sent."""
+        client.since, client.same_view = time.monotonic(), True
 
     def patch(self):
         listening = [client for client in self.clients if client.connected]
-        patches = self.encoder.patches([client.view for client in listening])
+        patches = self.encoder.patches([client.view for client in self.clients])
         for client in listening:
             self._send(client, "patch", patches.get(client.view, b""))
         return patches
@@ -108,15 +196,20 @@ class Stage:
         )
         client.decoder.apply(body)
         state, view = self.encoder.root, client.view or StateView()
+        current = current and not self.lags
         if current:
             assert client.decoder.state == as_python(state, view)
         self.expected.append(as_javascript(state, view, {}) if current else None)
 
     def verify(self, decoders):
         """Checks every frame on the official decoders, and returns the callbacks that fired."""
+        return [event for events in self.events_by_frame(decoders) for event in events]
+
+    def events_by_frame(self, decoders):
         tails = {"legacy": self.encoder.handshake(True), "double": self.encoder.handshake(False)}
         handshake = {name: tail.hex() for name, tail in tails.items()}
-        replies = decoders({"handshake": handshake, "frames": self.frames})
+        request = {"handshake": handshake, "frames": self.frames}
+        replies = decoders(request | ({"generations": ["0.18"]} if self.encoder.needs_0_18 else {}))
         events = []
         for frame, expected, reply in zip(self.frames, self.expected, replies, strict=True):
             for group in reply:
@@ -124,6 +217,9 @@ class Stage:
                 assert "error" not in outcome, f"{where}: {outcome}"
                 assert (outcome["warnings"], outcome["leaks"]) == ([], 0), f"{where}: {outcome}"
                 assert expected in (None, outcome["state"]), f"{where}: {outcome} != {expected}"
-            assert len(reply) == 1, f"the generations disagree after {frame}: {reply}"
-            events += [tuple(event) for event in reply[0]["outcome"]["events"]]
+            # An insertion moves items by itself on 0.18, which then has fewer changes to report.
+            heard = [[e for e in g["outcome"]["events"] if e[0] != "onChange"] for g in reply]
+            states = [group["outcome"]["state"] for group in reply]
+            assert heard.count(heard[0]) == states.count(states[0]) == len(reply), (frame, reply)
+            events.append([tuple(event) for event in reply[-1]["outcome"]["events"]])
         return events

@@ -9,7 +9,18 @@ from typing import Annotated, ClassVar, Literal
 
 import pytest
 
-from relica.schema import Filtered, Private, Schema, as_dict, float32, int8, uint8, uint64
+from relica.schema import (
+    Filtered,
+    Private,
+    Quantized,
+    Schema,
+    Streamed,
+    as_dict,
+    float32,
+    int8,
+    uint8,
+    uint64,
+)
 from relica.schema.encoder import StateEncoder
 from tests.schema.mutations import Bag, Item, Player, World
 
@@ -161,15 +172,21 @@ def test_a_misspelt_field_is_an_error():
     ("annotation", "message"),
     [
         (bytes, "cannot decode"),
-        (set[str], "cannot decode"),
+        (tuple[str], "cannot decode"),
         (int | str, "cannot decode"),
         (Schema, "cannot decode"),
         (list, "must name its items' type"),
-        (dict[int, str], "keys are strings"),
-        (list[list[int]], "wrap the inner one"),
+        (dict[float, str], "must be str or int"),
+        (dict[bool, str], "must be str or int"),
+        (set[list[int]], "cannot hold collections"),
+        (Annotated[int, Quantized(0, 1)], "must be a float"),
+        (list[Annotated[float, Quantized(0, 1)]], "cannot be Quantized"),
+        (Annotated[list[Point], Streamed()], "must be a set or dict of Schema objects"),
+        (Annotated[set[int], Streamed()], "must be a set or dict of Schema objects"),
+        (Annotated[list[list[Point]], Filtered()], "must be a collection of Schema objects"),
         (list[int] | None, "cannot be optional"),
         (list[Point | None], "cannot be None"),
-        (Annotated[list[int], Filtered()], "must be a list or dict of Schema objects"),
+        (Annotated[list[int], Filtered()], "must be a collection of Schema objects"),
         (list[Annotated[Point, Private()]], "not on its items"),
         ("Nowhere", "cannot be found"),
         ("Made", "never ends"),

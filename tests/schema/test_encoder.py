@@ -36,7 +36,6 @@ def without_collector():
         lambda world: world.log.clear(),
         lambda world: setattr(world, "log", [line for line in world.log if line != "500"]),
         lambda world: world.players.pop("500"),
-        lambda world: world.players.clear(),
         lambda world: setattr(world.players["500"], "x", 1),
         lambda world: setattr(world, "leader", world.players.pop("500")),
     ],
@@ -87,6 +86,7 @@ def test_views_that_see_the_same_get_the_same_bytes_object():
 
     world.turn = 1
     world.leader.hand.append(Item(name="ace"))
+    views[2].add(world.leader.hand[0])
     public, stranger, owner = encoder.patches(views).values()
 
     assert public is stranger
@@ -121,6 +121,8 @@ def test_bad_arguments_are_refused_clearly():
         StateView().add("a")
     with pytest.raises(ValueError, match="tag must be from 0"):
         Private(-1)
+    with pytest.raises(ValueError, match="0 is not a tag"):
+        Private(0)
     with pytest.raises(TypeError, match="must be a Schema object, not dict"):
         StateEncoder({})
     with pytest.raises(TypeError, match="cannot become a Player"):

@@ -7,9 +7,9 @@ from random import Random
 
 import pytest
 
-from relica.schema import StateView
-from tests.schema.mutations import Mutator, Player, World
-from tests.schema.stage import Stage
+from relica.schema.encoder import ELSEWHERE
+from tests.schema.mutations import Mutator, Player, RecentWorld, World
+from tests.schema.stage import Stage, View
 
 SEEDS = int(os.environ.get("SCHEMA_SEEDS", "60"))
 ROUNDS = 25
@@ -25,6 +25,10 @@ def come_and_go(random, stage, views):
         stage.resync(client, random.choice(views))
     elif roll < 0.7 and not client.connected:
         stage.resync(client, client.view)
+    elif roll < 0.74:
+        client.since = ELSEWHERE
+    elif client.connected:
+        stage.confirm(client)
 
 
 def change_only_primitives(random, mutator):
@@ -34,10 +38,10 @@ def change_only_primitives(random, mutator):
         setattr(item, name, mutator.makers[name]())
 
 
-def play(seed):
+def play(seed, root=World):
     random = Random(seed)
-    mutator, views = Mutator(random), [None, StateView(), StateView()]
-    stage = Stage(World())
+    mutator, views = Mutator(random), [None, View(), View()]
+    stage = Stage(root())
     stage.join(random.choice(views))
     for _ in range(ROUNDS):
         for _ in range(random.choice([1, 3, 8, 20])):
@@ -45,7 +49,7 @@ def play(seed):
             if random.random() < 0.5:
                 mutator.change_view(stage.encoder.root, random.choice(views[1:]))
             if random.random() < 0.004:
-                stage.encoder.replace(World(floor=stage.encoder.root.deck))
+                stage.encoder.replace(root(floor=stage.encoder.root.deck))
         come_and_go(random, stage, views)
         stage.patch()
         if random.random() < 0.3:
@@ -60,7 +64,7 @@ def texts_in(data):
 
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_every_client_holds_what_it_may_see_and_is_sent_nothing_else(decoders, seed):
-    stage = play(seed)
+    stage = play(seed, RecentWorld if seed % 3 == 2 else World)
 
     stage.verify(decoders)
     for frame, expected in zip(stage.frames, stage.expected, strict=True):

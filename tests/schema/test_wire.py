@@ -4,6 +4,7 @@ import json
 import math
 import subprocess
 from pathlib import Path
+from typing import Literal
 
 import pytest
 
@@ -24,6 +25,7 @@ EXTREMES = {
     float: [*EDGES, 0.1, 1e-5, 5e-324, 1.5, 1e300, 2.0**70, math.inf, -math.inf],
     str: ["a" * size for size in (31, 32, 255, 256, 65535, 65536)] + ["é€🙂\0", ""],
     bool: [True, False],
+    "varint": [*EDGES, SAFE, -SAFE],
     "int8": [-128, 127],
     "uint8": [255],
     "int16": [-(2**15), 2**15 - 1],
@@ -170,6 +172,28 @@ def test_a_reconnected_client_drops_what_went_while_it_was_away(decoders):
     stage.resync(client, view)
 
     stage.verify(decoders)
+
+
+def test_an_int_has_a_type_that_unity_does_not_round_unless_it_is_always_small():
+    kinds = {"any": int, "all": list[int], "small": Literal[1, 2**24], "large": Literal[2**24 + 1]}
+    fields = declare(kinds).__lay_out__().fields
+
+    assert [field.kind.wire for field in fields] == ["int64", "int64", "number", "int64"]
+
+
+def test_a_number_from_2_to_the_31_is_sent_as_a_float_as_haxe_would_make_it_negative():
+    assert StateEncoder(declare({"n": float})(n=2**31 + 1)).full_state()[1] == 0xCB
+
+
+def test_a_map_is_emptied_entry_by_entry_as_defold_would_keep_its_keys():
+    stage = Stage(declare({"scores": dict[str, bool]})(scores={"a": True, "b": True}))
+    client = stage.join()
+
+    stage.encoder.root.scores.clear()
+
+    assert stage.patch()[None].hex(" ") == "ff 01 40 00 40 01"
+    stage.resync(client, None)
+    assert stage.frames[-1]["body"] == "8001ff0140004001"
 
 
 def test_a_class_defined_too_late_is_shown_as_its_parent_with_a_warning(caplog):

@@ -13,7 +13,11 @@ from relica._core.schema.mirrors cimport (
     Script,
     begin,
 )
+from relica._core.schema.moves cimport rewrite
 from relica._core.schema.nodes cimport Field, Node
+
+cdef enum:
+    IN_VIEW = 1
 
 
 cdef class Audience:
@@ -21,28 +25,36 @@ cdef class Audience:
 
     `held` counts references just as the clients' decoders do. `visible` holds the part of a
     record's guarded mirror that they have been sent; an object never granted has no entry.
+    `waiting` has the keys of each stream that are yet to be sent.
     """
 
     cdef Journal journal
-    cdef dict grants, held, visible
+    cdef object view
+    cdef dict grants, held, visible, waiting
     cdef list regranted
 
-    def __init__(self, Journal journal not None, dict grants not None):
-        self.journal, self.grants = journal, grants
-        self.held, self.visible, self.regranted = {}, {}, []
+    def __init__(self, Journal journal not None, dict grants not None, view=None):
+        self.journal, self.grants, self.view = journal, grants, view
+        self.held, self.visible, self.waiting, self.regranted = {}, {}, {}, []
         self.hold([journal.root], set())
+        if self.waiting:
+            journal.wake()
 
     def regrant(self, Node node not None):
         self.regranted.append(node)
         self.journal.wake()
 
-    def full_state(self, bint resync):
+    def full_state(self, since=None, own_since=None):
+        """With `since`, for a client that may hold the state of any time from then on.
+
+        `own_since` says the same of what this audience alone is shown. 0 promises nothing.
+        """
         cdef Script out = Script.__new__(Script)
-        self.introduce(out, [self.journal.root], set(self.held), resync)
+        self.introduce(out, [self.journal.root], set(self.held), since, own_since)
         return finish(out)
 
     cdef bytes patch(self):
-        if self.journal.restructured or self.regranted:
+        if self.journal.restructured or self.regranted or self.waiting:
             return self.restructuring_patch()
         cdef bint holds_all = len(self.held) >= self.journal.settled_size
         if holds_all and not self.journal.guarded_changes:
@@ -74,7 +86,7 @@ cdef class Audience:
         cdef list edits = self.journal.list_edits()
         if len(self.held) < self.journal.settled_size:
             edits = [edit for edit in edits if edit.ref in self.held]
-        if self.journal.guarded_changes or self.regranted:
+        if self.journal.guarded_changes or self.regranted or self.waiting:
             edits = edits + self.guarded_edits()
         cdef set unknown = set()
         cdef bint anything_left = self.recount(edits, unknown)
@@ -84,7 +96,7 @@ cdef class Audience:
             # The last changes to something that has just gone out of sight may be secret.
             if not anything_left or edit.ref in self.held:
                 copy_edit(out, edit, mentioned)
-        self.introduce(out, mentioned, unknown, False)
+        self.introduce(out, mentioned, unknown, None, None)
         return finish(out)
 
     cdef bint recount(self, list edits, set unknown) except -1:
@@ -116,7 +128,7 @@ cdef class Audience:
         return 0
 
     cdef bint start_showing(self, Record record) except -1:
-        if record.guarded is None or (record.cls is not None and not self.grant(record)):
+        if record.guarded is None or (record.cls is not None and not self.grant(record) & IN_VIEW):
             return False
         self.visible[record] = record.guarded.blank()
         return True
@@ -131,7 +143,8 @@ cdef class Audience:
                 self.held[record] = count
             else:
                 self.list_children(record, pending)
-                self.visible.pop(record, None)
+                if self.visible.pop(record, None) is not None:
+                    self.waiting.pop(record, None)
         return len(self.held) < before
 
     cdef int list_children(self, Record record, list children) except -1:
@@ -141,7 +154,7 @@ cdef class Audience:
             (<Mirror>self.visible[record]).list_children(children)
         return 0
 
-    cdef int introduce(self, Script out, list mentioned, set unknown, bint resync) except -1:
+    cdef int introduce(self, Script out, list mentioned, set unknown, since, own_since) except -1:
         """Sends the content of each unknown ref, always after an operation that mentions it."""
         cdef Record record
         for record in mentioned:  # Grows as children are mentioned.
@@ -152,9 +165,9 @@ cdef class Audience:
             if record.birth is not None:
                 copy_edit(out, record.birth, mentioned)
             elif record.shared is not None:
-                record.shared.describe(out, resync)
+                describe(out, record.shared, since)
             if record.guarded is not None:
-                (<Mirror>(self.visible.get(record) or record.guarded.blank())).describe(out, resync)
+                describe(out, self.visible.get(record) or record.guarded.blank(), own_since)
             if out.gained is not None:
                 mentioned.extend(out.gained)
         return 0
@@ -173,47 +186,81 @@ cdef class Audience:
     cdef dict take_stale(self):
         """The records whose visible part may have changed, with the keys concerned in dicts."""
         cdef Record record
-        if not self.regranted:
+        if not (self.regranted or self.waiting):
             return self.journal.guarded_changes
         cdef dict stale = {
             changed: list(keys or ()) for changed, keys in self.journal.guarded_changes.items()
         }
+        for record in self.waiting:
+            stale.setdefault(record, [])
         for node in self.regranted:
             record = self.journal.find(node)
             if record is None:
                 continue
             if record in self.visible or (record in self.held and self.start_showing(record)):
-                stale[record] = None
-            for collection, key in record.places or ():
-                stale.setdefault(collection, []).append(key)
+                stale.setdefault(record, [])
+            for holder, key in record.places or ():
+                stale.setdefault(holder, []).append(key)
         self.regranted = []
         return stale
 
     cdef uint64_t grant(self, Record record) except? 0:
         return self.grants.get(id(record.watched), 0) if self.grants else 0
 
+    cdef bint shows(self, Field field, Record item) except -1:
+        if item is None:
+            return False
+        cdef uint64_t grant = self.grant(item)
+        if grant & field.items_hidden_by:
+            return False
+        return grant & field.items_shown_by != 0 or not field.items_shown_by
+
     cdef int refresh(self, Script script, Record record, object keys) except -1:
         cdef Mirror mirror = self.visible[record]
         begin(script, record)
         if isinstance(mirror, ObjectMirror):
-            return refresh_object(script, mirror, record.guarded, self.grant(record))
+            return self.refresh_object(script, mirror, record.guarded, self.grant(record))
         if isinstance(mirror, ListMirror):
             return self.refresh_list(script, mirror, record.guarded)
-        return self.refresh_map(script, mirror, record.guarded, keys)
+        return self.refresh_map(script, mirror, record, keys)
+
+    cdef int refresh_object(
+        self, Script script, ObjectMirror mirror, ObjectMirror whole, uint64_t grant
+    ) except -1:
+        cdef Field field
+        for field in whole.fields:
+            if field.shown_by:
+                value = whole.values[field.index] if field.shown_by & grant else None
+                if field.filtered and field.container is None and not self.shows(field, value):
+                    value = None
+                script.assign(mirror.slots(), field, value)
+        return 0
 
     cdef int refresh_list(self, Script script, ListMirror mirror, ListMirror whole) except -1:
-        cdef Py_ssize_t index
-        cdef list items = [item for item in whole.values if self.grant(item)]
+        cdef list items = [item for item in whole.values if self.shows(whole.field, item)]
         cdef set kept = set(items)
         mirror.delete(script, [at for at, item in enumerate(mirror.values) if item not in kept])
-        for index, item in enumerate(items):
-            mirror.put(script, index, item)
-        return mirror.truncate(script, len(items))
+        return rewrite(mirror, script, dict(enumerate(items)), len(items))
 
-    cdef int refresh_map(self, Script script, MapMirror mirror, MapMirror whole, keys) except -1:
-        for key in whole.values if keys is None else keys:
-            item = whole.values.get(key)
-            mirror.put(script, key, item if item is not None and self.grant(item) else None)
+    cdef int refresh_map(self, Script script, MapMirror mirror, Record record, keys) except -1:
+        cdef dict whole = (<MapMirror>record.guarded).values
+        cdef dict waiting = None if mirror.field.streamed is None else self.waiting.pop(record, {})
+        for key in whole if keys is None else keys:
+            item = whole.get(key)
+            if not self.shows(mirror.field, item):
+                mirror.put(script, key, None)
+                if waiting:
+                    waiting.pop(key, None)
+            elif waiting is None or key in mirror.values:
+                mirror.put(script, key, item)
+            else:
+                waiting[key] = (<Record>item).watched
+        if waiting:
+            for key in mirror.field.streamed.next_keys(self.view, waiting):
+                mirror.put(script, key, whole[key])
+                del waiting[key]
+        if waiting:
+            self.waiting[record] = waiting
         return 0
 
 
@@ -221,15 +268,8 @@ def turn_of(Record record not None):
     return record.turn
 
 
-cdef int refresh_object(
-    Script script, ObjectMirror mirror, ObjectMirror whole, uint64_t grant
-) except -1:
-    cdef Field field
-    for field in whole.fields:
-        if field.shown_by:
-            value = whole.values[field.index] if field.shown_by & grant else None
-            script.assign(mirror.slots(), field, value)
-    return 0
+cdef inline int describe(Script out, Mirror mirror, object since) except -1:
+    return mirror.describe(out) if since is None else mirror.redescribe(out, since)
 
 
 cdef inline int copy_edit(Script out, Edit edit, list mentioned) except -1:
@@ -262,12 +302,17 @@ cdef class Publisher:
         """
         cdef dict listening = self._listening(views)
         cdef dict patches = {}, distinct = {} if len(listening) > 1 else None
+        cdef bint streaming = False
         self._journal.commit()
         for view, audience in listening.items():
             patch = (<Audience?>audience).patch()
+            if (<Audience>audience).waiting:
+                streaming = True
             if patch:
                 patches[view] = patch if distinct is None else distinct.setdefault(patch, patch)
         self._journal.settle()
+        if streaming:
+            self._journal.wake()
         return patches
 
     cdef dict _listening(self, object views):

@@ -37,7 +37,8 @@ cdef class Buffer:
 
     cdef int number(self, double value) except -1:
         """The shortest form that loses nothing."""
-        if -2147483648.0 <= value <= 4294967295.0 and value == <int64_t>value:
+        # Haxe reads a larger whole number as negative.
+        if -2147483648.0 <= value <= 2147483647.0 and value == <int64_t>value:
             return append_integer(self, <int64_t>value)
         if fabs(value) <= FLT_MAX and <float>value == value:
             append_fixed(self, 0xCA, 1)

@@ -15,9 +15,8 @@ cdef class StateList(list):
 
 
 cdef class StateDict(dict):
-    cdef Kind kind
+    cdef Kind kind, key_kind
     cdef Watcher watcher
 
-    cdef object checked_key(self, object key)
-    cdef dict checked(self, object entries)
+    cdef dict checked(self, object entries, object holder)
     cdef int report(self, object keys) except -1

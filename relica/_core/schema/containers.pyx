@@ -5,10 +5,8 @@ from cpython.dict cimport PyDict_Clear, PyDict_DelItem, PyDict_SetItem, PyDict_U
 from cpython.list cimport PyList_Append, PyList_GetSlice, PyList_Reverse, PyList_SetSlice
 from cpython.number cimport PyNumber_Index
 
-from relica._core.schema.kinds cimport Kind, check_text, same
-from relica._core.schema.nodes cimport Field, Node, Watcher, read_slot, wake_all, write_slot
-
-from collections.abc import Iterable, Mapping
+from relica._core.schema.kinds cimport Kind, same
+from relica._core.schema.nodes cimport Watcher, wake_all
 
 
 cdef extern from "Python.h":
@@ -172,14 +170,14 @@ cdef bint note_splice(Watcher watcher, Py_ssize_t start, list old, list new) exc
 
 
 cdef class StateDict(dict):
-    def __init__(self, Kind kind not None):
-        self.kind = kind
+    def __init__(self, Kind kind not None, Kind key_kind not None):
+        self.kind, self.key_kind = kind, key_kind
 
     def __reduce_ex__(self, _protocol):
         return dict, (dict(self),)
 
     def __setitem__(self, key, value):
-        key, value = self.checked_key(key), self.kind.check(value, self)
+        key, value = self.key_kind.check(key, self), self.kind.check(value, self)
         if not same((<dict>self).get(key), value):
             PyDict_SetItem(self, key, value)
             self.report((key,))
@@ -193,7 +191,7 @@ cdef class StateDict(dict):
         return self
 
     def update(self, /, *args, **kwargs):
-        entries = self.checked(dict(*args, **kwargs))
+        entries = self.checked(dict(*args, **kwargs), self)
         PyDict_Update(self, entries)
         self.report(entries)
 
@@ -228,14 +226,10 @@ cdef class StateDict(dict):
     def fromkeys(keys, value=None, /):
         return dict.fromkeys(keys, value)
 
-    cdef object checked_key(self, object key):
-        if not isinstance(key, str):
-            raise TypeError(f"the key of {self.kind.label} must be a str, not {type(key).__name__}")
-        return check_text(self.kind, key, "the key of ")
-
-    cdef dict checked(self, object entries):
+    cdef dict checked(self, object entries, object holder):
         return {
-            self.checked_key(key): self.kind.check(value, self) for key, value in entries.items()
+            self.key_kind.check(key, holder): self.kind.check(value, holder)
+            for key, value in entries.items()
         }
 
     cdef int report(self, object keys) except -1:
@@ -245,63 +239,3 @@ cdef class StateDict(dict):
                 watcher.note_key(key)
             watcher = watcher.next
         return wake_all(self.watcher) if keys else 0
-
-
-# Assigning to a collection field copies the items into a new collection, which takes over the
-# watchers. Clients keep their collection and its callbacks; whoever holds the old one keeps it
-# as it was.
-cdef Watcher hand_over(Watcher first, object collection):
-    cdef Watcher watcher = first
-    while watcher is not None:
-        watcher.watched = collection
-        watcher = watcher.next
-    return first
-
-
-cdef class ListField(Field):
-    def __cinit__(self, *_args, **_kwargs):
-        self.container = "array"
-
-    cdef object empty(self):
-        return StateList(self.kind)
-
-    cdef int store(self, Node node, object value) except -1:
-        cdef StateList new, old = read_slot(node, self)
-        if value is old:
-            return 0
-        if not isinstance(value, list) and (
-            isinstance(value, (str, bytes, Mapping)) or not isinstance(value, Iterable)
-        ):
-            raise not_a_collection(self, node, "list", value)
-        items = old.checked(value)
-        new = self.empty()
-        write_slot(node, self, new)
-        PyList_SetSlice(new, 0, 0, items)
-        new.watcher, old.watcher = hand_over(old.watcher, new), None
-        return new.report(0, list(old), items)
-
-
-cdef class DictField(Field):
-    def __cinit__(self, *_args, **_kwargs):
-        self.container = "map"
-
-    cdef object empty(self):
-        return StateDict(self.kind)
-
-    cdef int store(self, Node node, object value) except -1:
-        cdef StateDict new, old = read_slot(node, self)
-        if value is old:
-            return 0
-        if not isinstance(value, (dict, Mapping)):
-            raise not_a_collection(self, node, "dict", value)
-        entries = old.checked(value)
-        new = self.empty()
-        write_slot(node, self, new)
-        PyDict_Update(new, entries)
-        new.watcher, old.watcher = hand_over(old.watcher, new), None
-        return new.report([*old, *entries])
-
-
-cdef object not_a_collection(Field field, Node node, str wanted, object value):
-    owner, found = type(node).__name__, type(value).__name__
-    return TypeError(f"{owner}.{field.name} must be a {wanted}, not {found}")

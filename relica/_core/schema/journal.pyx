@@ -12,7 +12,7 @@ from relica._core.schema.nodes cimport Backlog, Node, Watcher
 
 
 cdef class Record(Ref):
-    """`places` counts the (filtered collection, key) pairs that hold this object.
+    """`places` counts the (record, key) pairs that hold this object and filter what they hold.
 
     During a commit, `stop` is where its operations end in the journal's shared script, and `turn`
     is its place among the guarded changes.

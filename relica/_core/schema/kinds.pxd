@@ -7,7 +7,7 @@ from relica._core.schema.buffer cimport Buffer
 
 cdef class Kind:
     cdef readonly str label, wire
-    cdef readonly object cls
+    cdef readonly object cls, quantized
     cdef public bint may_loop
     cdef bint is_float32
     cdef int int_width  # Unless the width varies, or the int may not fit a long long.
@@ -15,12 +15,11 @@ cdef class Kind:
 
     cdef object check(self, object value, object holder)
     cdef int write(self, Buffer out, object value) except -1
+    cdef object node_of(self, object value)
     cdef object wrong_type(self, object value, str wanted)
 
 
 cdef tuple small_ints
-
-cdef object check_text(Kind kind, object value, str role)
 
 
 cdef inline bint same(object old, object new) except -1:

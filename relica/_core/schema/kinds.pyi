@@ -4,6 +4,7 @@ class Kind:
     label: str
     wire: str
     cls: type | None
+    quantized: Scale | None
     may_loop: bool
     def __init__(self, label: str, wire: str = "") -> None: ...
 
@@ -12,6 +13,18 @@ class IntKind(Kind):
 
 class FloatKind(Kind):
     def __init__(self, label: str, wire: str, width: int) -> None: ...
+
+class Scale:
+    min: float
+    max: float
+    bits: int
+    wrap: bool
+    def __init__(self, low: float, high: float, bits: int, wrap: bool) -> None: ...
+    def step_of(self, value: float) -> int: ...
+    def value_of(self, step: int) -> float: ...
+
+class QuantizedKind(Kind):
+    def __init__(self, label: str, scale: Scale) -> None: ...
 
 class BoolKind(Kind): ...
 class StrKind(Kind): ...

@@ -5,7 +5,7 @@ from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_AsUnsignedLongLon
 from cpython.number cimport PyIndex_Check, PyNumber_Index
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_FromObject
 from libc.float cimport FLT_MAX
-from libc.math cimport fabs, isinf
+from libc.math cimport fabs, floor, fmod, isinf, isnan
 
 from relica._core.schema.buffer cimport Buffer, append_fixed, append_float32
 
@@ -31,6 +31,10 @@ cdef class Kind:
 
     cdef int write(self, Buffer out, object value) except -1:
         raise TypeError(f"{self.label} holds {value!r}, which was put there unchecked")
+
+    cdef object node_of(self, object value):
+        """For a kind that has a `cls`: the object that clients know this value as."""
+        return value
 
     cdef object wrong_type(self, object value, str wanted):
         found = "None" if value is None else type(value).__name__
@@ -104,6 +108,50 @@ cdef class FloatKind(Kind):
         return out.float64(value) if self.width else out.number(value)
 
 
+cdef class Scale:
+    """Even steps from `min` to `max`, numbered from 0. With `wrap`, `max` is step 0 again."""
+
+    cdef readonly double min, max
+    cdef readonly int bits
+    cdef readonly bint wrap
+    cdef double steps
+
+    def __init__(self, double low, double high, int bits, bint wrap):
+        self.min, self.max, self.bits, self.wrap = low, high, bits, wrap
+        # As clients count them. A range that is even about zero gives one up, to have zero.
+        self.steps = 2.0 ** bits - (0 if wrap else 2 if low == -high else 1)
+
+    cpdef long long step_of(self, double value) except -1:
+        cdef double width = self.max - self.min, along = value - self.min
+        along = fmod(along, width) if self.wrap else min(max(along, 0), width)
+        if isnan(value) or isnan(along):
+            raise ValueError(f"{value} is not near any step")
+        cdef double step = floor((along + width if along < 0 else along) / width * self.steps + 0.5)
+        return 0 if self.wrap and step == self.steps else <long long>step
+
+    cpdef double value_of(self, long long step) except? -1:
+        return self.min + step / self.steps * (self.max - self.min)
+
+
+cdef class QuantizedKind(FloatKind):
+    """A float that is kept, and sent, as the nearest step of a scale."""
+
+    def __init__(self, str label, Scale scale not None):
+        super().__init__(label, "quantized", 8)
+        self.quantized = scale
+
+    cdef object check(self, object value, object holder):
+        cdef Scale scale = <Scale>self.quantized
+        cdef double exact = value if type(value) is float else self.convert(value)
+        if isnan(exact) or (scale.wrap and isinf(exact - scale.min)):
+            raise ValueError(f"{self.label} is quantized, so it cannot be {value}")
+        return scale.value_of(scale.step_of(exact))
+
+    cdef int write(self, Buffer out, object value) except -1:
+        cdef Scale scale = <Scale>self.quantized
+        return append_fixed(out, scale.step_of(value), scale.bits // 8)
+
+
 cdef class BoolKind(Kind):
     cdef object check(self, object value, object holder):
         if value is True or value is False:
@@ -118,7 +166,13 @@ cdef class StrKind(Kind):
     cdef object check(self, object value, object holder):
         if not isinstance(value, str):
             raise self.wrong_type(value, "a str")
-        return check_text(self, value, "")
+        cdef Py_ssize_t size
+        text = value if type(value) is str else PyUnicode_FromObject(value)
+        try:
+            PyUnicode_AsUTF8AndSize(text, &size)
+        except UnicodeEncodeError:
+            raise ValueError(f"{self.label} cannot hold a lone surrogate") from None
+        return text
 
     cdef int write(self, Buffer out, object value) except -1:
         return out.string(value)
@@ -143,13 +197,3 @@ cdef class ChoiceKind(Kind):
 
     cdef int write(self, Buffer out, object value) except -1:
         return self.base.write(out, value)
-
-
-cdef object check_text(Kind kind, object value, str role):
-    cdef Py_ssize_t size
-    text = value if type(value) is str else PyUnicode_FromObject(value)
-    try:
-        PyUnicode_AsUTF8AndSize(text, &size)
-    except UnicodeEncodeError:
-        raise ValueError(f"{role}{kind.label} cannot hold a lone surrogate") from None
-    return text

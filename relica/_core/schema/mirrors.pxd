@@ -90,7 +90,14 @@ cdef inline int assign_primitive(
 cdef class Mirror:
     cdef Mirror blank(self)
     cdef int list_children(self, list children) except -1
-    cdef int describe(self, Script script, bint resync) except -1
+    cdef int describe(self, Script script) except -1
+    cdef int redescribe(self, Script script, double since) except -1
+
+
+cdef class CollectionMirror(Mirror):
+    cdef Field field
+    cdef Kind kind
+    cdef double unsettled_at
 
 
 cdef class ObjectMirror(Mirror):
@@ -101,10 +108,10 @@ cdef class ObjectMirror(Mirror):
     cdef PyObject** slots(self) noexcept
 
 
-cdef class ListMirror(Mirror):
-    cdef Kind kind
+cdef class ListMirror(CollectionMirror):
     cdef list values
 
+    cdef int write_items(self, Script script, uint8_t code) except -1
     cdef int put(self, Script script, Py_ssize_t index, object value) except -1
     cdef bint prepend(self, Script script, object value) except -1
     cdef int delete(self, Script script, list indexes) except -1
@@ -112,16 +119,15 @@ cdef class ListMirror(Mirror):
     cdef int clear(self, Script script) except -1
 
 
-cdef class MapMirror(Mirror):
-    cdef Kind kind
-    cdef dict values, indexes
+cdef class MapMirror(CollectionMirror):
+    cdef dict values, indexes, freed_at
+    cdef bint is_set
+    cdef list peak
     cdef list free_indexes
 
     cdef int put(self, Script script, object key, object value) except -1
     cdef int write_entry(self, Script script, uint8_t code, object key, object value) except -1
-    cdef int clear(self, Script script) except -1
 
 
 cdef ObjectMirror object_mirror(tuple fields, uint64_t covered_bits)
-cdef ListMirror list_mirror(Kind kind)
-cdef MapMirror map_mirror(Kind kind)
+cdef CollectionMirror collection_mirror(Field field)

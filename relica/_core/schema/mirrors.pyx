@@ -15,6 +15,8 @@ from relica._core.schema.buffer cimport Buffer, append_fixed, append_index
 from relica._core.schema.kinds cimport Kind, same
 from relica._core.schema.nodes cimport Field, Watcher
 
+from time import monotonic
+
 cdef enum:
     # Up to this many, shifting a list once per deletion is cheaper than rebuilding it.
     FEW_DELETIONS = 32
@@ -105,8 +107,15 @@ cdef class Mirror:
     cdef int list_children(self, list children) except -1:
         raise NotImplementedError
 
-    cdef int describe(self, Script script, bint resync) except -1:
-        """Writes everything. With `resync`, it also undoes whatever the client held before."""
+    cdef int describe(self, Script script) except -1:
+        """Writes everything, for a client that has nothing."""
+        raise NotImplementedError
+
+    cdef int redescribe(self, Script script, double since) except -1:
+        """Writes everything, for a client that has nothing or a copy from any time after `since`.
+
+        DELETE_AND_ADD does that quietly: it fires no callback where the value is already right.
+        """
         raise NotImplementedError
 
 
@@ -122,16 +131,25 @@ cdef class ObjectMirror(Mirror):
                 children.append(value)
         return 0
 
-    cdef int describe(self, Script script, bint resync) except -1:
+    cdef int describe(self, Script script) except -1:
         cdef Field field
-        cdef bint replaces
         for field in self.fields:
             value = self.values[field.index]
             if value is not None:
-                replaces = resync and field.kind.cls is not None and field.container is None
-                operation(script, (DELETE_AND_ADD if replaces else ADD) | field.index)
+                operation(script, ADD | field.index)
                 script.value(field.kind, value)
-            elif resync and self.covered_bits >> field.index & 1:
+        return 0
+
+    cdef int redescribe(self, Script script, double since) except -1:
+        cdef Field field
+        cdef bint is_child
+        for field in self.fields:
+            value = self.values[field.index]
+            if value is not None:
+                is_child = field.kind.cls is not None and field.container is None
+                operation(script, (DELETE_AND_ADD if is_child else ADD) | field.index)
+                script.value(field.kind, value)
+            elif self.covered_bits >> field.index & 1:
                 operation(script, DELETE | field.index)
         return 0
 
@@ -140,23 +158,36 @@ cdef class ObjectMirror(Mirror):
         return PySequence_Fast_ITEMS(self.values)
 
 
-cdef class ListMirror(Mirror):
-    """Decoders renumber an array only when a ref is next selected, so shifts end the run."""
+cdef class CollectionMirror(Mirror):
+    """A client's copy from before `unsettled_at` can be put right only by emptying it."""
 
     cdef Mirror blank(self):
-        return list_mirror(self.kind)
+        cdef CollectionMirror mirror = collection_mirror(self.field)
+        mirror.unsettled_at = monotonic()
+        return mirror
+
+
+cdef class ListMirror(CollectionMirror):
+    """Decoders renumber an array only when a ref is next selected, so shifts end the run."""
 
     cdef int list_children(self, list children) except -1:
         if self.kind.cls is not None:
             children.extend(self.values)
         return 0
 
-    cdef int describe(self, Script script, bint resync) except -1:
+    cdef int describe(self, Script script) except -1:
+        return self.write_items(script, ADD)
+
+    cdef int redescribe(self, Script script, double since) except -1:
+        if self.unsettled_at < since:
+            return self.write_items(script, DELETE_AND_ADD)
+        operation(script, CLEAR)
+        return self.describe(script)
+
+    cdef int write_items(self, Script script, uint8_t code) except -1:
         cdef Py_ssize_t index
-        if resync:
-            operation(script, CLEAR)
         for index, value in enumerate(self.values):
-            script.operation_at(ADD, index)
+            script.operation_at(code, index)
             script.value(self.kind, value)
         return 0
 
@@ -170,6 +201,8 @@ cdef class ListMirror(Mirror):
         if same(old, value):
             return 0
         self.values[index] = value
+        if self.kind.cls is not None:
+            self.unsettled_at = monotonic()
         script.lose(old)
         script.operation_at(REPLACE if self.kind.cls is None else DELETE_AND_ADD, index)
         return script.value(self.kind, value)
@@ -179,6 +212,7 @@ cdef class ListMirror(Mirror):
         if self.values and same(self.values[0], value):
             return False
         self.values.insert(0, value)
+        self.unsettled_at = monotonic()
         script.operation_at(ADD, 0)
         script.value(self.kind, value)
         script.selected = False
@@ -189,6 +223,7 @@ cdef class ListMirror(Mirror):
         cdef Py_ssize_t index
         if not indexes:
             return 0
+        self.unsettled_at = monotonic()
         for index in reversed(indexes):
             script.operation_at(DELETE, index)
             script.lose(self.values[index])
@@ -208,27 +243,44 @@ cdef class ListMirror(Mirror):
         return 0
 
     cdef int clear(self, Script script) except -1:
-        clear_items(script, self.values)
-        self.values = []
+        if self.values:
+            operation(script, CLEAR)
+        for value in self.values:
+            script.lose(value)
+        self.values, self.unsettled_at = [], monotonic()
         return 0
 
 
-cdef class MapMirror(Mirror):
-    """After its first mention an entry goes by a small index, which is reused once it is free."""
+cdef class MapMirror(CollectionMirror):
+    """After its first mention an entry goes by a small index, which is reused once it is free.
+
+    A set's keys are its items, and are not sent. `peak` holds the most indexes that any view of
+    the collection has had. CLEAR is a last resort, as it leaves stale keys in Defold's maps.
+    """
 
     cdef Mirror blank(self):
-        return map_mirror(self.kind)
+        cdef MapMirror mirror = <MapMirror>CollectionMirror.blank(self)
+        mirror.peak = self.peak
+        return mirror
 
     cdef int list_children(self, list children) except -1:
         if self.kind.cls is not None:
             children.extend(self.values.values())
         return 0
 
-    cdef int describe(self, Script script, bint resync) except -1:
-        if resync:
-            operation(script, CLEAR)
+    cdef int describe(self, Script script) except -1:
         for key, value in self.values.items():
             self.write_entry(script, ADD, key, value)
+        return 0
+
+    cdef int redescribe(self, Script script, double since) except -1:
+        for index in range(self.peak[0]):
+            if max(self.unsettled_at, self.freed_at.get(index, 0)) >= since:
+                script.operation_at(DELETE, index)
+        if not since:  # Its copy may have any indexes at all.
+            operation(script, CLEAR)
+        for key, value in self.values.items():
+            self.write_entry(script, DELETE_AND_ADD, key, value)
         return 0
 
     cdef int put(self, Script script, object key, object value) except -1:
@@ -236,38 +288,31 @@ cdef class MapMirror(Mirror):
         old = self.values.get(key)
         if same(old, value):
             return 0
+        if self.is_set and old is not None and value is not None:
+            self.put(script, key, None)  # A set's decoder cannot overwrite.
+            old = None
         script.lose(old)
         if value is None:
             del self.values[key]
             index = self.indexes.pop(key)
             self.free_indexes.append(index)
+            self.freed_at[index] = monotonic()
             return script.operation_at(DELETE, index)
         self.values[key] = value
         if old is None:
             index = self.free_indexes.pop() if self.free_indexes else len(self.indexes)
             self.indexes[key] = index
+            if index == self.peak[0]:
+                self.peak[0] = index + 1
             return self.write_entry(script, ADD, key, value)
         code = REPLACE if self.kind.cls is None else DELETE_AND_ADD
         return self.write_entry(script, code, key, value)
 
     cdef int write_entry(self, Script script, uint8_t code, object key, object value) except -1:
         script.operation_at(code, self.indexes[key])
-        if code & ADD:
-            script.string(key)
+        if code & ADD and not self.is_set:
+            script.string(key if isinstance(key, str) else str(int(key)))
         return script.value(self.kind, value)
-
-    cdef int clear(self, Script script) except -1:
-        clear_items(script, self.values.values())
-        self.values, self.indexes, self.free_indexes = {}, {}, []
-        return 0
-
-
-cdef int clear_items(Script script, object items) except -1:
-    if items:
-        operation(script, CLEAR)
-    for item in items:
-        script.lose(item)
-    return 0
 
 
 cdef ObjectMirror object_mirror(tuple fields, uint64_t covered_bits):
@@ -276,13 +321,15 @@ cdef ObjectMirror object_mirror(tuple fields, uint64_t covered_bits):
     return mirror
 
 
-cdef ListMirror list_mirror(Kind kind):
-    cdef ListMirror mirror = ListMirror.__new__(ListMirror)
-    mirror.kind, mirror.values = kind, []
-    return mirror
-
-
-cdef MapMirror map_mirror(Kind kind):
-    cdef MapMirror mirror = MapMirror.__new__(MapMirror)
-    mirror.kind, mirror.values, mirror.indexes, mirror.free_indexes = kind, {}, {}, []
+cdef CollectionMirror collection_mirror(Field field):
+    cdef CollectionMirror mirror
+    cdef MapMirror entries
+    if field.container == "array":
+        mirror = ListMirror.__new__(ListMirror)
+        (<ListMirror>mirror).values = []
+    else:
+        mirror = entries = MapMirror.__new__(MapMirror)
+        entries.values, entries.indexes, entries.free_indexes, entries.freed_at = {}, {}, [], {}
+        entries.is_set, entries.peak = field.container != "map", [0]
+    mirror.field, mirror.kind = field, field.kind
     return mirror

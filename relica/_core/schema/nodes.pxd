@@ -66,12 +66,17 @@ cdef class Field:
     cdef readonly Kind kind
     cdef Py_ssize_t offset
     cdef readonly Py_ssize_t index
-    cdef readonly uint64_t shown_by
+    cdef readonly uint64_t shown_by, items_shown_by, items_hidden_by
+    cdef readonly object streamed
     cdef readonly bint optional, filtered
     cdef readonly str container
 
     cdef int store(self, Node node, object value) except -1
     cdef object empty(self)
+
+
+cdef class ChildKind(Kind):
+    cdef int refuse_loop(self, object value, object holder) except -1
 
 
 cdef inline PyObject** slot_of(Node node, Field field) noexcept:

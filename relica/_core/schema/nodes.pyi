@@ -20,6 +20,9 @@ class Field:
     kind: Kind
     index: int
     shown_by: int
+    items_shown_by: int
+    items_hidden_by: int
+    streamed: object
     optional: bool
     filtered: bool
     container: str | None
@@ -31,7 +34,9 @@ class Field:
         *,
         optional: bool = False,
         shown_by: int = 0,
-        filtered: bool = False,
+        items_shown_by: int = 0,
+        items_hidden_by: int = 0,
+        streamed: object = None,
     ) -> None: ...
 
 class ChildKind(Kind):

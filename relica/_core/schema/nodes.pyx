@@ -173,17 +173,20 @@ cdef class Field:
     """`slot` is the class's descriptor for the value. `index` is -1 if the field is never sent.
 
     A view sees the field if its grant for the owner shares a bit with `shown_by`; 0 is public.
+    `items_shown_by` does the same for each object in the field, and `items_hidden_by` the opposite.
     """
 
     def __init__(
-        self, slot, Kind kind not None, Py_ssize_t index, *,
-        bint optional=False, uint64_t shown_by=0, bint filtered=False,
+        self, slot, Kind kind not None, Py_ssize_t index, *, bint optional=False,
+        uint64_t shown_by=0, uint64_t items_shown_by=0, uint64_t items_hidden_by=0, streamed=None,
     ):
         if type(slot) is not MemberDescriptorType:
             raise TypeError(f"{kind.label} was overwritten on its class")
         self.name, self.offset = slot.__name__, (<PyMemberDescrObject*>slot).d_member.offset
         self.kind, self.index = kind, index
-        self.optional, self.shown_by, self.filtered = optional, shown_by, filtered
+        self.optional, self.shown_by, self.streamed = optional, shown_by, streamed
+        self.items_shown_by, self.items_hidden_by = items_shown_by, items_hidden_by
+        self.filtered = items_shown_by != 0 or items_hidden_by != 0
 
     cdef int store(self, Node node, object value) except -1:
         if self.index < 0:
@@ -249,34 +252,34 @@ cdef class ChildKind(Kind):
     cdef object check(self, object value, object holder):
         if not PyObject_TypeCheck(value, <PyTypeObject*>self.cls):
             raise self.wrong_type(value, f"an instance of {self.cls.__name__}")
-        if self.may_loop and leads_to(<Node?>value, holder):
+        if self.may_loop:
+            self.refuse_loop(value, holder)
+        return value
+
+    cdef int refuse_loop(self, object value, object holder) except -1:
+        if leads_to(value, holder):
             raise ValueError(
                 f"{self.label} would make a {type(value).__name__} contain itself, "
                 "which clients could never free; store an id in place of the reference"
             )
-        return value
+        return 0
 
 
-cdef bint leads_to(Node start, object holder) except -1:
-    cdef Node node
+cdef bint leads_to(object start, object holder) except -1:
     cdef Field field
     cdef list pending = [start]
     cdef set seen = set()
     while pending:
-        node = pending.pop()
-        if node is holder:
+        value = pending.pop()
+        if value is holder:
             return True
-        if node is None or id(node) in seen:
+        if value is None or id(value) in seen:
             continue
-        seen.add(id(node))
-        for field in node.layout.fields:
-            if not field.kind.may_loop:
-                continue
-            value = read_slot(node, field)
-            if not field.container:
-                pending.append(value)
-            elif value is holder:
-                return True
-            else:
-                pending.extend(value.values() if isinstance(value, dict) else value)
+        seen.add(id(value))
+        if not isinstance(value, Node):
+            pending.extend(value.values() if isinstance(value, dict) else value)
+            continue
+        for field in (<Node>value).layout.fields:
+            if field.kind.may_loop:
+                pending.append(read_slot(<Node>value, field))
     return False

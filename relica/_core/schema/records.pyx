@@ -7,22 +7,21 @@ from cpython.ref cimport Py_DECREF, Py_INCREF
 from libc.stdint cimport uint64_t
 
 from relica._core.schema.buffer cimport append_fixed, float32_bits
-from relica._core.schema.containers cimport StateList
+from relica._core.schema.holders cimport watched_part
 from relica._core.schema.journal cimport Journal, Record, enqueue
 from relica._core.schema.mirrors cimport (
     ADD,
     ListMirror,
     MapMirror,
-    Mirror,
     ObjectMirror,
     Script,
     assign_primitive,
     begin,
-    list_mirror,
-    map_mirror,
+    collection_mirror,
     object_mirror,
     select,
 )
+from relica._core.schema.moves cimport rewrite
 from relica._core.schema.nodes cimport Field, Layout, Node, prefetch, read_slot
 
 from bisect import bisect_left
@@ -75,7 +74,7 @@ cdef class ObjectRecord(Record):
         cdef Field field
         for field in self.layout.fields:
             if field.container is not None:
-                collection = read_slot(<Node>watched, field)
+                collection = watched_part(read_slot(<Node>watched, field))
                 (<Record>self.slots_of(field)[field.index]).retarget(collection)
         return Record.retarget(self, watched)
 
@@ -103,9 +102,20 @@ cdef class ObjectRecord(Record):
             value = <object>slots[field.index] or collection_record(self.journal, field, value)
         elif field.kind.cls is None:
             return assign_primitive(script, slots, field, value)
-        elif value is not None:
-            value = self.journal.record_for(value)
+        else:
+            value = None if value is None else self.journal.record_for(value)
+            if field.filtered:
+                count_place(<Record>slots[field.index], self, None, -1)
+                count_place(value, self, None, 1)
         return script.assign(slots, field, value)
+
+    cdef int release(self) except -1:
+        cdef Field field
+        if self.guarded is not None:
+            for field in self.layout.fields:
+                if field.filtered and field.container is None:
+                    count_place(<Record>self.slots_of(field)[field.index], self, None, -1)
+        return Record.release(self)
 
 
 cdef inline int write_fixed(ObjectRecord record, Script script, uint64_t bits) except -1:
@@ -200,7 +210,9 @@ cdef class ListRecord(Record):
 
     cdef object item(self, ListMirror mirror, Py_ssize_t index):
         value = (<list>self.watched)[index]
-        return value if mirror.kind.cls is None else self.journal.record_for(value)
+        if mirror.kind.cls is None:
+            return value
+        return self.journal.record_for(mirror.kind.node_of(value))
 
     cdef object commit(self, Script shared, Script guarded):
         cdef ListMirror mirror = <ListMirror>(self.shared or self.guarded)
@@ -209,29 +221,32 @@ cdef class ListRecord(Record):
         if self.cleared:
             mirror.clear(script)
         mirror.delete(script, self.deleted)
+        # What is put in front may be leaving another place, which only `rewrite` would notice.
+        if self.prepended and mirror.kind.cls is not None:
+            if self.overwritten is not None or self.aligned < len(mirror.values):
+                self.note_all()
         for index in reversed(range(self.prepended)):
             if not mirror.prepend(script, self.item(mirror, index)):
                 self.note_all()
                 break
-        if self.overwritten is not None:
-            self.commit_overwritten(mirror, script)
+        cdef dict wanted = {} if self.overwritten is None else self.overwritten_items(mirror)
         for index in range(self.prepended + self.aligned, size):
-            mirror.put(script, index, self.item(mirror, index))
-        mirror.truncate(script, size)
+            wanted[index] = self.item(mirror, index)
+        rewrite(mirror, script, wanted, size)
         self.note_all()
         self.aligned, self.cleared, self.deleted = size, False, []
         if self.guarded is not None:
             self.count_places(guarded.gained, 1)
             self.count_places(guarded.lost, -1)
 
-    cdef int commit_overwritten(self, ListMirror mirror, Script script) except -1:
-        cdef Py_ssize_t index, position
+    cdef dict overwritten_items(self, ListMirror mirror):
+        cdef Py_ssize_t position
+        cdef dict items = {}
         for old_index in sorted(self.overwritten.difference(self.deleted)):
             position = old_index - bisect_left(self.deleted, old_index)
             if position < self.aligned:
-                index = self.prepended + position
-                mirror.put(script, index, self.item(mirror, index))
-        return 0
+                items[self.prepended + position] = self.item(mirror, self.prepended + position)
+        return items
 
     cdef int count_places(self, list items, int step) except -1:
         if items is not None:
@@ -247,18 +262,13 @@ cdef class ListRecord(Record):
 
 cdef class MapRecord(Record):
     cdef dict noted_keys
-    cdef bint cleared
 
     cdef int note_key(self, object key) except -1:
         self.noted_keys[key] = None
         return 0
 
     cdef int note_clear(self) except -1:
-        # Audiences follow a filtered dict key by key.
-        if self.shared is None:
-            return self.note_all()
-        self.cleared, self.noted_keys = True, {}
-        return 0
+        return self.note_all()
 
     cdef int note_all(self) except -1:
         cdef MapMirror mirror = <MapMirror>(self.shared or self.guarded)
@@ -268,13 +278,11 @@ cdef class MapRecord(Record):
     cdef object commit(self, Script shared, Script guarded):
         cdef MapMirror mirror = <MapMirror>(self.shared or self.guarded)
         cdef dict keys = self.noted_keys
-        if self.cleared:
-            mirror.clear(shared)
-        self.cleared, self.noted_keys = False, {}
+        self.noted_keys = {}
         for key in keys:
             value = (<dict>self.watched).get(key)
             if value is not None and mirror.kind.cls is not None:
-                value = self.journal.record_for(value)
+                value = self.journal.record_for(mirror.kind.node_of(value))
             if self.shared is None:
                 count_place(mirror.values.get(key), self, key, -1)
                 count_place(value, self, key, 1)
@@ -290,17 +298,16 @@ cdef class MapRecord(Record):
 
 cdef Record collection_record(Journal journal, Field field, object collection):
     cdef Record record
-    cdef Mirror mirror
-    if isinstance(collection, StateList):
-        record, mirror = ListRecord.__new__(ListRecord), list_mirror(field.kind)
+    if field.container == "array":
+        record = ListRecord.__new__(ListRecord)
         (<ListRecord>record).deleted = []
     else:
-        record, mirror = MapRecord.__new__(MapRecord), map_mirror(field.kind)
-    if field.filtered:
-        record.guarded = mirror
+        record = MapRecord.__new__(MapRecord)
+    if field.filtered or field.streamed is not None:
+        record.guarded = collection_mirror(field)
     else:
-        record.shared = mirror
-    journal.enrol(record, collection)
+        record.shared = collection_mirror(field)
+    journal.enrol(record, watched_part(collection))
     return record
 
 

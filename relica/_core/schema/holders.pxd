@@ -1,0 +1,1 @@
+cdef object watched_part(object collection)

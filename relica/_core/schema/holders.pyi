@@ -1,0 +1,13 @@
+from typing import Any
+
+from relica._core.schema.kinds import Kind
+from relica._core.schema.nodes import Field, Node
+
+class ListField(Field): ...
+class SetField(Field): ...
+
+class DictField(Field):
+    def __init__(self, *args: Any, key_kind: Kind, **options: Any) -> None: ...
+
+class NestedKind(Kind):
+    def __init__(self, label: str, box: type[Node], field: Field) -> None: ...
