@@ -9,13 +9,14 @@ const complain = (failure) => show("notice", failure.message);
 
 const relica = new Relica();
 relica.account.on("lost", () => location.reload());
-let latestAsked = 0;
+let [latestAsked, latestShown] = [0, 0];
 
 /** Gold and gems belong to the player, not to the room, so they come from a route. */
 async function showPurse() {
   const asked = ++latestAsked;
   const me = await relica.get("/api/me");
-  if (asked !== latestAsked) return;
+  if (asked < latestShown) return; // A later reply has overtaken it.
+  latestShown = asked;
   show("gold", me.gold);
   show("gems", me.gems.length);
   show("buy", `Buy a pick for ${me.pickPrice} gold`);
