@@ -1,10 +1,7 @@
 """The hunt's budgets. Each is held by the best round in process CPU time, as machines are noisy."""
 
-import statistics
 import time
-import timeit
 import tracemalloc
-from functools import partial
 
 import msgspec
 import pytest
@@ -17,8 +14,7 @@ LOAD_TICKS = 50_000
 BLOCK_TICKS = 20
 ENGINES = ("reference", "compiled")
 COMPILED_BUDGET_US = {"quiet": 2, "busy": 50}
-REFERENCE_TARGET_US = {"quiet": 5, "busy": 50}
-REFERENCE_BUDGET_SQUARES = {"quiet": 50, "busy": 1_500}
+REFERENCE_BUDGET_US = {"quiet": 5, "busy": 50}
 LEAST_SPEED_UP = 50
 LEAST_SKIPPED = 0.91
 ROOM_BUDGET_BYTES = 2_000
@@ -31,13 +27,6 @@ pytestmark = pytest.mark.benchmark(timer=time.process_time, disable_gc=True)
 def best_us(benchmark, play, prepare, rounds):
     benchmark.pedantic(play, setup=lambda: ((prepare(),), {}), rounds=rounds)
     return benchmark.stats.stats.min * 1e6
-
-
-def cost_in_squares(play, hunts):
-    """How many squares plain Python sums, on this machine just now, in the time of `play`."""
-    seconds = partial(timeit.timeit, timer=time.process_time)
-    played = seconds(lambda: play(hunts), number=1)
-    return played / seconds(lambda: sum(n * n for n in range(1_000)), number=200) * 200_000
 
 
 def poised(engine, quiet_ticks):
@@ -79,17 +68,11 @@ def test_compiled_tick(benchmark, report, kind):
 
 @pytest.mark.parametrize("kind", TICKS)
 def test_reference_tick(benchmark, report, kind):
-    """The machine decides whether pure Python meets a target in µs, so a ratio holds it."""
     play, ahead, ticks = TICKS[kind]
     benchmark.group = f"hunt: {ticks:,} {kind} ticks"
-    prepare, target = poised("reference", ahead), REFERENCE_TARGET_US[kind]
-    cost = best_us(benchmark, play, prepare, rounds=8) / ticks
-    squares = statistics.median(cost_in_squares(play, prepare()) for _ in range(9)) / ticks
-    report(
-        f"{kind} tick, reference: {cost:.2f} µs, which {'MISSES' if cost > target else 'meets'} "
-        f"its target of {target}; as much as summing {squares:.0f} squares"
-    )
-    assert squares <= REFERENCE_BUDGET_SQUARES[kind]
+    cost = best_us(benchmark, play, poised("reference", ahead), rounds=8) / ticks
+    report(f"{kind} tick, reference: {cost:.2f} µs")
+    assert cost <= REFERENCE_BUDGET_US[kind]
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -1,12 +1,16 @@
 """The games that can be loaded, and how a newcomer gets into each."""
 
+import asyncio
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from msgspec import UNSET
 
 from load.farm import PLOTS
 from load.plan import MOST_ROOMS_BY_PROTOCOL, LoadFailed, Plan
+from load.processes import ROOT, relica_environment
 from load.swarm import Person, Swarm
 from relica.games.hunt.constants import SEATS
 
@@ -20,6 +24,7 @@ class Game:
     """Its MODULE:SERVER, unless it is bundled."""
     seats: int
     actions: Sequence[tuple[str, object]]
+    is_built: bool = False
 
     @property
     def is_hunt(self) -> bool:
@@ -29,6 +34,22 @@ class Game:
     def arguments(self) -> list[str]:
         """What `relica serve` and `relica audit` are given."""
         return [self.module] if self.module else []
+
+    async def build_into(self, folder: Path) -> None:
+        """As its author would, before serving it."""
+        building = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-m", "relica", "build", *self.arguments, "--seeds", "1"),
+            cwd=ROOT,
+            env=relica_environment({"builds": str(folder)}),
+            stdout=asyncio.subprocess.PIPE,
+        )
+        try:
+            said = (await building.communicate())[0].decode()
+        finally:
+            if building.returncode is None:
+                building.kill()
+        if building.returncode:
+            raise LoadFailed(f"the game could not be built: {said}")
 
     def player_path(self, person: Person) -> str:
         return f"api/heroes/{person.options['heroId']}" if self.is_hunt else "api/me"
@@ -64,6 +85,7 @@ _HUNT_ACTIONS = (("rejoin", {"auto": False}), _ORDER)
 GAMES = {
     "hunt": Game("hunt", None, SEATS, _HUNT_ACTIONS),
     "reference": Game("hunt", "load.reference_hunt:server", SEATS, _HUNT_ACTIONS),
+    "built": Game("hunt", "load.reference_hunt:server", SEATS, _HUNT_ACTIONS, is_built=True),
     "mine": Game("mine", "relica.cli.templates.idle.app:server", 1, [("buy_pick", UNSET)]),
     "bazaar": Game("stall", "load.bazaar:server", 1, []),
     **{

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from types import FrameType, TracebackType
 from typing import Any, NoReturn, TypeVar, TypeVarTuple
 
+from relica.runtime.built.tracebacks import in_the_source
 from relica.sim.runner import Overrun
 from relica.sim.runner import TookTooLong as TookTooLong
 from relica.sim.simulation import Simulation
@@ -64,7 +65,7 @@ def watched_call(function: Callable[[*Arguments], Result], *args: *Arguments) ->
             del sighting  # It refers to this frame.
             if overrun is not None:  # Even if the game swallowed it, half a tick is missing.
                 sys.settrace(tracer)
-                raise TookTooLong(*overrun.args).with_traceback(_up_to_the_game(overrun)) from None
+                raise _too_long(overrun) from None
 
 
 @contextmanager
@@ -148,6 +149,14 @@ def _hook_name(inside: list[FrameType]) -> str:
     """Unlike the line that happened to be running, it is the same in every room with this fault."""
     own = (frame for frame in reversed(inside) if not _is_in(frame, _DRIVERS))
     return next(own, inside[0]).f_code.co_qualname
+
+
+def _too_long(overrun: Overrun) -> TookTooLong:
+    """Compiled code has no frames to look at until it has raised, so its hook is named only now."""
+    if compiled := in_the_source(overrun.__traceback__):
+        hook, (_, rest) = compiled.tb_frame.f_code.co_qualname, str(overrun).split(" ", 1)
+        return TookTooLong(f"{hook} {rest}").with_traceback(compiled)
+    return TookTooLong(*overrun.args).with_traceback(_up_to_the_game(overrun))
 
 
 def _up_to_the_game(overrun: Overrun) -> TracebackType | None:

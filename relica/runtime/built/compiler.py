@@ -9,6 +9,7 @@ import subprocess
 import sysconfig
 from collections.abc import Iterator
 from contextlib import chdir, redirect_stdout
+from itertools import chain
 from pathlib import Path
 
 from mypy.errors import CompileError
@@ -22,7 +23,7 @@ from mypyc.options import CompilerOptions
 
 from relica.errors import SetupError
 from relica.runtime.built.builds import GUARDS
-from relica.runtime.built.linking import MODULE
+from relica.runtime.built.tracebacks import MODULE
 from relica.runtime.built.translation.functions import LAZY_GENERATOR
 from relica.runtime.built.translation.program import Origin, Program, plain_names
 from relica.runtime.built.translation.sources import CannotBuild
@@ -65,7 +66,8 @@ def compile_program(program: Program, folder: Path, level: int) -> tuple[Path, l
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         raise CannotBuild(f"the C compiler failed:\n{done.stderr[-2000:]}")
-    slow = (program.origin(op.line) for each in functions for op in _ops(each) if _is_slow(op))
+    lines, written = {op.line for op in chain(*map(_ops, functions)) if _is_slow(op)}, program.lines
+    slow = (program.origin(n) for n in lines if not written[n - 1][0].lstrip().startswith("raise "))
     return output, sorted({each for each in slow if each and each.function and not each.is_relicas})
 
 

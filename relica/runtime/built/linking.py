@@ -11,6 +11,7 @@ from pathlib import Path
 from types import CellType, FunctionType, MappingProxyType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
+from relica.runtime.built.tracebacks import MODULE
 from relica.runtime.built.translation.program import HOST, TWINS_OWN, Program
 from relica.runtime.built.translation.values import python_source
 from relica.sim import Simulation, dice, rng
@@ -18,7 +19,6 @@ from relica.sim.catalog import CatalogDict, CatalogList
 from relica.sim.declaration import declaration
 from relica.sim.privacy import PrivateEvent
 
-MODULE = "relica_twin"
 _MOST_CATALOGS = 16
 _NOT_COPIED = (*TWINS_OWN, "_events")  # Each call begins a new list of events.
 _UNCHANGING = (bytes, frozenset, range, complex, CatalogDict, CatalogList)
@@ -52,7 +52,7 @@ class Link:
         self._catalogs: dict[int, Shared] = {}
         loader = ExtensionFileLoader(MODULE, str(file))
         modules: dict[str, Any] = sys.modules
-        modules[HOST] = SimpleNamespace(given=self._given, link=self._link)
+        modules[HOST] = SimpleNamespace(given=self._given, link=self._link, origin=program.origin)
         try:
             loader.exec_module(loader.create_module(ModuleSpec(MODULE, loader, origin=str(file))))
         finally:

@@ -8,18 +8,16 @@ that was left behind is played forward by the source, which so has the last word
 
 import inspect
 import logging
-import re
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from operator import methodcaller
-from types import FrameType, FunctionType, TracebackType
 from typing import Any, TypeVar
 
-from relica.runtime.built.linking import MODULE, Link, Turn
+from relica.runtime.built.linking import Link, Turn
+from relica.runtime.built.tracebacks import in_the_source
 from relica.runtime.built.translation.program import ENTRIES, TWINS_OWN, plain_names
 from relica.runtime.inspection.mentions import Place
 from relica.sim import Command, Event, Simulation
-from relica.sim.runner import Overrun
 
 log = logging.getLogger("relica.build")
 
@@ -120,9 +118,6 @@ class Engine:
                 arguments = signature.bind(simulation, *arguments, **named).args[1:]
             try:
                 return by_twin(simulation.twins_turn.twin, arguments)
-            except Overrun as overrun:
-                self._blame_the_source(overrun)
-                raise
             except Exception as error:
                 failure = error
             self._catch_up(simulation, simulation.twins_turn.twin.call_began_at)
@@ -187,38 +182,9 @@ class Engine:
         return result
 
     def _note(self, failure: Exception) -> None:
-        entries = self._in_the_source(failure.__traceback__)
+        entries = in_the_source(failure.__traceback__)
         last = traceback.extract_tb(entries)[-1] if entries else None
         where = str(Place(last.filename, last.lineno or 0)) if last else self.game.__name__
         if where not in self.fallbacks:
             why = self.fallbacks[where] = plain_names(f"{type(failure).__name__}: {failure}")
             log.warning("%s: the source plays what the build cannot, more slowly: %s", where, why)
-
-    def _blame_the_source(self, overrun: Overrun) -> None:
-        """Gives it the frames and the hook's name that it would have had without a build."""
-        entries = self._in_the_source(overrun.__traceback__)
-        if entries is not None:
-            overrun.__traceback__ = entries
-            overrun.args = (re.sub(r"^\S+", entries.tb_frame.f_code.co_qualname, str(overrun)),)
-
-    def _in_the_source(self, entry: TracebackType | None) -> TracebackType | None:
-        """The twin's entries that stand for lines of the game, as those lines."""
-        program, found = self._link.program, None
-        for frame, line in reversed(list(traceback.walk_tb(entry))):
-            origin = program.origin(line) if frame.f_code.co_filename == f"{MODULE}.py" else None
-            if origin and origin.function and not origin.is_relicas:
-                place = origin.place
-                found = TracebackType(found, _frame(place.file, origin.function), -1, place.line)
-        return found
-
-
-def _frame(file: str, function: str) -> FrameType:
-    """A generator that is never started is the one way to a frame that has no caller."""
-    name = function.rpartition(".")[2]
-    code = _nothing.__code__.replace(co_filename=file, co_name=name, co_qualname=function)
-    frame: FrameType = FunctionType(code, {})().gi_frame
-    return frame
-
-
-def _nothing() -> Iterator[None]:
-    yield

@@ -78,8 +78,8 @@ def test_a_generator_that_would_not_be_lazy(project, tmp_path):
 
 def test_what_would_compile_and_mean_something_else(project, tmp_path):
     require_program("cc")
-    lines = ["self.emit(f'{count}')", "self.emit('a', Rule(True))", "Rule(count + 1).cost = 2"]
-    found = refusals(project, tmp_path, "\n".join(["count: int = self.tick > 3", *lines]))
+    lines = ["n: int = self.tick > 3; self.emit(f'{n}')", "Rule(True)", "Rule(1 + True).cost = 2"]
+    found = refusals(project, tmp_path, "\n".join(lines))
     assert list(found) == lines
     assert [why.split()[-1] for why in found.values()] == ["bool", "bool", "frozen"]
 

@@ -25,8 +25,13 @@ from relica.sim import Simulation
 from relica.sim.dice import Dice
 
 ENTRIES = {
-    **{"step": 0, "advance": 1, "advance_unwatched": 1, "advance_until": 3},
-    **{"quiet_ticks": 0, "view": 0, "view_for": 1},
+    "step": 0,
+    "advance": 1,
+    "advance_unwatched": 1,
+    "advance_until": 3,
+    "quiet_ticks": 0,
+    "view": 0,
+    "view_for": 1,
 }
 """The methods that a build plays, and how many arguments each takes."""
 
@@ -79,7 +84,7 @@ class Program:
         self.functions: dict[FunctionType, str] = {}
         self.values = Values(game, self)
         self._constants: dict[tuple[int, str, bool], str] = {}
-        self._lines: list[tuple[str, Origin | None]] = []
+        self.lines: list[tuple[str, Origin | None]] = []
         self._pending: deque[tuple[FunctionType, str, Twin | None, type | None, str]] = deque()
         self._unread: deque[Twin] = deque()
         self._numbers = itertools.count()
@@ -99,10 +104,10 @@ class Program:
 
     @cached_property
     def text(self) -> str:
-        return "".join(f"{line}\n" for line, _ in self._lines)
+        return "".join(f"{line}\n" for line, _ in self.lines)
 
     def origin(self, line: int) -> Origin | None:
-        return self._lines[line - 1][1] if 0 < line <= len(self._lines) else None
+        return self.lines[line - 1][1] if 0 < line <= len(self.lines) else None
 
     def distinct_twins(self) -> list[Twin]:
         """Bases first."""
@@ -281,7 +286,7 @@ class Program:
             self._add_text(f"{name}: Final[{key[1]}] = _host.given({name.rpartition('_')[2]})")
 
     def _add_text(self, text: str, origin: Origin | None = None) -> None:
-        self._lines += [(line, origin) for line in text.split("\n")]
+        self.lines += [(line, origin) for line in text.split("\n")]
 
     def _add_tree(
         self, tree: ast.stmt, function: FunctionType | None, indent: str, origin: Origin | None
@@ -294,7 +299,7 @@ class Program:
             line = lines.get(number, line)
             if function:
                 origin = Origin(Place(function.__code__.co_filename, line), function.__qualname__)
-            self._lines.append((indent + each, origin))
+            self.lines.append((indent + each, origin))
 
 
 def _is_generated(member: Any) -> bool:
