@@ -45,6 +45,7 @@ nav:
       - guides/testing.md
       - guides/porting.md
       - guides/clients.md
+      - guides/building.md
       - guides/deployment.md
       - guides/shipping.md
       - guides/databases.md

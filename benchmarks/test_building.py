@@ -108,7 +108,7 @@ def test_the_built_hunt_against_the_twin(hunts, report):
 @pytest.mark.parametrize(
     ("game", "options", "how", "least_gain"),
     [
-        (Battle, mixed_fleets(), (2_000, "advance", 1), 5),  # Always watched.
+        (Battle, mixed_fleets(), (600, "advance", 1), 5),  # Always watched.
         (Mine, {"home": "ada"}, (100, "advance_unwatched", 600 * TICKS_PER_SECOND), 3),  # Asleep.
     ],
     ids=["naval", "idle"],

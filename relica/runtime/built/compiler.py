@@ -62,6 +62,7 @@ def compile_program(program: Program, folder: Path, level: int) -> tuple[Path, l
     output = folder / "twin.so"
     includes = (include_dir(), GUARDS.parent, sysconfig.get_path("include"))
     command += [f"-O{level}", "-w", "-fPIC", "-DNDEBUG", "-fwrapv", "-fvisibility=hidden"]
+    command += ["-fwhole-program", "-fno-plt", "-fno-strict-aliasing"]
     command += [*(f"-I{each}" for each in includes), str(folder / "__native.c"), "-o", str(output)]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:

@@ -1,5 +1,8 @@
 /* Goes between mypyc's runtime and the code that it generates, to keep Python's meaning. */
 
+/* All else is private to the file, so GCC drops the unused runtime before it optimises it. */
+__attribute__((externally_visible)) PyMODINIT_FUNC PyInit_relica_twin(void);
+
 /* Shallower than Python's recursion limit, so it is always the source that meets that limit. */
 #ifdef __OPTIMIZE__
 #define RELICA_STACK_BYTES (32 * 1024)
