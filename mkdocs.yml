@@ -66,6 +66,7 @@ nav:
       - reference/durable.md
       - reference/trades.md
       - reference/messages.md
+      - reference/leaderboards.md
       - reference/hosted.md
       - reference/lockstep.md
       - reference/client.md

@@ -4,8 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from relica.durable.boards import Leaderboard, Seasons
     from relica.durable.errands import Job, Message
     from relica.durable.game import Game
+    from relica.durable.leaderboards import LeaderboardPage
     from relica.durable.payout import Payout
     from relica.durable.serving.room import DurableRoom
     from relica.durable.trade import Key, Receipt, Sql, Trade
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
     from relica.store import StoreUnavailable
     from relica.store.jobs import JobRun
     from relica.store.players import Item, Player
+    from relica.store.rankings import Standing
 
 __all__ = [
     "Between",
@@ -48,6 +51,8 @@ __all__ = [
     "Job",
     "JobRun",
     "Key",
+    "Leaderboard",
+    "LeaderboardPage",
     "LobbyRoom",
     "LockstepRoom",
     "MatchmakeError",
@@ -65,10 +70,12 @@ __all__ = [
     "Rewind",
     "RewindView",
     "Room",
+    "Seasons",
     "Server",
     "Settings",
     "SetupError",
     "Sql",
+    "Standing",
     "Step",
     "StoreUnavailable",
     "Timer",
@@ -91,6 +98,8 @@ _HOMES = {
     "Job": "durable.errands",
     "JobRun": "store.jobs",
     "Key": "durable.trade",
+    "Leaderboard": "durable.boards",
+    "LeaderboardPage": "durable.leaderboards",
     "LobbyRoom": "ready_made.lobby",
     "LockstepRoom": "lockstep.room",
     "MatchmakeError": "rooms.errors",
@@ -108,10 +117,12 @@ _HOMES = {
     "Rewind": "rooms.inputs.rewind",
     "RewindView": "rooms.inputs.rewind",
     "Room": "rooms.room",
+    "Seasons": "durable.boards",
     "Server": "server",
     "Settings": "server",
     "SetupError": "errors",
     "Sql": "durable.trade",
+    "Standing": "store.rankings",
     "Step": "rooms.timers",
     "StoreUnavailable": "store",
     "Timer": "rooms.timers",

@@ -11,10 +11,11 @@ from msgspec.structs import replace
 
 from relica.durable.clock import GameClock
 from relica.durable.packing import SEPARATOR
-from relica.durable.payout import Earnings, GivenItem, Payout
+from relica.durable.payout import Earnings, GivenItem
 from relica.durable.progress import Progress, Savepoint
 from relica.runtime.watchdog import watched_call
 from relica.sim import FOREVER, Event
+from relica.store.deals import ScoreKey
 
 WAKING_SECONDS = 0.003
 """The processor time that a forecast may take, and so the most that waking a room takes."""
@@ -38,6 +39,7 @@ class _Outcome(Struct, array_like=True):
     tick: int
     credits: list[tuple[tuple[str, str], int]]
     items: list[GivenItem]
+    scores: list[tuple[ScoreKey, int]] = []
 
 
 _decode_outcome = json.Decoder(_Outcome).decode
@@ -99,7 +101,8 @@ def _play_ahead(
             return Forecast(_first_public_tick(room_id, progress, effects, players))
         stride, seconds = stride * 8, ends - clock.processor_time()
     earnings, state = progress.earnings, progress.savepoint().state
-    outcome = json.encode(_Outcome(progress.tick, list(earnings.credits.items()), earnings.items))
+    credits, scores = list(earnings.credits.items()), list(earnings.scores.items())
+    outcome = json.encode(_Outcome(progress.tick, credits, earnings.items, scores))
     due_tick = _next_busy_tick(progress)
     # What it has earned by then must be paid, even if nothing happens afterwards.
     return Forecast(due_tick or progress.tick, False, outcome + SEPARATOR + state)
@@ -112,7 +115,7 @@ def follow(room_id: str, point: Savepoint, outcome: bytes, to_tick: int) -> Prog
     if found.tick > to_tick or not state:
         return None
     progress = Progress(room_id, replace(point, state=state))
-    progress.earn(Earnings(dict(found.credits), found.items))
+    progress.earn(Earnings(dict(found.credits), found.items, dict(found.scores)))
     return progress
 
 
@@ -138,7 +141,7 @@ def _first_public_tick(
     game = progress.rules.game
     for effect in effects:
         earnings = Earnings()
-        payout = Payout(room_id, progress.rules.catalog, earnings)
+        payout = progress.rules.payout(room_id, progress.simulation, earnings)
         watched_call(payout.collect, game.pay, [effect])
         if _is_public(earnings, players) or (game.finds_urgent and game.finds_urgent(effect)):
             break

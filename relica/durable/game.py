@@ -7,6 +7,7 @@ from typing import Any
 from relica.durable.errors import CommandFailed
 from relica.durable.homes import Homes
 from relica.durable.keys import scoped
+from relica.durable.leaderboards import LeaderboardPage, read_page
 from relica.durable.players import Players
 from relica.durable.progress import LEAVE
 from relica.durable.rooms import DurableRooms
@@ -130,6 +131,27 @@ class Game:
             raise TypeError("trade takes a function, as in `lambda player: Trade(...)`")
         once = scoped(key if isinstance(key, Key) else Key(key), player_id) if key else None
         return await self._trader.trade(player_id, plan, once)
+
+    async def leaderboard(
+        self,
+        name: str,
+        *,
+        player: str | None = None,
+        around: bool = False,
+        offset: int = 0,
+        limit: int = 10,
+        season: int | None = None,
+    ) -> LeaderboardPage:
+        """The top, the lines after `offset`, or those `around` the player with this id.
+
+        It wakes no room. The season is the current one, unless a number is given.
+        """
+        if around and (offset or not isinstance(around, bool)):
+            raise TypeError("for a player's neighbours, give player=ID, around=True and no offset")
+        spec, start = self._rooms.rulebooks[self.name].game, None if around else offset
+        return await read_page(
+            self._database, spec, self.now_ms(), name, season, player, start, limit
+        )
 
     async def home(self, name: str, options: Mapping[str, Any] | None = None) -> str:
         """The id of the persistent room of this name. If need be, it is made with `options`."""

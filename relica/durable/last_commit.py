@@ -66,9 +66,9 @@ class LastCommit(Struct, frozen=True):
                 (item_id, player, room_id, seq, round(zero_ms + tick * ms_per_tick), data)
                 for item_id, player, tick, seq, data in earnings.items
             ]
-            commit.outsiders = sorted(earnings.payees().difference(point.players), key=str)
+            commit.outsiders = earnings.outsiders(point.players)
             commit.statements, commit.released = earnings.statements, earnings.released
-            commit.errands = earnings.errands
+            commit.errands, commit.scores = earnings.errands, earnings.scores
         return commit
 
     def add_save(self, commit: RoomCommit, point: Savepoint, forecast: bytes) -> None:

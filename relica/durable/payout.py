@@ -1,15 +1,17 @@
 """What a game's `settle` turns effects into."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from msgspec import Struct
 
 from relica._core.crediting import Crediting
+from relica.durable.boards import Leaderboard, score_key
 from relica.durable.errands import Job, Message, as_errand, as_json
-from relica.sim import Event, event_id
-from relica.store.deals import Errand
+from relica.sim import TICK_MS, Event, Refused, Simulation, event_id
+from relica.store.deals import Errand, Scores
+from relica.store.scores import note_score
 
 GivenItem = tuple[str, str, int, int, str]
 """Its id, its player, the tick and number of its effect, and its JSON."""
@@ -33,6 +35,7 @@ class Earnings(Struct):
 
     credits: dict[tuple[str, str], int] = {}  # By player and balance.
     items: list[GivenItem] = []
+    scores: Scores = {}
     statements: list[tuple[str, tuple[Any, ...]]] = []
     released: list[str] = []
     errands: list[Errand] = []
@@ -42,15 +45,23 @@ class Earnings(Struct):
 
     @property
     def rows(self) -> int:
-        paid = len(self.credits) + len(self.items) + len(self.statements)
+        paid = len(self.credits) + len(self.items) + len(self.scores) + len(self.statements)
         return paid + len(self.released) + len(self.errands) + (self.last_tick is not None)
 
     def payees(self) -> set[str]:
         return {player for player, _ in self.credits} | {item[1] for item in self.items}
 
+    def outsiders(self, seated: tuple[str, ...]) -> list[str]:
+        """Those that it names and that have no seat, who must be shown to exist."""
+        return sorted(
+            self.payees().union(key[0] for key in self.scores).difference(seated), key=str
+        )
+
     def add(self, later: "Earnings") -> None:
         for key, amount in later.credits.items():
             self.credits[key] = self.credits.get(key, 0) + amount
+        for scored, score in later.scores.items():
+            note_score(self.scores, scored, score)
         self.items += later.items
         self.statements += later.statements
         self.released += later.released
@@ -64,13 +75,24 @@ class Earnings(Struct):
 class Payout(Crediting):
     """What `settle` pays with. `catalog` is the one under which the effect happened."""
 
-    __slots__ = ("_earnings", "_given", "_given_for", "_sent", "_sent_for", "catalog", "room_id")
+    __slots__ = (
+        *("_boards", "_earnings", "_given", "_given_for", "_sent", "_sent_for", "_simulation"),
+        *("_start_ms", "catalog", "room_id"),
+    )
 
-    def __init__(self, room_id: str, catalog: Any, earnings: Earnings) -> None:
+    def __init__(
+        self,
+        room_id: str,
+        catalog: Any,
+        earnings: Earnings,
+        simulation: Simulation,
+        boards: Mapping[str, Leaderboard],
+    ) -> None:
         super().__init__(earnings.credits)
         self.room_id = room_id
         self.catalog = catalog
-        self._earnings = earnings
+        self._earnings, self._simulation, self._boards = earnings, simulation, boards
+        self._start_ms: int | None = None
         self._given_for: Event = ()
         self._sent_for: Event = ()
         self._given = self._sent = 0
@@ -84,6 +106,17 @@ class Payout(Crediting):
         item_id = f"{event_id(self.room_id, effect)}#{index}"
         self._earnings.items.append((item_id, player, effect[1], effect[2], data))
         self._given_for, self._given = effect, index + 1
+
+    def score(self, player: str, board: str, score: int) -> None:
+        """Submit a score to a leaderboard. It counts in the season of the effect's own tick."""
+        if self._start_ms is None:
+            self._start_ms = self._simulation.now_ms - self._simulation.tick * TICK_MS
+        time_ms = self._start_ms + self.effect[1] * TICK_MS
+        try:
+            key = score_key(self._boards, player, board, score, time_ms)
+        except Refused as refusal:  # An effect cannot be refused.
+            raise ValueError(str(refusal)) from None
+        note_score(self._earnings.scores, key, score)
 
     def execute(self, sql: str, *params: Any) -> None:
         """Write to the game's own tables. Placeholders are `$1`, `$2`, … on both databases."""

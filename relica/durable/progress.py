@@ -174,7 +174,7 @@ class Progress:
 
         def settle(events: list[Event]) -> None:
             if effects := self._effects_among(events):
-                payout = Payout(self._room_id, self.rules.catalog, earned)
+                payout = self.rules.payout(self._room_id, self.simulation, earned)
                 watched_call(payout.collect, self.rules.game.pay, effects)
 
         # The room gets what a replay will get: the journal's text, read back.
@@ -223,7 +223,7 @@ class Progress:
             return
         game, earnings = self.rules.game, self.earnings
         released = len(earnings.released)
-        self._settling = payout = Payout(self._room_id, self.rules.catalog, earnings)
+        self._settling = payout = self.rules.payout(self._room_id, self.simulation, earnings)
         watched_call(payout.collect, game.pay, effects)
         if game.finds_urgent:
             watched_call(payout.collect, self._heed_urgency, effects)

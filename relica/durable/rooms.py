@@ -11,6 +11,7 @@ from relica.durable.clock import Slicer
 from relica.durable.commit_queue import CommitQueue
 from relica.durable.committer import Committer
 from relica.durable.courier import Courier
+from relica.durable.leaderboards import Ranker
 from relica.durable.loaded import LoadedRooms
 from relica.durable.loader import Loader
 from relica.durable.membership import BEATS_PER_LEASE, Membership
@@ -98,6 +99,7 @@ class DurableRooms:
         self.errand_runners: list[ErrandRunner] = [
             Courier(database, rulebooks, clock, membership, self.access, self.upkeep, poll_seconds)
         ]
+        self.ranker = Ranker(database, games, clock, settings.sleep_seconds)
         self._draining = False
 
     @property
@@ -141,6 +143,7 @@ class DurableRooms:
         if self.rulebooks:
             self.upkeep.start(self._waker.wake_for_ever())
             self.upkeep.start(self._count_for_ever())
+            self.upkeep.start(self.ranker.rank_for_ever())
             for runner in self.errand_runners:
                 self.upkeep.start(runner.run_for_ever())
         self.upkeep.start(self._prune_for_ever())
@@ -224,12 +227,16 @@ class DurableRooms:
         for game in self.rulebooks:
             await self._waker.wake_all(game)
         await self._pay_all_up()
-        await self._run_errands()
+        await self.ranker.rank_now()  # A job may read a leaderboard, and may also change one.
+        if await self._run_errands():
+            await self.ranker.rank_now()
 
-    async def _run_errands(self) -> None:
-        for _ in range(_MOST_RELAYS):
+    async def _run_errands(self) -> bool:
+        """Says whether there were any."""
+        for relays in range(_MOST_RELAYS):
             if not any([await runner.run_now() for runner in self.errand_runners]):
-                return
+                return relays > 0
+        return True
 
     async def _pay_all_up(self) -> None:
         if under_way := self._loader.claims_under_way:

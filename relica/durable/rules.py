@@ -10,8 +10,9 @@ from typing import Any
 
 from msgspec import json
 
+from relica.durable.boards import Leaderboard, scoring_rules
 from relica.durable.packing import pack, unpack
-from relica.durable.payout import Settle
+from relica.durable.payout import Earnings, Payout, Settle
 from relica.errors import SetupError
 from relica.runtime.fingerprint import fingerprint
 from relica.runtime.running import restored
@@ -37,6 +38,8 @@ class GameSpec:
     shared_wallet: str | None = None
     is_persistent: bool = False
     max_away_ticks: int | None = None
+    leaderboards: Mapping[str, Leaderboard] = field(default_factory=dict)
+    """Those of all the room types that share its wallet."""
 
     @property
     def wallet(self) -> str:
@@ -54,9 +57,9 @@ class GameSpec:
     @cached_property
     def fingerprint(self) -> str:
         """Changes whenever the rules may have."""
-        if self.is_urgent is None:
-            return fingerprint(self.simulation, self.settle)
-        return fingerprint(self.simulation, self.settle, self.is_urgent)
+        hooks = (self.settle,) if self.is_urgent is None else (self.settle, self.is_urgent)
+        code, scoring = fingerprint(self.simulation, *hooks), scoring_rules(self.leaderboards)
+        return hashlib.sha256((code + scoring).encode()).hexdigest()[:16] if scoring else code
 
 
 class UnusableCatalog(Exception):
@@ -74,6 +77,9 @@ class Rules:
 
     def restore(self, snapshot: bytes) -> Simulation:
         return restored(self.game.simulation, snapshot, self.catalog)
+
+    def payout(self, room_id: str, simulation: Simulation, earnings: Earnings) -> Payout:
+        return Payout(room_id, self.catalog, earnings, simulation, self.game.leaderboards)
 
 
 class Rulebook:

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, json
 
+from relica.durable.boards import score_key
 from relica.durable.errands import Job, as_errand, as_json, bounded_json, checked_name
 from relica.durable.players import Players
 from relica.durable.rules import GameSpec
 from relica.durable.trade import Receipt, Trade
 from relica.sim import Command, Refused
 from relica.sim.plain import MAX_DIGITS, MAX_INT
-from relica.store.deals import Deal, GameStatement, KeyRecord, PlayerChange
+from relica.store.deals import Deal, GameStatement, KeyRecord, PlayerChange, Scores
 from relica.store.players import Player
 
 MOST_PLAYERS = 100
@@ -28,6 +29,7 @@ class _Side(Struct):
     trade: Trade | None = None
     balances: dict[str, int] = {}
     gained: dict[str, str | None] = {}
+    scores: Scores = {}
 
     def add(self, amounts: Mapping[str, int], sign: int = 1) -> None:
         for name, amount in amounts.items():
@@ -67,7 +69,9 @@ def checked_amounts(amounts: Mapping[str, int]) -> Mapping[str, int]:
 class Terms:
     """One attempt at a trade. All that needs no database is checked as it is made."""
 
-    def __init__(self, game: GameSpec, deal_id: str, player_id: str, trade: Trade) -> None:
+    def __init__(
+        self, game: GameSpec, deal_id: str, player_id: str, trade: Trade, now_ms: int
+    ) -> None:
         self._game, self._id, self._player_id, self._trade = game, deal_id, player_id, trade
         if player_id in trade.others:
             raise _with_itself()
@@ -77,6 +81,8 @@ class Terms:
         self._new_items: list[str] = []
         for one, its in trades.items():
             self._count_in(one, its)
+            for board, n in its.scores.items():
+                self._sides[one].scores[score_key(game.leaderboards, one, board, n, now_ms)] = n
         if len(self._sides) > MOST_PLAYERS:
             raise Refused("too_large", f"a trade may have up to {MOST_PLAYERS} players")
         self._errands = [
@@ -137,7 +143,7 @@ class Terms:
             changes.append(
                 PlayerChange(
                     *(player_id, revision, side.balances, list(trade.spend_items), trade.profile),
-                    *(takes_seat, dict(trade.give), side.gained),
+                    *(takes_seat, dict(trade.give), side.gained, side.scores),
                 )
             )
         await players.require_recipients(self._errands)

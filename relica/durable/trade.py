@@ -44,6 +44,8 @@ class Trade:
     """By the id of an item that the player holds, the player who gets it."""
     new_items: Sequence[Any] = ()
     """Items to make for the player, each as JSON data."""
+    scores: Mapping[str, int] = field(default_factory=dict)
+    """By the name of a leaderboard, a score to submit for the player."""
     others: Mapping[str, "Trade"] = field(default_factory=dict)
     """By the id of another player, its side of the trade."""
     sql: Sequence[Sql] = ()

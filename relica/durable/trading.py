@@ -13,7 +13,7 @@ from relica.durable.rooms import DurableRooms
 from relica.durable.router import RoomRouter
 from relica.durable.rules import GameSpec
 from relica.durable.terms import Agreement, Terms
-from relica.durable.trade import Plan, Receipt, planned
+from relica.durable.trade import Plan, Receipt, Trade, planned
 from relica.sim import Command, Refused
 from relica.store import StoreUnavailable
 from relica.store.commits import commit_deals, commit_jointly
@@ -53,11 +53,15 @@ class Trader:
         """The `join` command that the plan gives, if it gives one, and the deal for the seat."""
         with noting_reads(player) as read:
             trade = await planned(plan(player))
-        terms = Terms(self._game, self._rooms.surroundings.new_id(), player.id, trade)
+        terms = self._terms(player, trade)
         agreement = await terms.agree(self._players, read, is_a_join=True)
         if agreement.commands:
             raise TypeError("plan_join cannot command other players' rooms: send a Message")
         return trade.command, agreement.deal
+
+    def _terms(self, player: Player, trade: Trade) -> Terms:
+        deal_id, now_ms = self._rooms.surroundings.new_id(), self._rooms.clock.wall_ms()
+        return Terms(self._game, deal_id, player.id, trade, now_ms)
 
     async def _attempt(
         self, plan: Plan, key: ScopedKey | None, rivals: set[str], player: Player
@@ -66,7 +70,7 @@ class Trader:
             return receipt
         with noting_reads(player) as read:
             trade = await planned(plan(player))
-        terms = Terms(self._game, self._rooms.surroundings.new_id(), player.id, trade)
+        terms = self._terms(player, trade)
         record = self._keys.record(key, terms.receipt) if key else None
         agreement = await terms.agree(self._players, read, record)
         rivals.update(agreement.planned_on)

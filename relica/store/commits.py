@@ -12,6 +12,7 @@ from relica.store.database import Batch, Database, Row, Transaction, json_text
 from relica.store.deals import Deal
 from relica.store.ledger import ADD_TO_LEDGER
 from relica.store.records import EntryKind, RoomCommit, Status, Verdict
+from relica.store.scores import END_SCORED_STRETCH, add_scores
 from relica.store.seats import release_seats
 from relica.store.trades import DealDesk
 
@@ -203,6 +204,7 @@ async def _pay(transaction: Transaction, commits: Sequence[RoomCommit], now_ms: 
         ADD_TO_LEDGER, [credit for c in commits for credit in c.credits]
     )
     await transaction.execute_batch(_GIVE_ITEMS, [item for c in commits for item in c.items])
+    await add_scores(transaction, [(c.room_id, c.scores) for c in commits if c.scores])
     statements = (statement for commit in commits for statement in commit.statements)
     for sql, alike in groupby(statements, itemgetter(0)):
         await transaction.execute_payouts(sql, [params for _, params in alike])
@@ -221,6 +223,10 @@ async def _write_history(
     starting = [c for c in commits if c.journal and c.journal[0].kind == EntryKind.START]
     ending = [c.room_id for c in starting if c.number > 1]
     paid = await _end_stretches(transaction, ending) if ending else {}
+    await transaction.execute_batch(
+        END_SCORED_STRETCH,
+        [(c.room_id, c.journal[0].detail["seq"]) for c in starting if c.number > 1],
+    )
     entries = [
         (
             *(

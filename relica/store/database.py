@@ -43,8 +43,8 @@ class StatementTooSlow(Exception):
 @dataclass(frozen=True)
 class Batch:
     """A statement over many rows. `{batch}` in `sql` is a table `batch` of the given columns,
-    `{for_update}` and `{skip_locked}` are the transaction's attributes of those names, and
-    `{add:a,b}` is the exact sum of two `numeric` values."""
+    `{for_update}` and `{skip_locked}` are the transaction's attributes of those names. Of two
+    `numeric` values, `{add:a,b}` is the exact sum, and `{exceeds:a,b}` says if `a` is greater."""
 
     columns: str
     sql: str

@@ -1,9 +1,16 @@
 """A trade as the database takes it: planned, checked, and ready to be written."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
+
+Keep = Literal["highest", "lowest", "sum"]
+
+ScoreKey = tuple[str, str, Keep, int]
+"""A player, a leaderboard, what that keeps, and the time at which the season began."""
+
+Scores = dict[ScoreKey, int]
 
 
 class PlayerChange(Struct, frozen=True):
@@ -20,6 +27,7 @@ class PlayerChange(Struct, frozen=True):
     """The items that go to others, and to whom."""
     gained: Mapping[str, str | None] = {}
     """The items that come, each with its JSON if it is new."""
+    scores: Scores = {}
 
 
 class Letter(Struct, frozen=True, tag=True):

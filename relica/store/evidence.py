@@ -5,16 +5,21 @@ from contextlib import suppress
 
 from msgspec import DecodeError, Struct
 
-from relica.store.database import Batch, Database, Transaction
+from relica.store.database import Batch, Database, Row, Transaction
 from relica.store.ledger import FROM_ROOM
 from relica.store.records import OUTSIDE_ROOMS, EntryKind, JournalEntry, Save, SavedRoom
 from relica.store.rooms import ROOM_COLUMNS, read_journals, with_saves
+from relica.store.scores import SCORE_COLUMNS
 
 _PAGE = 200
 
 _EARNINGS = Batch(
     "room text",
     "SELECT source, player_id, name, amount, opening FROM {batch} JOIN ledger ON source = room",
+)
+_SCORES = Batch(
+    "room text",
+    f"SELECT source, end_seq, {SCORE_COLUMNS} FROM {{batch}} JOIN relica_scores ON source = room",
 )
 _SEATED = Batch(
     "room text", "SELECT room_id, player_id FROM {batch} JOIN relica_seats ON room_id = room"
@@ -82,6 +87,7 @@ class RoomEvidence(Struct):
     earnings: dict[tuple[str, str], int] = {}
     openings: dict[tuple[str, str], int] = {}  # The part of each that ended stretches paid.
     items: list[StoredItem] = []
+    scores: dict[int, list[Row]] = {}  # By the `end_seq` of their stretch.
     seated: set[str] = set()
     errands: list[tuple[str, int, str]] = []  # The id, seq and body of each message and job.
     delivered: dict[str, int] = {}  # The messages that it took, with their ticks.
@@ -127,6 +133,8 @@ async def room_evidence(database: Database, last: str = "") -> AsyncIterator[Roo
                 page[room_id].seated.add(player)
             for source, *item in await reads.fetch_batch(_ROOM_ITEMS, ids):
                 page[source].items.append(StoredItem(*item))
+            for source, end_seq, *score in await reads.fetch_batch(_SCORES, ids):
+                page[source].scores.setdefault(end_seq, []).append(score)
             await _read_errands(reads, page)
         if not page:
             return
@@ -187,6 +195,9 @@ async def find_strays(database: Database) -> list[str]:
             f"SELECT player_id, amount, name, source FROM ledger WHERE {unknown}"
         )
         items = await reads.fetch(f"SELECT player_id, id, source FROM items WHERE {unknown}")
+        scores = await reads.fetch(
+            f"SELECT player_id, score, board, source FROM relica_scores WHERE {unknown}"
+        )
         # A room's items are found by their ids, so no replay would be compared with these.
         misnamed = await reads.fetch(
             """SELECT source, player_id, id FROM items
@@ -199,6 +210,7 @@ async def find_strays(database: Database) -> list[str]:
     return [
         *("player {} holds {} {} from {}, which is no room".format(*row) for row in amounts),
         *("player {} has item {} from {}, which is no room".format(*row) for row in items),
+        *("player {} scored {} on {} in {}, which is no room".format(*row) for row in scores),
         *(
             "room {}: player {} has item {}, which a replay never gives".format(*r)
             for r in misnamed

@@ -6,6 +6,7 @@ from msgspec import json
 
 from relica.store.database import Database, Row, Transaction
 from relica.store.ledger import totals
+from relica.store.scores import SCORE_COLUMNS, scores_in
 
 _PAGE = 2000
 
@@ -39,6 +40,8 @@ async def _player(reads: Transaction, row: Row) -> dict[str, Any]:
     balances = await reads.fetch("SELECT name, amount FROM ledger WHERE player_id = $1", player_id)
     seats = "SELECT game, room_id FROM relica_seats WHERE player_id = $1"
     homes = "SELECT game, id FROM rooms WHERE home = $1"
+    scores = f"SELECT {SCORE_COLUMNS} FROM relica_scores WHERE player_id = $1"
+    scored = sorted(scores_in(await reads.fetch(scores, player_id)).items())
     return {
         "id": player_id,
         "game": game,
@@ -47,6 +50,7 @@ async def _player(reads: Transaction, row: Row) -> dict[str, Any]:
         "homes": dict(map(tuple, await reads.fetch(homes, player_id))),
         "createdMs": created_ms,
         "balances": totals(balances),
+        "scores": [{"board": key[1], "seasonMs": key[3], "score": n} for key, n in scored],
         "items": await _items(reads, player_id),
         "trades": await _trades(reads, player_id),
     }

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from relica.store.deals import Deal, Errand
+from relica.store.deals import Deal, Errand, Scores
 
 NOBODY = ""
 """The owner of a room that is in no process's memory."""
@@ -110,6 +110,7 @@ class RoomCommit(Struct, gc=False):
     outsiders: Collection[str] = ()  # Paid without a seat, so they must be shown to exist.
     statements: Sequence[tuple[str, tuple[Any, ...]]] = ()
     errands: Sequence[Errand] = ()
+    scores: Scores | None = None
     deals: Sequence[Deal] = ()
     released: Sequence[str] = ()
     journal: Sequence[JournalEntry] = ()

@@ -10,6 +10,7 @@ from relica.store.database import Batch, Database, Transaction
 from relica.store.keys import prune_keys
 from relica.store.ledger import FROM_ROOM
 from relica.store.recordings import prune_recordings
+from relica.store.scores import UNENDED, fold_scores
 
 _PAGE = 200
 
@@ -123,6 +124,7 @@ async def _prune_rooms(transaction: Transaction, before_ms: int) -> int:
     for player, name, amount in await transaction.fetch_batch(_DELETE_EARNINGS, rooms):
         earned[player, name] += int(amount)
     await transaction.execute_batch(_FOLD, [(*key, n, n) for key, n in sorted(earned.items())])
+    await fold_scores(transaction, [(room_id, UNENDED, 2**62) for (room_id,) in rooms])
     for statement in _FORGET_ROOMS:
         await transaction.execute_batch(statement, rooms)
     for statement in _FORGET_MAKERS:
@@ -155,6 +157,7 @@ async def _prune_stretches(transaction: Transaction, before_ms: int) -> int:
     for statement in _FORGET_STRETCHES:
         await transaction.execute_batch(statement, cuts)
     last_seqs = [(room_id, json.decode(detail)["seq"]) for room_id, (_, detail) in latest.items()]
+    await fold_scores(transaction, [(room_id, UNENDED + 1, seq) for room_id, seq in last_seqs])
     for statement in _FORGET_MAKERS:
         await transaction.execute_batch(statement, last_seqs)
     return len(starts)

@@ -11,6 +11,7 @@ _SPELLINGS = {
         "hot_and_wide": "",
         "keyed": "WITHOUT ROWID",
         "layout": "",
+        "exact": "",
         # A column with no type keeps what it is given: an integer, or past 64 bits its digits.
         "exact_amounts": """
             CREATE TABLE relica_ledger (
@@ -33,6 +34,7 @@ _SPELLINGS = {
         "hot": "WITH (fillfactor = 70)",
         "hot_and_wide": "WITH (fillfactor = 60)",
         "keyed": "",
+        "exact": "NUMERIC",
         # Neighbours are woken together, so a page needs space for a second copy of all its rows.
         # The next wake clears the old copies away, so a vacuum would only write each page again.
         # A save is packed already, and one that fits a page is cheapest there.
@@ -380,7 +382,58 @@ CREATE TABLE relica_presence_items (
 );
 """
 
+_LEADERBOARDS = """
+-- source is as in the ledger. A room has rows for each stretch of its history: end_seq is the seq
+-- at which that ended, and otherwise 0. season_ms is when the season began.
+CREATE TABLE relica_scores (
+    source {id} NOT NULL,
+    end_seq BIGINT NOT NULL,
+    player_id {id} NOT NULL,
+    board {id} NOT NULL,
+    keep {id} NOT NULL,
+    season_ms BIGINT NOT NULL,
+    score {exact} NOT NULL,
+    PRIMARY KEY (source, end_seq, player_id, board, keep, season_ms)
+) {hot};
+CREATE INDEX scores_by_season ON relica_scores (board, keep, season_ms, player_id);
+CREATE INDEX scores_by_player ON relica_scores (player_id);
+
+-- build rises each time that a process takes a board to rank it.
+CREATE TABLE relica_boards (id {id} PRIMARY KEY, build BIGINT NOT NULL, due_ms BIGINT NOT NULL);
+
+-- The build that each season is read from.
+CREATE TABLE relica_rankings (
+    board {id} NOT NULL,
+    season_ms BIGINT NOT NULL,
+    build BIGINT NOT NULL,
+    total BIGINT NOT NULL,
+    as_of_ms BIGINT NOT NULL,
+    is_final BIGINT NOT NULL,
+    PRIMARY KEY (board, season_ms)
+);
+
+-- A block of [rank, player, score], up to the place `last`. Places count from 0.
+CREATE TABLE relica_ranks_by_place (
+    board {id} NOT NULL,
+    season_ms BIGINT NOT NULL,
+    build BIGINT NOT NULL,
+    last BIGINT NOT NULL,
+    data TEXT NOT NULL,
+    PRIMARY KEY (board, season_ms, build, last)
+);
+
+-- A block of places by player, up to the player `last`.
+CREATE TABLE relica_ranks_by_player (
+    board {id} NOT NULL,
+    season_ms BIGINT NOT NULL,
+    build BIGINT NOT NULL,
+    last {id} NOT NULL,
+    data TEXT NOT NULL,
+    PRIMARY KEY (board, season_ms, build, last)
+);
+"""
+
 
 def relica_steps(dialect: str) -> list[str]:
-    steps = (_FIRST, _SLEEP_AND_PAUSE, _ROOM_IDS, _ACCOUNTS, _ECONOMY, _PRESENCE)
+    steps = (_FIRST, _SLEEP_AND_PAUSE, _ROOM_IDS, _ACCOUNTS, _ECONOMY, _PRESENCE, _LEADERBOARDS)
     return [step.format(**_SPELLINGS[dialect]) for step in steps]

@@ -14,6 +14,7 @@ from relica.store.database import Batch, Transaction, json_text
 from relica.store.deals import Deal, PlayerChange
 from relica.store.ledger import ADD_TO_LEDGER
 from relica.store.records import OUTSIDE_ROOMS
+from relica.store.scores import add_scores, scores_in
 
 _LOCK = Batch(
     "player text",
@@ -98,6 +99,9 @@ class DealDesk:
         """Each admitted deal comes with the room, if any, in whose commit it is made."""
         deals = [deal for deal, _ in made]
         await self._write_changes(made, now_ms)
+        scored = [(*key, n) for d in deals for one in d.changes for key, n in one.scores.items()]
+        if scored:
+            await add_scores(self._transaction, [(OUTSIDE_ROOMS, scores_in(scored))])
         await keys.remember(self._transaction, [deal.key for deal in deals if deal.key], now_ms)
         errands = [(deal.game, OUTSIDE_ROOMS, one) for deal in deals for one in deal.errands]
         await outbox.post(self._transaction, errands, now_ms)

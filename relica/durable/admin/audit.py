@@ -10,7 +10,7 @@ from msgspec import DecodeError, json
 
 from relica.durable.admin.dealings import check_deliveries, check_trades, compare_errands
 from relica.durable.options import spell_id
-from relica.durable.payout import Earnings, Payout
+from relica.durable.payout import Earnings
 from relica.durable.replay import DamagedJournal, Replay, Stretch, stretches_of
 from relica.durable.rules import GameSpec, Rulebook
 from relica.runtime.watchdog import TookTooLong, watched_call
@@ -26,6 +26,7 @@ from relica.store.evidence import (
     room_evidence,
 )
 from relica.store.records import Status
+from relica.store.scores import UNENDED, scores_in
 
 _Evidence = TypeVar("_Evidence", RoomEvidence, PlayerEvidence)
 
@@ -175,7 +176,7 @@ async def _replay(evidence: RoomEvidence, stretch: Stretch, rulebook: Rulebook) 
     try:
         replay = await Replay.of(stretch, rulebook)
         for effects in replay.play(effects_only=True):
-            payout = Payout(evidence.id, replay.rules.catalog, earnings)
+            payout = replay.rules.payout(evidence.id, replay.simulation, earnings)
             watched_call(payout.collect, game.pay, effects)
             earnings.statements.clear()
         if stretch.rules == game.fingerprint:
@@ -192,6 +193,7 @@ async def _replay(evidence: RoomEvidence, stretch: Stretch, rulebook: Rulebook) 
         *_compare_earnings(paid, earnings.credits),
         *_compare_items(items, earnings),
         *compare_errands(sent, earnings.errands),
+        *_compare_scores(evidence, stretch, earnings),
     ]
 
 
@@ -219,6 +221,9 @@ def _check_totals(evidence: RoomEvidence, stretches: Sequence[Stretch]) -> Itera
     for item in evidence.items:
         if not after_seq < item.seq <= evidence.room.seq:
             yield f"player {item.player_id} has item {item.id}, which a replay never gives"
+    for end_seq in evidence.scores.keys() - {UNENDED, *(one.end_seq for one in stretches[:-1])}:
+        for player, board, *_ in evidence.scores[end_seq]:
+            yield f"player {player} has a score on {board} from no part of its history"
 
 
 def _compare_seats(evidence: RoomEvidence) -> list[str]:
@@ -239,6 +244,19 @@ def _compare_earnings(paid: _Amounts, credits: _Amounts) -> list[str]:
         f"player {player} holds {held} {name} from it, but a replay pays {owed}"
         for player, name in sorted(paid.keys() | credits.keys())
         if (held := paid.get((player, name), 0)) != (owed := credits.get((player, name), 0))
+    ]
+
+
+def _compare_scores(evidence: RoomEvidence, stretch: Stretch, earnings: Earnings) -> list[str]:
+    # A stretch with no events ends at the same seq as the one before it.
+    has_events = stretch.start_seq < stretch.end_seq
+    end_seq = UNENDED if stretch.next_start is None else stretch.end_seq if has_events else -1
+    stored, replayed = scores_in(evidence.scores.get(end_seq, ())), earnings.scores
+    return [
+        f"player {key[0]} has {stored.get(key, 'no score')} on {key[1]} from it, "
+        f"but a replay gives {replayed.get(key, 'none')}"
+        for key in sorted(stored.keys() | replayed.keys())
+        if stored.get(key) != replayed.get(key)
     ]
 
 

@@ -68,5 +68,5 @@ class Rehearsal:
         progress = self.progress
         progress.snapshot()
         if (earned := progress.hand_in()).rows:
-            outsiders = earned.payees().difference(progress.players)
+            outsiders = earned.outsiders(progress.players)
             await self._trial.pay(progress.rules.game.name, outsiders, earned.statements)

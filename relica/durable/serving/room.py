@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, ClassVar, final
 from weakref import WeakKeyDictionary
 
+from relica.durable.boards import Leaderboard
 from relica.durable.errands import checked_name
 from relica.durable.game import Game
 from relica.durable.jobs import JobHandler
@@ -73,6 +74,9 @@ class DurableRoom(Room):
 
     jobs: ClassVar[Mapping[str, JobHandler]] = {}
     """By the name of a `Job`, its `async def handler(game, job)`."""
+
+    leaderboards: ClassVar[Mapping[str, Leaderboard]] = {}
+    """By name. Room types that share a wallet share these too."""
 
     close_on_bad_input = False
     unlisted = True

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from math import inf
 
+from relica.durable.boards import Leaderboard
 from relica.durable.progress import JOIN
 from relica.durable.rules import GameSpec
 from relica.durable.serving.room import DurableRoom, overrides
@@ -26,12 +27,21 @@ def durable_classes(definitions: Iterable[Definition]) -> dict[str, type[Durable
 
 
 def game_specs(definitions: Iterable[Definition]) -> list[GameSpec]:
-    return [_spec(name, room) for name, room in durable_classes(definitions).items()]
+    classes, by_wallet = durable_classes(definitions), dict[str, dict[str, Leaderboard]]()
+    for name, room in classes.items():
+        for mistake in _mistakes(room):
+            raise SetupError(f"{room.__name__} {mistake}")
+        boards = by_wallet.setdefault(room.wallet or name, {})
+        for title, board in room.leaderboards.items():
+            if boards.setdefault(title, board) != board:
+                raise SetupError(
+                    f"{room.__name__} has a leaderboard {title!r}, and a room type that shares "
+                    "its wallet has another of that name; declare it once"
+                )
+    return [_spec(name, room, by_wallet[room.wallet or name]) for name, room in classes.items()]
 
 
-def _spec(name: str, room: type[DurableRoom]) -> GameSpec:
-    for mistake in _mistakes(room):
-        raise SetupError(f"{room.__name__} {mistake}")
+def _spec(name: str, room: type[DurableRoom], boards: dict[str, Leaderboard]) -> GameSpec:
     return GameSpec(
         name,
         room.simulation,
@@ -44,6 +54,7 @@ def _spec(name: str, room: type[DurableRoom]) -> GameSpec:
         room.wallet,
         room.persistent,
         None if room.max_away_seconds is None else round(room.max_away_seconds * TICKS_PER_SECOND),
+        boards,
     )
 
 
@@ -64,6 +75,9 @@ def _mistakes(room: type[DurableRoom]) -> Iterator[str]:
     for job, handler in room.jobs.items():
         if not inspect.iscoroutinefunction(handler):
             yield f"needs an `async def handler(game, job)` for the job {job!r}"
+    for title, board in room.leaderboards.items():
+        if not (isinstance(title, str) and title.isprintable() and isinstance(board, Leaderboard)):
+            yield f"needs a Leaderboard for each name in its leaderboards, not {title!r}: {board!r}"
     if isinstance(room.migrations, str):
         yield "needs a list of steps as its migrations, not one string"
     for hook in filter(overridden, _FINAL_HOOKS):

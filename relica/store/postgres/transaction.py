@@ -141,5 +141,6 @@ def _spell(batch: Batch) -> tuple[str, Sequence[str]]:
         for_update=PostgresTransaction.for_update,
         skip_locked=PostgresTransaction.skip_locked,
         add=Operation("{0} + {1}"),
+        exceeds=Operation("{0} > {1}"),
     )
     return sql, kinds

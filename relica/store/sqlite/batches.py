@@ -17,6 +17,10 @@ _OWN_ROWS = ("CONSTANT ROW", "VALUES CLAUSE", "(subquery-", "SUBQUERY", " batch"
 _ADD = Operation(
     "CASE WHEN typeof({0} + {1}) = 'integer' THEN {0} + {1} ELSE relica_add({0}, {1}) END"
 )
+_EXCEEDS = Operation(
+    "CASE WHEN typeof({0}) = 'integer' AND typeof({1}) = 'integer' THEN {0} > {1}"
+    " ELSE relica_exceeds({0}, {1}) END"
+)
 
 
 def _storable(value: Any) -> Any:
@@ -28,6 +32,10 @@ def _exact_sum(one: int | str, other: int | str) -> Any:
     return _storable(int(one) + int(other))
 
 
+def _exceeds(one: int | str, other: int | str) -> bool:
+    return int(one) > int(other)
+
+
 class Batches:
     """Runs batches on one connection, from its thread."""
 
@@ -35,6 +43,7 @@ class Batches:
         self._connection = connection
         self._spellings: dict[tuple[Batch, int], str | None] = {}
         connection.create_function("relica_add", 2, _exact_sum, deterministic=True)
+        connection.create_function("relica_exceeds", 2, _exceeds, deterministic=True)
 
     def run(self, batch: Batch, rows: Sequence[Row]) -> list[Row]:
         found: list[Row] = []
@@ -78,4 +87,4 @@ def _spell(batch: Batch, size: int) -> str:
         for first in range(1, size * len(names) + 1, len(names))
     )
     table = f"(SELECT {columns} FROM (VALUES {', '.join(rows)})) AS batch"
-    return batch.sql.format(batch=table, for_update="", skip_locked="", add=_ADD)
+    return batch.sql.format(batch=table, for_update="", skip_locked="", add=_ADD, exceeds=_EXCEEDS)
