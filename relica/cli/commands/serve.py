@@ -1,10 +1,13 @@
 import importlib
 import inspect
 import os
+from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from relica import _core
 from relica.cli.servers import Content, ServerName, load_server
 from relica.errors import SetupError
 from relica.settings import TABLE, Setting, Settings, resolve
@@ -55,7 +58,12 @@ def _run(server: "Server", settings: Settings) -> None:
 
 
 def _require_extensions() -> None:
+    core = Path(_core.__file__).parent
     try:
+        for source in core.rglob("*.pyx"):  # Some are imported only once a room needs them.
+            name = ".".join((_core.__name__, *source.relative_to(core).with_suffix("").parts))
+            if not find_spec(name):
+                raise ModuleNotFoundError(f"No module named {name!r}")
         for name in ("dice", "maths", "delta", "schema.audience", "schema.records"):
             importlib.import_module(f"relica._core.{name}")
     except ImportError as error:
