@@ -1,7 +1,9 @@
 """The rooms of peer.js, on Relica. Keep the two alike, line for line."""
 
+from typing import Annotated
+
 from relica import LobbyRoom, MatchmakeError, QueueRoom, RelayRoom, Room, message
-from relica.schema import Schema, float32, float64, int8
+from relica.schema import Quantized, Schema, float32, float64, int8
 from relica.server import Server
 from relica.sim import Refused
 
@@ -142,11 +144,14 @@ class Move(Schema):
     pace: float64 = 3
     trap: bool = False
     aim: float64 = 0
+    turn: Annotated[float, Quantized(0, 360, bits=8, wrap=True)] = 0
+    count: int = 0
     word: str = ""
 
 
 class Runner(Schema):
     x: float64 = 0
+    sum: float64 = 0
     lean: float32 = 0
     word: str = ""
 
@@ -172,6 +177,7 @@ class Race(Room):
         for session_id, runner in self.state.runners.items():
             for move in self.inputs.get(session_id):
                 runner.x += move.dx * move.pace * step.dt - 5 * move.trap
+                runner.sum = move.turn + move.count
                 runner.lean, runner.word = move.lean, move.word
                 if move.aim:
                     seen = self.rewind.last_seen_by(session_id)

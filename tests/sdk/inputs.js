@@ -53,7 +53,7 @@ async function race(t, options) {
     const move = { dx: [1, 1, 100, -1, 0][number % 5], trap: number === 5 };
     truth.push(truth.at(-1) + (clamped(move.dx) * 3 * input.stepSeconds - 5 * move.trap));
     const before = me.state.x;
-    send(input, { ...move, lean: number / 10, word: `née ${number >> 2}` });
+    send(input, { ...move, lean: number / 10, turn: 431 + number, count: -(2 ** 40), word: `née ${number >> 2}` });
     unanswered += Math.sign(me.state.x - before) !== clamped(move.dx);
     await sleep(input.stepMs);
   }
@@ -118,7 +118,7 @@ export const rewinds = (t) => verdicts(t, { allowRewind: (move) => move.aim > 0 
 export const rewindsInUnreliableMode = (t) => verdicts(t, { mode: "unreliable" });
 
 export async function comesBack(t) {
-  const Runner = schema({ x: types.float64(), lean: types.float32(), word: types.string() });
+  const Runner = schema({ x: types.float64(), sum: types.float64(), lean: types.float32(), word: types.string() });
   const Track = schema({ runners: types.map(Runner), hares: types.map(Runner), seen: types.array("string") });
   const client = await distantClient(t);
   const room = await client.create("race", {}, Track);

@@ -117,8 +117,11 @@ class Arena extends Plain {
 
 const Move = schema({
   dx: t.int8(), lean: t.float32(), pace: t.float64().default(3), trap: t.boolean(), aim: t.float64(), word: t.string(),
+  turn: t.quantized({ min: 0, max: 360, bits: 8, mode: "wrap" }), count: t.int64(),
 });
-const Runner = schema({ x: t.float64().default(0), lean: t.float32().default(0), word: t.string().default("") });
+const Runner = schema({
+  x: t.float64().default(0), sum: t.float64().default(0), lean: t.float32().default(0), word: t.string().default(""),
+});
 const Track = schema({ runners: t.map(Runner), hares: t.map(Runner), seen: t.array("string") });
 
 class Race extends Room {
@@ -138,6 +141,7 @@ class Race extends Room {
     for (const [sessionId, runner] of this.state.runners) {
       for (const move of this.inputs.get(sessionId)) {
         runner.x += move.dx * move.pace * step.dt - 5 * move.trap;
+        runner.sum = move.turn + move.count;
         [runner.lean, runner.word] = [move.lean, move.word];
         if (move.aim) {
           const seen = this.rewind.lastSeenBy(sessionId);

@@ -15,7 +15,7 @@ RACE = {
     "unanswered": 0,
     "replayedRightly": True,
     "predicted": pytest.approx(-4.2),
-    "server": {"x": pytest.approx(-4.2), "lean": 2, "word": "née 5"},
+    "server": {"x": pytest.approx(-4.2), "sum": 65 * 360 / 256 - 2**40, "lean": 2, "word": "née 5"},
     "knowsTheLatency": True,
 }
 SHOTS = [{"asDrawn": True, "asReckoned": True, "hasMovedOn": True}] * 5
