@@ -48,6 +48,7 @@ class Map(Schema):
     größe: float32
     Map: str
     heights: list[float]
+    tiles: dict[int, list[Team]]
 
 
 class ArenaState(Schema):
@@ -86,6 +87,7 @@ class Arena(Room):
     def on_create(self, options):
         self.state = ArenaState(favourite=Charm(name="luck"), rolls={"first": 255})
         self.state.map = Map(default=2**32 - 1, clone=True, größe=0.5, Map="m", heights=[1.5])
+        self.state.map.tiles[3] = [Team.RED]
 
     def on_join(self, client, options):
         self.state.players["ann"] = Player(team=Team.BLUE, gold=2**40 + 1)

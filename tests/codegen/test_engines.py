@@ -1,6 +1,7 @@
 """What the Unity, Haxe and Defold SDKs need of generated classes. No test runs those SDKs."""
 
 import re
+from typing import Annotated
 
 import pytest
 
@@ -9,9 +10,9 @@ from relica.cli.codegen.csharp import csharp_files
 from relica.cli.codegen.haxe import haxe_files
 from relica.cli.codegen.lua import lua_files
 from relica.cli.codegen.rooms import room_types
-from relica.cli.codegen.source import Sdk, Target
+from relica.cli.codegen.source import Sdk, Target, pascal_case
 from relica.errors import SetupError
-from relica.schema import Schema, bigint64, uint64
+from relica.schema import Quantized, Schema, Streamed, bigint64, uint64
 from relica.schema.reflection import type_table
 from tests.codegen import arena
 
@@ -22,6 +23,10 @@ def written(writer, server=arena.server, sdk=Sdk.v17):
         for room in room_types(server.definitions.values())
         for path, lines in writer(room, Target(sdk, "Rooms")).items()
     }
+
+
+def name_of(cls):
+    return pascal_case(cls.__name__)
 
 
 def serving(*names, **fields):
@@ -38,7 +43,7 @@ def test_unity_gets_classes_in_the_handshakes_order_and_their_fields_by_name_and
     listed = type_table(arena.ArenaState).parents_first()
 
     bodies = source.split("public partial class ")[1:]
-    assert [body.split()[0].rstrip("_") for body in bodies] == [cls.__name__ for cls in listed]
+    assert [body.split()[0].rstrip("_") for body in bodies] == list(map(name_of, listed))
     for cls, body in zip(listed, bodies, strict=True):
         declared = re.findall(r"Type\((\d+),.*\n.* @?(\w+);", body)
         own = [field for field in cls.__lay_out__().fields if field.name in vars(cls)]
@@ -72,7 +77,7 @@ def test_names_that_a_language_forbids_are_avoided():
 def test_haxe_is_told_each_classs_id_since_it_ignores_the_handshake():
     source = written(haxe_files)["rooms/arena/Types.hx"]
 
-    ids = {cls.__name__: str(number) for cls, number in type_table(arena.ArenaState).values()}
+    ids = {name_of(cls): str(number) for cls, number in type_table(arena.ArenaState).values()}
     assert dict(re.findall(r"context\.add\((\w+), (\d+)\)", source)) == ids
 
 
@@ -104,6 +109,29 @@ def test_room_names_become_files_of_their_own_inside_the_folder():
 
 
 @pytest.mark.parametrize("writer", [csharp_files, haxe_files, lua_files])
-def test_a_type_that_an_engine_cannot_decode_is_refused_by_name(writer):
-    with pytest.raises(SetupError, match=r"Made\.seed is of the type bigint64"):
-        written(writer, serving("duel", seed=bigint64), Sdk.v18)
+@pytest.mark.parametrize(
+    ("hint", "sdk", "kind"),
+    [
+        (bigint64, Sdk.v18, "bigint64"),
+        (set[str], Sdk.v18, "set"),
+        (Annotated[set[arena.Steer], Streamed()], Sdk.v18, "stream"),
+        (Annotated[float, Quantized(0, 1)], Sdk.v17, "quantized"),
+    ],
+)
+def test_a_type_that_an_engine_cannot_decode_is_refused_by_name(writer, hint, sdk, kind):
+    with pytest.raises(SetupError, match=rf"Made\.odd is of the type {kind},"):
+        written(writer, serving("duel", odd=hint), sdk)
+
+
+@pytest.mark.parametrize(
+    ("writer", "declaration"),
+    [
+        (csharp_files, "Min = -1.0, QuantizeMax = 2.5, QuantizeBits = 8, QuantizeWrap = true"),
+        (haxe_files, '"quantized", {min: -1.0, max: 2.5, bits: 8, mode: 1}'),
+        (lua_files, "quantize.resolve({ min = -1.0, max = 2.5, bits = 8, mode = 1 })"),
+    ],
+)
+def test_a_quantized_float_is_declared_with_its_steps(writer, declaration):
+    server = serving("duel", turn=Annotated[float, Quantized(-1, 2.5, 8, wrap=True)])
+
+    assert declaration in str(written(writer, server, Sdk.v18))

@@ -51,17 +51,20 @@ def printed(folder, program):
     return json.loads(run.stdout)
 
 
+def played(folder, script, url):
+    call = f'console.log(JSON.stringify(await play("{url}")))'
+    return printed(folder, f'import {{ play }} from "./{script}.js"; {call}')
+
+
 @pytest.mark.parametrize("generation", GENERATIONS)
 def test_generated_classes_decode_a_live_room(tmp_path, url, generation):
     compile_project(tmp_path, generation, "live.ts")
 
-    seen = printed(
-        tmp_path,
-        f'import {{ play }} from "./live.js"; console.log(JSON.stringify(await play("{url}")))',
-    )
+    seen = played(tmp_path, "live", url)
 
     ann = {"team": 2, "gold": 2**40 + 1}
     contents = [{"name": "ring"}, {"name": "bell"}, {"name": "gem"}]
+    collections = {"heights": [1.5], "tiles": {"3": {"items": [1]}}}
     assert seen["classes"] == ["Charm", "Bag", "Trinket", "Charm", "Item"]
     assert seen["isShared"]
     assert seen["state"] == {
@@ -70,18 +73,24 @@ def test_generated_classes_decode_a_live_room(tmp_path, url, generation):
         "players": {"ann": ann},
         "floor": [{"name": "bag", "contents": contents, "owner": ann}],
         "rolls": {"first": 255},
-        "map": {"default": 2**32 - 1, "clone": True, "größe": 0.5, "Map": "m", "heights": [1.5]},
+        "map": {"default": 2**32 - 1, "clone": True, "größe": 0.5, "Map": "m", **collections},
     }
+
+
+def test_generated_classes_decode_sets_streams_and_quantized_floats(tmp_path):
+    meadow = "tests.codegen.meadow:server"
+    compile_project(tmp_path, "0.18", "newest.ts", server=[meadow])
+
+    with ServerProcess(tmp_path, meadow) as server:
+        seen = played(tmp_path, "newest", server.url)
+
+    assert seen == {"seed": str(2**62 + 2), "flowers": ["poppy"], "bees": [[90, 10]]}
 
 
 def test_what_the_types_allow_the_server_takes_and_mistakes_do_not_compile(tmp_path, url):
     compile_project(tmp_path, "0.18", "typed.ts")
 
-    replies = printed(
-        tmp_path,
-        'import { Client } from "@colyseus/sdk"; import { play } from "./typed.js";'
-        f'console.log(JSON.stringify(await play(new Client("{url}"))))',
-    )
+    replies = played(tmp_path, "typed", url)
 
     assert replies == {"ticks": 1, "sum": 42, "nothing": True}
 
@@ -90,10 +99,7 @@ def test_the_client_package_takes_a_simulations_commands_events_and_rows(tmp_pat
     shutil.copytree(CLIENT, tmp_path / "client", ignore=shutil.ignore_patterns("*.test.ts"))
     compile_project(tmp_path, "0.18", "durable.ts")
 
-    seen = printed(
-        tmp_path,
-        f'import {{ play }} from "./durable.js"; console.log(JSON.stringify(await play("{url}")))',
-    )
+    seen = played(tmp_path, "durable", url)
 
     assert seen == {"tick": -1, "finds": [8, "rib"], "metres": 1, "north": [1, "tin"]}
 

@@ -1,11 +1,11 @@
 // Compiles only if what is right is accepted, and each marked line is refused.
-import type { Client } from "@colyseus/sdk";
+import { Client } from "@colyseus/sdk";
 import type { ArenaRoom, Player } from "./arena.js";
 import type { DeepMineRoom } from "./deepmine.js";
 import type { TrackRoom } from "./track.js";
 
-export async function play(client: Client) {
-  const room = await client.create<ArenaRoom>("arena");
+export async function play(url: string) {
+  const room = await new Client(url).create<ArenaRoom>("arena");
   const waited = await room.request("plan", { type: "wait" });
   const ticks: number | undefined = waited && waited.ticks;
   const sum: number = await room.request('sell "all"', { by_slot: new Map([[2, 21]]) });

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
+from relica._core.schema.kinds import Scale
 from relica._core.schema.nodes import Field
 from relica.cli.codegen.rooms import RoomType
 from relica.cli.codegen.source import Names, Sdk, pascal_case
@@ -25,7 +26,7 @@ class StateField(NamedTuple):
     holds_objects: bool
     may_be_absent: bool
     choices: tuple[object, ...]
-    quantized: Any
+    quantized: Scale | None
 
 
 class StateClass(NamedTuple):
@@ -69,7 +70,7 @@ def _describe(field: Field, hint: Any, named: dict[Any, str]) -> StateField:
         holds_objects=kind.cls is not None,
         may_be_absent=field.optional or bool(field.shown_by),
         choices=choices_of(_item_hint(hint) if field.container else hint),
-        quantized=getattr(kind, "quantized", None),
+        quantized=kind.quantized,
     )
 
 
