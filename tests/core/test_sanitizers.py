@@ -18,7 +18,9 @@ SUITES = (
     "tests/games/hunt/test_content.py",
     "tests/games/hunt/test_commands.py",
     "tests/sim/test_delta.py",
+    "tests/sim/test_exact.py",
     "tests/sim/test_rng.py",
+    "tests/sim/test_typed.py",
     "tests/runtime/test_saving.py",
     "tests/schema/test_declaring.py",
     "tests/schema/test_encoder.py",
@@ -69,6 +71,7 @@ def test_no_snapshot_catalog_view_or_state_makes_the_core_misbehave(request):
     binary = Path(loaded).read_bytes()
     assert b"__asan_report_load8" in binary and b"__ubsan_handle_mul_overflow" in binary
 
-    options = ("-q", "--capture=sys", "-p", "no:cacheprovider", "-k", "not mypy")
+    options = ("-q", "--capture=sys", "-p", "no:cacheprovider")
+    options += ("-k", "not mypy and not every_check")
     run = python("-m", "pytest", *options, *SUITES)
     assert run.returncode == 0, run.stdout[-3000:] + run.stderr[-5000:]

@@ -13,6 +13,7 @@ import sys
 import sysconfig
 import tarfile
 import venv
+from functools import partial
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -62,6 +63,11 @@ def path_without_npm(tmp_path_factory):
     return str(folder)
 
 
+def fetch(server, path):
+    with urlopen(f"{server.url}/{path}") as response:
+        return response.read()
+
+
 class Install:
     def __init__(self, directory, requirement):
         self.directory = directory
@@ -83,16 +89,20 @@ class Install:
     def check_serving(self):
         serve = (self.command, "serve")
         with ServerProcess(self.directory, env=ISOLATED, command=serve) as server:
-
-            def get(path):
-                with urlopen(f"{server.url}/{path}") as response:
-                    return response.read()
-
+            get = partial(fetch, server)
             assert json.loads(get("api/probe"))["hash"] == hunt.probe()
             for page in ("", "probe"):
                 assert get(re.search(r'src="(assets/\S+\.js)"', get(page).decode())[1])
             (wasm,) = self.package.glob("server/static/assets/*/*.wasm")
             assert get(f"assets/{wasm.parent.name}/{wasm.name}").startswith(b"\0asm")
+
+    def check_new_game(self):
+        run(self.command, "new", "mine", "--template", "idle", cwd=self.directory)
+        serve = (self.command, "serve", "app:server")
+        with ServerProcess(self.directory / "mine", env=ISOLATED, command=serve) as server:
+            assert b"relica-client.js" in fetch(server, "")
+            assert fetch(server, "page.js")
+            assert b"relica.command" in fetch(server, "relica-client.js")
 
     def extensions(self):
         return sorted(self.package.rglob("*.so"))
@@ -135,11 +145,13 @@ def test_a_git_install_serves_the_pages_on_the_compiled_engine(clone, tmp_path):
 
     install.check_files(clone)
     install.check_serving()
+    install.check_new_game()
 
 
 def test_an_sdist_needs_no_npm_and_its_wheel_serves_only_when_whole(installed):
     installed.check_files(installed.directory / "clone")
     installed.check_serving()
+    installed.check_new_game()
     for extension in installed.extensions():
         done = installed.serve_without(extension)
         assert done.returncode == 1
