@@ -1,7 +1,7 @@
 """What a commit can set off: a message to another room, or a job for the outside world."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from typing import Any, TypeGuard
 
 from msgspec import json
 
@@ -32,6 +32,8 @@ class Message:
     def __post_init__(self) -> None:
         if not isinstance(self.command, Command):
             raise TypeError(f"a message carries a Command, not {self.command!r}")
+        if not all(isinstance(part, str) for part in self.command[:2]):
+            raise TypeError(f"a command's name and player must be strings, not {self.command[:2]}")
         if self.command.name in ("join", "leave", UNDELIVERED):
             raise ValueError(f"a message cannot carry the command {self.command.name!r}")
         if self.home is not None and self.room_id is not None:
@@ -60,9 +62,9 @@ def as_errand(sent: Message | Job, errand_id: str, seq: int = 0) -> Errand:
         raise TypeError(f"only a Message or a Job can be sent, not {sent!r}")
     is_named = sent.home is not None or sent.room_id is not None
     address = sent.room_type, sent.room_id, sent.home, None if is_named else sent.command.player
-    for part in address:
-        if part is not None:
-            checked_name("a message's address", part)
+    # A player may have typed it. No room has such a name, and the sender is told just that.
+    if not all(part is None or _is_name(part) for part in address):
+        address = "", None, None, None
     return Letter(errand_id, seq, bounded_json("a message", sent.command), *address)
 
 
@@ -81,6 +83,10 @@ def bounded_json(what: str, value: Any) -> str:
 
 def checked_name(what: str, name: object, longest: int = _LONGEST_NAME) -> str:
     """For text that the database looks things up by, and that may be a player's."""
-    if not (isinstance(name, str) and 0 < len(name) <= longest and name.isprintable()):
+    if not _is_name(name, longest):
         raise Refused("invalid", f"{what} must be 1 to {longest} printable characters")
     return name
+
+
+def _is_name(name: object, longest: int = _LONGEST_NAME) -> TypeGuard[str]:
+    return isinstance(name, str) and 0 < len(name) <= longest and name.isprintable()

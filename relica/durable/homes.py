@@ -22,9 +22,10 @@ def options_text(options: Mapping[str, Any]) -> str:
 class Homes:
     """One room type's. Of two rooms that are made with one name, only the first commits."""
 
-    def __init__(self, rooms: DurableRooms, game: GameSpec) -> None:
+    def __init__(self, rooms: DurableRooms, game: GameSpec, defined: Mapping[str, Any]) -> None:
         self._rooms = rooms
         self._game = game
+        self._defined = defined
 
     async def find(self, name: str) -> str | None:
         if not self._game.is_persistent:
@@ -39,7 +40,7 @@ class Homes:
     async def find_or_found(self, name: str, options: Mapping[str, Any]) -> str:
         while (room_id := await self.find(name)) is None:
             with suppress(Conflict):
-                room = await self.create(name, options)
+                room = await self.create(name, {**options, **self._defined})
                 await self._rooms.access.submit(room, (), None)
                 return room.id
         return room_id

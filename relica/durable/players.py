@@ -5,6 +5,7 @@ import hashlib
 from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 from weakref import WeakValueDictionary
@@ -27,17 +28,9 @@ T = TypeVar("T")
 
 _ATTEMPTS = 32
 
-_read_by_plan: ContextVar[dict[str, Player] | None] = ContextVar("read_by_plan", default=None)
-
-
-@contextmanager
-def noting_reads(player: Player) -> Iterator[dict[str, Player]]:
-    """Gathers the players that a plan reads, each as it first saw it."""
-    token = _read_by_plan.set(read := {player.id: player})
-    try:
-        yield read
-    finally:
-        _read_by_plan.reset(token)
+_planning: ContextVar[tuple["Players", dict[str, Player]] | None] = ContextVar(
+    "planning", default=None
+)
 
 
 class Players:
@@ -48,9 +41,8 @@ class Players:
         self._database = rooms.database
         self._router = router
         self._game, self._wallet = game.name, game.wallet
-        self._is_shared = [one.game.wallet for one in rooms.rulebooks.values()].count(
-            game.wallet
-        ) > 1
+        wallets = [one.game.wallet for one in rooms.rulebooks.values()]
+        self._is_shared = wallets.count(game.wallet) > 1
         read_rows = partial(players.read_player_rows, rooms.database, game.wallet)
         self._rows = Batcher(read_rows, rooms.tasks)
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -68,16 +60,32 @@ class Players:
         if room and room.home in (None, player_id):
             await self._router.pay_up(room.id)
         elif stored := await self._stored(player_id):
-            for room_id in stored.room_ids:
+            # A type that is not served, as after a rollback, can only owe more, and pays it later.
+            owing = [one for one, game in stored.rooms.items() if game in self._rooms.rulebooks]
+            for room_id in owing:
                 await self._router.pay_up(room_id)
-            return None if stored.room_ids else stored.player
+            return None if owing else stored.player
         return None
 
     async def current(self, player_id: str) -> Player:
         player = _found(await self.pay_up(player_id) or await self.as_committed(player_id))
-        if (read := _read_by_plan.get()) is not None:
-            read.setdefault(player_id, player)
+        if planning := _planning.get():
+            planner, read = planning
+            if planner is self:
+                read.setdefault(player_id, player)
+            elif planner._wallet == self._wallet:  # Its seat in the trade's type is another.
+                room_id = (await planner.unpaid(player_id)).room_id
+                read.setdefault(player_id, replace(player, room_id=room_id))
         return player
+
+    @contextmanager
+    def noting_reads(self, player: Player) -> Iterator[dict[str, Player]]:
+        """Gathers the players of this wallet that a plan reads, each as it first saw it."""
+        token = _planning.set((self, read := {player.id: player}))
+        try:
+            yield read
+        finally:
+            _planning.reset(token)
 
     async def unpaid(self, player_id: str) -> Player:
         return _found(await self.as_committed(player_id))
@@ -107,8 +115,8 @@ class Players:
         return await players.read_player_ids(self._database, self._wallet, account)
 
     async def held_items(self, player_id: str, item_ids: Sequence[str]) -> list[Item]:
-        ids = [item_id for item_id in dict.fromkeys(item_ids) if item_id.isprintable()]
-        return await players.read_items(self._database, player_id, ids)
+        ids = dict.fromkeys(one for one in item_ids if isinstance(one, str) and one.isprintable())
+        return await players.read_items(self._database, player_id, list(ids))
 
     async def require_recipients(self, errands: Sequence[Errand]) -> None:
         letters = [errand for errand in errands if isinstance(errand, Letter)]

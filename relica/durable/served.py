@@ -33,13 +33,14 @@ class Wanted(NamedTuple):
 class ServedGame:
     """The equipment of one durable room type."""
 
-    def __init__(self, rooms: DurableRooms, name: str) -> None:
+    def __init__(self, rooms: DurableRooms, name: str, options: Mapping[str, Any]) -> None:
+        """`options` are those of the type's definition."""
         spec = rooms.rulebooks[name].game
         self.rooms = rooms
         self.router = RoomRouter(rooms.access, rooms.rulebooks[name])
         self.players = Players(rooms, self.router, spec)
         self.trader = Trader(rooms, self.router, self.players, spec)
-        self._homes = Homes(rooms, spec)
+        self._homes = Homes(rooms, spec, options)
         self.game = Game(name, rooms, self.router, self.players, self.trader, self._homes)
         rooms.errand_runners.append(JobRunner(rooms, self.game))
 

@@ -65,9 +65,23 @@ class Trade:
         for name in ("new_items", "sql", "send"):
             if isinstance(getattr(self, name), _SINGLE_THINGS):
                 raise TypeError(f"a trade's {name} is a list, even of one")
+        for name, example in _MAPPINGS.items():
+            if not hasattr(getattr(self, name), "items"):
+                raise TypeError(f"a trade's {name} is like {example}")
+        if not all(hasattr(amounts, "items") for amounts in self.pay.values()):
+            raise TypeError(f"a trade's pay is like {_MAPPINGS['pay']}")
+        if not all(isinstance(statement, Sql) for statement in self.sql):
+            raise TypeError("each of a trade's sql is an Sql(statement, *params)")
 
 
 _SINGLE_THINGS = (str, dict, Sql, Message, Job)
+_MAPPINGS = {
+    "balances": '{"gold": -5}',
+    "pay": '{player_id: {"gold": 5}}',
+    "give": "{item_id: player_id}",
+    "scores": '{"board": 5}',
+    "others": "{player_id: Trade(...)}",
+}
 
 
 @dataclass(frozen=True)

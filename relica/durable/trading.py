@@ -8,7 +8,7 @@ from functools import partial
 from relica.durable.batching import Batcher
 from relica.durable.errors import Conflict
 from relica.durable.keys import Keys, ScopedKey
-from relica.durable.players import Players, noting_reads
+from relica.durable.players import Players
 from relica.durable.rooms import DurableRooms
 from relica.durable.router import RoomRouter
 from relica.durable.rules import GameSpec
@@ -51,7 +51,7 @@ class Trader:
 
     async def join_terms(self, player: Player, plan: Plan) -> tuple[Command | None, Deal | None]:
         """The `join` command that the plan gives, if it gives one, and the deal for the seat."""
-        with noting_reads(player) as read:
+        with self._players.noting_reads(player) as read:
             trade = await planned(plan(player))
         terms = self._terms(player, trade)
         agreement = await terms.agree(self._players, read, is_a_join=True)
@@ -68,7 +68,7 @@ class Trader:
     ) -> Receipt:
         if key and (receipt := await self._keys.first_receipt(key)):
             return receipt
-        with noting_reads(player) as read:
+        with self._players.noting_reads(player) as read:
             trade = await planned(plan(player))
         terms = self._terms(player, trade)
         record = self._keys.record(key, terms.receipt) if key else None

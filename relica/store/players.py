@@ -29,9 +29,10 @@ _SPELLINGS = {
 _PLAYERS = {
     dialect: f"""SELECT id, account_id, profile, revision - gifts,
         (SELECT {as_list.format("name, amount")} FROM ({amounts}) AS amounts),
-        (SELECT {as_list.format("seat, room_id")} FROM (
-            SELECT game AS seat, room_id FROM relica_seats WHERE player_id = players.id
-            UNION ALL SELECT NULL, id FROM rooms WHERE home = players.id) AS own)
+        (SELECT {as_list.format("room_id, kind, is_seat")} FROM (
+            SELECT room_id, game AS kind, 1 AS is_seat FROM relica_seats
+            WHERE player_id = players.id
+            UNION ALL SELECT id, game, 0 FROM rooms WHERE home = players.id) AS own)
     FROM players WHERE id {among} AND game = $2"""
     for dialect, (as_list, amounts, among) in _SPELLINGS.items()
 }
@@ -75,16 +76,17 @@ class StoredPlayer(NamedTuple):
     """A player as one room type sees it, and the rooms of any type that may owe it something."""
 
     player: Player
-    room_ids: list[str]
+    rooms: dict[str, str]
+    """The type of each, by its id."""
 
 
 def as_stored_player(row: Row, game: str) -> StoredPlayer:
     """Each caller gets a profile and balances of its own."""
     player_id, account, profile, revision, amounts, rooms = row
     held, own = totals(json.decode(amounts or "[]")), json.decode(rooms or "[]")
-    seat = next((room_id for seat, room_id in own if seat == game), None)
+    seat = next((room_id for room_id, kind, is_seat in own if is_seat and kind == game), None)
     player = Player(player_id, account, json.decode(profile), revision, seat, held)
-    return StoredPlayer(player, list({room_id: None for _, room_id in own}))
+    return StoredPlayer(player, {room_id: kind for room_id, kind, _ in own})
 
 
 async def insert_player(

@@ -152,3 +152,17 @@ async def test_a_job_waits_backs_off_is_kept_and_can_be_run_again(db_location):
             *(str((1, "from a trade")), str((1, {"owner": ada})))
         ]
         assert await game.failed_jobs() == []
+
+
+@pytest.mark.parametrize("command", [Command("tax", None), Command("tax", 7), Command(7, "ada")])
+def test_a_message_that_no_room_could_read_is_never_recorded(command):
+    with pytest.raises(TypeError, match="must be strings"):
+        Message("hall", command, home="Red")
+
+
+@pytest.mark.parametrize("guild", ["x" * 201, "a\0b"])
+async def test_an_effects_message_to_an_impossible_name_comes_back(booted_town, guild):
+    ada, _, base = await settler(booted_town)
+    await base.request("tribute", guild)
+    await booted_town.advance(11)
+    assert (await state_of(booted_town, ada))["returned"] == ["no_such_room"]

@@ -1,15 +1,16 @@
 """Rooms that last, one wallet for several room types, and the cap on time away."""
 
 import asyncio
+import json
 
 import pytest
 
-from relica import SetupError
+from relica import Server, SetupError
 from relica.testing import ServerError, boot
 from tests.support.auditing import assert_clean_audit
 from tests.support.inside import durable_rooms
 from tests.support.orchard import grower, held, release
-from tests.support.town import gold_of, settler, state_of, town
+from tests.support.town import BaseRoom, gold_of, settler, state_of, town
 
 
 async def test_a_home_plays_on_with_nobody_seated_and_only_its_owner_gets_in(booted_town):
@@ -122,3 +123,28 @@ async def test_a_room_earns_for_as_long_as_its_cap_and_goes_on_at_a_return(
         await booted.advance(5000)
         assert await gold_of(booted, ada) == [3510]
         await assert_clean_audit(server, db_location)
+
+
+async def test_a_seat_in_a_type_that_is_rolled_back_does_not_lock_its_player_out(db_location):
+    async with boot(town(), frozen=True, db=db_location) as booted:
+        ada, client, _ = await settler(booted, 5)
+        await client.join_or_create("raid")
+        await booted.server.game("hall").home(ada)
+    (server := Server()).define("base", BaseRoom)
+    async with boot(server, frozen=True, db=db_location) as booted:
+        await booted.client(client.token).join_or_create("base")
+        await booted.advance(2)
+        assert await gold_of(booted, ada) == [7]
+    async with boot(town(), frozen=True, db=db_location) as booted:
+        assert await gold_of(booted, ada) == [27]
+
+
+async def test_a_home_gets_the_options_of_its_definition_whoever_makes_it():
+    (server := Server()).define("base", BaseRoom, options={"size": 3})
+    async with boot(server, frozen=True) as booted:
+        ada, _, _ = await settler(booted)
+        await server.game("base").home("Red", {"size": 1, "flag": "red"})
+        made = [json.loads(text) for (text,) in await server.db.fetch("SELECT options FROM rooms")]
+    assert sorted(made, key=len) == [
+        *({"home": ada, "size": 3}, {"home": "Red", "size": 3, "flag": "red"})
+    ]

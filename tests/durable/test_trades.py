@@ -5,13 +5,13 @@ import random
 
 import pytest
 
-from relica import Job, Key, Message, Refused, Sql, Trade
+from relica import Job, Key, Message, Refused, Server, Sql, Trade
 from relica.sim import Command
 from relica.store.retention import prune
 from relica.testing import boot
 from tests.support.auditing import assert_clean_audit, audit
 from tests.support.inside import durable_rooms
-from tests.support.town import gold_of, settler, state_of, town
+from tests.support.town import BaseRoom, gold_of, settler, state_of, town
 
 
 def trade(booted, player, key=None, room_type="base", **fields):
@@ -166,6 +166,8 @@ async def test_bad_trades_are_refused_and_change_nothing(booted_town):
         ("not_found", {"pay": {"nobody": {"gold": 1}}}),
         ("not_found", {"pay": {"A" * 12: {"gold": 1}}}),
         ("not_found", {"give": {"no\0item": bob}}),
+        ("not_found", {"give": {7: bob}}),
+        ("not_found", {"spend_items": [None, ["a"]]}),
         ("invalid", {"pay": {bob: {"gold": -1}}}),
         ("invalid", {"pay": {ada: {"gold": 1}}}),
         ("invalid", {"others": {ada: Trade()}}),
@@ -254,3 +256,82 @@ async def test_balances_are_exact_past_64_bits(db_location, gold):
         await prune(server.db, server.game("base").now_ms() + 1)
         assert await gold_of(booted, ada, bob) == expected
         await assert_clean_audit(server, db_location)
+
+
+async def test_a_plan_may_read_a_player_through_another_type_of_the_wallet(booted_town):
+    ada, bob = await settlers(booted_town, 0, 0)
+    wood = Trade(Command("wood", bob, -4), command_optional=True)
+
+    async def plan(_):
+        await booted_town.server.game("raid").player(bob)
+        return Trade(Command("wood", ada, 4), others={bob: wood})
+
+    await booted_town.server.game("base").trade(ada, plan)
+    assert await wood_of(booted_town, ada, bob) == [14, 6]
+
+
+async def test_reading_a_player_of_another_wallet_does_not_bring_it_into_this_one():
+    (server := town()).define("isle", type("Isle", (BaseRoom,), {"migrations": ()}))
+    async with boot(server, frozen=True) as booted:
+        (ada,) = await settlers(booted, 10)
+        stranger = await server.game("isle").create_player("someone")
+
+        async def plan(_):
+            await server.game("isle").player(stranger.id)
+            return Trade(pay={stranger.id: {"gold": 1}})
+
+        assert await reason_for(server.game("base").trade(ada, plan)) == "not_found"
+
+
+@pytest.mark.parametrize(
+    ("fields", "advice"),
+    [
+        ({"pay": {"bob": 5}}, "pay is like"),
+        ({"give": ["item"]}, "give is like"),
+        ({"balances": [("gold", 1)]}, "balances is like"),
+        ({"others": [Trade()]}, "others is like"),
+        ({"sql": ["DELETE FROM offers"]}, "is an Sql"),
+    ],
+)
+def test_a_misshapen_trade_says_what_it_should_be(fields, advice):
+    with pytest.raises(TypeError, match=advice):
+        Trade(**fields)
+
+
+class Counted(BaseRoom):
+    """Its bell takes a row of the game's, waits at a gate, and takes another."""
+
+    @classmethod
+    def settle(cls, effect, payout):
+        if effect[0] == "bell":
+            payout.execute("UPDATE offers SET note = 'bell' WHERE id = 1")
+            payout.execute("SELECT pg_advisory_xact_lock(7)")
+            payout.execute("UPDATE offers SET note = 'bell' WHERE id = 2")
+
+
+async def test_a_trades_sql_does_not_deadlock_with_an_effects(postgres):
+    (server := Server()).define("base", Counted)
+    async with boot(server, frozen=True, db=postgres.new_database()) as booted:
+        (_, _, base), (bob, _, _) = await settler(booted), await settler(booted)
+        await server.db.execute("INSERT INTO offers VALUES (1, ''), (2, '')")
+        crossing = [Sql("UPDATE offers SET note = 'trade' WHERE id = $1", n) for n in (2, 1)]
+
+        async def until_waiting(count):
+            sql = """SELECT 1 FROM pg_stat_activity
+                WHERE datname = current_database() AND wait_event_type = 'Lock'"""
+            while len(await server.db.fetch(sql)) < count:
+                await asyncio.sleep(0.01)
+
+        async with server.db.transaction() as gate:
+            await gate.execute("SELECT pg_advisory_xact_lock(7)")
+            bell = asyncio.ensure_future(base.request("bell", 0))
+            await until_waiting(1)
+            plans = []
+            planned = server.game("base").trade(
+                bob, lambda _: plans.append(1) or Trade(sql=crossing)
+            )
+            traded = asyncio.ensure_future(planned)
+            await until_waiting(2)
+        await asyncio.gather(bell, traded)
+        assert (len(plans), durable_rooms(server).stats.failed_transactions) == (1, 0)
+        assert await server.db.fetch("SELECT note FROM offers") == [("trade",)] * 2

@@ -26,7 +26,7 @@ class Process:
         wire = Wire(site.disk, self._hazard, exclusive=not site.is_cluster, user=number)
         surroundings = Surroundings(f"p{number}", clock, site.ids.getrandbits, f"host {number}")
         self.rooms = rooms = DurableRooms(wire, [release.spec], options, surroundings)
-        self.served = ServedGame(rooms, NAME)
+        self.served = ServedGame(rooms, NAME, {})
         self.router, self.game = self.served.router, self.served.game
         self.router.peers = self._next_to_ask if site.is_cluster else None
         self.started = self.spawn(self._start())

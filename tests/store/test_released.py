@@ -9,8 +9,10 @@ from pathlib import Path
 import psycopg
 import pytest
 
+from relica import Key, Refused, Trade
 from relica.store import open_database
 from relica.store.pauses import resume_rooms
+from relica.store.retention import prune
 from relica.store.tables import relica_steps
 from relica.testing import boot
 from tests.support import orchard
@@ -67,6 +69,26 @@ async def test_a_released_database_opens_whole_and_plays_on(db_location, monkeyp
         assert (await Hero(client, away["id"]).get())["xp"] > 934
         differences, _, checked = await audit(booted.server, db_location)
         assert (differences, checked.rooms_replayed, checked.ticks_skipped) == ([], 2, 0)
+
+
+async def test_its_keys_and_seats_hold_and_its_items_can_be_traded(db_location, monkeypatch):
+    await load("0.1", db_location, monkeypatch)
+    ada, zoe = "AOjzAasJjka9", "2ZY21Y661tkU"
+    async with serving(db_location, retention_days=0) as booted:
+        game, gem = booted.server.game("hunt"), Trade(balances={"gems": 1})
+        item, *_ = await game.items(zoe)
+        gift = Trade(pay={ada: {"gold": 740}}, give={item.id: ada})
+        assert not (await game.trade(zoe, lambda _: gift, key="sell:first")).is_repeat
+        assert (await audit(booted.server, db_location))[0] == []
+
+        await prune(booted.server.db, game.now_ms() + 1)
+        assert (await game.trade(ada, lambda _: gem, key="sell:first")).is_repeat
+        with pytest.raises(Refused, match="another request"):
+            await game.trade(ada, lambda _: gem, key=Key("sell:first", whole_game=True))
+        away, home = await game.player(ada), await game.player(zoe)
+        assert (away.room_id, home.room_id, home.balances["gold"]) == ("xDCpWSsCjLWI", None, 0)
+        assert "gems" not in away.balances and await game.find_items(ada, [item.id]) == [item]
+        assert (await audit(booted.server, db_location))[0] == []
 
 
 async def orchards(booted):

@@ -1,6 +1,6 @@
 """How durable rooms are placed: by their players' seats in the database, and not by the index."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import partial
 
 from relica.durable.homes import options_text
@@ -36,14 +36,18 @@ class DurableKind(RoomKind):
         self,
         directory: Directory,
         rooms: DurableRooms,
-        definitions: Iterable[Definition],
+        definitions: Collection[Definition],
         tokens: ReconnectionTokens,
     ) -> None:
         self.rooms = rooms
         self._directory = directory
         self._tokens = tokens
         self._classes = durable_classes(definitions)
-        self.served = {name: ServedGame(rooms, name) for name in self._classes}
+        self.served = {
+            one.name: ServedGame(rooms, one.name, one.options)
+            for one in definitions
+            if one.name in self._classes
+        }
 
     def equipment(self, definition: Definition) -> ServedGame:
         return self.served[definition.name]
