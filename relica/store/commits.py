@@ -7,6 +7,7 @@ from operator import attrgetter, itemgetter
 
 from msgspec.structs import astuple
 
+from relica.sim import Refused
 from relica.store import outbox
 from relica.store.database import Batch, Database, Row, Transaction, json_text
 from relica.store.deals import Deal
@@ -193,7 +194,23 @@ async def _write(
     # After the seats, so that a message for a player finds the room that this commit gave it.
     errands = [(c.game, c.room_id, errand) for c in commits for errand in c.errands]
     await outbox.post(transaction, errands, now_ms)
-    await desk.run_statements([*(deal for deal, _ in made), *loose_deals])
+    await _run_game_sql(transaction, commits, [*(deal for deal, _ in made), *loose_deals])
+
+
+async def _run_game_sql(
+    transaction: Transaction, commits: Sequence[RoomCommit], deals: Sequence[Deal]
+) -> None:
+    """Last in a transaction, which then waits for no other lock of Relica's."""
+    of_effects = [statement for commit in commits for statement in commit.statements]
+    of_trades = [statement for deal in deals for statement in deal.statements]
+    if of_effects or of_trades:
+        await transaction.lock_game_tables(alone=bool(of_trades))
+    for sql, alike in groupby(of_effects, itemgetter(0)):
+        await transaction.execute_payouts(sql, [params for _, params in alike])
+    for statement in of_trades:
+        touched = await transaction.execute_payouts(statement.sql, [statement.params])
+        if statement.refusal and not touched:
+            raise Refused(statement.refusal)
 
 
 async def _pay(transaction: Transaction, commits: Sequence[RoomCommit], now_ms: int) -> None:
@@ -205,9 +222,6 @@ async def _pay(transaction: Transaction, commits: Sequence[RoomCommit], now_ms: 
     )
     await transaction.execute_batch(_GIVE_ITEMS, [item for c in commits for item in c.items])
     await add_scores(transaction, [(c.room_id, c.scores) for c in commits if c.scores])
-    statements = (statement for commit in commits for statement in commit.statements)
-    for sql, alike in groupby(statements, itemgetter(0)):
-        await transaction.execute_payouts(sql, [params for _, params in alike])
 
 
 async def _write_history(

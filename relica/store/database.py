@@ -111,8 +111,8 @@ class Transaction(ABC):
         """Keep other processes from migrating until this transaction ends."""
 
     @abstractmethod
-    async def lock_game_tables(self) -> None:
-        """Take turns with other trades, whose SQL may lock a game's rows in any order."""
+    async def lock_game_tables(self, *, alone: bool) -> None:
+        """A trade's SQL may lock a game's rows in any order, so it runs alone. Effects share."""
 
     async def execute(self, sql: str, *params: Any) -> None:
         await self.fetch(sql, *params)

@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from relica.sim import Refused
 from relica.store import keys, outbox
 from relica.store.database import Batch, Transaction, json_text
 from relica.store.deals import Deal, PlayerChange
@@ -143,15 +142,6 @@ class DealDesk:
         if change.profile is not None:
             player.profile = json_text(change.profile)
         return player.revision
-
-    async def run_statements(self, deals: Iterable[Deal]) -> None:
-        """Last in a transaction, which then waits for no other lock of Relica's."""
-        if statements := [statement for deal in deals for statement in deal.statements]:
-            await self._transaction.lock_game_tables()
-        for statement in statements:
-            touched = await self._transaction.execute_payouts(statement.sql, [statement.params])
-            if statement.refusal and not touched:
-                raise Refused(statement.refusal)
 
 
 def _details(deal: Deal, change: PlayerChange) -> str | None:

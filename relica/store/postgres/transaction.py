@@ -14,6 +14,7 @@ APPLICATION = "relica"
 
 _SCHEMA_LOCK = int.from_bytes(b"relica")
 _LOCK_GAME_TABLES = Statement(f"SELECT pg_advisory_xact_lock({_SCHEMA_LOCK + 1})")
+_SHARE_GAME_TABLES = Statement(f"SELECT pg_advisory_xact_lock_shared({_SCHEMA_LOCK + 1})")
 _MIGRATION_SECONDS = 3600  # One may rewrite a large table.
 # Relica's statements reach rows by key, so one plan suits all parameters. A table that grows faster
 # than its statistics would otherwise be scanned whole for each batch.
@@ -118,8 +119,8 @@ class PostgresTransaction(Transaction):
         self._connection.timeout_seconds = _MIGRATION_SECONDS
         await self.fetch("SELECT pg_advisory_xact_lock($1)", _SCHEMA_LOCK)
 
-    async def lock_game_tables(self) -> None:
-        self._unsent.append(_LOCK_GAME_TABLES)
+    async def lock_game_tables(self, *, alone: bool) -> None:
+        self._unsent.append(_LOCK_GAME_TABLES if alone else _SHARE_GAME_TABLES)
 
     async def commit(self) -> None:
         if self._connection.transaction_failed:  # PostgreSQL would roll back, and say nothing.

@@ -213,7 +213,7 @@ class Connection(Transaction):
     async def lock_schema(self) -> None:
         """The write transaction is the lock."""
 
-    async def lock_game_tables(self) -> None:
+    async def lock_game_tables(self, *, alone: bool) -> None:
         """The write transaction is the lock."""
 
     async def close(self) -> None:
