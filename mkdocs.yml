@@ -49,6 +49,7 @@ nav:
       - guides/deployment.md
       - guides/shipping.md
       - guides/databases.md
+      - guides/support.md
       - guides/sign-in.md
       - guides/tickets.md
       - guides/cost.md

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from relica.server import Server, Settings
     from relica.sim import Refused
     from relica.store import StoreUnavailable
+    from relica.store.history import HistoryEntry
     from relica.store.jobs import JobRun
     from relica.store.players import Item, Player
     from relica.store.rankings import Standing
@@ -45,6 +46,7 @@ __all__ = [
     "Crowd",
     "DurableRoom",
     "Game",
+    "HistoryEntry",
     "HostedRoom",
     "Inputs",
     "Item",
@@ -92,6 +94,7 @@ _HOMES = {
     "Crowd": "rooms.crowd",
     "DurableRoom": "durable.serving.room",
     "Game": "durable.game",
+    "HistoryEntry": "store.history",
     "HostedRoom": "hosted.room",
     "Inputs": "rooms.inputs.channel",
     "Item": "store.players",

@@ -31,7 +31,7 @@ async def current_holdings(
     for room_id, stored in rooms.items():
         if stored is None or stored.row.status in (Status.PAUSED, Status.FINISHED):
             continue
-        lacking = f"the export lacks what room {room_id} has earned since its last commit"
+        lacking = f"this lacks what room {room_id} has earned since its last commit"
         if stored.row.game not in specs:
             warn(f"{lacking}: name the MODULE:SERVER that defines {stored.row.game!r}")
             continue

@@ -18,6 +18,7 @@ from relica.durable.trading import Trader
 from relica.sim import Command, Refused, Simulation
 from relica.store import jobs, players
 from relica.store.deals import Deal, PlayerChange
+from relica.store.history import HistoryEntry, read_history
 from relica.store.jobs import JobRun
 from relica.store.players import Item, Player
 from relica.store.seats import take_seats_away
@@ -113,6 +114,13 @@ class Game:
         """How many items the player holds, of those found since `since_ms`."""
         await self._players.pay_up(player_id)
         return await players.count_items(self._database, player_id, since_ms)
+
+    async def history(
+        self, player_id: str, *, after: str | None = None, limit: int = 50
+    ) -> list[HistoryEntry]:
+        """Trades and payments, newest first. For the next page, `after` is the last's cursor."""
+        await self._players.current(player_id)
+        return await read_history(self._database, player_id, after, limit)
 
     async def sql(self, statement: str, *params: Any) -> list[tuple[Any, ...]]:
         """Run one statement on the game's own tables."""

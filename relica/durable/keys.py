@@ -53,13 +53,20 @@ class Keys:
         for answer in [self._records.get((scope, key.text)) for scope in key.scopes]:
             found = await answer
             if found and (found.expires_ms is None or found.expires_ms > self._now_ms()):
-                if found.request != key.request:
-                    raise Refused("key_reused", "this key has been used for another request")
-                return Receipt(**json.decode(found.receipt), is_repeat=True)
+                return receipt_in(found, key)
         return None
 
     def record(self, key: ScopedKey, receipt: Receipt) -> KeyRecord:
-        kept = {"id": receipt.id, "result": receipt.result, "new_items": receipt.new_items}
-        expires_ms = key.seconds and self._now_ms() + key.seconds * 1000
-        expiry = None if expires_ms is None else round(expires_ms)
-        return KeyRecord(key.scopes[0], key.text, key.request, json_text(kept), expiry)
+        return record_of(key, receipt, self._now_ms())
+
+
+def receipt_in(record: KeyRecord, key: ScopedKey) -> Receipt:
+    if record.request != key.request:
+        raise Refused("key_reused", "this key has been used for another request")
+    return Receipt(**json.decode(record.receipt), is_repeat=True)
+
+
+def record_of(key: ScopedKey, receipt: Receipt, now_ms: int) -> KeyRecord:
+    kept = {"id": receipt.id, "result": receipt.result, "new_items": receipt.new_items}
+    expires_ms = None if key.seconds is None else round(now_ms + key.seconds * 1000)
+    return KeyRecord(key.scopes[0], key.text, key.request, json_text(kept), expires_ms)

@@ -37,6 +37,13 @@ class DurableCollector(Collector):
             ("overdue_rooms", "Rooms that should have been woken, likewise.", census.overdue),
             ("overdue_seconds", "How late the latest of those is.", census.overdue_seconds),
             ("paused_rooms", "Rooms paused by a fault, in the whole database.", census.paused),
+            ("waiting_messages", "Messages not yet delivered, likewise.", census.waiting_messages),
+            (
+                "waiting_jobs",
+                "Jobs that are due, delayed or running, likewise.",
+                census.waiting_jobs,
+            ),
+            ("failed_jobs", "Jobs that have no attempts left, likewise.", census.failed_jobs),
             ("commit_backlog_rooms", "Rooms whose commit is overdue.", rooms.queue.backlog),
             ("database_down", "1 while commands and joins are refused.", rooms.database_down),
         ):

@@ -20,7 +20,7 @@ MOST_PLAYERS = 100
 MOST_ITEMS = 10_000
 MOST_ERRANDS = 1000
 """Of statements, messages and jobs together."""
-_LONGEST_REASON = 1000
+LONGEST_REASON = 1000
 
 
 class _Side(Struct):
@@ -197,7 +197,7 @@ def _check_shape(whole: Trade, trades: list[Any]) -> None:
         limit = f"{MOST_ERRANDS} statements, messages and jobs"
         raise Refused("too_large", f"a trade may have up to {limit}")
     if whole.reason:
-        checked_name("a trade's reason", whole.reason, _LONGEST_REASON)
+        checked_name("a trade's reason", whole.reason, LONGEST_REASON)
 
 
 def _with_itself() -> Refused:

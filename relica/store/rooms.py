@@ -29,7 +29,7 @@ _decode_paid = json.Decoder(list[tuple[str, str, int]]).decode
 
 
 class Census(NamedTuple):
-    """How many rooms of the whole database are out of play, and why."""
+    """How many rooms of the whole database are out of play, and why, and what is left undone."""
 
     sleeping: int = 0
     overdue: int = 0
@@ -37,6 +37,9 @@ class Census(NamedTuple):
     overdue_seconds: float = 0
     """By how much the most overdue one is."""
     paused: int = 0
+    waiting_messages: int = 0
+    waiting_jobs: int = 0
+    failed_jobs: int = 0
 
 
 async def read_room(reads: Database | Transaction, room_id: str) -> SavedRoom | None:
@@ -96,11 +99,14 @@ async def find_vacancy(database: Database, vacancy: int) -> str | None:
 
 async def take_census(database: Database, now_ms: int, grace_ms: int) -> Census:
     """A room is overdue once it has been due for `grace_ms`."""
-    ((sleeping, paused, overdue, earliest_ms),) = await database.fetch(
+    ((sleeping, paused, overdue, earliest_ms, *errands),) = await database.fetch(
         """SELECT (SELECT count(*) FROM rooms WHERE status = 'sleeping'),
-            (SELECT count(*) FROM rooms WHERE status = 'paused'), count(*), min(due_ms)
+            (SELECT count(*) FROM rooms WHERE status = 'paused'), count(*), min(due_ms),
+            (SELECT count(*) FROM relica_messages WHERE ended_ms IS NULL),
+            (SELECT count(*) FROM relica_jobs WHERE due_ms IS NOT NULL),
+            (SELECT count(*) FROM relica_jobs WHERE due_ms IS NULL AND ended_ms IS NULL)
         FROM rooms WHERE lane IN (0, 1, 2, 3) AND due_ms < $1""",
         now_ms - grace_ms,
     )
     seconds = (now_ms - earliest_ms) / 1000 if overdue else 0
-    return Census(sleeping - overdue, overdue, seconds, paused)
+    return Census(sleeping - overdue, overdue, seconds, paused, *errands)
