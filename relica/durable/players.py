@@ -40,7 +40,7 @@ class Players:
         self._rooms = rooms
         self._database = rooms.database
         self._router = router
-        self._game, self._wallet = game.name, game.wallet
+        self._game, self.wallet = game.name, game.wallet
         wallets = [one.game.wallet for one in rooms.rulebooks.values()]
         self._is_shared = wallets.count(game.wallet) > 1
         read_rows = partial(players.read_player_rows, rooms.database, game.wallet)
@@ -73,7 +73,7 @@ class Players:
             planner, read = planning
             if planner is self:
                 read.setdefault(player_id, player)
-            elif planner._wallet == self._wallet:  # Its seat in the trade's type is another.
+            elif planner.wallet == self.wallet:  # Its seat in the trade's type is another.
                 room_id = (await planner.unpaid(player_id)).room_id
                 read.setdefault(player_id, replace(player, room_id=room_id))
         return player
@@ -99,7 +99,7 @@ class Players:
 
     async def only_one_of(self, account: str, read: Callable[[str], Awaitable[Player]]) -> Player:
         """An account's one player, which is made on first use."""
-        digest = hashlib.sha256(json.encode([self._wallet, account])).digest()
+        digest = hashlib.sha256(json.encode([self.wallet, account])).digest()
         player_id = spell_id(int.from_bytes(digest))
         self._rooms.access.require_database()
         try:
@@ -108,11 +108,11 @@ class Players:
             if refusal.reason != "not_found":
                 raise
         now_ms = self._rooms.clock.wall_ms()
-        await players.insert_player(self._database, self._wallet, account, player_id, None, now_ms)
+        await players.insert_player(self._database, self.wallet, account, player_id, None, now_ms)
         return await read(player_id)
 
     async def ids_of(self, account: str) -> list[str]:
-        return await players.read_player_ids(self._database, self._wallet, account)
+        return await players.read_player_ids(self._database, self.wallet, account)
 
     async def held_items(self, player_id: str, item_ids: Sequence[str]) -> list[Item]:
         ids = dict.fromkeys(one for one in item_ids if isinstance(one, str) and one.isprintable())

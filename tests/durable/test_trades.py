@@ -12,6 +12,7 @@ from relica.testing import boot
 from tests.support.auditing import assert_clean_audit, audit
 from tests.support.inside import durable_rooms
 from tests.support.town import BaseRoom, gold_of, settler, state_of, town
+from tests.support.waiting import eventually
 
 
 def trade(booted, player, key=None, room_type="base", **fields):
@@ -316,22 +317,21 @@ async def test_a_trades_sql_does_not_deadlock_with_an_effects(postgres):
         await server.db.execute("INSERT INTO offers VALUES (1, ''), (2, '')")
         crossing = [Sql("UPDATE offers SET note = 'trade' WHERE id = $1", n) for n in (2, 1)]
 
-        async def until_waiting(count):
+        async def are_waiting(count):
             sql = """SELECT 1 FROM pg_stat_activity
                 WHERE datname = current_database() AND wait_event_type = 'Lock'"""
-            while len(await server.db.fetch(sql)) < count:
-                await asyncio.sleep(0.01)
+            return len(await server.db.fetch(sql)) >= count
 
         async with server.db.transaction() as gate:
             await gate.execute("SELECT pg_advisory_xact_lock(7)")
             bell = asyncio.ensure_future(base.request("bell", 0))
-            await until_waiting(1)
+            await eventually(lambda: are_waiting(1))
             plans = []
             planned = server.game("base").trade(
                 bob, lambda _: plans.append(1) or Trade(sql=crossing)
             )
             traded = asyncio.ensure_future(planned)
-            await until_waiting(2)
+            await eventually(lambda: are_waiting(2))
         await asyncio.gather(bell, traded)
         assert (len(plans), durable_rooms(server).stats.failed_transactions) == (1, 0)
         assert await server.db.fetch("SELECT note FROM offers") == [("trade",)] * 2

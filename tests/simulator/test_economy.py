@@ -2,8 +2,7 @@ from collections import Counter
 
 import pytest
 
-from relica.store import outbox
-from relica.store.trades import DealDesk
+from relica.store import commits, outbox
 from tests.simulator.economy import Economy
 from tests.simulator.weather import FAULTS
 from tests.simulator.world import simulate
@@ -27,12 +26,12 @@ def fails_some_seed(words):
 
 
 def test_it_notices_a_trade_that_commits_without_its_sql(monkeypatch):
-    run_statements = DealDesk.run_statements
-    monkeypatch.setattr(
-        DealDesk,
-        "run_statements",
-        lambda desk, deals: run_statements(desk, [it for it in deals if len(it.changes) < 2]),
-    )
+    run_game_sql = commits._run_game_sql
+
+    def skip_some(transaction, rooms, deals):
+        return run_game_sql(transaction, rooms, [it for it in deals if len(it.changes) < 2])
+
+    monkeypatch.setattr(commits, "_run_game_sql", skip_some)
     fails_some_seed("answered wrongly|in part")
 
 
