@@ -147,7 +147,7 @@ class Fixed(Shape):
 
     def __init__(self, name: str, items: Sequence[Shape]) -> None:
         super().__init__(name)
-        self._items = items
+        self.items = items
 
     def load(self, data: Any) -> Any:
         return tuple(self._convert(data, self.data_types, None))
@@ -158,11 +158,11 @@ class Fixed(Shape):
     def _convert(self, given: Any, kinds: Collection[type], seen: Seen | None) -> list[Any]:
         if type(given) not in kinds:
             raise self.wrong(given)
-        if len(given) != len(self._items):
+        if len(given) != len(self.items):
             raise Mismatch(f"has {len(given)} items, but is declared as {self.name}")
         items = []
         try:
-            for shape, item in zip(self._items, given, strict=True):
+            for shape, item in zip(self.items, given, strict=True):
                 items.append(shape.load(item) if seen is None else shape.dump(item, seen))
         except Mismatch as mismatch:
             raise mismatch.under(len(items)) from None

@@ -45,7 +45,7 @@ class _EventWriter:
             case Items():
                 return array(self._write(shape.item))
             case Fixed():
-                return f"[{', '.join(map(self._write, shape._items))}]"  # noqa: SLF001
+                return f"[{', '.join(map(self._write, shape.items))}]"
             case Table():
                 return f"Record<string, {self._write(shape.item)}>"
             case Either():
