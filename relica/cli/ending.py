@@ -31,6 +31,7 @@ async def end_paused(choice: Choice, server: Server, yes: bool, database: Databa
     for rulebook in rulebooks.values():
         await rulebook.read(pacing.clock.wall_ms())
     ender, foreseen = RoomEnder(database, rulebooks, pacing), _Stuck()
+    homes = 0
     for room_id in room_ids:
         if (stored := await read_stored(database, room_id)) is None:
             continue
@@ -39,10 +40,13 @@ async def end_paused(choice: Choice, server: Server, yes: bool, database: Databa
                 f"room {room_id} is of the game {game!r}, which is not in this server; "
                 "name its MODULE:SERVER"
             )
+        homes += bool(stored.row.home) or rulebooks[game].game.is_persistent
         if stuck := await ender.foresee(stored):
             foreseen[room_id] = stuck
     say("A room ends at its last good tick. The time since it was paused is not paid.")
-    if foreseen and not await _may_strand(database, foreseen, yes):
+    question = f"Erase {count(homes, 'persistent room')}, and all that was built there?"
+    may_erase = not homes or yes or agrees(question)
+    if not may_erase or (foreseen and not await _may_strand(database, foreseen, yes)):
         say("Nothing was changed.")
         return 1
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from math import isfinite
 from typing import Any, NamedTuple
 
 from msgspec import json
@@ -20,9 +21,16 @@ _decode_commit = json.Decoder(RoomCommit).decode
 
 
 def _portable(params: Sequence[Any]) -> tuple[Any, ...]:
-    """PostgreSQL reads any parameter from its text, and JSON gives that for all but bytes."""
-    binary = bytes | bytearray | memoryview
-    return tuple(f"\\x{one.hex()}" if isinstance(one, binary) else one for one in params)
+    """PostgreSQL reads any parameter from its text, and JSON gives that for all but these."""
+
+    def spelled(one: Any) -> Any:
+        if isinstance(one, bytes | bytearray | memoryview):
+            return f"\\x{one.hex()}"
+        if isinstance(one, list | tuple):
+            return _portable(one)
+        return str(one) if isinstance(one, float) and not isfinite(one) else one
+
+    return tuple(map(spelled, params))
 
 
 class _PeerRouter(NamedTuple):

@@ -159,7 +159,8 @@ async def _compare_and_set(
     transaction: Transaction, commits: Sequence[RoomCommit], now_ms: int
 ) -> set[str]:
     new = [(c.room_id, c.game, c.founding, c.epoch, c.home) for c in commits if c.founding]
-    await transaction.execute_batch(_FOUND, new)
+    # In the order of their names, for which two transactions may race.
+    await transaction.execute_batch(_FOUND, sorted(new, key=lambda row: (row[4] or "", row[1])))
     rows = [(*_room_columns(c), now_ms if c.status == Status.FINISHED else None) for c in commits]
     return {row[0] for row in await transaction.fetch_batch(_COMPARE_AND_SET, rows)}
 

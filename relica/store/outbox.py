@@ -8,15 +8,16 @@ from msgspec import json
 from relica.store.database import Batch, Database, Transaction, json_text
 from relica.store.deals import Errand, JobOrder, Letter
 from relica.store.records import OUTSIDE_ROOMS
+from relica.store.rooms import home_named
 
 UNDELIVERED = "undelivered"
 """The name of the command, or the job, that tells a sender of a message that came to nothing."""
 
 _ADDRESS_COLUMNS = "to_game text, to_room text, to_home text, to_player text"
-_RECIPIENT = """COALESCE(
+_RECIPIENT = f"""COALESCE(
     (SELECT id FROM rooms WHERE id = to_room AND game = to_game AND status <> 'finished'),
     (SELECT room_id FROM relica_seats WHERE player_id = to_player AND game = to_game),
-    (SELECT id FROM rooms WHERE home = COALESCE(to_home, to_player) AND game = to_game), '')"""
+    {home_named("to_game", "COALESCE(to_home, to_player)")}, '')"""
 _RECIPIENTS = Batch(_ADDRESS_COLUMNS, f"SELECT {_RECIPIENT} FROM {{batch}}")
 # Its number is above that of every message that was committed before it and still waits.
 _POST = Batch(

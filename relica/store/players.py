@@ -129,14 +129,13 @@ async def read_player_ids(database: Database, wallet: str, account: str) -> list
     return [player_id for (player_id,) in await database.fetch(sql, account, wallet)]
 
 
-async def record_wallet(
+async def changes_wallet(
     database: Database, game: str, wallet: str, in_use: Collection[str]
-) -> None:
+) -> bool:
     """Raises SetupError if the players of the wallet that `game` had would be out of reach."""
-    name = f"wallet of {game}"
-    rows = await database.fetch("SELECT value FROM settings WHERE name = $1", name)
+    rows = await database.fetch("SELECT value FROM settings WHERE name = $1", f"wallet of {game}")
     if (before := rows[0][0] if rows else game) == wallet:
-        return
+        return False
     seated = "SELECT 1 FROM relica_seats WHERE game = $1 LIMIT 1"
     players = "SELECT 1 FROM players WHERE game = $1 LIMIT 1"
     if await database.fetch(*((seated, game) if before in in_use else (players, before))):
@@ -144,10 +143,17 @@ async def record_wallet(
             f"the players of {game!r} are in the wallet {before!r}, and would lose what they have "
             f"if it moved to {wallet!r}; give the types that are to share it `wallet = {before!r}`"
         )
-    await database.execute(
-        "INSERT INTO settings VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2",
-        *(name, wallet),
-    )
+    return True
+
+
+async def record_wallet(
+    database: Database, game: str, wallet: str, in_use: Collection[str]
+) -> None:
+    if await changes_wallet(database, game, wallet, in_use):
+        await database.execute(
+            "INSERT INTO settings VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2",
+            *(f"wallet of {game}", wallet),
+        )
 
 
 async def read_items(database: Database, player_id: str, ids: Sequence[str]) -> list[Item]:

@@ -79,15 +79,18 @@ async def read_seated(reads: Database | Transaction, room_id: str) -> tuple[str,
     return tuple(player_id for (player_id,) in await reads.fetch(sql, room_id))
 
 
+def home_named(game: str, name: str) -> str:
+    """SQL for its id. A room made while its type was not persistent goes by its player's id."""
+    return f"""COALESCE(
+        (SELECT id FROM relica_seats JOIN rooms ON id = room_id
+            WHERE player_id = {name} AND relica_seats.game = {game} AND home IS NULL),
+        (SELECT id FROM rooms WHERE home = {name} AND game = {game}))"""
+
+
 async def find_home(database: Database, game: str, name: str) -> str | None:
-    """A room from before its type was persistent goes by its player's id too."""
-    rows = await database.fetch(
-        """SELECT id FROM rooms WHERE home = $2 AND game = $1
-        UNION ALL SELECT id FROM relica_seats JOIN rooms ON id = room_id
-        WHERE player_id = $2 AND relica_seats.game = $1 AND home IS NULL""",
-        *(game, name),
-    )
-    return rows[0][0] if rows else None
+    rows = await database.fetch(f"SELECT {home_named('$1', '$2')}", game, name)
+    room_id: str | None = rows[0][0]
+    return room_id
 
 
 async def find_vacancy(database: Database, vacancy: int) -> str | None:

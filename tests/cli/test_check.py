@@ -50,6 +50,7 @@ def check(release, location, *flags):
         ("overflowing", ["in 3 rooms", "CHECK constraint failed"]),
         ("clocked", ["`serve` would not start", "vault.py:"]),
         ("edited", ["migration 1 of game vault has changed"]),
+        ("other_wallet", ["are in the wallet 'vault'"]),
         ("renamed", ["no durable game 'vault'", "its 3 rooms"]),
     ],
 )

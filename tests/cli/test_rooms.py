@@ -128,6 +128,20 @@ async def test_end_says_what_it_cannot_give_back_and_asks_first(db_location):
         await assert_clean_audit(booted.server, db_location)
 
 
+async def test_end_asks_before_it_erases_a_home(tmp_path):
+    db = str(tmp_path / "relica.db")
+    async with boot(vault.lasting, frozen=True, db=db) as booted:
+        account, room = await depositor(booted)
+        await booted.advance(20)
+        end = ("rooms", "end", "--all", named("lasting"), "--db", db)
+
+        refused = await relica(*end)
+        assert refused.returncode == 1 and "1 persistent room" in refused.stdout
+        assert (await player_of(booted, account)).room_id == room.room_id
+        assert (await relica(*end, "--yes")).returncode == 0
+        assert await statuses(booted) == {room.room_id: "finished"}
+
+
 async def test_end_asks_too_when_only_the_database_refuses_a_leave(db_location):
     async with boot(vault.generous, frozen=True, db=db_location) as booted:
         account, room = await depositor(booted)

@@ -177,6 +177,7 @@ overflowing, renamed = release(room=Overflowing), release(name="safe")
 new_table = release(
     room=Logging, migrations=(*VaultRoom.migrations, "CREATE TABLE coin_log (a TEXT)")
 )
+other_wallet, lasting = release(wallet="bank"), release(Typo, persistent=True)
 edited = release(migrations=("CREATE TABLE refunds (player TEXT, gold TEXT)",))
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import date
+from math import inf
 
 import pytest
 
@@ -69,9 +70,9 @@ async def test_a_receipt_is_redeemed_once_by_two_processes_at_once(neighbours):
 
 async def test_a_trades_sql_reaches_another_process_as_it_was(neighbours):
     (here, _), (_, bob), _ = neighbours
-    game, values = here.server.game("base"), (b"\0\xff", date(2030, 1, 2), 10**30, [1, 2])
-    await game.sql("CREATE TABLE odd (a BYTEA, b DATE, c NUMERIC, d INT[])")
-    sql = [Sql("INSERT INTO odd VALUES ($1, $2, $3, $4)", *values)]
+    game, values = here.server.game("base"), (b"\0\xff", date(2030, 1, 2), 10**30, [1, 2], -inf)
+    await game.sql("CREATE TABLE odd (a BYTEA, b DATE, c NUMERIC, d INT[], e FLOAT)")
+    sql = [Sql("INSERT INTO odd VALUES ($1, $2, $3, $4, $5)", *values)]
     await game.trade(bob, lambda _: Trade(Command("wood", bob, 1), sql=sql))
     assert await game.sql("SELECT * FROM odd") == [values]
 

@@ -5,12 +5,20 @@ import json
 
 import pytest
 
-from relica import Server, SetupError
+from relica import Message, Server, SetupError, Trade
+from relica.sim import Command
 from relica.testing import ServerError, boot
 from tests.support.auditing import assert_clean_audit
 from tests.support.inside import durable_rooms
 from tests.support.orchard import grower, held, release
-from tests.support.town import BaseRoom, gold_of, settler, state_of, town
+from tests.support.town import Base, BaseRoom, gold_of, settler, state_of, town
+
+
+class Camp(Base):
+    """A base that can do without a name."""
+
+    def on_create(self, options):
+        super().on_create({"home": None})
 
 
 async def test_a_home_plays_on_with_nobody_seated_and_only_its_owner_gets_in(booted_town):
@@ -72,6 +80,29 @@ async def test_a_room_from_before_its_type_was_persistent_becomes_a_home(db_loca
         assert (await client.join_or_create("orchard")).room_id == room.room_id
         await booted.advance(2)
         assert (await held(booted, account))["fruit"] == 6
+
+
+async def test_such_a_room_gets_the_messages_for_its_name(db_location):
+    async with boot(town(persistent=False, simulation=Camp), frozen=True, db=db_location) as booted:
+        ada, _, _ = await settler(booted)
+    async with boot(server := town(simulation=Camp), frozen=True, db=db_location) as booted:
+        gift = Message("base", Command("wood", "a stranger", 3), home=ada)
+        await server.game("base").trade(ada, lambda _: Trade(send=[gift]))
+        await booted.advance(0)
+        assert (await state_of(booted, ada))["wood"] == 13
+
+
+async def test_a_room_made_during_a_rollback_does_not_lock_its_player_out(db_location):
+    token = None
+    for persistent in (True, False):
+        async with boot(release(persistent=persistent), frozen=True, db=db_location) as booted:
+            client = booted.client(token)
+            token or await client.sign_in_anonymously()
+            token, room = client.token, await client.join_or_create("orchard", {"trees": 1})
+            if persistent:
+                await room.request("leave")
+    async with boot(release(persistent=True), frozen=True, db=db_location) as booted:
+        assert (await booted.client(token).join_or_create("orchard")).room_id == room.room_id
 
 
 async def test_room_types_share_a_wallet_and_each_has_its_own_seat(booted_town):

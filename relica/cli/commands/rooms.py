@@ -62,7 +62,7 @@ def end(
     fault: FaultId = None,
     every_room: All = False,
     yes: Annotated[
-        bool, typer.Option("--yes", help="Free even the seats of players who cannot leave.")
+        bool, typer.Option("--yes", help="Erase homes, and unseat those who cannot leave.")
     ] = False,
     content: Content = None,
 ) -> None:

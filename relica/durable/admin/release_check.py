@@ -13,6 +13,7 @@ from relica.errors import SetupError
 from relica.sim import Refused
 from relica.store import StoreUnavailable
 from relica.store.pauses import PAUSED_AT_CRASHES
+from relica.store.players import changes_wallet
 from relica.store.records import Fault, Status, StoredRoom
 from relica.store.sampling import UnfinishedRooms
 from relica.store.trial import SqlTrial
@@ -76,7 +77,12 @@ class ReleaseCheck:
         """Do what a server does as it starts. Gives how many rooms there are to try, and those."""
         database = self._trial.database
         rooms = await UnfinishedRooms.of(database)
+        wallets = () if rooms.is_at_step_1 else {game.wallet for game in self._games}
         for game in self._games:
+            try:
+                await changes_wallet(database, game.name, game.wallet, wallets)
+            except SetupError as error:
+                self.problems.append(str(error))
             try:
                 await self._trial.migrate(game.name, game.migrations)
             except SetupError as error:
