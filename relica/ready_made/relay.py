@@ -38,6 +38,7 @@ class RelayOptions(msgspec.Struct, rename="camel"):
 class RelayRoom(Room):
     """Others receive a message under its own type, as `[senderId, payload]`."""
 
+    state: RelayState
     allow_reconnection_time: float = 0
 
     def on_create(self, options: Any) -> Any:

@@ -16,6 +16,14 @@ from tests.support.server import ROOT, ServerProcess
 HERE = Path(__file__).parent
 CLIENT = ROOT / "web/client/src"
 ARENA = "tests.codegen.arena:server"
+EVERY_ROOM_OF_OURS = """
+from relica import LobbyRoom, QueueRoom, RelayRoom
+from relica.games.bundled import bundled_server
+
+server = bundled_server(None)
+for room in (LobbyRoom, QueueRoom, RelayRoom):
+    server.define(room.__name__, room)
+"""
 STRICT = ["--strict", "--noUnusedLocals", "--skipLibCheck", "--ignoreConfig", "--target", "es2022"]
 
 
@@ -117,7 +125,10 @@ def test_the_guides_client_plays_the_guides_room(tmp_path):
         assert printed(tmp_path, 'import "./guide.js"') is True
 
 
-def test_the_bundled_games_types_compile(tmp_path):
-    compile_project(tmp_path, "0.18", server=())
+def test_the_bundled_games_and_ready_made_rooms_types_compile(tmp_path):
+    (tmp_path / "app.py").write_text(EVERY_ROOM_OF_OURS)
+
+    compile_project(tmp_path, "0.18", server=["app:server"])
 
     assert "helm: -1 | 0 | 1;" in (tmp_path / "naval.ts").read_text()
+    assert "state: RelayState;" in (tmp_path / "relayroom.ts").read_text()
