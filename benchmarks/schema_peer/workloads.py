@@ -5,7 +5,7 @@ A workload fills a world, and returns the views to serve and a function that pla
 
 from typing import Annotated
 
-from relica.schema import Private, Schema, StateView, float32, uint16
+from relica.schema import Private, Schema, StateView, float32, uint16, varint
 
 
 class Entity(Schema):
@@ -21,7 +21,7 @@ class Hero(Schema):
     """Its gold is for its own view alone."""
 
     x: float32
-    gold: Annotated[int, Private()]
+    gold: Annotated[varint, Private()]
 
 
 class World(Schema):

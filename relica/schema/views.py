@@ -1,15 +1,14 @@
 """Per-client visibility."""
 
 import weakref
-from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 
 from relica._core.schema.audience import Audience
 from relica._core.schema.journal import Journal
 from relica._core.schema.nodes import Field
 from relica.schema.annotations import IN_VIEW, TAKEN_OUT, WITH_OWNER, tag_bits
 from relica.schema.fields import removable_classes
-from relica.schema.model import Schema
+from relica.schema.model import Schema, SchemaType
 
 
 class StateView:
@@ -90,16 +89,21 @@ class NoView(StateView):
         return None
 
 
-def _private_children(owner: Schema, bits: int) -> Iterator[tuple[Field, Schema]]:
-    """The objects in those private fields, shown by `bits`, that do not show all they hold."""
-    for field in type(owner).__lay_out__().fields:
-        if field.shown_by & bits and (field.items_shown_by & WITH_OWNER or field.items_hidden_by):
-            value = getattr(owner, field.name)
-            if field.container:
-                children = value.values() if field.container == "map" else value
-                yield from ((field, child) for child in children)
-            elif value is not None:
-                yield field, value
+@lru_cache(maxsize=1024)
+def _choosy_fields(cls: SchemaType) -> list[Field]:
+    """The private fields that do not simply show every object that they hold."""
+    fields = cls.__lay_out__().fields
+    return [field for field in fields if field.items_shown_by & WITH_OWNER or field.items_hidden_by]
+
+
+def _private_children(owner: Schema, bits: int) -> list[tuple[Field, Schema]]:
+    """The objects in those of them that `bits` show."""
+    found = []
+    for field in _choosy_fields(type(owner)):
+        if field.shown_by & bits and (value := getattr(owner, field.name)) is not None:
+            children = value.values() if field.container == "map" else value
+            found += [(field, child) for child in (children if field.container else [value])]
+    return found
 
 
 def _forget(

@@ -1,4 +1,4 @@
-"""Objects in private fields. Each expectation is what @colyseus/schema 5.0.34 shows at most."""
+"""Objects in private fields. Without `whole`, no more is shown than by @colyseus/schema 5."""
 
 from typing import Annotated
 

@@ -151,6 +151,7 @@ cdef inline int write_fixed(ObjectRecord record, Script script, uint64_t bits) e
     return 0
 
 
+@cython.final
 cdef class ListRecord(Record):
     """Notes keep the list in three runs, so that a commit visits only what changed.
 
@@ -208,6 +209,12 @@ cdef class ListRecord(Record):
         self.prepended, self.aligned, self.overwritten = 0, 0, None
         return 0
 
+    cdef inline bint is_mirrored(self, ListMirror mirror, Py_ssize_t index) except -1:
+        """Most of a heap, or of a list that was nearly sorted, is still where it was."""
+        old = mirror.values[index]
+        value = old if mirror.kind.cls is None else (<Record>old).watched
+        return value is (<list>self.watched)[index]
+
     cdef object item(self, ListMirror mirror, Py_ssize_t index):
         value = (<list>self.watched)[index]
         if mirror.kind.cls is None:
@@ -231,7 +238,8 @@ cdef class ListRecord(Record):
                 break
         cdef dict wanted = {} if self.overwritten is None else self.overwritten_items(mirror)
         for index in range(self.prepended + self.aligned, size):
-            wanted[index] = self.item(mirror, index)
+            if index >= len(mirror.values) or not self.is_mirrored(mirror, index):
+                wanted[index] = self.item(mirror, index)
         rewrite(mirror, script, wanted, size)
         self.note_all()
         self.aligned, self.cleared, self.deleted = size, False, []
