@@ -20,7 +20,7 @@ from relica.settings import Settings, resolve
 Scenario = Literal[
     "walk-away", "watch", "act", "trade", "churn", "reconnect", "join", "restart", "seed"
 ]
-GameName = Literal["hunt", "reference", "mine", "farm-10kb", "farm-100kb", "farm-1mb"]
+GameName = Literal["hunt", "reference", "built", "mine", "farm-10kb", "farm-100kb", "farm-1mb"]
 Fill = Literal["protocol", "seed"]
 
 _DB_HELP = "A SQLite file, a postgresql:// URL, or `postgresql` for a cluster of the run's own."
@@ -33,7 +33,7 @@ def main(
     rooms: Annotated[int, Option(min=1, help="Rooms that play throughout.")] = Plan.rooms,
     seconds: Annotated[float, Option(min=0.1, help=_SECONDS_HELP)] = Plan.seconds,
     warm_up: Annotated[float | None, Option(min=0, help=_WARM_UP_HELP)] = None,
-    game: Annotated[GameName, Option(help="All but the first are pure Python.")] = "hunt",
+    game: Annotated[GameName, Option(help="All but hunt and built are pure Python.")] = "hunt",
     fill: Annotated[Fill | None, Option(help="Default: seed past 100 hunts.")] = None,
     watchers: Annotated[int | None, Option(min=1, help="Default: rooms times crowd.")] = None,
     crowd: Annotated[int, Option(min=1, help="Watchers in each watched room.")] = Plan.crowd,

@@ -19,7 +19,7 @@ class Point(Struct):
     """What the picture needs of `python -m load walk-away --json`."""
 
     scenario: Literal["walk-away"]
-    game: Literal["hunt", "reference"]
+    game: Literal["hunt", "reference", "built"]
     database: Literal["sqlite", "postgresql"] | None
     rooms: Annotated[int, Meta(gt=0)]
     cpu_us_per_room_second: _Positive

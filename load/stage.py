@@ -126,12 +126,16 @@ def _location(stack: AsyncExitStack, db: str | None, folder: Path) -> str:
 
 async def _own_stage(stack: AsyncExitStack, plan: Plan, progress: Progress) -> Stage:
     game, folder, token = GAMES[plan.game], _folder(stack, plan), secrets.token_urlsafe()
+    builds = folder / ("builds" if game.is_built else "no-builds")
+    if game.is_built:
+        progress.begin("building the game")
+        await game.build_into(builds)
     progress.begin("preparing the database")
     location = _location(stack, plan.db, folder)
     saved_rooms = await prepare(location, plan, progress)
 
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in plan.settings.items()]
-    environment = relica_environment({"db": location, "metrics_token": token})
+    environment = relica_environment({"db": location, "metrics_token": token, "builds": builds})
     command = [*_RELICA, "serve", *game.arguments, *flags]
     server = ServerProcess(command, environment, folder / "server.log")
     await stack.enter_async_context(server)
