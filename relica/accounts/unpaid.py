@@ -11,7 +11,7 @@ from relica.durable.options import Pacing
 from relica.durable.progress import Progress
 from relica.durable.rules import GameSpec, Rulebook
 from relica.store import Database, StoreUnavailable
-from relica.store.exports import read_holdings
+from relica.store.exports import listed_scores, read_holdings
 from relica.store.records import RoomCommit, Status, StoredRoom
 from relica.store.rooms import read_stored
 
@@ -83,5 +83,8 @@ def _add(commit: RoomCommit, player: dict[str, Any]) -> None:
         if payee == player["id"]
     ]
     player["items"].sort(key=lambda item: (item["foundMs"], item["id"]))
+    scores = [(player["id"], *one.values()) for one in player["scores"]]
+    scores += [(*key, n) for key, n in (commit.scores or {}).items() if key[0] == player["id"]]
+    player["scores"] = listed_scores(scores)
     if player["id"] in commit.released:
         player["seats"].pop(commit.game, None)

@@ -154,8 +154,10 @@ class Game:
 
         It wakes no room. The season is the current one, unless a number is given.
         """
-        if around and (offset or not isinstance(around, bool)):
-            raise TypeError("for a player's neighbours, give player=ID, around=True and no offset")
+        if not isinstance(around, bool):
+            raise TypeError("for a player's neighbours, give player=ID and around=True")
+        if around and offset:
+            raise Refused("invalid", "a page is either around a player or at an offset")
         spec, start = self._rooms.rulebooks[self.name].game, None if around else offset
         return await read_page(
             self._database, spec, self.now_ms(), name, season, player, start, limit

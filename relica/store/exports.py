@@ -1,5 +1,6 @@
 """What Relica's tables hold about one account, as JSON values."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec import json
@@ -41,7 +42,6 @@ async def _player(reads: Transaction, row: Row) -> dict[str, Any]:
     seats = "SELECT game, room_id FROM relica_seats WHERE player_id = $1"
     homes = "SELECT game, id FROM rooms WHERE home = $1"
     scores = f"SELECT {SCORE_COLUMNS} FROM relica_scores WHERE player_id = $1"
-    scored = sorted(scores_in(await reads.fetch(scores, player_id)).items())
     return {
         "id": player_id,
         "game": game,
@@ -50,10 +50,18 @@ async def _player(reads: Transaction, row: Row) -> dict[str, Any]:
         "homes": dict(map(tuple, await reads.fetch(homes, player_id))),
         "createdMs": created_ms,
         "balances": totals(balances),
-        "scores": [{"board": key[1], "seasonMs": key[3], "score": n} for key, n in scored],
+        "scores": listed_scores(await reads.fetch(scores, player_id)),
         "items": await _items(reads, player_id),
         "trades": await _trades(reads, player_id),
     }
+
+
+def listed_scores(rows: Iterable[Row]) -> list[dict[str, Any]]:
+    """From one player's rows of `SCORE_COLUMNS`."""
+    return [
+        {"board": board, "keep": keep, "seasonMs": season_ms, "score": score}
+        for (_, board, keep, season_ms), score in sorted(scores_in(rows).items())
+    ]
 
 
 async def _items(reads: Transaction, player_id: str) -> list[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """Ranks a leaderboard afresh, in short reads and small writes, while its last ranking is read."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from msgspec import json
 from relica.store.database import Batch, Database, Row, Transaction
 from relica.store.deals import Keep
 from relica.store.records import Lane
-from relica.store.scores import combined
+from relica.store.scores import COMBINING
 from relica.store.sorting import Sorter
 
 LEASE_MS = 60_000
@@ -26,22 +27,27 @@ _INSERTS = [
     )
     for table, kind in _TABLES.items()
 ]
-_AS_JSON = {
-    "sqlite": "json_group_array(json_array({}))",
-    "postgresql": "json_agg(json_build_array({}))::text",
-}
-# Each gives the last player that it looked at, and the parts of the scores up to there.
-_BALANCES = f"""SELECT max(id), {{}} FROM (
-        SELECT id, game FROM players WHERE id > $1 ORDER BY id LIMIT {_READ_PLAYERS}) AS lot
-    LEFT JOIN ledger ON player_id = id AND game = $2 AND name = $3"""
 _OF_SEASON = "board = $3 AND keep = $4 AND season_ms = $5"
-_SCORES = f"""SELECT max(id), {{}} FROM (
-        SELECT DISTINCT player_id AS id FROM relica_scores WHERE {_OF_SEASON} AND player_id > $1
-        ORDER BY player_id LIMIT {_READ_PLAYERS}) AS lot
-    LEFT JOIN relica_scores ON player_id = id AND {_OF_SEASON}
-        AND (SELECT game FROM players WHERE players.id = lot.id) = $2"""
+# The next players, and the parts of one's score.
+_BALANCES = (
+    "SELECT id, game FROM players WHERE id > $1 ORDER BY id",
+    "(amount) FROM ledger WHERE player_id = lot.id AND name = $3 AND lot.game = $2",
+)
+_SCORES = (
+    f"""SELECT DISTINCT player_id AS id FROM relica_scores WHERE {_OF_SEASON} AND player_id > $1
+    ORDER BY player_id""",
+    f"""(score) FROM relica_scores WHERE {_OF_SEASON} AND player_id = lot.id
+    AND (SELECT game FROM players WHERE players.id = lot.id) = $2""",
+)
+# Not a join, which PostgreSQL would plan as a scan for each lot if its statistics were old.
+_LOT = {
+    "sqlite": f"""SELECT max(id), json_group_object(id, json((SELECT json_group_array{{1}})))
+        FROM ({{0}} LIMIT {_READ_PLAYERS}) AS lot""",
+    "postgresql": f"""SELECT max(id), json_object_agg(id, (SELECT json_agg{{1}}))::text
+        FROM ({{0}} LIMIT {_READ_PLAYERS}) AS lot""",
+}
 
-_decode_parts = json.Decoder(list[tuple[str, int | str | None]]).decode
+_decode_parts = json.Decoder(dict[str, list[int | str] | None]).decode
 
 
 class StoredBoard(NamedTuple):
@@ -105,7 +111,7 @@ class RankingRound:
         as_of_ms, season = self._now_ms(), (self._board.id, season_ms)
         async with Sorter() as sorter:
             await self._gather(sorter, season_ms)
-            await sorter.sort(lowest_first=self._board.keep == "lowest")
+            await self._sort(sorter)
             unwritten: tuple[list[Row], list[Row]] = [], []
             both = sorter.blocks_by_place(), sorter.blocks_by_player()
             for rows, blocks in zip(unwritten, both, strict=True):
@@ -133,27 +139,33 @@ class RankingRound:
 
     async def _gather(self, sorter: Sorter, season_ms: int) -> None:
         wallet, name, keep = self._board
-        as_json = _AS_JSON[self._database.dialect]
-        sql = _BALANCES.format(as_json.format("id, amount"))
-        params: Row = wallet, name
-        if keep:
-            sql, params = _SCORES.format(as_json.format("id, score")), (*params, keep, season_ms)
+        sql = _LOT[self._database.dialect].format(*(_SCORES if keep else _BALANCES))
+        params: Row = (wallet, name, keep, season_ms) if keep else (wallet, name)
+        whole = COMBINING[keep or "sum"]
         last = ""
         while True:
             async with self._database.snapshot() as reads:
                 ((last, parts),) = await reads.fetch(sql, last, *params)
             if last is None:
                 return
-            scores: dict[str, int] = {}
-            for player, part in _decode_parts(parts):
-                if part is not None and player in scores:
-                    scores[player] = combined(keep or "sum", scores[player], int(part))
-                elif part is not None:
-                    scores[player] = int(part)
+            scores = {one: whole(map(int, its)) for one, its in _decode_parts(parts).items() if its}
             await sorter.add(scores if keep else {one: n for one, n in scores.items() if n})
-            if self._now_ms() > self._renewed_ms + LEASE_MS // 4:
-                async with self._writing():
-                    pass
+            await self._keep_turn()
+
+    async def _sort(self, sorter: Sorter) -> None:
+        """It may outlast a lease, and processes would then take the board from each other."""
+        sorting = asyncio.create_task(sorter.sort(lowest_first=self._board.keep == "lowest"))
+        try:
+            while not (await asyncio.wait([sorting], timeout=1))[0]:
+                await self._keep_turn()
+            await sorting
+        finally:
+            sorting.cancel()
+
+    async def _keep_turn(self) -> None:
+        if self._now_ms() > self._renewed_ms + LEASE_MS // 4:
+            async with self._writing():
+                pass
 
     async def _sweep(self, transaction: Transaction, season_ms: int, is_final: bool) -> bool:
         """Drops some blocks of earlier builds. Only with none left may the season be closed."""

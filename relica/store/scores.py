@@ -1,10 +1,12 @@
 """Submitted scores. As in the ledger, a player's score is made up of a row for each source."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from relica.store.database import Batch, Row, Transaction
 from relica.store.deals import Keep, ScoreKey, Scores
 from relica.store.records import OUTSIDE_ROOMS
+
+COMBINING: dict[Keep, Callable[[Iterable[int]], int]] = {"highest": max, "lowest": min, "sum": sum}
 
 UNENDED = 0
 """The `end_seq` of a row that is not of an ended stretch of history."""
@@ -34,12 +36,8 @@ _TAKE = Batch(
 )
 
 
-def combined(keep: Keep, one: int, other: int) -> int:
-    return one + other if keep == "sum" else (max if keep == "highest" else min)(one, other)
-
-
 def note_score(scores: Scores, key: ScoreKey, score: int) -> None:
-    scores[key] = combined(key[2], scores[key], score) if key in scores else score
+    scores[key] = COMBINING[key[2]]((scores[key], score)) if key in scores else score
 
 
 def scores_in(rows: Iterable[Row]) -> Scores:

@@ -7,8 +7,9 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from relica import Leaderboard, Refused, Seasons, SetupError, Trade
-from relica.durable import progress
-from relica.durable.options import spell_id
+from relica.accounts.unpaid import current_holdings
+from relica.durable import forecast, progress
+from relica.durable.options import Pacing, spell_id
 from relica.store import open_database
 from relica.store.rankings import read_excerpt
 from relica.store.reranking import LEASE_MS, StoredBoard, Superseded, claim_board
@@ -109,6 +110,7 @@ async def test_a_room_sleeps_across_midnight_and_scores_on_both_sides(
     booted, db_location, monkeypatch
 ):
     game, rooms = booted.server.game("quarry"), durable_rooms(booted.server)
+    monkeypatch.setattr(forecast, "WAKING_SECONDS", 10)  # However slow this machine is.
     season = await go_to(booted, 3.5 * LOAD_SECONDS)
     _, room = await quarrier(booted)
     await room.drop()
@@ -232,6 +234,21 @@ async def test_one_process_ranks_at_a_time_and_one_that_stalls_is_fenced_off(db_
         assert len(await database.fetch("SELECT 1 FROM relica_ranks_by_place")) == 1
     finally:
         await database.close()
+
+
+async def test_an_export_has_the_scores_that_a_sleeping_room_has_yet_to_commit(booted):
+    rooms, database = durable_rooms(booted.server), booted.server.db
+    season = await go_to(booted, 80_000)
+    player, room = await quarrier(booted)
+    await room.drop()
+    await booted.advance(1.5 * LOAD_SECONDS)
+    rooms.clock.skip(2 * LOAD_SECONDS)
+    ((account,),) = await database.fetch("SELECT account_id FROM players WHERE id = $1", player)
+    pacing = Pacing(rooms.settings, rooms.clock)
+    found = await current_holdings(database, account, specs_of(booted.server), pacing, pytest.fail)
+    assert found["players"][0]["scores"] == [
+        {"board": "loads", "keep": "sum", "seasonMs": DAILY.start_ms(season), "score": 3}
+    ]
 
 
 def test_seasons_follow_the_calendar_of_their_time_zone():
