@@ -10,6 +10,7 @@ GOLD = "gold"
 XP = "xp"
 DEATHS = "deaths"
 # Running totals, from which the gold earned in hunts follows with no third credit for each kill.
+# Gold that is given counts as spent, and for the hero who gets it as from a sale.
 GOLD_SPENT = "gold_spent"
 GOLD_FROM_SALES = "gold_from_sales"
 

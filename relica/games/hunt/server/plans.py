@@ -58,6 +58,21 @@ async def sell(game: Game, hero: Player, item_ids: list[str]) -> Trade:
     )
 
 
+async def give(game: Game, hero: Player, to: str, gold: int, item_ids: list[str]) -> Trade:
+    if not (gold or item_ids):
+        raise Refused("invalid", "a gift needs some gold or an item")
+    await _held_items(game, hero, item_ids)
+    if not set(profile_of(hero).gear).isdisjoint(item_ids):
+        raise Refused("equipped", "take an item off before giving it away")
+    return Trade(
+        balances={GOLD_SPENT: gold},
+        pay={to: {GOLD: gold}},
+        give=dict.fromkeys(item_ids, to),
+        others={to: Trade(balances={GOLD_FROM_SALES: gold})},
+        reason="Gift",
+    )
+
+
 def buy_potions(catalog: Catalog, hero: Player, potion: str, count: int) -> Trade:
     if potion not in catalog.potions:
         raise Refused("invalid", f"the potions are {', '.join(catalog.potions)}")

@@ -3,10 +3,12 @@
 import asyncio
 import re
 
-from relica import Game, Item, Player, StoreUnavailable
+import msgspec
+
+from relica import Game, Item, LeaderboardPage, Player, Standing, StoreUnavailable
 from relica.games.hunt import Catalog
 from relica.games.hunt.constants import SEATS, WORLD_ROW, Row
-from relica.games.hunt.heroes import hero_stats, talent_points, unlocked_zones
+from relica.games.hunt.heroes import hero_stats, level_for_xp, talent_points, unlocked_zones
 from relica.games.hunt.server.holdings import (
     GOLD,
     XP,
@@ -103,6 +105,22 @@ def read_cursor(cursor: str) -> tuple[int, str]:
     if found is None:
         raise Refused("invalid", "the cursor must be one that a page gave")
     return int(found[1]), bytes.fromhex(found[2]).decode()
+
+
+def leaderboard_reply(catalog: Catalog, page: LeaderboardPage) -> Row:
+    def ranked(line: Standing) -> Row:
+        profile = msgspec.convert(line.profile, Profile)
+        return {
+            "rank": line.rank,
+            "id": line.player_id,
+            "name": profile.name,
+            "class": class_in_force(catalog, profile),
+            "level": level_for_xp(catalog, line.score),
+            "xp": line.score,
+        }
+
+    heroes, own = list(map(ranked, page.standings)), page.own and ranked(page.own)
+    return {"heroes": heroes, "hero": own, "total": page.total, "asOfMs": page.as_of_ms}
 
 
 async def room_reply(game: Game, room_id: str) -> Row:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, cast
 import msgspec
 from msgspec import json
 
-from relica import Crowd, DurableRoom, Game, Payout, Player, Trade
+from relica import Crowd, DurableRoom, Game, Leaderboard, Payout, Player, Trade
 from relica.games.hunt import hunt_engine
 from relica.games.hunt.constants import MAX_POTIONS, SEATS, Row
 from relica.games.hunt.heroes import unlocked_zones
@@ -26,6 +26,7 @@ from relica.games.hunt.server.loadout import loadout_in_force
 from relica.sim import Command, Event, Refused
 
 ROOM_NAME = "hunt"
+LEADERBOARD = "experience"
 
 _READ_CARRY = "SELECT carry FROM hunt_carries WHERE hero_id = $1"
 _SAVE_CARRY = """INSERT INTO hunt_carries VALUES ($1, $2)
@@ -63,6 +64,7 @@ class HuntRoom(DurableRoom):
     commands: ClassVar = {"potion": Drink, "chest": OpenChest, "rejoin": Rejoin}
     max_players = SEATS
     spectators = True
+    leaderboards: ClassVar = {LEADERBOARD: Leaderboard(balance=XP)}
     migrations = ("CREATE TABLE hunt_carries (hero_id TEXT PRIMARY KEY, carry TEXT NOT NULL)",)
 
     @staticmethod  # Not bound to each content's subclass, so its rules are read only once.

@@ -10,15 +10,21 @@ from aiohttp import hdrs, web
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
-from relica import Game, Player, Server, Trade
+from relica import Game, Key, Player, Server, Trade
 from relica.games.hunt import Catalog
 from relica.games.hunt.constants import MAX_POTIONS, Row
 from relica.games.hunt.server import plans
 from relica.games.hunt.server.away import look_back
 from relica.games.hunt.server.holdings import Profile, Seen, profile_of, starting_balances
 from relica.games.hunt.server.names import clean_name
-from relica.games.hunt.server.replies import hero_reply, page_reply, read_cursor, room_reply
-from relica.games.hunt.server.room import ROOM_NAME
+from relica.games.hunt.server.replies import (
+    hero_reply,
+    leaderboard_reply,
+    page_reply,
+    read_cursor,
+    room_reply,
+)
+from relica.games.hunt.server.room import LEADERBOARD, ROOM_NAME
 from relica.server import account_id, json_response, read_json
 from relica.sim import Refused
 
@@ -61,6 +67,15 @@ class Purchase(_Body):
     key: str | None = None
 
 
+class Gift(_Body):
+    """Gold and items for another hero."""
+
+    to: _Id
+    gold: Annotated[int, Meta(ge=0)] = 0
+    item_ids: Annotated[list[_Id], Meta(max_length=MAX_ITEMS_AT_ONCE)] = []
+    key: str | None = None
+
+
 class Talents(_Body):
     """A hero's whole choice of ranks."""
 
@@ -76,6 +91,15 @@ class PageQuery(Struct):
     cursor: str = ""
 
 
+class LeaderboardQuery(Struct, rename="camel"):
+    """Which lines of the leaderboard to show."""
+
+    hero_id: str | None = None
+    around: bool = False
+    offset: Annotated[int, Meta(ge=0)] = 0
+    limit: Annotated[int, Meta(ge=1, le=100)] = 10
+
+
 class HuntRoutes:
     """The handlers of `/api`."""
 
@@ -87,6 +111,7 @@ class HuntRoutes:
     def add_to(self, routes: web.RouteTableDef) -> None:
         routes.get("/api/catalog")(self.catalog)
         routes.get("/api/rooms/{id}")(self.room)
+        routes.get("/api/leaderboard")(self.leaderboard)
         routes.post("/api/heroes")(self.create_hero)
         routes.get("/api/heroes")(self.heroes)
         routes.get("/api/heroes/{id}")(self.hero)
@@ -94,6 +119,7 @@ class HuntRoutes:
         routes.post("/api/heroes/{id}/equip")(self.equip)
         routes.post("/api/heroes/{id}/unequip")(self.unequip)
         routes.post("/api/heroes/{id}/sell")(self.sell)
+        routes.post("/api/heroes/{id}/give")(self.give)
         routes.post("/api/heroes/{id}/potions")(self.buy_potions)
         routes.post("/api/heroes/{id}/talents")(self.set_talents)
         routes.get("/api/heroes/{id}/away")(self.away)
@@ -110,6 +136,17 @@ class HuntRoutes:
 
     async def room(self, request: web.Request) -> web.Response:
         return json_response(await room_reply(self._game, request.match_info["id"]))
+
+    async def leaderboard(self, request: web.Request) -> web.Response:
+        query = msgspec.convert(dict(request.query), LeaderboardQuery, strict=False)
+        page = await self._game.leaderboard(
+            LEADERBOARD,
+            player=query.hero_id,
+            around=query.around,
+            offset=query.offset,
+            limit=query.limit,
+        )
+        return json_response(leaderboard_reply(self._game.catalog, page))
 
     async def create_hero(self, request: web.Request) -> web.Response:
         game, account = self._game, account_id(request)
@@ -148,6 +185,12 @@ class HuntRoutes:
         hero, body = await self._own_hero(request), await read_json(request, Sale)
         key = _trade_key(request, "sell", body.key)
         return await self._trade(hero, lambda now: plans.sell(self._game, now, body.item_ids), key)
+
+    async def give(self, request: web.Request) -> web.Response:
+        hero, body = await self._own_hero(request), await read_json(request, Gift)
+        text, gift = _trade_key(request, "give", body.key), (body.to, body.gold, body.item_ids)
+        key = Key(text, request=gift) if text else None
+        return await self._trade(hero, lambda now: plans.give(self._game, now, *gift), key)
 
     async def buy_potions(self, request: web.Request) -> web.Response:
         hero, body = await self._own_hero(request), await read_json(request, Purchase)
@@ -190,7 +233,7 @@ class HuntRoutes:
         self,
         hero: Player,
         plan: Callable[[Player], Trade | Awaitable[Trade]],
-        key: str | None = None,
+        key: str | Key | None = None,
     ) -> web.Response:
         await self._game.trade(hero.id, plan, key=key)
         return json_response(await hero_reply(self._game, await self._game.player(hero.id)))
