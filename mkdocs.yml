@@ -42,6 +42,7 @@ nav:
       - tutorial.md
   - How-to guides:
       - guides/developing.md
+      - guides/market.md
       - guides/testing.md
       - guides/porting.md
       - guides/clients.md

@@ -16,7 +16,7 @@ _SHARED_FILES = {
 def new(
     directory: Path,
     template: Annotated[
-        str, typer.Option(envvar="RELICA_TEMPLATE", help="chat, idle or lobby.")
+        str, typer.Option(envvar="RELICA_TEMPLATE", help="chat, idle, lobby or market.")
     ] = "chat",
 ) -> None:
     """Write a working project, with a test, into a new or empty folder."""
