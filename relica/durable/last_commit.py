@@ -56,8 +56,11 @@ class LastCommit(Struct, frozen=True):
         commit.tick, commit.seq, commit.state_version = point.tick, point.seq, point.version
         commit.tick_time_ms = round(zero_ms + point.tick * ms_per_tick)
         commit.journal = point.journal
-        if self.stretch_ms is None or commit.tick_time_ms > self.stretch_ms + pacing.stretch_ms:
-            commit.journal = (_start_entry(self.point), *point.journal)
+        # One that stands still has messages to fold away all the same, so the wall clock counts.
+        still_ms = pacing.clock.wall_ms() if 0 < self.last_tick == point.tick else None
+        time_ms = still_ms or commit.tick_time_ms
+        if self.stretch_ms is None or time_ms > self.stretch_ms + pacing.stretch_ms:
+            commit.journal = (_start_entry(self.point, still_ms), *point.journal)
         if commit.number == 1:
             commit.founding = row.options
         if earnings.rows:
@@ -82,8 +85,9 @@ class LastCommit(Struct, frozen=True):
             )
 
     def _stretch_ms_after(self, commit: RoomCommit) -> int:
-        starts = commit.journal and commit.journal[0].kind == EntryKind.START
-        return commit.tick_time_ms if starts or self.stretch_ms is None else self.stretch_ms
+        if commit.journal and commit.journal[0].kind == EntryKind.START:
+            return int(commit.journal[0].detail.get("still_ms", commit.tick_time_ms))
+        return commit.tick_time_ms if self.stretch_ms is None else self.stretch_ms
 
     def put_to_sleep(self, commit: RoomCommit, forecast: Forecast, pacing: Pacing) -> None:
         commit.owner, commit.status = NOBODY, Status.SLEEPING.value
@@ -121,7 +125,9 @@ def vacancy_of(game: str, options: str) -> int:
     return int.from_bytes(hashlib.sha256(json.encode((game, options))).digest()[:7])
 
 
-def _start_entry(point: Savepoint) -> JournalEntry:
+def _start_entry(point: Savepoint, still_ms: int | None) -> JournalEntry:
     rules = point.rules
     detail = {"rules": rules.game.fingerprint, "catalog": rules.catalog_hash, "seq": point.seq}
+    if still_ms:
+        detail["still_ms"] = still_ms
     return JournalEntry(point.tick, EntryKind.START, detail, pack(point.state))

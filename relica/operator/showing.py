@@ -21,6 +21,8 @@ def _hide(value: Any) -> Any:
             key: "(hidden)" if key == "rng" or key.endswith("_rng") else _hide(member)
             for key, member in value.items()
         }
+    if isinstance(value, int) and abs(value) >= 2**53:  # The page's JavaScript would round it.
+        return str(value)
     return list(map(_hide, value)) if isinstance(value, list) else value
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from relica import Message, Server, SetupError, Trade
 from relica.sim import Command
+from relica.store.retention import prune
 from relica.testing import ServerError, boot
 from tests.support.auditing import assert_clean_audit
 from tests.support.inside import durable_rooms
@@ -179,3 +180,25 @@ async def test_a_home_gets_the_options_of_its_definition_whoever_makes_it():
     assert sorted(made, key=len) == [
         *({"home": ada, "size": 3}, {"home": "Red", "size": 3, "flag": "red"})
     ]
+
+
+async def test_a_room_that_stands_still_takes_messages_and_forgets_the_old_ones(db_location):
+    server, day = town(max_away_seconds=1), 86_400
+    async with boot(server, frozen=True, db=db_location) as booted:
+        ada, client, base = await settler(booted)
+        await base.leave()
+        game, gift = server.game("base"), Trade(send=[Message("base", Command("wood", ada, 1))])
+        for _ in range(4):
+            await booted.advance(20 * day)
+            for _ in range(2):
+                await game.trade(ada, lambda _: gift)
+                await booted.advance(0)
+        await prune(server.db, game.now_ms() - 30_000 * day)
+        kinds = [kind for (kind,) in await server.db.fetch("SELECT kind FROM journal")]
+        assert (kinds.count("start"), kinds.count("message")) == (3, 6)
+        assert (await state_of(booted, ada))["wood"] == 18
+
+        await client.join_or_create("base")
+        await booted.advance(5)
+        assert await gold_of(booted, ada) == [6]
+        await assert_clean_audit(server, db_location)

@@ -9,6 +9,7 @@ import pytest
 from relica.operator import local
 from relica.operator.figures import combined
 from relica.operator.saved import BY_DUE, BY_PREFIX, BY_STATUS
+from relica.operator.showing import without_dice
 from relica.testing import boot
 from tests.operator.game import MARKUP, PASSWORD, server
 from tests.support.command import relica
@@ -180,6 +181,11 @@ async def test_a_state_is_shown_without_the_generators_words():
     assert live["run"]["state"]["miners"][0]["id"] == saved["state"]["miners"][0]["id"] == player
     assert live["run"]["state"]["rng"] == saved["state"]["rng"] == "(hidden)"
     assert not any(str(word) in json.dumps([live, saved]) for word in words)
+
+
+def test_a_big_number_in_a_state_keeps_its_digits():
+    shown = without_dice(json.dumps({"gold": [2**53 - 1, -(10**30) - 1]}).encode())
+    assert shown == {"gold": [2**53 - 1, "-1000000000000000000000000000001"]}
 
 
 @pytest.mark.timeout(120)
