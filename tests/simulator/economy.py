@@ -67,7 +67,11 @@ class Traders(Crowd):
                 raise
             else:
                 self.outcomes[key] = 1
-                self._world.note("repeated trade" if receipt.is_repeat else "trade")
+                self._world.note("trade")
+                if self._dice.random() < 0.2:  # The answer is lost on its way to the client.
+                    again = await process.game.trade(buyer, plan, key=key)
+                    assert again.is_repeat and again == receipt, f"{key} was made twice"
+                    self._world.note("repeated trade")
                 return
 
     async def _endowed(self, process, account):
