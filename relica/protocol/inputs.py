@@ -13,7 +13,8 @@ ReadValue = Callable[[bytes, int], tuple[Any, int]]
 
 _OPERATION, _DELETE = 0xC0, 0x40
 _SELECT_ROOT = b"\xff\x00"
-_MOST_NEW_IN_A_FRAME = 32
+_LONGEST_RING = 64
+_MOST_NEW_IN_A_RING = 8  # A WebSocket loses nothing, so the SDK sends one.
 _STAMP, _UINT16, _UINT32 = Struct("<BII"), Struct("<H"), Struct("<I")
 _SIZED = "boolean int8 uint8 int16 uint16 int32 uint32 int64 uint64 float32 float64"
 _LETTERS = dict(zip(_SIZED.split(), "?bBhHiIqQfd", strict=True))
@@ -38,17 +39,23 @@ def value_reader(wire: str) -> ReadValue:
     return lambda data, offset: (body.unpack_from(data, offset)[0], offset + body.size)
 
 
-def input_options(
-    is_stamped: bool, tick_rate: float | None, patch_rate: float | None, sub_steps: int
-) -> tuple[int, list[float]]:
-    """The handshake's flags and the rates that follow them. Both times are asked for, or none."""
+def input_sections(
+    description: bytes,
+    is_stamped: bool,
+    tick_rate: float | None,
+    patch_rate: float | None,
+    sub_steps: int,
+) -> bytes:
+    """The end of JOIN_ROOM. `description` has its length. Both times are asked for, or none."""
     rates = {
         _TICK_RATE: tick_rate,
         _PATCH_RATE: patch_rate and round(patch_rate),
         _SUB_STEPS: sub_steps if sub_steps > 1 else None,
     }
     given = {flag: rate for flag, rate in rates.items() if rate}
-    return sum(given) | (_RENDER_TIME | _RECKON_TIME) * is_stamped, list(given.values())
+    flags = sum(given) | (_RENDER_TIME | _RECKON_TIME) * is_stamped
+    options = b"".join([bytes([flags]), *map(encode_num, given.values())])
+    return b"\x01" + description + b"\x02" + encode_num(len(options)) + options
 
 
 def timed_frame(frame: bytes, room_time: int, acknowledged: int) -> bytes:
@@ -104,17 +111,19 @@ class InputReader:
         offset, new = 1, 0
         if frame[0] & TIMED:
             size, offset = _whole(frame, offset)
+            _check_ring(size, new)
             times, offset = _series(frame, offset, size, _UINT32)
             delays, offset = _series(frame, offset, size, _UINT16)
-        number, offset = _whole(frame, offset)
+        first, offset = _whole(frame, offset)
+        number = first
         while offset < len(frame):
             size, start = _whole(frame, offset)
             if not start <= (offset := start + size) <= len(frame):
                 raise IndexError
             stamp = (times.pop(), delays.pop()) if frame[0] & TIMED else (0, 0)
+            new += number > self.count
+            _check_ring(number - first + 1, new)
             if number > self.count:
-                if (new := new + 1) > _MOST_NEW_IN_A_FRAME:
-                    raise ProtocolError(f"a frame may have at most {_MOST_NEW_IN_A_FRAME} inputs")
                 self.count = number
                 yield self._apply(frame[start:offset], *stamp)
             number += 1
@@ -122,14 +131,24 @@ class InputReader:
     def _apply(self, changes: bytes, reckon_time: int, delay: int) -> Received:
         values = self._values
         offset = len(_SELECT_ROOT) if changes.startswith(_SELECT_ROOT) else 0
-        while offset < len(changes):
+        for _ in self._fields:
+            if offset >= len(changes):
+                break
             index = changes[offset] & ~_OPERATION
             if changes[offset] & _OPERATION == _DELETE:
                 values.pop(index, None)
                 offset += 1
             else:
                 values[index], offset = self._fields[index](changes, offset + 1)
+        if offset < len(changes):
+            raise ProtocolError("the input has a field twice, or one that is unknown")
         return Received(self.count, values.copy(), max(reckon_time - delay, 0), max(reckon_time, 0))
+
+
+def _check_ring(size: int, new: int) -> None:
+    if size > _LONGEST_RING or new > _MOST_NEW_IN_A_RING:
+        limits = f"{_LONGEST_RING} inputs, and {_MOST_NEW_IN_A_RING} that are new"
+        raise ProtocolError(f"a frame may have at most {limits}")
 
 
 def _series(frame: bytes, offset: int, size: int, newest: Struct) -> tuple[list[int], int]:

@@ -79,16 +79,22 @@ class Connection:
         """The client has all that was sent before this `time.monotonic()`. Only pongs tell."""
         return getattr(self.transport, "received_until", 0.0)
 
-    def welcome(self, join: bytes, needs_0_18: str | None) -> None:
-        """Send JOIN_ROOM. `needs_0_18` is a reason to refuse an earlier client."""
-        seat = self.seat
-        if needs_0_18 is None or seat is None:
-            self.transport.send(Packet(join))
-        elif self.legacy:
+    @property
+    def is_known_as_0_18(self) -> bool:
+        return bool(self._vetting and self._vetting.has_passed)
+
+    def welcome(self, join: bytes, with_inputs: bytes | None, needs_0_18: str | None) -> None:
+        """Send JOIN_ROOM, `with_inputs` to 0.18. `needs_0_18` is a reason to refuse the rest."""
+        seat, if_old = self.seat, partial(self.transport.send, Packet(join))
+        if needs_0_18 and self.legacy:
             raise too_old(needs_0_18)
-        else:
-            refuse = partial(seat.revoke, too_old(needs_0_18))
-            self._vetting = Vetting(self.transport, seat.core.services.clock, join, refuse)
+        if seat is None or self.legacy or not (with_inputs or needs_0_18):
+            if_old()
+            return
+        if needs_0_18:
+            if_old = partial(seat.revoke, too_old(needs_0_18))
+        clock = seat.core.services.clock
+        self._vetting = Vetting(self.transport, clock, with_inputs or join, if_old)
 
     def receive(self, data: bytes) -> None:
         """Take one binary frame."""

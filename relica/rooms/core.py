@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from relica._core.sending import deliver
-from relica.protocol.frames import MessageType
+from relica.protocol.frames import MessageType, join_frame
 from relica.rooms.blueprint import Blueprint, RoomSettings
 from relica.rooms.client import Client, Clients
 from relica.rooms.hooks import Hooks
@@ -69,17 +69,16 @@ class RoomCore:
         if self.sync and inputs:
             self.sync.send_timed = inputs.send_timed
 
-    def handshake(self, legacy: bool, has_classes: bool, is_resuming: bool) -> bytes:
-        """The tail of JOIN_ROOM. To 0.17, any tail is classes, which reset its state's callbacks.
-
-        So a client with classes of its own gets them again with the inputs, but only the once.
-        """
-        if has_classes and (is_resuming or not self.inputs):
-            return b""
-        tail = self.sync.handshake(legacy) if self.sync else b""
-        if self.inputs and not legacy:
-            return self.inputs.handshake(tail, self.room.patch_rate)
-        return tail
+    def join_frames(
+        self, token: str, legacy: bool, has_classes: bool
+    ) -> tuple[bytes, bytes | None]:
+        """JOIN_ROOM for any client, and the one for 0.18 if the room has inputs."""
+        sync, inputs = self.sync, self.inputs
+        join = partial(join_frame, token, "schema" if sync else "none")
+        tail = sync.handshake(legacy) if sync and not has_classes else b""
+        if inputs is None or legacy:
+            return join(tail), None
+        return join(tail), join(inputs.handshake(tail, self.room.patch_rate))
 
     def send(self, frame: bytes, receivers: Iterable[Client], after_next_patch: bool) -> None:
         if after_next_patch and self.sync:

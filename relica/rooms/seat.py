@@ -15,17 +15,18 @@ from collections.abc import Callable
 from typing import Any
 
 from relica.protocol.codes import CloseCode, ErrorCode, FrameCode, ProtocolError
-from relica.protocol.frames import PING, error_frame, join_frame, parse_frame
+from relica.protocol.frames import error_frame, parse_frame
 from relica.rooms.admission import interpret_auth
 from relica.rooms.client import Client, discard
 from relica.rooms.clock import Alarm
 from relica.rooms.connection import Connection
 from relica.rooms.core import RoomCore
-from relica.rooms.dispatch import dispatch, take_input
+from relica.rooms.dispatch import dispatch
 from relica.rooms.errors import MatchmakeError, ReconnectionExpired
 from relica.rooms.hooks import Future, mark_retrieved
 from relica.rooms.messages import Handler
 from relica.rooms.reservation import Ticket
+from relica.rooms.seat_tokens import SeatTokens
 from relica.rooms.sign_ins import renewed
 from relica.rooms.transport import Context, Packet
 
@@ -36,7 +37,6 @@ _RETRIED_CODES = (
     CloseCode.MAY_TRY_RECONNECT,
 )
 _FAREWELL_SECONDS = 1
-_PONG = Packet(PING)
 
 
 class Phase(enum.Enum):
@@ -60,7 +60,6 @@ class Seat:
         by_token: "dict[str, Seat]",
         on_release: "Callable[[Seat], None]",
     ) -> None:
-        """It keeps its reconnection tokens in `by_token`, which is the whole room's."""
         self.core = core
         self.client = Client(self, ticket.session_id, context, ticket.auth)
         self.phase = Phase.RESERVED
@@ -68,11 +67,8 @@ class Seat:
         """While set, it takes every message of this client in place of the room's handlers."""
         self.predecessor: Seat | None = None
         """An earlier seat of the same session, until it has left."""
-        self.starts_afresh = True
-        """Whether its next socket follows a request, so that the SDK has a new `Room` for it."""
         self._options = ticket.options
-        self._tokens: tuple[str, ...] = ()
-        self._by_token = by_token
+        self._tokens = SeatTokens(self, by_token)
         self._on_release = on_release
         self._connection: Connection | None = None
         self._held: list[Packet] | None = None
@@ -125,14 +121,8 @@ class Seat:
             self._acknowledge()
         elif frame.code is FrameCode.LEAVE_ROOM:
             self._leave_by_consent()
-        elif frame.code is FrameCode.PING:
-            connection.transport.send(_PONG)
-        elif frame.code is FrameCode.INPUT:
-            take_input(self.core, self.client, connection, data)
-        elif connection.running_handlers < self.core.services.limits.max_held_messages:
-            dispatch(self.core, self.client, connection, frame, self.gate)
         else:
-            connection.overflow("too many messages are still being handled")
+            dispatch(self.core, self.client, connection, frame, self.gate)
 
     def send(self, frame: bytes, after_next_patch: bool) -> None:
         self.core.send(frame, (self.client,), after_next_patch)
@@ -148,8 +138,10 @@ class Seat:
         self._set_alarm(None)
         self._held = None
         self._may_return = True
-        self._set_tokens(self._tokens[-1:])
+        self._tokens.acknowledge()
         self.client.deliver = connection.transport.send
+        if self.core.inputs and connection.is_known_as_0_18:
+            self.core.inputs.send_times_to(self.client.session_id)
         if sync := self.core.sync:
             self.core.hooks.fire("patch", sync.add, self.client, connection.reconnecting)
         for packet in held:
@@ -247,9 +239,7 @@ class Seat:
         self.phase = Phase.ENTERING
         self.core.connected[self.client.session_id] = self.client
         if inputs := self.core.inputs:
-            inputs.connect(
-                self.client.session_id, bool(self._connection and self._connection.legacy)
-            )
+            inputs.connect(self.client.session_id)
         try:
             await self.core.hooks.ask(hook, self.client, *args)
             if self._connection is not None:
@@ -288,12 +278,9 @@ class Seat:
     def _welcome(self, connection: Connection) -> None:
         core, sync = self.core, self.core.sync
         token = core.blueprint.rules.issue_token(core.room_id, self.client)
-        is_resuming, self.starts_afresh = not self.starts_afresh, False
-        tail = core.handshake(connection.legacy, connection.skip_handshake, is_resuming)
-        join = join_frame(token, "schema" if sync else "none", tail)
-        connection.welcome(join, sync.needs_0_18 if sync else None)
-        # The last acknowledged token holds until this one is, in case the frame never arrives.
-        self._set_tokens((*self._tokens[:1], token))
+        joins = core.join_frames(token, connection.legacy, connection.skip_handshake)
+        connection.welcome(*joins, sync.needs_0_18 if sync else None)
+        self._tokens.offer(token)
         self.phase = Phase.PRESENT
         self._set_alarm(
             core.services.clock.call_later(
@@ -354,13 +341,6 @@ class Seat:
         if self._reconnection is not None and not self._reconnection.done():
             self._reconnection.set_exception(ReconnectionExpired(f"{self.client} is not back"))
 
-    def _set_tokens(self, tokens: tuple[str, ...]) -> None:
-        for token in self._tokens:
-            if self._by_token.get(token) is self:
-                del self._by_token[token]
-        self._tokens = tokens
-        self._by_token.update(dict.fromkeys(tokens, self))
-
     def _set_alarm(self, alarm: Alarm | None) -> None:
         if self._alarm is not None:
             self._alarm.cancel()
@@ -369,7 +349,7 @@ class Seat:
     def _release(self) -> None:
         self.phase = Phase.LEAVING
         self._set_alarm(None)
-        self._set_tokens(())
+        self._tokens.clear()
         if sync := self.core.sync:
             sync.forget(self.client)
         self._on_release(self)

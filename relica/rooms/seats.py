@@ -82,7 +82,6 @@ class Seats:
         seat = self._by_token.get(token)
         if seat is None or not seat.can_resume:
             raise _bad_token()
-        seat.starts_afresh = True
         return seat.client.session_id
 
     def end_revoked(self, holders: set[int]) -> None:

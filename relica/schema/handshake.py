@@ -7,11 +7,10 @@ where it selects a structure.
 
 import struct
 from collections import deque
-from collections.abc import Iterable
 from itertools import count
 from typing import TypeAlias
 
-from relica.protocol.primitives import decode_num, encode_num, encode_str
+from relica.protocol.primitives import encode_num, encode_str
 
 Described: TypeAlias = "tuple[Described, ...] | list[Described] | str | int | bytes | None"
 """A tuple is an object, with its fields in order. Bytes are a value that is already encoded."""
@@ -56,22 +55,14 @@ def join_halves(new: bytes, old: bytes) -> bytes:
     return first + _UNKNOWN_SECTION + _with_length(_SELECT_ROOT + old, _SELECT_ROOT)
 
 
-def input_sections(description: bytes, flags: int, rates: Iterable[float]) -> bytes:
-    """The two sections of a room with inputs, which go between the halves."""
-    options = b"".join([bytes([flags]), *map(_number, rates)])
-    described = b"\x01" + _with_length(description, _SELECT_FIRST_CHILD)
-    return described + b"\x02" + _with_length(options, b"\x00")
-
-
 def _with_length(half: bytes, padding: bytes) -> bytes:
     while _SELECT in (length := encode_num(len(half))):
         half += padding
     return length + half
 
 
-def _number(value: float) -> bytes:
+def _number(value: int) -> bytes:
     """Any `number` may be sent as a float, and -1 and 255 have no `ff` in that form."""
     shortest = encode_num(value)
     forms = shortest, struct.pack("<Bf", 0xCA, value), struct.pack("<Bd", 0xCB, value)
-    exact = (form for form in forms if decode_num(form, 0)[0] == value)
-    return next((form for form in exact if _SELECT not in form), shortest)
+    return next((form for form in forms if _SELECT not in form), shortest)

@@ -66,6 +66,26 @@ async def test_a_patch_acknowledges_what_was_consumed_or_overflowed_and_no_more(
     assert (inputs.drain(), await acknowledged(world, socket)) == ([], 7)
 
 
+async def test_a_client_that_only_watches_gets_one_timed_frame_for_each_patch():
+    world, socket, _ = await playing()
+    for _ in range(3):
+        world.room(socket).state.x += 1
+        await world.advance(0.05)
+    assert socket.codes == [0x2A, 0x8E, 0x8F, 0x8F, 0x8F]
+
+
+async def test_0_17_is_welcomed_again_and_gets_only_plain_frames_that_have_changes():
+    world, first, _ = await playing()
+    seat = await world.reserve()
+    socket = await world.open_socket(seat.room_id, seat.session_id)
+    await world.advance(2)
+    socket.leave()  # As it answers the room's LEAVE_ROOM.
+    socket.ack()
+    world.room(first).state.x += 1
+    await world.advance(0.2)
+    assert (socket.codes, socket.close_code) == ([0x2A, 0x0C, 0x0A, 0x0E, 0x0F], None)
+
+
 async def test_an_idle_input_stands_in_and_acknowledges_nothing():
     world, socket, inputs = await playing(idle=lambda inputs: {"seq": inputs.latest.seq + 100})
     socket.connection.receive(seq(1))
@@ -113,7 +133,10 @@ async def test_a_field_keeps_what_the_client_sent_whatever_sanitize_made_of_it()
         (b"\x13\x81\x00", "cut short"),
         (b"\x13\x84\x00", "unknown"),
         (b"\x13\x83\xa3gun", "Move.tool must be one of"),
-        (b"\x14\x01" + bytes(33), "at most 32"),
+        (b"\x13" + b"\x80\x01" * 5, "a field twice"),
+        (b"\x14\x01" + bytes(9), "8 that are new"),
+        (b"\x14\xd0\x80" + bytes(65), "at most 64"),
+        (b"\x94\x41" + bytes(200), "at most 64"),
         (b"\x14\x01\xff", "cut short"),
     ],
 )
@@ -128,7 +151,7 @@ async def test_a_bad_input_is_named_and_ends_its_socket(frame, cause):
 def test_noise_raises_nothing_but_a_protocol_error(code, noise):
     reader = InputReader([value_reader(wire) for wire in ("number", "string", "bigint64")])
     with suppress(ProtocolError):
-        assert len(reader.read(bytes([code]) + noise)) <= 32
+        assert len(reader.read(bytes([code]) + noise)) <= 8
 
 
 async def test_a_drop_clears_the_inputs_and_a_return_counts_afresh():
@@ -156,6 +179,7 @@ class Nested(Schema):
         (lambda room: room.define_input(Move, sanitize={"dx": (1, 0)}), "(lowest, highest)"),
         (lambda room: room.define_input(Move, seq_field="sek"), "no number of Move"),
         (lambda room: room.define_input(Move, idle={"dz": 0}), "dz"),
+        (lambda room: room.define_input(Move, tick_rate=-30), "tick_rate"),
         (lambda room: [room.define_input(Move) for _ in "ab"], "once"),
         (lambda room: room.allow_rewind_state(), "after define_input"),
     ],
@@ -196,6 +220,14 @@ def test_rewinding_blends_or_holds_within_its_window():
     assert [rewind.at(time).value(early, "shielded") for time in (249, 250)] == [False, True]
     assert [rewind.at(time).value(early, "x") for time in (1, 0, 10**9)] == [200, 300, 300]
     assert rewind.last_seen_by("nobody").read(early, ["x"]) == {"x": 300}
+
+
+@pytest.mark.parametrize("place", [[0, 0], Dot()])
+def test_a_field_that_is_edited_in_place_is_refused_and_not_read_as_it_is_now(place):
+    rewind = Rewind(100, lambda: 50, lambda _: None).attach(target := Target(place), ["x"])
+    rewind.record(50)
+    with pytest.raises(TypeError, match=r"Target\.x is a (list|Dot)"):
+        rewind.at(50).value(target, "x")
 
 
 async def test_the_test_client_sends_inputs_from_a_moment_that_it_saw():

@@ -105,7 +105,8 @@ async def test_a_stream_keeps_a_pace_for_each_client_that_has_no_view():
 
 async def test_a_new_client_that_is_slow_to_acknowledge_is_not_taken_for_an_old_one():
     world = World(Night)
-    socket = await world.join()
+    seat = await world.reserve()
+    socket = await world.open_socket(seat.room_id, seat.session_id)
     await world.advance(2)
     assert socket.codes == [0x2A, FrameCode.LEAVE_ROOM]
 

@@ -147,10 +147,20 @@ export async function comesBack(t) {
 /** Relica's own: an older SDK cannot join a Colyseus 0.18 room that has state. */
 export async function olderClientsWatch(t) {
   const room = await (await t.client()).create("race");
-  const watchers = [];
-  for (const generation of t.data) watchers.push(await (await t.client(generation)).joinById(room.roomId));
-  send(room.input(), { word: "hello" });
-  const hears = (watcher) => watcher.state.runners?.get(room.sessionId)?.word;
-  const words = await Promise.all(watchers.map((watcher) => t.until(() => hears(watcher))));
-  return { words, knowsTheTime: await t.until(() => watchers.at(-1).clock.lastServerTime() > 0) };
+  const watchers = await Promise.all(t.data.map(async (one) => (await t.client(one)).joinById(room.roomId)));
+  const hearAll = (word) => {
+    send(room.input(), { word });
+    const hears = (watcher) => watcher.state.runners?.get(room.sessionId)?.word === word;
+    return Promise.all(watchers.map((watcher) => t.until(() => hears(watcher))));
+  };
+  const [, middle, newest] = watchers;
+  const times = [];
+  newest.onStateChange(() => times.push(newest.clock.lastServerTime()));
+  const heard = await hearAll("hello");
+  const back = new Promise((resolve) => middle.onReconnect(resolve));
+  middle.cut();
+  await back;
+  const heardAgain = await hearAll("again");
+  // A patch that came as two frames would repeat every time.
+  return { heard, heardAgain, onceForEachPatch: new Set(times).size > 0.75 * times.length };
 }

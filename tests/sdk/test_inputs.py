@@ -46,4 +46,4 @@ def test_a_predicting_client_sees_what_it_would_on_colyseus(outcomes, name):
 def test_clients_that_send_no_inputs_watch_whatever_their_generation(relica):
     seen = run_scenario(SCRIPT, "olderClientsWatch", relica.url, data=GENERATIONS)
 
-    assert seen == {"words": ["hello"] * 3, "knowsTheTime": True}
+    assert seen == {"heard": [True] * 3, "heardAgain": [True] * 3, "onceForEachPatch": True}

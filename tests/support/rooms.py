@@ -11,7 +11,7 @@ from relica.matchmaking.definition import Definition
 from relica.matchmaking.directory import Directory
 from relica.matchmaking.joins import Joins
 from relica.matchmaking.matchmaker import ProcessMatchmaker
-from relica.protocol.codes import FrameCode
+from relica.protocol.codes import ONLY_FROM_0_18, FrameCode
 from relica.protocol.frames import data_frame
 from relica.protocol.payload import decode_payload
 from relica.protocol.primitives import decode_num, decode_str, encode_num, starts_str
@@ -45,7 +45,8 @@ class Socket:
         self.close_code = code
 
     def frames(self, code):
-        return [packet.data[1:] for packet in self.packets if packet.data[0] == code]
+        sent = (packet.data for packet in self.packets)
+        return [data[1:] for data in sent if data[0] & ~ONLY_FROM_0_18 == code]
 
     @property
     def codes(self):

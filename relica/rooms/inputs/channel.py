@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from math import inf
 from typing import Any, Generic
 
 from relica.protocol.frames import patch_frame
-from relica.protocol.inputs import input_options, timed_frame
+from relica.protocol.inputs import input_sections, timed_frame
 from relica.protocol.primitives import decode_num
 from relica.rooms.client import Client
 from relica.rooms.inputs.form import Input
@@ -13,7 +14,6 @@ from relica.rooms.inputs.queue import ClientInputs, InputQueue, InputRules
 from relica.rooms.inputs.rewind import Rewind
 from relica.rooms.timers import RoomTimers
 from relica.rooms.transport import Packet
-from relica.schema.handshake import input_sections
 from relica.schema.reflection import type_table
 
 _NO_CHANGE = patch_frame(b"")
@@ -26,6 +26,8 @@ class Inputs(Generic[Input]):
     def __init__(
         self, rules: InputRules[Input], timers: RoomTimers, tick_rate: float | None
     ) -> None:
+        if tick_rate is not None and not 0 < tick_rate < inf:
+            raise ValueError(f"tick_rate must be finite and above 0, not {tick_rate}")
         self._rules = rules
         self._timers = timers
         self._tick_rate = tick_rate
@@ -56,19 +58,21 @@ class InputChannel(Inputs[Any]):
 
     def handshake(self, state_tail: bytes, patch_rate: float | None) -> bytes:
         """The tail of JOIN_ROOM, with the sections that 0.18 reads after the state's classes."""
-        _, description, _ = _split(type_table(self._rules.form.cls).double_tail)
-        options = input_options(
-            self.rewind is not None, self.tick_rate, patch_rate, self._timers.sub_steps
-        )
-        length, classes, rest = _split(state_tail or _NO_STATE)
-        return length + classes + input_sections(description, *options) + rest
+        description = _first_half(type_table(self._rules.form.cls).double_tail)
+        rates = self.tick_rate, patch_rate, self._timers.sub_steps
+        sections = input_sections(description, self.rewind is not None, *rates)
+        return _first_half(state_tail or _NO_STATE) + sections
 
     # What happens to a client.
 
-    def connect(self, session_id: str, is_legacy: bool) -> None:
+    def connect(self, session_id: str) -> None:
         if session_id not in self._queues:
             self._queues[session_id] = InputQueue(session_id, self._rules)
-        self._queues[session_id].connect(is_legacy)
+        self._queues[session_id].connect()
+
+    def send_times_to(self, session_id: str) -> None:
+        """For 0.18 alone: older clients ignore a frame that says its time."""
+        self._queues[session_id].reads_timed_frames = True
 
     def receive(self, session_id: str, frame: bytes) -> None:
         self._queues[session_id].receive(frame)
@@ -77,23 +81,14 @@ class InputChannel(Inputs[Any]):
         self._queues.pop(session_id, None)
 
     def send_timed(self, packets: Mapping[Client, Packet | None]) -> None:
-        """Until a client sends an input it may be a 0.17, which ignores timed frames.
-
-        So it gets a plain frame, and the time in an empty patch of its own.
-        """
         now = self._room_time = max(self._room_time, round(self._timers.simulated_time))
-        time_alone = Packet(timed_frame(_NO_CHANGE, now, 0))
-        for client, packet in tuple(packets.items()):
+        for client, packet in packets.items():
             queue = self._queues[client.session_id]
-            if queue.has_sent_any:
+            if queue.reads_timed_frames:
                 frame = packet.data if packet else _NO_CHANGE
                 client.deliver(Packet(timed_frame(frame, now, queue.acknowledged)))
-                continue
-            # A patch's changes are filed under the last time heard. Nothing precedes a whole state.
-            is_patch = packet is None or packet.data[0] == _NO_CHANGE[0]
-            for one in (time_alone, packet) if is_patch else (packet, time_alone):
-                if one is not None and not (queue.is_legacy and one is time_alone):
-                    client.deliver(one)
+            elif packet:
+                client.deliver(packet)
         if self.rewind:
             self.rewind.record(now)
 
@@ -104,7 +99,7 @@ class InputChannel(Inputs[Any]):
         return queue.render_time, queue.reckon_time
 
 
-def _split(tail: bytes) -> tuple[bytes, bytes, bytes]:
-    """Its first length, the classes that 0.18 reads, and the rest."""
+def _first_half(tail: bytes) -> bytes:
+    """The classes that 0.18 reads, with their length."""
     size, start = decode_num(tail, 0)
-    return tail[:start], tail[start : start + int(size)], tail[start + int(size) :]
+    return tail[: start + int(size)]

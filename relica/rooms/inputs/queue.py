@@ -128,15 +128,11 @@ class ClientInputs(Generic[Input]):
 class InputQueue(ClientInputs[Input]):
     """A client's inputs, with the controls that are not the game's."""
 
-    def connect(self, is_legacy: bool) -> None:
+    def connect(self) -> None:
         """On each new socket, a client numbers and describes its inputs afresh."""
         super().__init__(self.session_id, self._rules)
         self._reader = InputReader(self._rules.form.readers)
-        self.is_legacy = is_legacy
-
-    @property
-    def has_sent_any(self) -> bool:
-        return self._reader.count > 0
+        self.reads_timed_frames = False
 
     @property
     def acknowledged(self) -> int:

@@ -2,11 +2,14 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from enum import Enum
 from typing import Any, Literal, Self, TypeAlias
 
 Interpolation: TypeAlias = Literal["linear", "step"]
 Timeline: TypeAlias = Literal["snapshot", "reckon"]
 Entities: TypeAlias = Mapping[Any, Any] | Iterable[Any]
+
+_UNCHANGING = (int, float, str, bytes, tuple, frozenset, Enum)
 
 
 class _Group:
@@ -79,8 +82,14 @@ class RewindView:
         """The field as it was then, or as it is now if it has never been recorded."""
         for group in self._groups:
             time = self.reckon_time if group.mode == "reckon" else self.time
-            if (value := group.value(entity, field, time)) is not None:
-                return value
+            if (value := group.value(entity, field, time)) is None:
+                continue
+            if not isinstance(value, _UNCHANGING):  # Every record would show it as it is now.
+                raise TypeError(
+                    f"{type(entity).__name__}.{field} is a {type(value).__name__}, which cannot be "
+                    "rewound; attach the object that has the numbers"
+                )
+            return value
         return getattr(entity, field)
 
     def read(self, entity: Any, fields: Iterable[str]) -> dict[str, Any]:
