@@ -1,5 +1,6 @@
 """`remote_room_call`: runs a room's method in whichever process has the room."""
 
+from asyncio import shield
 from collections.abc import Sequence
 from typing import Any
 
@@ -35,7 +36,8 @@ class RoomCalls:
         if not isinstance(args, list | tuple):
             raise TypeError(f"remote_room_call takes a list of arguments, not {args!r:.40}")
         try:
-            return msgpack.decode(await self._anywhere(room_id, method, _packed(args)))
+            # If the caller gives up, the method keeps its time limit, and its faults are told.
+            return msgpack.decode(await shield(self._anywhere(room_id, method, _packed(args))))
         except PeerLost as error:
             raise MatchmakeError(ErrorCode.UNAVAILABLE, str(error)) from None
 

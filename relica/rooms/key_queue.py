@@ -36,6 +36,8 @@ class KeyQueue:
         self._waiting: deque[_Call] = deque()
         self._task: asyncio.Task[None] | None = None
         self._sweep_at_ms = 0
+        self._sleepers: set[asyncio.Event] = set()
+        self.is_finished = False
 
     def now_ms(self) -> int:
         return round(self.clock.wall_time() * 1000)
@@ -52,8 +54,23 @@ class KeyQueue:
             self._task = asyncio.create_task(self._serve())
         return result
 
+    async def sleep(self, seconds: float) -> None:
+        """Or until `finish`, after which the clock may never ring."""
+        if self.is_finished:
+            return
+        self._sleepers.add(woken := asyncio.Event())
+        alarm = self.clock.call_later(seconds, woken.set)
+        try:
+            await woken.wait()
+        finally:
+            alarm.cancel()
+            self._sleepers.remove(woken)
+
     async def finish(self) -> None:
         """Nobody need have awaited what the last hooks wrote."""
+        self.is_finished = True
+        for woken in self._sleepers:
+            woken.set()
         if self._task:
             await self._task
 

@@ -3,7 +3,7 @@
 import builtins
 import math
 import re
-from asyncio import Event
+from asyncio import CancelledError
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
@@ -152,18 +152,22 @@ class SharedKeys:
         return self._on(key, _LIST, False, _length)
 
     async def brpop(self, *keys: str, seconds: float) -> tuple[str, str] | None:
-        """`(key, value)` from the first list that has one. It looks eight times a second."""
-        clock = self._queue.clock
-        deadline = clock.time() + seconds
-        while not self._closed:
+        """`(key, value)` from the first list that has one. It looks eight times a second.
+
+        With `seconds=0` it waits for ever. The end of its room or server cancels it.
+        """
+        if not seconds >= 0:
+            raise ValueError(f"brpop needs seconds of 0 or more, not {seconds}")
+        queue = self._queue
+        deadline = queue.clock.time() + (seconds or math.inf)
+        while not (self._closed or queue.is_finished):
             for key in keys:
                 if await self.llen(key) and (value := await self.rpop(key)) is not None:
                     return key, value
-            if not (left := deadline - clock.time()) > 0:
-                break
-            clock.call_later(min(left, _POLL_SECONDS), (woken := Event()).set)
-            await woken.wait()
-        return None
+            if (left := deadline - queue.clock.time()) <= 0:
+                return None
+            await queue.sleep(min(left, _POLL_SECONDS))
+        raise CancelledError  # A loop around a call that returned at once would never yield.
 
     # What the commands share.
 
@@ -274,6 +278,8 @@ def _encoded(value: Value, what: str = "value", limit: int = MAX_VALUE_BYTES) ->
     if isinstance(value, bool) or not isinstance(value, Value):
         kind = type(value).__name__
         raise TypeError(f"a presence {what} is a string or a number, not {kind}; encode it as JSON")
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)  # A client's whole numbers arrive as floats from 2^32.
     # An enum's own `str` may be its name.
     text = value if isinstance(value, str) else repr(value + 0)
     encoded = text.encode(errors="surrogatepass")

@@ -20,7 +20,7 @@ _LONGEST_TEXT_BYTES = 2000  # It must fit a URL.
 
 
 def refusing_reply(name: str, error: MatchmakeError) -> dict[str, Any]:
-    text = str(error).encode(errors="replace")
+    text = (str(error) or "refused").encode(errors="replace")  # 0.16 takes "" for no error.
     packed = msgpack.encode((error.code, text[:_LONGEST_TEXT_BYTES]))
     return {
         "code": error.code,

@@ -5,6 +5,7 @@ import logging
 from collections import Counter
 from contextlib import suppress
 from time import monotonic
+from typing import NamedTuple
 
 from relica._core.sending import Sender
 from relica.protocol import websocket
@@ -28,6 +29,13 @@ _UNANSWERED_PINGS = 2
 _HEARTBEAT_SLICES = 32
 _SLOWEST_BYTES_A_SECOND = 8000
 _LONGEST_DOWNLOAD_SECONDS = 300
+
+
+class _Ping(NamedTuple):
+    bytes_before: int
+    """Its payload, so a pong says how many have arrived."""
+    bytes_since_last: int
+    sent_at: float
 
 
 class Sockets:
@@ -101,6 +109,7 @@ class Socket(Sender, asyncio.Protocol):
         "_linger",
         "_listener",
         "_owed_replies",
+        "_pace",
         "_pings_left",
         "_reader",
         "_slice",
@@ -137,7 +146,8 @@ class Socket(Sender, asyncio.Protocol):
         self._early = early
         self._pings_left: float | None = None  # Counted down only while the client is silent.
         self._confirmed_bytes = 0
-        self._last_ping = b"", 0.0
+        self._last_ping = _Ping(0, 0, 0.0)
+        self._pace = 0  # The bytes a beat that the client has just been seen to take.
         self.received_until = 0.0
         self._owed_replies = 1  # The join's acknowledgement, and then pongs. They cost nothing.
         self._spent = 0.0
@@ -203,14 +213,22 @@ class Socket(Sender, asyncio.Protocol):
         else:
             self._pings_left -= 1
             self._owed_replies += 1
-            self._last_ping = self.bytes_written.to_bytes(8), monotonic()
-            self.write(websocket.frame(self._last_ping[0], websocket.PING))
+            written = self.bytes_written
+            self._last_ping = _Ping(written, written - self._last_ping.bytes_before, monotonic())
+            self.write(websocket.frame(written.to_bytes(8), websocket.PING))
 
     def _patience(self) -> float:
         """In pings. One waits behind all earlier bytes, here or at a proxy, until those arrive."""
-        seconds = (self.bytes_written - self._confirmed_bytes) / _SLOWEST_BYTES_A_SECOND
-        beats = min(seconds, _LONGEST_DOWNLOAD_SECONDS) / self._sockets.settings.heartbeat_seconds
-        return max(beats, _UNANSWERED_PINGS)
+        beat_seconds = self._sockets.settings.heartbeat_seconds
+        pace = max(self._pace, _SLOWEST_BYTES_A_SECOND * beat_seconds)
+        beats = (self.bytes_written - self._confirmed_bytes) / pace
+        return max(min(beats, _LONGEST_DOWNLOAD_SECONDS / beat_seconds), _UNANSWERED_PINGS)
+
+    def _take_pong(self, bytes_before: int) -> None:
+        self._confirmed_bytes, self._pace = bytes_before, 0
+        if bytes_before == (ping := self._last_ping).bytes_before:
+            self.received_until = ping.sent_at
+            self._pace = ping.bytes_since_last // 2  # They had this beat and the last to arrive.
 
     def data_received(self, data: bytes) -> None:
         if self._close_code is not None:
@@ -262,9 +280,7 @@ class Socket(Sender, asyncio.Protocol):
         elif opcode == websocket.PING:
             self.write(websocket.frame(payload, websocket.PONG))
         elif opcode == websocket.PONG and len(payload) == 8:
-            self._confirmed_bytes = int.from_bytes(payload)  # Its ping said how many came before.
-            if payload == self._last_ping[0]:
-                self.received_until = self._last_ping[1]
+            self._take_pong(int.from_bytes(payload))
         elif opcode == websocket.CLOSE:
             # An empty close is echoed empty: that is how the SDKs tell a drop from a leave.
             self.close(websocket.close_code(payload))

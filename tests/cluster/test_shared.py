@@ -77,12 +77,19 @@ async def check_calls(home, caller):
     await room.entered.wait()
     await home.advance(31)
     assert await hanging == 526
-    faults = KeyError, TypeError, TimeoutError
+
+    room.entered.clear()
+    abandoned = asyncio.ensure_future(call("hang"))
+    await room.entered.wait()
+    abandoned.cancel()
+    await asyncio.wait([abandoned])
+    await home.advance(31)
+    faults = KeyError, TypeError, TimeoutError, TimeoutError
     assert room.failures == [("remote_room_call", fault) for fault in faults]
 
 
 async def test_a_room_is_called_within_one_process():
-    async with boot(calling_server(), seat_seconds=60) as booted:
+    async with boot(calling_server(), seat_seconds=90) as booted:
         await check_calls(booted, booted)
 
 

@@ -125,6 +125,30 @@ async def test_sets_intersect_and_a_wrong_kind_is_named(booted):
     assert await presence.smembers("c") == ["1.5", "3"]
 
 
+async def test_a_whole_number_is_the_same_as_an_int_or_as_a_float(booted):
+    presence = booted.server.presence
+    presence.set("at", 1.7e12)  # As `Date.now()` arrives.
+    assert await presence.incr("at") == 1_700_000_000_001
+    assert [await presence.sadd("ids", one) for one in (2**40, 2.0**40)] == [True, False]
+
+
+async def test_a_loop_of_brpop_ends_with_its_room_or_its_server():
+    async def work(presence):
+        for _ in range(1000):  # With no end, a call that returned at once would stop the process.
+            await presence.brpop("jobs", seconds=600)
+
+    server = Server()
+    server.define("room", Room)
+    async with boot(server) as booted:
+        room = await booted.server.matchmaker.create_room("room")
+        workers = [asyncio.ensure_future(work(one.presence)) for one in (room, booted.server)]
+        room.disconnect()
+        await asyncio.wait(workers[:1], timeout=30)
+        assert [worker.done() for worker in workers] == [True, False]
+    await asyncio.wait(workers, timeout=30)
+    assert [worker.cancelled() for worker in workers] == [True, True]
+
+
 async def test_the_largest_values_are_kept_and_larger_ones_refused_at_once(booted):
     presence, noise = booted.server.presence, random.Random(0).randbytes(1 << 19).hex()
     await presence.hset(noise[:1024], noise[-1024:], noise)
@@ -154,8 +178,10 @@ async def test_expired_keys_leave_the_database_without_being_read(booted):
 async def test_brpop_waits_for_a_value_or_for_its_time():
     async with boot(Server()) as booted:
         presence = booted.server.presence
-        waiting = asyncio.ensure_future(presence.brpop("first", "second", seconds=60))
+        waiting = asyncio.ensure_future(presence.brpop("first", "second", seconds=0))  # For ever.
         assert await presence.brpop("first", seconds=0.01) is None
+        with pytest.raises(ValueError, match="0 or more"):
+            await presence.brpop("first", seconds=-1)
         presence.rpush("second", "a", "b")
         assert await waiting == ("second", "b")
 

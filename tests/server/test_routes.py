@@ -6,7 +6,7 @@ from aiohttp import web
 from prometheus_client import Gauge
 from prometheus_client.parser import text_string_to_metric_families
 
-from relica import Room
+from relica import MatchmakeError, Room, Server
 from relica.testing import ServerError, boot
 from tests.server.game import make_server
 from tests.server.wire import connected, refusal, upgrade
@@ -189,6 +189,21 @@ async def test_metrics_need_their_token_and_count_what_happened():
     assert found["relica_refusals_total", "unauthorized"] == 1
     assert found["game_dragons",] == 3
     assert ("relica_loop_stall_seconds_bucket", "0.02") in found
+
+
+async def test_a_refusal_past_599_holds_no_seat_and_never_has_an_empty_error():
+    class Barred(Room):
+        @staticmethod
+        def on_auth(token, options, context):
+            raise MatchmakeError(4001, "")
+
+    server = Server()
+    server.define("barred", Barred)
+    async with boot(server) as booted:
+        reply = await booted.client().post("/matchmake/create/barred")
+        assert (reply["code"], reply["error"]) == (4001, "refused")  # 0.16 takes "" for success.
+        assert await refusal(booted.client().create("barred")) == (4001, "matchmaking")
+        assert await server.matchmaker.find_rooms() == []
 
 
 async def test_an_empty_room_name_is_an_unknown_one(booted):

@@ -157,6 +157,27 @@ async def test_a_slow_download_outlasts_the_heartbeat_and_silence_after_it_does_
         assert await asyncio.wait_for(room.departures.get(), 30) == 1006
 
 
+@pytest.mark.parametrize(("last_bytes", "pings"), [(190_000, 2), (590_000, 6)])
+async def test_a_busy_client_that_dies_is_judged_by_the_pace_it_kept(last_bytes, pings):
+    async with boot(make_server(), heartbeat_seconds=3) as booted, joined(booted) as (wire, room):
+        socket = room.clients[0].deliver.__self__
+        socket._sockets._timer.cancel()  # The test beats in its place.
+        for _ in range(2):
+            room.broadcast("state", bytes(200_000))
+            socket.ping()
+            while (frame := await wire.receive())[0] != 0x89:
+                pass
+            wire.send(frame[1], frames.PONG)
+            wire.send(PING)
+            await wire.receive()
+
+        room.broadcast("state", bytes(last_bytes))
+        for _ in range(pings + 1):
+            assert socket._close_code is None
+            socket.ping()
+        assert socket._close_code == 1006
+
+
 async def test_a_reader_that_stalls_is_dropped_and_the_rest_hear_everything():
     async with (
         boot(make_server(), max_send_buffer_bytes=500_000, deflate_from_bytes=0) as booted,
