@@ -13,6 +13,7 @@ from relica.runtime.built.translation.sources import CannotBuild
 from relica.runtime.inspection.mentions import Place
 from relica.sim import Simulation
 from relica.testing.determinism.builds import compare_build
+from relica.testing.determinism.play import Fault, Run, Script
 
 
 def build_game(game: type[Simulation], *, seeds: int = 3, level: int = 2) -> list[str]:
@@ -21,6 +22,7 @@ def build_game(game: type[Simulation], *, seeds: int = 3, level: int = 2) -> lis
         from relica.runtime.built.compiler import compile_program
     except ImportError as error:
         raise SetupError(f"{error}; install the compiler: pip install 'relica[build]'") from None
+    _require_sample(game)
     program = Program(game)
     file = builds.file_for(program)
     try:
@@ -37,6 +39,15 @@ def build_game(game: type[Simulation], *, seeds: int = 3, level: int = 2) -> lis
         made.replace(file)
     shown = str(Place(str(file), 0)).removesuffix(":0")
     return [*_slow_lines(slow), f"Built {game.__name__}, which plays as its source does: {shown}"]
+
+
+def _require_sample(game: type[Simulation]) -> None:
+    """The build is proved on it, so find out before compiling that it cannot be."""
+    try:
+        Run(Script(game, 1))
+    except Fault as fault:
+        advice = f"a build is tried on {game.__name__}.sample, which must give what a room would"
+        raise CannotBuild(f"{fault.finding}\n{advice}") from None
 
 
 def _prove(program: Program, file: Path, seeds: int) -> None:

@@ -193,6 +193,14 @@ def test_a_build_that_differs_is_not_kept_and_its_first_tick_is_named(tmp_path):
     assert list(tmp_path.glob("__relica__/app.*")) == []
 
 
+def test_a_game_whose_sample_does_not_start_is_told_so(tmp_path):
+    creating = "    def on_create(self, options):\n        options['depth']\n\n    def on_command"
+    write(tmp_path, app=APP.replace("    def on_command", creating))
+    done = run_relica("build", "app", cwd=tmp_path)
+    assert done.returncode == 1
+    assert "KeyError: 'depth'\nFAIL  a build is tried on Mine.sample" in done.stdout
+
+
 @pytest.mark.parametrize(
     ("target", "variables", "said"),
     [

@@ -8,7 +8,6 @@ from pathlib import Path
 from relica.runtime.built.linking import Link
 from relica.runtime.built.playing import Engine
 from relica.runtime.built.translation.program import Program
-from relica.runtime.built.translation.sources import CannotBuild
 from relica.runtime.fingerprint import fingerprint
 from relica.runtime.inspection.compiled import compiled_rules
 from relica.sim import Simulation
@@ -50,7 +49,7 @@ def load_build(game: type[Simulation]) -> Engine:
         raise NoBuild("not built")
     try:
         program = Program(game)
-    except CannotBuild:
+    except Exception:  # `relica build` says why. The source must be served all the same.
         program = None
     if program is None or not (file := file_for(program)).exists():
         raise NoBuild("its build is out of date, or is for another Python")

@@ -102,9 +102,11 @@ class Engine:
             try:
                 turn = self._link.into_twin(simulation)
             except Exception as error:
-                return self._by_source(simulation, methodcaller(name, *arguments, **named), error)
-            self._hand_over(simulation, turn)
-            return getattr(simulation, name)(*arguments, **named)
+                failure = error
+            else:
+                self._hand_over(simulation, turn)
+                return getattr(simulation, name)(*arguments, **named)
+            return self._by_source(simulation, methodcaller(name, *arguments, **named), failure)
 
         return start
 

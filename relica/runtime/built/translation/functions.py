@@ -256,7 +256,7 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.expr:
         if self._static(node.func) is typing.cast and len(node.args) == 2:
             annotation = self._annotation(node.args[0])
-            return ast.Call(ast.Name("cast"), [annotation, self.visit(node.args[1])], [])
+            return ast.Call(ast.Name("_cast"), [annotation, self.visit(node.args[1])], [])
         method = node.func.attr if isinstance(node.func, ast.Attribute) else None
         if method in ("extend", "update") and any(type(a) is ast.GeneratorExp for a in node.args):
             self._refuse(node, LAZY_GENERATOR)
@@ -297,7 +297,7 @@ LAZY_GENERATOR = "compiled, this generator would run all at once; write it as a 
 
 
 def _boxed(node: ast.expr) -> ast.expr:
-    return ast.Call(ast.Name("cast"), [ast.Name(ANY), node], [])
+    return ast.Call(ast.Name("_cast"), [ast.Name(ANY), node], [])
 
 
 def _is_bounded(node: ast.expr) -> bool:

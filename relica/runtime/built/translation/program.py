@@ -46,7 +46,7 @@ _NO_BASES = (object, abc.ABC, typing.Generic)
 _IMPORTS = """
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import TYPE_CHECKING, ClassVar, cast as _cast
 if TYPE_CHECKING:  # A server need not have the compiler.
     from mypy_extensions import i64, mypyc_attr
 """
