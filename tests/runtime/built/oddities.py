@@ -316,6 +316,97 @@ def order(game: Odd) -> Any:
     return table, counts, index, sorted({9, 1, 17}), [*{9, 1, 17 + index}]
 
 
+def bump(game: Odd) -> int:
+    game.state.count += 1
+    return game.state.count
+
+
+@case(EXACT)
+def arguments_in_order(game: Odd) -> Any:
+    gem = Gem(carats=bump(game), weight=bump(game))
+    game.state.count += bump(game)
+    total = game.state.count + bump(game) + game.state.count
+    return gem, total, bump(game) < bump(game) < bump(game), {bump(game): bump(game)}
+
+
+@case(EXACT)
+def membership(game: Odd) -> Any:
+    found = game.state.count + 1 in (bump(game), bump(game)), bump(game) not in [0, 1, bump(game)]
+    return found, bump(game) in (0, 1, 2), game.state.count
+
+
+@case(EXACT)
+def walrus(game: Odd) -> Any:
+    n = game.tick
+    pair = n, (n := n + 1), n + (n := 10), same(n) * (n := 2)
+    items = [n]
+    return pair, [*items, *(items := [7])], max(n, n := 0)
+
+
+@case(EXACT)
+def rebinding_in_a_loop(game: Odd) -> Any:
+    seen, limit, items, word, step = [], 3, [1, 2, 3], "abc", 1
+    for n in range(0, limit, step):
+        limit, step = 9, 2
+        seen.append(n)
+    for n in items:
+        items = [7]
+        seen.append(n)
+    for letter in word:
+        word = ""
+        seen.append(ord(letter))
+    for index, n in enumerate(items * 3):
+        index += n
+        seen.append(index)
+    for n in reversed(seen):
+        if n == 9:
+            seen.pop()
+    return seen
+
+
+@case(EXACT)
+def assignments(game: Odd) -> Any:
+    items, index, a, b = [0, 1, 2], 0, 1, 2
+    index, items[index] = 2, 9
+    a, b = b, a + b
+    a, (b, index) = b, (index, a)
+    items[bump(game) % 3] = bump(game)
+    one = other = [a]
+    one.append(b)
+
+    def grow() -> int:
+        nonlocal a
+        a += 1
+        return a
+
+    return items, index, other, a + grow() + a
+
+
+@case(EXACT)
+def zipping(game: Odd) -> Any:
+    source = rolls(game)
+    pairs = [(a, b) for a, b in zip(source, [1, 2], strict=False)]
+    for a, b in zip(source, [1, 2]):  # noqa: B905
+        pairs.append((a, b))
+    return pairs, game.dice.words()
+
+
+@case(EXACT)
+def floats_among_integers(game: Odd) -> Any:
+    n, items = game.tick, [1, 2]
+    total: float = 0
+    total += n * 0.5
+    shares = sum(each / 2 for each in items), sum([0.5, n]), min(n, 0.5), max(n, 9.5), abs(-0.5)
+    return total, shares, round(n * 0.55, 1), int(n * 1.5), n // 0.5, divmod(n, 0.5), [n, 0.5]
+
+
+@case(EXACT)
+def choices(game: Odd) -> Any:
+    n, name = game.tick - 1, ""
+    rows = {"a": (n > 0, n)}
+    return n or None, name or n, n and name, rows.get("b", n > 0), rows, min([], default=None)
+
+
 @case(EXACT)
 def catching(game: Odd) -> Any:
     try:
