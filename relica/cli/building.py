@@ -66,5 +66,7 @@ def _slow_lines(slow: list[Origin]) -> list[str]:
         more = f" (and {', '.join(str(place.line) for place in others)})" if others else ""
         lines.append(f"slow  {first}{more}, in {function}")
     if lines:
-        lines.append("      These lines run at Python's speed: they use floats or untyped values.")
+        lines.append(
+            "      These run at Python's speed: they use floats, libraries or untyped values."
+        )
     return lines

@@ -15,6 +15,7 @@ from aiohttp import web
 
 from relica.errors import SetupError
 from relica.server import Server, json_response
+from relica.server.builds import use_builds
 from relica.server.edge import EDGE
 from relica.server.lifecycle import running
 from relica.settings import BULK, resolve
@@ -58,7 +59,9 @@ def _url_from(pipe: Connection) -> str:
 
 
 def _run(load: Callable[[], Server], overrides: dict[str, object], pipe: Connection) -> None:
-    uvloop.run(_serve(load(), overrides, pipe))
+    server = load()
+    use_builds(server)
+    uvloop.run(_serve(server, overrides, pipe))
 
 
 async def _serve(server: Server, overrides: dict[str, object], pipe: Connection) -> None:
