@@ -193,6 +193,12 @@ def test_a_build_that_differs_is_not_kept_and_its_first_tick_is_named(tmp_path):
     assert list(tmp_path.glob("__relica__/app.*")) == []
 
 
+def test_a_server_of_plain_rooms_has_nothing_to_build(tmp_path):
+    run_relica("new", ".", "--template", "chat", cwd=tmp_path)
+    done = run_relica("build", "app", cwd=tmp_path)
+    assert (done.returncode, done.stdout.partition(":")[0]) == (0, "Nothing to build")
+
+
 def test_a_game_whose_sample_does_not_start_is_told_so(tmp_path):
     creating = "    def on_create(self, options):\n        options['depth']\n\n    def on_command"
     write(tmp_path, app=APP.replace("    def on_command", creating))

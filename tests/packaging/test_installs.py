@@ -160,7 +160,7 @@ def test_an_sdist_needs_no_npm_and_its_wheel_serves_only_when_whole(installed):
 
 def test_a_new_game_is_built_checked_and_served(installed):
     relica, game = installed.command, installed.directory / "game"
-    run(relica, "new", game, cwd=installed.directory)
+    run(relica, "new", game, "--template", "idle", cwd=installed.directory)
 
     assert "Built Mine" in run(relica, "build", "app", "--optimize", "0", cwd=game, CC="cc")
     checked = run(relica, "check", "app:server", "--seeds", "1", cwd=game)

@@ -28,8 +28,10 @@ def build(
     from relica.runtime.built.builds import is_compiled
     from relica.runtime.built.translation.sources import CannotBuild
 
-    failed = False
-    for game in _games_named(target):
+    games, failed = _games_named(target), False
+    if not games:
+        say(f"Nothing to build: no room of {target} plays a simulation.")
+    for game in games:
         if is_compiled(game):
             say(f"{game.__name__} is compiled already.")
             continue
@@ -57,6 +59,6 @@ def _games_named(target: str) -> list[type[Simulation]]:
         if not game.__module__.startswith("relica.sim.")
         and not any(game in other.__mro__[1:] for other in found)
     ]
-    if not games:
+    if not games and not any(isinstance(each, Server) for each in named):
         raise SetupError(f"{target} has no simulation to build")
     return list(dict.fromkeys(games))
