@@ -50,6 +50,7 @@ async def show(server: Server, who: str, database: Database) -> None:
     holdings = await _holdings(server, database, found[0].account)
     for name in found:
         player = holdings[name.id]
+        items = player["items"]
         say(
             f"player {name.id} in {name.wallet}, account {name.account}",
             f"  created {moment(player['createdMs'])}",
@@ -57,7 +58,7 @@ async def show(server: Server, who: str, database: Database) -> None:
             *(f"  seat in {game} room {room}" for game, room in player["seats"].items()),
             *(f"  home in {game} room {room}" for game, room in player["homes"].items()),
             *(f"  {n} {balance}" for balance, n in sorted(player["balances"].items())),
-            f"  {count(len(items := player['items']), 'item')}"
+            f"  {count(len(items), 'item')}"
             + f", of which the newest {_NEWEST_ITEMS}:" * (len(items) > _NEWEST_ITEMS),
             *(f"    {one['id']} {_text(one['data'])}" for one in items[: -_NEWEST_ITEMS - 1 : -1]),
         )

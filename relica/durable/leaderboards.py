@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,7 +21,10 @@ logger = logging.getLogger("relica.durable")
 LONGEST_PAGE = 1000
 
 _SHARE = 0.01
-"""Of the time, how much goes to ranking, for all boards and processes together."""
+"""Of a core, how much goes to ranking, for all boards and processes together."""
+_WITH_DATABASE = 3
+"""A ranking costs at most this many times the processor time that this process spent meanwhile.
+Any more of its duration went in waiting, as for the disk."""
 _POLL_SECONDS = 1
 _IN_FLIGHT_MS = 60_000
 """A trade is dated when it is planned, and has been committed or given up this much later."""
@@ -109,7 +113,7 @@ class Ranker:
     async def _refresh(self, stored: StoredBoard, board: Leaderboard, *, early: bool) -> None:
         clock = self._clock
         async with self._turn:
-            started = clock.monotonic()
+            started, cpu = clock.monotonic(), time.process_time()
             if not (turn := await claim_board(self._database, stored, clock.wall_ms, early=early)):
                 return
             with suppress(Superseded):
@@ -117,7 +121,8 @@ class Ranker:
                     await self._rank_seasons(turn, stored.wallet, board.seasons)
                 else:
                     await turn.rank(0, is_final=False)
-                rest_seconds = (clock.monotonic() - started) * len(self._boards) / _SHARE
+                took, cpu = clock.monotonic() - started, time.process_time() - cpu
+                rest_seconds = min(took, _WITH_DATABASE * cpu) * len(self._boards) / _SHARE
                 rest_ms = round(1000 * max(board.refresh_seconds, rest_seconds))
                 await turn.finish(clock.wall_ms() + rest_ms)
 

@@ -16,7 +16,7 @@ from relica.store.reranking import LEASE_MS, StoredBoard, Superseded, claim_boar
 from relica.store.retention import prune
 from relica.testing import boot
 from tests.support.auditing import assert_clean_audit, audit
-from tests.support.inside import durable_rooms, specs_of
+from tests.support.inside import durable_rooms, room_count, specs_of
 from tests.support.ranked import DAILY, LOAD_SECONDS, QuarryRoom, add_crowd, quarrier, quarry
 from tests.support.waiting import eventually
 
@@ -144,7 +144,8 @@ async def test_a_paused_room_keeps_its_season_open_until_it_has_scored(db_locati
 
     async with boot(quarry(settle=classmethod(broken)), frozen=True, db=db_location) as booted:
         season = await go_to(booted, 2.5 * LOAD_SECONDS)
-        await quarrier(booted)
+        await (await quarrier(booted))[1].drop()
+        await eventually(lambda: not room_count(booted.server))
         await booted.advance(2 * 86_400)
         assert not (await booted.server.game("quarry").leaderboard("loads", season=season)).is_final
     async with boot(quarry(), frozen=True, db=db_location) as booted:
