@@ -4,7 +4,7 @@ from typing import Annotated
 
 import pytest
 
-from relica.schema import Private, Schema
+from relica.schema import Filtered, Private, Schema
 from tests.schema.stage import Stage, View
 
 
@@ -66,3 +66,19 @@ def test_an_object_that_is_removed_is_hidden_although_its_owner_is_not(seat, vie
     assert counts() == [0, 0, 1, 0]
     view.add(seat, 1)
     assert counts() == [1, 1, 1, 1]
+
+
+class Deck(Schema):
+    cards: Annotated[dict[int, Card], Filtered()]
+
+
+def test_what_a_change_of_view_sends_does_not_tell_how_many_items_are_hidden(decoders):
+    def sent(hidden):
+        deck = Deck(cards={number: Card() for number in range(2 + hidden)})
+        stage, first, second = Stage(deck), View(), View()
+        first.add(deck.cards[0]), first.add(deck.cards[1]), second.add(deck.cards[1])
+        stage.resync(stage.join(first), second)
+        stage.verify(decoders)
+        return stage.frames[-1]["body"]
+
+    assert sent(hidden=500) == sent(hidden=0)

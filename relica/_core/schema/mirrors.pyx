@@ -302,7 +302,7 @@ cdef class MapMirror(CollectionMirror):
         if old is None:
             index = self.free_indexes.pop() if self.free_indexes else len(self.indexes)
             self.indexes[key] = index
-            if index == self.peak[0]:
+            if index == self.peak[0] and is_sent(self):
                 self.peak[0] = index + 1
             return self.write_entry(script, ADD, key, value)
         code = REPLACE if self.kind.cls is None else DELETE_AND_ADD
@@ -313,6 +313,12 @@ cdef class MapMirror(CollectionMirror):
         if code & ADD and not self.is_set:
             script.string(key if isinstance(key, str) else str(int(key)))
         return script.value(self.kind, value)
+
+
+cdef inline bint is_sent(MapMirror mirror) noexcept:
+    """False for the whole of a guarded collection. A view's part of it is born with a time."""
+    cdef Field field = mirror.field
+    return mirror.unsettled_at != 0 or not (field.filtered or field.streamed is not None)
 
 
 cdef ObjectMirror object_mirror(tuple fields, uint64_t covered_bits):
