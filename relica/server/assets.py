@@ -37,6 +37,7 @@ _GUARDS = {
     "X-Content-Type-Options": "nosniff",
 }
 _ASSET_NAME = re.compile(r"(\w[\w.-]{0,99}/)?\w[\w.-]{0,199}", re.ASCII)
+_CODE_OR_DATA = re.compile(r"\.(py[cix]?|db|sqlite3?)(-wal|-shm|-journal)?$", re.IGNORECASE)
 _CLIENT = "relica-client.js"
 _CLIENT_FILES = (_CLIENT, "relica-client.licenses.md")
 _NOT_BUILT = """<!doctype html>
@@ -95,13 +96,20 @@ def add_folder(routes: web.RouteTableDef, folder: Path) -> None:
     routes.get("/{name:.*}")(own_file)
 
 
+def require_database_outside(folder: Path, db: str) -> None:
+    if Path(db).resolve().is_relative_to(folder.resolve()):
+        raise SetupError(
+            f"cannot serve the files of {folder}, as anyone could then read the database {db}"
+        )
+
+
 def _public_file(root: Path, name: str) -> Path | None:
-    """None for a hidden file, and for one that a link or `..` puts outside `root`."""
-    if any(part.startswith(".") for part in name.split("/")):
-        return None
+    """None for what is hidden, outside `root`, code or a database, even by way of a link."""
     try:
         file = (root / name).resolve()
-        return file if file.is_relative_to(root) and file.is_file() else None
+        parts = *name.split("/"), *file.relative_to(root).parts
+        is_secret = any(part.startswith(".") for part in parts) or _CODE_OR_DATA.search(file.name)
+        return None if is_secret or not file.is_file() else file
     except (OSError, ValueError, RuntimeError):
         return None
 

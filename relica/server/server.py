@@ -15,7 +15,7 @@ from relica.errors import SetupError
 from relica.matchmaking.definition import Definition, SortOrder
 from relica.rooms.presence import Presence, Topics
 from relica.rooms.room import Matchmaker, Room
-from relica.server.assets import add_folder
+from relica.server.assets import add_folder, require_database_outside
 from relica.server.wiring import Parts
 from relica.settings import Settings
 from relica.store import Database
@@ -71,6 +71,7 @@ class Server:
     def serve_files(self, folder: str | Path) -> None:
         """Serve a page's folder at `/`, and the client package at `/relica-client.js`."""
         add_folder(self.routes, Path(folder))
+        self.on_startup(lambda: require_database_outside(Path(folder), self.settings.db))
 
     @property
     def matchmaker(self) -> Matchmaker:

@@ -112,12 +112,17 @@ async def test_browsers_get_this_very_code_and_the_content_being_served(tmp_path
             assert (await http.get("/engine.zip", headers=known)).status == status
 
 
+NEVER_SERVED = ("help/app.py", "help/app.cpython-311.pyc", "old.db", "old.db-wal", "OLD.SQLITE3")
+
+
 @pytest.fixture
 def public(tmp_path):
-    for name in ("public/index.html", "public/help/index.html", "public/.env", "relica.db"):
+    inside = ("index.html", "help/index.html", ".env", *NEVER_SERVED)
+    for name in ("relica.db", *(f"public/{name}" for name in inside)):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(f'{name} imports "./relica-client.js"')
     (tmp_path / "public/link.db").symlink_to(tmp_path / "relica.db")
+    (tmp_path / "public/settings").symlink_to(".env")
     return tmp_path / "public"
 
 
@@ -141,6 +146,8 @@ async def test_a_games_own_files_are_served_and_nothing_hidden_or_outside(public
         f"%2F{public.parent}/relica.db",
         "link.db",
         ".env",
+        "settings",
+        *NEVER_SERVED,
         "%00",
         "x" * 300,
     ]
@@ -178,3 +185,12 @@ def test_a_folder_that_would_give_away_code_or_data_is_refused(public, monkeypat
     ):
         with pytest.raises(SetupError, match=complaint):
             Server().serve_files(folder)
+
+
+async def test_a_server_does_not_start_with_its_database_among_its_files(public):
+    server = Server()
+    server.serve_files(public)
+
+    with pytest.raises(SetupError, match="could then read the database"):
+        async with boot(server, db=str(public / "help/saves")):
+            pass
