@@ -2,8 +2,6 @@ import { backoffMs } from "./backoff.js";
 import { Failure, REFUSED } from "./failure.js";
 import { newKey } from "./keys.js";
 
-const ANSWER_MS = 10_000;
-
 /** The server applies a key once, and answers a repeat as it did the first. */
 interface Command {
   name: string;
@@ -18,19 +16,23 @@ interface Answer {
   message?: string;
 }
 
-/** A durable room's unanswered commands. One is sent at a time, so that a repeat overtakes nothing. */
+/**
+ * A durable room's unanswered commands. One is sent at a time, so that a repeat overtakes nothing.
+ * Silence on a live socket brings no repeat: a refusal uses up no key, so a second copy could
+ * succeed after the first had been reported as refused.
+ */
 export class Commands {
   readonly #waiting: { command: Command; resolve(result: unknown): void; reject(failure: Failure): void }[] = [];
   #timer: ReturnType<typeof setTimeout> | undefined;
   #failures = 0;
   #hasEnded = false;
 
-  /** `send` rejects with a final `Failure` if the room could not even read the command. */
+  /** `send` rejects with a `Failure` that has a code if the room could not even read the command. */
   constructor(private readonly send: (command: Command) => Promise<unknown>) {}
 
   add(name: string, payload: unknown): Promise<any> {
     return new Promise((resolve, reject) => {
-      const command = { name, payload: structuredClone(payload), key: newKey() };
+      const command = { name, payload: copyOf(payload), key: newKey() };
       this.#waiting.push({ command, resolve, reject });
       if (this.#hasEnded) this.end();
       else if (this.#waiting.length === 1) this.sendAgain();
@@ -40,10 +42,9 @@ export class Commands {
   sendAgain(): void {
     clearTimeout(this.#timer);
     if (!this.#waiting.length) return;
-    this.#timer = setTimeout(() => this.sendAgain(), ANSWER_MS);
     const { command } = this.#waiting[0];
-    this.send(command).catch(({ isFinal, reason, message }: Failure) => {
-      if (isFinal) this.hear({ key: command.key, refused: reason, message });
+    this.send(command).catch(({ code, isFinal, reason, message }: Failure) => {
+      if (code) this.hear({ key: command.key, refused: isFinal ? reason : "busy", message });
     });
   }
 
@@ -66,5 +67,13 @@ export class Commands {
     clearTimeout(this.#timer);
     const failure = new Failure("ended", "the connection ended before the game had answered");
     for (const { reject } of this.#waiting.splice(0)) reject(failure);
+  }
+}
+
+function copyOf(payload: unknown): unknown {
+  try {
+    return structuredClone(payload);
+  } catch (cause) {
+    throw new Failure("invalid_payload", "a payload must be plain data", REFUSED, { cause });
   }
 }

@@ -109,7 +109,7 @@ test("a command keeps its key and its place through a busy room, silence and a n
   await pass(1_000 + 10_000);
   rooms[0].hangUp(1006);
   await pass(1_000);
-  expect([...rooms[0].commands, ...rooms[1].commands]).toEqual(Array(4).fill({ name: "buy", payload: 1, key }));
+  expect([...rooms[0].commands, ...rooms[1].commands]).toEqual(Array(3).fill({ name: "buy", payload: 1, key }));
 
   for (const _ of "twice") rooms[1].say("relica.answer", { key, result: "a pick" });
   expect(await first).toBe("a pick");

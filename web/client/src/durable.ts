@@ -35,8 +35,8 @@ export class DurableConnection<G extends Game = Game> extends SimulationConnecti
     this.hear("status", (status: HoldUp | { state: "playing" }) => this.#hold(status.state === "playing" ? null : status));
     this.hear("relica.answer", this.#commands.hear);
     this.on("rejoin", () => {
+      this.#commands.sendAgain(); // Before any listener can add one, which would then go twice.
       this.#hold(null);
-      this.#commands.sendAgain();
     });
     this.on("status", (status) => status === "ended" && this.#commands.end());
   }
