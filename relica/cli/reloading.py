@@ -80,10 +80,10 @@ class _Reloader:
         if not self._loading:
             return
         if not self._loading.follow(self._files):
-            self._loading = None
             # The mistake may be a file that is not there yet.
             folders = {str(Path.cwd()), *(str(Path(file).parent) for file in self._files)}
-            self._files |= {folder: _stamp(folder) for folder in folders}
+            self._files |= {folder: _stamp(folder) for folder in folders | self._loading.searched}
+            self._loading = None
             still = ", and serving the last version that loaded" if self._serving else ""
             _say(f"waiting for the next save{still}")
         elif self._loading.free_port is not None:
@@ -113,6 +113,8 @@ class _Version:
     def __init__(self, load: Load, run: Run) -> None:
         self.free_port: int | None = None
         """None until it has loaded. Then a port, if its settings leave the choice open, or 0."""
+        self.searched: set[str] = set()
+        """The folders that it listed while loading, as an import does."""
         self._pipe, theirs = _FORK.Pipe()
         self._process = _FORK.Process(target=_work, args=(load, run, theirs), name="server")
         self._process.start()
@@ -126,6 +128,8 @@ class _Version:
                 match self._pipe.recv():
                     case (file, stamp):
                         files.setdefault(file, stamp)
+                    case (folder,):
+                        self.searched.add(folder)
                     case str(written):  # Or a game that keeps scores in a file would never rest.
                         files.pop(written, None)
                     case port:
@@ -173,6 +177,9 @@ class _Files:
         """Python's audit hook, which is called just before the deed."""
         if event == "os.rename":
             self._report(arguments[1], is_read=False)
+        elif event == "os.listdir" and self.is_loading and isinstance(arguments[0], str):
+            if not _is_a_librarys(folder := Path(arguments[0]).absolute()):
+                self._pipe.send((str(folder),))
         elif event == "open" and not isinstance(arguments[0], int):
             self._report(arguments[0], is_read=arguments[2] & os.O_ACCMODE == os.O_RDONLY)
 

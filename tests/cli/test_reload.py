@@ -105,6 +105,9 @@ async def test_a_mistake_leaves_the_last_version_serving_until_a_save_mends_it(s
     assert await words(server) == "hello"
     assert "'prices'" in await save(server, "rules.py", "from prices import PICKS", waiting)
     await save(server, "prices.py", "PICKS = 2")
+    (server.directory / "shop").mkdir()
+    assert "'shop.prices'" in await save(server, "rules.py", "import shop.prices", waiting)
+    await save(server, "shop/prices.py", "")
 
     assert await words(server) == "hello"
     said = await save(server, "words.json", '"goodbye"')
