@@ -179,6 +179,10 @@ class Game:
         """Run one failed job again, or all. Gives how many there were."""
         return await jobs.retry_jobs(self._database, self.name, job_id)
 
+    async def discard_jobs(self, job_id: str | None = None) -> int:
+        """Give up one failed job for good, or all. Gives how many there were."""
+        return await jobs.discard_jobs(self._database, self.name, job_id, self.now_ms())
+
     async def unseat(self, player_id: str) -> None:
         """Relica's own: free a player's seat, by the game's `leave` if it works, or by force."""
         leave = Trade(Command(LEAVE, player_id), command_optional=True)

@@ -92,3 +92,15 @@ async def retry_jobs(database: Database, game: str | None, job_id: str | None) -
         *(game, job_id),
     )
     return len(retried)
+
+
+async def discard_jobs(
+    database: Database, game: str | None, job_id: str | None, now_ms: int
+) -> int:
+    """The same, but they end unrun. Their rows stay for the audit until they are pruned."""
+    discarded = await database.fetch(
+        f"""UPDATE relica_jobs SET ended_ms = $3
+        WHERE {_FAILED} AND game = COALESCE($1, game) AND id = COALESCE($2, id) RETURNING 1""",
+        *(game, job_id, now_ms),
+    )
+    return len(discarded)

@@ -171,3 +171,22 @@ async def test_failed_jobs_are_counted_listed_and_run_again(db_location):
         assert retried.stdout == "1 job will run again.\n"
         await booted.advance(0)
         assert rung == ["cracked"]
+
+
+async def test_discarded_jobs_never_run_leave_a_clean_audit_and_are_pruned(db_location):
+    async with boot(town(), frozen=True, db=db_location) as booted:  # It has no handler for them.
+        game, database = booted.server.game("base"), booted.server.db
+        _, _, base = await settler(booted)
+        for seconds in (1, 1, 99):
+            await base.request("bell", seconds)
+        await database.execute("UPDATE relica_jobs SET attempts = $1", ATTEMPTS)
+        await booted.advance(1)
+        first, second = await game.failed_jobs()
+
+        assert (await game.discard_jobs(first.id), await game.failed_jobs()) == (1, [second])
+        discarded = await relica("jobs", "discard", "--all", "--db", db_location)
+        assert (discarded.stdout, await game.retry_jobs()) == ("1 job will never run.\n", 0)
+        await assert_clean_audit(booted.server, db_location)
+        await base.request("razed")
+        await prune(database, 2**60)
+        assert len(await database.fetch("SELECT 1 FROM relica_jobs")) == 1
