@@ -78,7 +78,10 @@ async def test_workers_share_one_port_and_each_socket_ends_up_with_its_room(serv
     assert sorted(map(float, sockets.values())) == sorted(pids.values())
     assert await asyncio.to_thread(server.stop) == 0
     assert {await room.wait_closed() for room in rooms} == {4001}
-    assert server.log == f"Relica is serving on {server.url}\n"
+    assert server.log.splitlines() == [
+        "Mine runs from source (not built); Tally runs from source (not built)",
+        f"Relica is serving on {server.url}",
+    ]
 
 
 async def test_a_socket_that_is_passed_on_counts_against_the_limits(server, client):
