@@ -8,8 +8,8 @@ from load.stage import staged
 from load.walking_away import walk_away
 from relica.sim import TICKS_PER_SECOND
 
-# Each wake plays the ten minutes that it would by default, and a whole cycle takes three seconds.
-SLEEPING = {"speed": "200", "sleep_seconds": "3", "reward_seconds": "1"}
+# Each wake plays the half hour that it would by default, and a whole cycle takes three seconds.
+SLEEPING = {"speed": "600", "sleep_seconds": "3", "reward_seconds": "1"}
 AWAKE = {"sleep_seconds": "0"}
 
 

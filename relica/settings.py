@@ -96,7 +96,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     ] = 30
     sleep_seconds: Annotated[
         float, _amount("How long an unwatched room sleeps at a time. 0 keeps rooms awake.")
-    ] = 600
+    ] = 1800
     run_ahead_seconds: Annotated[float, _positive("How long rooms play with no database.")] = 60
     retention_days: Annotated[float, _amount("How long history is kept. 0 is for ever.")] = 30
 

@@ -9,6 +9,8 @@ from relica.sim import TICKS_PER_SECOND
 
 SLICE_SECONDS = 0.001
 _SLOW_SECONDS = 0.01
+_SPARE_TURNS = 8
+_MOST_YIELDED_SECONDS = 0.005
 
 
 class GameClock:
@@ -70,10 +72,14 @@ class GameClock:
 
 
 class Slicer:
-    """Cuts long work into slices, between which sockets are served."""
+    """Cuts long work into slices, between which sockets are served.
 
-    def __init__(self, clock: GameClock) -> None:
-        self._stopwatch = clock.stopwatch
+    Upkeep leaves several turns of the loop between its slices.
+    """
+
+    def __init__(self, clock: GameClock, *, is_upkeep: bool = False) -> None:
+        self._stopwatch, self._monotonic = clock.stopwatch, clock.monotonic
+        self._spare_turns = _SPARE_TURNS * is_upkeep
         self.restart()
 
     def restart(self) -> None:
@@ -84,7 +90,12 @@ class Slicer:
 
     async def breathe(self) -> None:
         overrun = self._stopwatch() - self.ends
-        if overrun >= 0:
-            # A request takes many turns of the loop, and must not wait out a slow tick in each.
-            await asyncio.sleep(overrun / 4 if overrun > _SLOW_SECONDS else 0)
-            self.restart()
+        if overrun < 0:
+            return
+        # A request takes many turns of the loop, and must not wait out a slice in each.
+        await asyncio.sleep(overrun / 4 if overrun > _SLOW_SECONDS else 0)
+        until = self._monotonic() + _MOST_YIELDED_SECONDS
+        for _ in range(self._spare_turns):
+            if self._monotonic() < until:
+                await asyncio.sleep(0)
+        self.restart()

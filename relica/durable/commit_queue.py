@@ -16,7 +16,8 @@ _CROWDED_SECONDS = 0.015
 class Line:
     """Rooms whose turn has come."""
 
-    def __init__(self, marks: dict[RoomState, Urgency]) -> None:
+    def __init__(self, marks: dict[RoomState, Urgency], *, is_bulk: bool) -> None:
+        self.is_bulk = is_bulk
         self.rooms: deque[RoomState] = deque()
         self.has_rooms = asyncio.Event()
         self._marks = marks
@@ -53,7 +54,8 @@ class CommitQueue:
         }
         self._marks: dict[RoomState, Urgency] = {}
         self._gathering: dict[Urgency, list[RoomState]] = {}
-        self.express, self.bulk = Line(self._marks), Line(self._marks)
+        self.express = Line(self._marks, is_bulk=False)
+        self.bulk = Line(self._marks, is_bulk=True)
 
     @property
     def backlog(self) -> int:

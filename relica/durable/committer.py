@@ -46,7 +46,7 @@ class Committer:
 
     async def serve(self, line: Line, drafting: asyncio.Lock) -> None:
         """Several may serve one line, so that one drafts while the database works for another."""
-        slicer = Slicer(self._clock)
+        slicer = Slicer(self._clock, is_upkeep=line.is_bulk)
         while True:
             async with drafting:
                 await line.has_rooms.wait()

@@ -96,7 +96,7 @@ class Loader:
         self._claims[finished] = most
         try:
             claimed, rooms = await claim(), []
-            slicer = Slicer(self._pacing.clock)
+            slicer = Slicer(self._pacing.clock, is_upkeep=True)
             for stored in claimed:
                 await slicer.breathe()
                 rulebook = self._rulebooks[stored.row.game]

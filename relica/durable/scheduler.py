@@ -154,7 +154,7 @@ class Scheduler:
             self._observe_lag(monotonic() - due, len(self._viewers))
 
     async def serve_backlog(self) -> None:
-        slicer, stopwatch = Slicer(self._clock), self._clock.stopwatch
+        slicer, stopwatch = Slicer(self._clock, is_upkeep=True), self._clock.stopwatch
         while True:
             if (room := self.backlog.take()) is None:
                 await self.backlog.has_rooms.wait()
