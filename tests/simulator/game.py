@@ -7,6 +7,7 @@ import random
 from functools import cache
 from typing import NamedTuple
 
+from relica.durable.boards import Leaderboard
 from relica.durable.rules import GameSpec
 from relica.sim import FOREVER, Refused, Simulation, rng
 
@@ -24,6 +25,8 @@ PUBLIC_EFFECTS = ("news", "tip", "alarm", "retired")
 
 # No constraint guards this table, so a double payment shows as two rows.
 NEWS = "CREATE TABLE news (room TEXT, tick BIGINT, seq BIGINT, player TEXT)"
+
+BOARDS = {"paydays": Leaderboard(keep="sum")}
 
 
 class Outside:
@@ -142,6 +145,7 @@ def settle_quarry(effect, payout, flaw):
     if kind == "wage":
         payout.credit(player, "wages", 1)
         payout.credit(player, "paydays", tick)  # So a tick paid twice cannot hide one skipped.
+        payout.score(player, "paydays", tick)
         if tick % FLAW_TICKS == 0 and flaw == "settle":
             raise Broken("in settle")
         if tick % FLAW_TICKS == 0 and flaw == "sql":
@@ -208,4 +212,5 @@ class Release(NamedTuple):
     def spec(self):
         """Each version also adds a table, which the release before it does not know."""
         later = [f"CREATE TABLE added_{n} (n BIGINT)" for n in range(1, self.code.version)]
-        return Spec(NAME, *build(self.code), _is_urgent, SEATS, self.catalog, (NEWS, *later))
+        rules = *build(self.code), _is_urgent, SEATS, self.catalog, (NEWS, *later)
+        return Spec(NAME, *rules, leaderboards=BOARDS)

@@ -4,6 +4,7 @@ import asyncio
 
 from relica.durable.clock import GameClock
 from relica.durable.errors import OwnedElsewhere
+from relica.durable.leaderboards import Ranker
 from relica.durable.options import Surroundings
 from relica.durable.rooms import DurableRooms
 from relica.durable.router import RoomRouter
@@ -26,6 +27,7 @@ class Process:
         wire = Wire(site.disk, self._hazard, exclusive=not site.is_cluster, user=number)
         surroundings = Surroundings(f"p{number}", clock, site.ids.getrandbits, f"host {number}")
         self.rooms = rooms = DurableRooms(wire, [release.spec], options, surroundings)
+        rooms.ranker = Ranker(wire, [], clock, 0)  # Its thread would not follow virtual time.
         self.served = ServedGame(rooms, NAME, {})
         self.router, self.game = self.served.router, self.served.game
         self.router.peers = self._next_to_ask if site.is_cluster else None

@@ -65,6 +65,9 @@ class Promises:
         held = Counter({key: amount for key, amount in self._held.items() if key[1] in WAGES})
         assert not held - owed, f"ticks were paid twice: {held - owed}"
         assert not owed - held, f"ticks were skipped: {owed - held}"
+        scores = self._rows("SELECT player_id, board, sum(score) FROM relica_scores GROUP BY 1, 2")
+        scored = {(player, board): score for player, board, score in scores}
+        assert scored == {key: n for key, n in owed.items() if key[1] == "paydays"}, "wrong scores"
 
     def _no_room_ends_unless_its_players_left(self, payrolls):
         for room_id, history in self._histories.items():
