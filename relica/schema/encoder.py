@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from relica._core.schema.audience import Audience, Publisher
 from relica._core.schema.records import StateJournal
+from relica.schema.concealable import concealable
 from relica.schema.model import Schema
 from relica.schema.reflection import type_table
 from relica.schema.views import StateView
@@ -21,7 +22,7 @@ class StateEncoder(Publisher):
             raise TypeError(f"a room's state must be a Schema object, not {type(root).__name__}")
         self.root = root
         self._types = type_table(type(root))
-        super().__init__(StateJournal(root, self._types))
+        super().__init__(StateJournal(root, self._types, concealable().stand_ins))
         self.on_change = on_change
 
     @property

@@ -3,7 +3,7 @@
 from enum import Enum, Flag
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NewType, TypeVar, Union, get_args, get_origin
-from weakref import WeakSet
+from weakref import WeakKeyDictionary
 
 from relica._core.schema.holders import DictField, ListField, NestedKind, SetField
 from relica._core.schema.kinds import (
@@ -36,8 +36,8 @@ _COLLECTIONS = (list, dict, set)
 _FIELD_MARKS = (Private, Filtered, Streamed)
 _EXACT_IN_FLOAT32 = 2**24
 
-removable_classes: WeakSet[type] = WeakSet()
-"""Classes of the objects that a view is shown until it removes them."""
+picked_classes: WeakKeyDictionary[type, bool] = WeakKeyDictionary()
+"""Classes in fields that pick their objects by view; true if one shows them until removed."""
 
 
 def make_field(owner: type, name: str, annotation: Any, index: int) -> Field:
@@ -73,13 +73,15 @@ def _marked_options(label: str, container: Any, kind: Kind, marks: list[object])
         if not (of_objects and container in _COLLECTIONS):
             raise TypeError(f"{label} is Filtered, so it must be a collection of Schema objects")
         options["items_shown_by"] = IN_VIEW
-    elif private and not private.whole and of_objects and kind.cls:
+    elif private and not private.whole and kind.cls:
         # Colyseus lets in later items by itself only under a tag, and only in a collection.
-        if private.tag and container in _COLLECTIONS:
+        if (private.tag or not of_objects) and container in _COLLECTIONS:
             options["items_hidden_by"] = TAKEN_OUT
-            removable_classes.add(kind.cls)
         else:
             options["items_shown_by"] = IN_VIEW | WITH_OWNER
+    until_removed = "items_hidden_by" in options
+    if kind.cls and (until_removed or "items_shown_by" in options):
+        picked_classes[kind.cls] = until_removed or picked_classes.get(kind.cls, False)
     return options
 
 

@@ -147,11 +147,11 @@ def mark_loops(cls: type) -> None:
 
     A class that has no layout has no instances, and gets its turn here when it is laid out.
     """
-    if not any(cls in _reachable(child) for _, child in _child_kinds(cls)):
+    if not any(cls in reachable(child) for _, child in _child_kinds(cls)):
         return
-    for member in _reachable(cls):
+    for member in reachable(cls):
         for kind, child in _child_kinds(member):
-            kind.may_loop = kind.may_loop or cls in _reachable(child)
+            kind.may_loop = kind.may_loop or cls in reachable(child)
 
 
 def _child_kinds(cls: Any) -> Iterator[tuple[Kind, type]]:
@@ -160,9 +160,10 @@ def _child_kinds(cls: Any) -> Iterator[tuple[Kind, type]]:
             yield field.kind, field.kind.cls
 
 
-def _reachable(start: type) -> set[type]:
+def reachable(*starts: type) -> set[type]:
+    """These classes, and those of all that their objects could be or hold."""
     found: set[type] = set()
-    pending = [start]
+    pending = list(starts)
     while pending:
         cls = pending.pop()
         if cls not in found:

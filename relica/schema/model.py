@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from relica._core.schema.heaps import watch_heapq
 from relica._core.schema.nodes import Layout, Node
+from relica.schema.concealable import concealable
 from relica.schema.layout import Body, Declaration, field_annotations, mark_loops
 from relica.schema.mistakes import mistakes_in_body
 
@@ -51,6 +52,7 @@ class SchemaType(type):
         cls.__layout__, cls.__declaration__ = layout, declaration
         del cls.__body__
         mark_loops(cls)
+        concealable.cache_clear()
         return layout
 
 

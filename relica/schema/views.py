@@ -1,13 +1,14 @@
 """Per-client visibility."""
 
 import weakref
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 
 from relica._core.schema.audience import Audience
 from relica._core.schema.journal import Journal
 from relica._core.schema.nodes import Field
 from relica.schema.annotations import IN_VIEW, TAKEN_OUT, WITH_OWNER, tag_bits
-from relica.schema.fields import removable_classes
+from relica.schema.concealable import concealable
 from relica.schema.model import Schema, SchemaType
 
 
@@ -16,32 +17,45 @@ class StateView:
 
     Adding an object shows it in `Filtered` collections, and shows its `Private` fields with the
     objects that are in them at that moment. Those objects' own private fields stay hidden.
+    Removing one hides it there, and in the unmarked collections of whatever such fields hold.
     """
 
     def __init__(self) -> None:
         self._grants: dict[int, int] = {}
         self._items: dict[int, weakref.ref[Schema]] = {}
         self._audiences: list[Audience] = []
+        self._has_taken_out = False
 
     def add(self, item: Schema, tag: int = 0) -> None:
         """Adds the object, and with a tag also its `Private(tag)` fields."""
         bits = IN_VIEW | tag_bits(tag)
         self._grant(item, self._granted(item) & ~TAKEN_OUT | bits)
-        for field, child in _private_children(item, bits):
-            shown_by = field.items_shown_by & WITH_OWNER
-            self._grant(child, self._granted(child) & ~field.items_hidden_by | shown_by)
+        for field in _object_fields(type(item)):
+            if field.shown_by & bits and field.items_shown_by & WITH_OWNER:
+                for child in _objects_in(getattr(item, field.name)):
+                    self._grant(child, self._granted(child) | WITH_OWNER)
+        if self._has_taken_out:
+            for child in _below(item, lambda field: _opens(field, bits)):
+                self._grant(child, self._granted(child) & ~TAKEN_OUT)
 
     def remove(self, item: Schema, tag: int = 0) -> None:
-        """Removes the object altogether or, given a tag, only that tag."""
-        granted, bits = self._granted(item), tag_bits(tag)
+        """Removes the object or, given a tag, only that tag; with the objects that it showed."""
+        granted, bits, known = self._granted(item), tag_bits(tag), concealable()
         if tag:
             left = granted & ~bits
+        elif known.removable.isdisjoint(type(item).__mro__):
+            left = 0
         else:
-            left = 0 if removable_classes.isdisjoint(type(item).__mro__) else TAKEN_OUT
+            left, self._has_taken_out = TAKEN_OUT, True
         self._grant(item, left)
-        for field, child in _private_children(item, granted & ~left):
-            if not field.shown_by & left:
-                self._grant(child, self._granted(child) & ~(field.items_shown_by & WITH_OWNER))
+        # What goes out of sight with it must not come back by moving to another marked field.
+        may_vanish = not tag and type(item) in known.classes
+        for field in _object_fields(type(item)):
+            closes = field.shown_by & bits if tag else field.filtered or may_vanish
+            if closes and not field.shown_by & left and _is_not_whole(field):
+                for child in _objects_in(getattr(item, field.name)):
+                    for hidden in (child, *_below(child, _is_not_whole)):
+                        self._grant(hidden, self._granted(hidden) & TAKEN_OUT)
 
     def has(self, item: Schema, tag: int = 0) -> bool:
         """Whether the object is added and, given a tag, has that tag."""
@@ -90,20 +104,41 @@ class NoView(StateView):
 
 
 @lru_cache(maxsize=1024)
-def _choosy_fields(cls: SchemaType) -> list[Field]:
-    """The private fields that do not simply show every object that they hold."""
-    fields = cls.__lay_out__().fields
-    return [field for field in fields if field.items_shown_by & WITH_OWNER or field.items_hidden_by]
+def _object_fields(cls: SchemaType) -> list[Field]:
+    return [field for field in cls.__lay_out__().fields if field.kind.cls]
 
 
-def _private_children(owner: Schema, bits: int) -> list[tuple[Field, Schema]]:
-    """The objects in those of them that `bits` show."""
-    found = []
-    for field in _choosy_fields(type(owner)):
-        if field.shown_by & bits and (value := getattr(owner, field.name)) is not None:
-            children = value.values() if field.container == "map" else value
-            found += [(field, child) for child in (children if field.container else [value])]
-    return found
+def _is_not_whole(field: Field) -> bool:
+    return field.filtered or not field.shown_by
+
+
+def _opens(field: Field, bits: int) -> bool:
+    """Whether adding an owner with these bits brings back what was removed in and under a field."""
+    if field.items_shown_by == IN_VIEW:
+        return False
+    return not field.shown_by or bool(field.shown_by & bits)
+
+
+def _objects_in(value: object) -> Iterator[Schema]:
+    if isinstance(value, Schema):
+        yield value
+    elif isinstance(value, list | set | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _objects_in(item)
+
+
+def _below(owner: Schema, follows: Callable[[Field], bool]) -> Iterable[Schema]:
+    """The objects that the chosen fields lead to, at any depth."""
+    found: dict[int, Schema] = {}
+    pending = [owner]
+    while pending:
+        parent = pending.pop()
+        for field in filter(follows, _object_fields(type(parent))):
+            for child in _objects_in(getattr(parent, field.name)):
+                if id(child) not in found:
+                    found[id(child)] = child
+                    pending.append(child)
+    return found.values()
 
 
 def _forget(

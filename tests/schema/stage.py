@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import Annotated, get_args, get_origin, get_type_hints
 
 from relica.schema import Filtered, Private, Schema, StateView, bigint64, biguint64
+from relica.schema.concealable import concealable
 from relica.schema.decoder import StateDecoder
 from relica.schema.encoder import ELSEWHERE, StateEncoder
 
@@ -32,43 +33,81 @@ class View(StateView):
 
     def add(self, item, tag=0):
         super().add(item, tag)
-        self.removed.discard(item)
-        for private, listed, children in private_objects(item):
-            if not private.tag or private.tag & tag:
-                if private.tag and listed:
-                    self.removed -= children
-                else:
-                    self.came_with_owner |= children
+
+        def opens(private, filtered):
+            return not filtered and (not private or not private.tag or private.tag & tag)
+
+        self.removed -= {item} | below({item}, opens)
+        for private, filtered, value in object_fields(item):
+            is_picked = private and not (private.whole or (private.tag and is_collection(value)))
+            if is_picked and opens(private, filtered):
+                self.came_with_owner |= objects_in(value)
 
     def remove(self, item, tag=0):
-        seen = [field for field in private_objects(item) if self.has(item, field[0].tag or 0)]
         super().remove(item, tag)
         if not tag:
             self.came_with_owner.discard(item)
             self.removed.add(item)
-        for private, listed, children in seen:
-            if not (private.tag and listed) and not self.has(item, private.tag or 0):
-                self.came_with_owner -= children
+        for private, filtered, value in object_fields(item):
+            if tag:
+                closes = private and (private.tag or 0) & tag and not self.has(item, private.tag)
+            else:
+                closes = private or filtered or type(item) in concealable().classes
+            if closes and not is_whole(private, filtered):
+                children = objects_in(value)
+                gone = children | below(children, lambda *marks: not is_whole(*marks))
+                self.came_with_owner -= gone
+                assert not any(map(self.has, gone))
 
     def clear(self):
         super().clear()
         self.came_with_owner, self.removed = set(), set()
 
 
-def private_objects(item):
-    for name, private, filtered, _ in rules(type(item)):
-        value = getattr(item, name)
-        if private and not (filtered or private.whole):
-            listed = isinstance(value, list | set | dict)
-            children = value.values() if isinstance(value, dict) else value if listed else [value]
-            yield private, listed, {child for child in children if isinstance(child, Schema)}
+def is_whole(private, filtered):
+    return private and private.whole and not filtered
 
 
-def shows(view, child, private, filtered, listed):
+def object_fields(item):
+    return [(private, filt, getattr(item, name)) for name, private, filt, _ in rules(type(item))]
+
+
+def objects_in(value):
+    if is_collection(value):
+        return set().union(*map(objects_in, value.values() if isinstance(value, dict) else value))
+    return {value} if isinstance(value, Schema) else set()
+
+
+def children_of(owners, follows):
+    fields = [field for owner in owners for field in object_fields(owner)]
+    return objects_in([value for *marks, value in fields if follows(*marks)])
+
+
+def below(owners, follows):
+    found = set()
+    while owners := children_of(owners, follows) - found:
+        found |= owners
+    return found
+
+
+def concealed_objects(root):
+    """Those from whose unmarked collections a view can remove items."""
+
+    def unmarked(private, filtered):
+        return not (private or filtered)
+
+    everything = {root} | below({root}, lambda *_: True)
+    picked = children_of(everything, lambda *marks: not (unmarked(*marks) or is_whole(*marks)))
+    return (picked | below(picked, unmarked)) - below({root}, unmarked)
+
+
+def shows(view, child, private, filtered, listed, concealed):
     if filtered:
         return view.has(child)
-    if not private or private.whole or not isinstance(child, Schema):
+    if not isinstance(child, Schema) or is_whole(private, filtered):
         return True
+    if not private:
+        return not (listed and concealed and child in view.removed)
     if private.tag and listed:
         return child not in getattr(view, "removed", ())
     return view.has(child) or child in getattr(view, "came_with_owner", ())
@@ -76,9 +115,10 @@ def shows(view, child, private, filtered, listed):
 
 def visible(item, view):
     """The documented meaning of a view, written without the encoder's help."""
+    concealed = item in getattr(view, "concealed", ())
     for name, private, filtered, _ in rules(type(item)):
         value = getattr(item, name)
-        shown = partial(shows, view, private=private, filtered=filtered)
+        shown = partial(shows, view, private=private, filtered=filtered, concealed=concealed)
         if private and not view.has(item, private.tag or 0):
             value = None
         elif isinstance(value, list):
@@ -153,7 +193,7 @@ class Client:
 
 class Stage:
     def __init__(self, state, lags=False):
-        """`lags` is for a state with streams, of which clients may hold only a part."""
+        """`lags` is for streams and private nested collections: clients may hold only a part."""
         self.lags = lags
         self.encoder = StateEncoder(state)
         self.clients = []
@@ -197,6 +237,8 @@ class Stage:
         client.decoder.apply(body)
         state, view = self.encoder.root, client.view or StateView()
         current = current and not self.lags
+        if isinstance(view, View):
+            view.concealed = concealed_objects(state) if view.removed else set()
         if current:
             assert client.decoder.state == as_python(state, view)
         self.expected.append(as_javascript(state, view, {}) if current else None)

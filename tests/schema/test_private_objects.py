@@ -68,6 +68,45 @@ def test_an_object_that_is_removed_is_hidden_although_its_owner_is_not(seat, vie
     assert counts() == [1, 1, 1, 1]
 
 
+class Box(Schema):
+    cards: dict[str, Card]
+    rows: list[list[Card]]
+
+
+class Shelf(Schema):
+    public: Box | None
+    private: Annotated[Box | None, Private()]
+    whole: Annotated[Box | None, Private(whole=True)]
+
+
+def test_a_removed_item_is_hidden_only_while_its_holder_is_behind_a_mark(decoders):
+    card, shelf, view = Card(), Shelf(), View()
+    box = Box(cards={"ace": card}, rows=[[card]])
+    view.add(shelf), view.add(box), view.remove(card)
+    stage = Stage(shelf, lags=True)
+    state = stage.join(view).decoder.state
+
+    for place, count in [("private", 0), ("public", 1), ("private", 0), ("whole", 1)]:
+        shelf.public = shelf.private = shelf.whole = None
+        setattr(shelf, place, box)
+        stage.patch()
+        assert len(state[place]["cards"]) == len(state[place]["rows"][0]["items"]) == count
+    stage.verify(decoders)
+
+
+class Rack(Schema):
+    rows: Annotated[list[list[Card]], Private()]
+
+
+def test_an_item_can_be_removed_from_a_private_nested_collection(decoders):
+    rack, view = Rack(rows=[[Card(name="kept"), Card(name="removed")]]), View()
+    view.add(rack), view.remove(rack.rows[0][1])
+    stage = Stage(rack, lags=True)
+
+    assert stage.join(view).decoder.state == {"rows": [{"items": [{"name": "kept"}]}]}
+    stage.verify(decoders)
+
+
 class Deck(Schema):
     cards: Annotated[dict[int, Card], Filtered()]
 

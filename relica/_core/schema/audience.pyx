@@ -25,17 +25,19 @@ cdef class Audience:
 
     `held` counts references just as the clients' decoders do. `visible` holds the part of a
     record's guarded mirror that they have been sent; an object never granted has no entry.
-    `waiting` has the keys of each stream that are yet to be sent.
+    `waiting` has the keys of each stream that are yet to be sent. `concealed` has the unmarked
+    collections in which a removed item was met, and whether they then lay behind a mark.
     """
 
     cdef Journal journal
     cdef object view
-    cdef dict grants, held, visible, waiting
+    cdef dict grants, held, visible, waiting, concealed
     cdef list regranted
 
     def __init__(self, Journal journal not None, dict grants not None, view=None):
         self.journal, self.grants, self.view = journal, grants, view
         self.held, self.visible, self.waiting, self.regranted = {}, {}, {}, []
+        self.concealed = {}
         self.hold([journal.root], set())
         if self.waiting:
             journal.wake()
@@ -86,7 +88,7 @@ cdef class Audience:
         cdef list edits = self.journal.list_edits()
         if len(self.held) < self.journal.settled_size:
             edits = [edit for edit in edits if edit.ref in self.held]
-        if self.journal.guarded_changes or self.regranted or self.waiting:
+        if self.journal.guarded_changes or self.regranted or self.waiting or self.concealed:
             edits = edits + self.guarded_edits()
         cdef set unknown = set()
         cdef bint anything_left = self.recount(edits, unknown)
@@ -145,6 +147,7 @@ cdef class Audience:
                 self.list_children(record, pending)
                 if self.visible.pop(record, None) is not None:
                     self.waiting.pop(record, None)
+                    self.concealed.pop(record, None)
         return len(self.held) < before
 
     cdef int list_children(self, Record record, list children) except -1:
@@ -186,7 +189,7 @@ cdef class Audience:
     cdef dict take_stale(self):
         """The records whose visible part may have changed, with the keys concerned in dicts."""
         cdef Record record
-        if not (self.regranted or self.waiting):
+        if not (self.regranted or self.waiting or self.concealed):
             return self.journal.guarded_changes
         cdef dict stale = {
             changed: list(keys or ()) for changed, keys in self.journal.guarded_changes.items()
@@ -202,42 +205,52 @@ cdef class Audience:
             for holder, key in record.places or ():
                 stale.setdefault(holder, []).append(key)
         self.regranted = []
+        for record, was_concealed in list(self.concealed.items()):
+            if self.conceals(record) != was_concealed:
+                keys = stale.setdefault(record, [])
+                if isinstance(record.guarded, MapMirror):
+                    keys.extend((<MapMirror>record.guarded).values)
         return stale
+
+    cdef bint conceals(self, Record collection) except -1:
+        answer = self.concealed[collection] = (<object>self.journal).conceals(collection)
+        return answer
 
     cdef uint64_t grant(self, Record record) except? 0:
         return self.grants.get(id(record.watched), 0) if self.grants else 0
 
-    cdef bint shows(self, Field field, Record item) except -1:
+    cdef bint shows(self, Record holder, Field field, Record item) except -1:
         if item is None:
             return False
         cdef uint64_t grant = self.grant(item)
         if grant & field.items_hidden_by:
-            return False
+            return not (field.shown_by or self.conceals(holder))
         return grant & field.items_shown_by != 0 or not field.items_shown_by
 
     cdef int refresh(self, Script script, Record record, object keys) except -1:
         cdef Mirror mirror = self.visible[record]
         begin(script, record)
         if isinstance(mirror, ObjectMirror):
-            return self.refresh_object(script, mirror, record.guarded, self.grant(record))
+            return self.refresh_object(script, mirror, record)
         if isinstance(mirror, ListMirror):
-            return self.refresh_list(script, mirror, record.guarded)
+            return self.refresh_list(script, mirror, record)
         return self.refresh_map(script, mirror, record, keys)
 
-    cdef int refresh_object(
-        self, Script script, ObjectMirror mirror, ObjectMirror whole, uint64_t grant
-    ) except -1:
+    cdef int refresh_object(self, Script script, ObjectMirror mirror, Record record) except -1:
+        cdef ObjectMirror whole = <ObjectMirror>record.guarded
+        cdef uint64_t grant = self.grant(record)
         cdef Field field
         for field in whole.fields:
             if field.shown_by:
                 value = whole.values[field.index] if field.shown_by & grant else None
-                if field.filtered and field.container is None and not self.shows(field, value):
-                    value = None
+                if field.filtered and field.container is None:
+                    value = value if self.shows(record, field, value) else None
                 script.assign(mirror.slots(), field, value)
         return 0
 
-    cdef int refresh_list(self, Script script, ListMirror mirror, ListMirror whole) except -1:
-        cdef list items = [item for item in whole.values if self.shows(whole.field, item)]
+    cdef int refresh_list(self, Script script, ListMirror mirror, Record record) except -1:
+        cdef ListMirror whole = <ListMirror>record.guarded
+        cdef list items = [item for item in whole.values if self.shows(record, whole.field, item)]
         cdef set kept = set(items)
         mirror.delete(script, [at for at, item in enumerate(mirror.values) if item not in kept])
         return rewrite(mirror, script, dict(enumerate(items)), len(items))
@@ -247,7 +260,7 @@ cdef class Audience:
         cdef dict waiting = None if mirror.field.streamed is None else self.waiting.pop(record, {})
         for key in whole if keys is None else keys:
             item = whole.get(key)
-            if not self.shows(mirror.field, item):
+            if not self.shows(record, mirror.field, item):
                 mirror.put(script, key, None)
                 if waiting:
                     waiting.pop(key, None)

@@ -26,6 +26,8 @@ from relica._core.schema.nodes cimport Field, Layout, Node, prefetch, read_slot
 
 from bisect import bisect_left
 
+from relica._core.schema.concealing import concealed_records
+
 
 cdef extern from *:
     int lowest_bit "__builtin_ctzll" (uint64_t bits) noexcept
@@ -306,6 +308,7 @@ cdef class MapRecord(Record):
 
 cdef Record collection_record(Journal journal, Field field, object collection):
     cdef Record record
+    field = (<StateJournal>journal).stand_ins.get(field, field)
     if field.container == "array":
         record = ListRecord.__new__(ListRecord)
         (<ListRecord>record).deleted = []
@@ -320,6 +323,26 @@ cdef Record collection_record(Journal journal, Field field, object collection):
 
 
 cdef class StateJournal(Journal):
+    """`stand_ins` has a field that filters for each unmarked one that may lie behind a mark."""
+
+    cdef dict stand_ins
+    cdef set concealed
+
+    def __init__(self, Node root not None, types, dict stand_ins not None):
+        self.stand_ins = stand_ins
+        super().__init__(root, types)
+
+    def conceals(self, Record record not None):
+        if self.concealed is None:
+            self.concealed = concealed_records(self)
+        return record in self.concealed
+
+    cdef int commit(self) except -1:
+        Journal.commit(self)
+        if self.restructured:
+            self.concealed = None
+        return 0
+
     cdef Record new_record(self, Node node):
         cdef ObjectRecord record = ObjectRecord.__new__(ObjectRecord)
         record.cls, record.type_id = self.types[type(node)]
