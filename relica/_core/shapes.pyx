@@ -8,10 +8,22 @@ an exception the caller asks the shape.
 cimport cython
 from cpython.dict cimport PyDict_SetItem
 from cpython.long cimport PyLong_FromVoidPtr
-from cpython.object cimport Py_TYPE, PyObject, PyObject_GetAttr
+from cpython.object cimport Py_TYPE, PyObject, PyObject_GetAttr, PyTypeObject
 
 cdef extern from "Python.h":
     Py_ssize_t Py_REFCNT(PyObject*)
+
+cdef extern from *:
+    """
+    #include <structmember.h>
+    static Py_ssize_t slot_offset(PyTypeObject *kind, PyObject *member) {
+        if (kind->tp_getattro != PyObject_GenericGetAttr || !Py_IS_TYPE(member, &PyMemberDescr_Type)
+            || !PyType_IsSubtype(kind, PyDescr_TYPE(member))) return 0;
+        PyMemberDef *slot = ((PyMemberDescrObject *)member)->d_member;
+        return slot->type == T_OBJECT_EX ? slot->offset : 0;
+    }
+    """
+    Py_ssize_t slot_offset(PyTypeObject* kind, object member)
 
 cdef enum:
     MAX_DEPTH = 200  # Of the C stack. The shape takes anything deeper.
@@ -145,38 +157,49 @@ cdef class EitherWalker(Walker):
 
 
 @cython.final
+@cython.internal
+cdef class Field:
+    cdef str name
+    cdef Walker walker
+    cdef Py_ssize_t offset  # Of its slot in an object, or 0 if it has to be looked up.
+
+
+@cython.final
 cdef class RecordWalker(Walker):
     cdef object kind
     cdef bint is_frozen, has_dict, is_positional
     cdef dict blank
-    cdef list names, walkers
+    cdef list fields
 
     def __init__(self, shape):
         super().__init__(shape)
         self.kind, self.is_frozen = shape.kind, shape.is_frozen
         self.has_dict, self.is_positional = shape.has_dict, shape.is_positional
-        self.blank, self.names, self.walkers = {}, [], []
+        self.blank, self.fields = {}, []
 
     def add(self, str name, Walker walker not None):
         """Fields come afterwards, since a class may hold its own kind."""
+        cdef Field field = Field()
+        field.name, field.walker = name, walker
+        field.offset = slot_offset(<PyTypeObject*>self.kind, getattr(self.kind, name, None))
         self.blank[name] = None
-        self.names.append(name)
-        self.walkers.append(walker)
+        self.fields.append(field)
 
     cdef load_other(self, data, int depth):
-        cdef Py_ssize_t n, count = len(self.names)
-        if type(data) is not dict or len(<dict>data) != count:
+        if type(data) is not dict or len(<dict>data) != len(self.fields):
             return self.shape.load(data)
         cdef list values = [
-            loaded(<Walker>self.walkers[n], (<dict>data)[self.names[n]], depth)
-            for n in range(count)
+            loaded((<Field>each).walker, (<dict>data)[(<Field>each).name], depth)
+            for each in self.fields
         ]
         if self.is_positional:
             return self.kind(*values)
-        return self.kind(**{self.names[n]: values[n] for n in range(count)})
+        return self.kind(**dict(zip(self.blank, values)))
 
     cdef dump_other(self, value, set seen, int depth):
-        cdef Py_ssize_t n
+        cdef Field field
+        cdef PyObject* slot
+        cdef char* start = <char*><PyObject*>value
         if (
             type(value) is not self.kind
             or (self.has_dict and not self.has_only_fields(value.__dict__))
@@ -185,12 +208,13 @@ cdef class RecordWalker(Walker):
         ):
             return self.shape.dump(value, seen)
         cdef dict data = self.blank.copy()
-        for n in range(len(self.names)):
-            name = <str>self.names[n]
-            item = PyObject_GetAttr(value, name)
-            if not is_plain(<Walker>self.walkers[n], item):
-                item = dumped(<Walker>self.walkers[n], item, seen, depth)
-            PyDict_SetItem(data, name, item)
+        for each in self.fields:
+            field = <Field>each
+            slot = (<PyObject**>(start + field.offset))[0] if field.offset else NULL
+            item = <object>slot if slot else PyObject_GetAttr(value, field.name)
+            if not is_plain(field.walker, item):
+                item = dumped(field.walker, item, seen, depth)
+            PyDict_SetItem(data, field.name, item)
         return data
 
     cdef bint has_only_fields(self, dict attributes) except -1:

@@ -21,7 +21,8 @@ def build_game(game: type[Simulation], *, seeds: int = 3, level: int = 2) -> lis
     try:
         from relica.runtime.built.compiler import compile_program
     except ImportError as error:
-        raise SetupError(f"{error}; install the compiler: pip install 'relica[build]'") from None
+        advice = "install the compiler, in your clone of Relica: pip install '.[build]'"
+        raise SetupError(f"{error}; {advice}") from None
     _require_sample(game)
     program = Program(game)
     file = builds.file_for(program)

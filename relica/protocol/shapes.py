@@ -12,16 +12,17 @@ T = TypeVar("T")
 
 _RECORDS = (inspect.StructType, inspect.DataclassType, inspect.TypedDictType)
 _ARRAYS = (inspect.CollectionType, inspect.TupleType, inspect.NamedTupleType)
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,19}")
 # Whole pairs and other escapes are matched too, so that neither is mistaken for a lone half.
 _JSON_ESCAPE = re.compile(r"(?i)\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f][\da-f]{2})|.)")
 
 
 def convert_sent(value: Any, shape: type[T], builtin_types: Iterable[type] | None = None) -> T:
-    """`msgspec.convert`, with `[]` for an empty object too: Lua has one table for both."""
+    """`msgspec.convert`, with Lua's `[]` for an empty object, and digits for an integer key."""
     try:
         return msgspec.convert(value, shape, builtin_types=builtin_types)
     except msgspec.ValidationError:
-        mended = _with_empty_objects(value, _type_info(shape))
+        mended = _mended(value, _type_info(shape))
     return msgspec.convert(mended, shape, builtin_types=builtin_types)
 
 
@@ -31,7 +32,7 @@ def decode_sent_json(body: bytes, shape: type[T]) -> T:
         return msgspec.json.decode(body, type=shape)
     except (msgspec.DecodeError, UnicodeDecodeError):
         text = _JSON_ESCAPE.sub(_whole_or_replaced, body.decode(errors="replace"))
-    mended = _with_empty_objects(msgspec.json.decode(text), _type_info(shape))
+    mended = _mended(msgspec.json.decode(text), _type_info(shape))
     return msgspec.json.decode(msgspec.json.encode(mended), type=shape)
 
 
@@ -42,7 +43,7 @@ def _whole_or_replaced(escape: re.Match[str]) -> str:
 _type_info: Callable[[Any], inspect.Type] = lru_cache(maxsize=1024)(inspect.type_info)
 
 
-def _with_empty_objects(value: Any, expected: inspect.Type) -> Any:
+def _mended(value: Any, expected: inspect.Type) -> Any:
     if isinstance(value, dict):
         return _mend_object(value, _members(expected))
     if not isinstance(value, list):
@@ -57,26 +58,40 @@ def _with_empty_objects(value: Any, expected: inspect.Type) -> Any:
 def _mend_object(value: dict[Any, Any], members: list[inspect.Type]) -> dict[Any, Any]:
     for member in members:
         if isinstance(member, inspect.DictType):
-            inner = member.value_type
-            return {key: _with_empty_objects(item, inner) for key, item in value.items()}
+            inner, keys = member.value_type, member.key_type
+            return {_key(key, keys): _mended(item, inner) for key, item in value.items()}
         if isinstance(member, _RECORDS) and not _is_array(member):
             tag_field = getattr(member, "tag_field", None)
             if tag_field not in value or value[tag_field] == getattr(member, "tag", None):
                 types = {field.encode_name: field.type for field in member.fields}
                 known = types.keys() & value.keys()
-                return value | {key: _with_empty_objects(value[key], types[key]) for key in known}
+                return value | {key: _mended(value[key], types[key]) for key in known}
     return value
+
+
+def _key(key: Any, expected: inspect.Type) -> Any:
+    """Only an integer's own spelling, or "1" and "01" would become one key."""
+    is_digits = type(key) is str and _INTEGER.fullmatch(key)
+    return int(key) if is_digits and all(map(_is_integer, _members(expected))) else key
+
+
+def _is_integer(member: inspect.Type) -> bool:
+    if isinstance(member, inspect.EnumType):
+        return all(type(each.value) is int for each in member.cls)
+    if isinstance(member, inspect.LiteralType):
+        return all(type(each) is int for each in member.values)
+    return isinstance(member, inspect.IntType)
 
 
 def _mend_array(value: list[Any], members: list[Any]) -> list[Any]:
     for member in members:
         if isinstance(member, inspect.CollectionType):
-            return [_with_empty_objects(item, member.item_type) for item in value]
+            return [_mended(item, member.item_type) for item in value]
         tag = [] if getattr(member, "tag", None) is None else [member.tag]
         if value[: len(tag)] == tag:
             is_tuple = isinstance(member, inspect.TupleType)
             types = member.item_types if is_tuple else [field.type for field in member.fields]
-            known = [*tag, *map(_with_empty_objects, value[len(tag) :], types)]
+            known = [*tag, *map(_mended, value[len(tag) :], types)]
             return known + value[len(known) :]
     return value
 

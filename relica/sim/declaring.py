@@ -1,9 +1,11 @@
 """Mistakes in a game's class that would otherwise pass in silence, or fail far from their cause."""
 
 import dataclasses
+import dis
 import inspect
 import sys
 from collections.abc import Callable, Collection, Iterator
+from types import CodeType
 from typing import Any
 
 NOT_TYPED = "has a class as its state, so it must be a TypedSimulation"
@@ -21,6 +23,7 @@ _HOOKS = {
 }
 _BY_BARE_LETTERS = {name.replace("_", ""): name for name in (*_HOOKS, "engine_version")}
 _COUNTERS = ("tick", "seq", "now_ms")
+_KEPT = frozenset(("tick", "seq", "room_id", "start_time_ms"))
 
 
 def check_declaration(game: Any) -> None:
@@ -69,6 +72,10 @@ def _mistakes(game: type, name: str, value: object) -> Iterator[str]:
     is_relicas = "is_typed" in vars(game)  # `TypedSimulation` has counters and a loop of its own.
     if name in _COUNTERS and not inspect.isdatadescriptor(value) and not is_relicas:
         yield f"would hide self.{name}, which Relica keeps; a tick's rules go in on_tick"
+    if getattr(game, "is_typed", False) and not is_relicas and inspect.isfunction(value):
+        for kept in _assigned_on_self(value.__code__):
+            if name in _HOOKS or _is_used_by(game, name):  # Else it is for what drives the game.
+                yield f"sets self.{kept}, which Relica keeps; give the state a field of your own"
     if name == "step" and "advance" not in vars(game) and not is_relicas:
         yield "would be passed over by advance(); a tick's rules go in on_tick"
     if name == "effects" and isinstance(value, str):
@@ -77,3 +84,25 @@ def _mistakes(game: type, name: str, value: object) -> Iterator[str]:
         yield 'must hold the names that `events` gives its classes, as in ("gold",)'
     if name == "state" and not inspect.isdatadescriptor(value):
         yield "would never be used; add your keys to self.state in on_create"
+
+
+def _is_used_by(game: type, name: str) -> bool:
+    members = (each for base in game.__mro__ for each in vars(base).values())
+    return any(name in each.__code__.co_names for each in members if inspect.isfunction(each))
+
+
+def _assigned_on_self(code: CodeType) -> Iterator[str]:
+    """Which of Relica's attributes it sets. A property to guard them would slow every tick."""
+    if not _KEPT.isdisjoint(code.co_names):
+        on_self, after_copy = False, False
+        for step in dis.get_instructions(code):
+            is_set = step.opname == "STORE_ATTR" or after_copy  # `+=` copies `self`, then reads.
+            if on_self and is_set and step.argval in _KEPT:
+                yield step.argval
+            after_copy = on_self and step.opname == "COPY"
+            last = step.argval[-1] if type(step.argval) is tuple and step.argval else step.argval
+            is_self = last == "self" and ("LOAD_FAST" in step.opname or step.opname == "LOAD_DEREF")
+            on_self = after_copy or is_self
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _assigned_on_self(inner)

@@ -131,3 +131,12 @@ async def test_sign_in_joins_and_handlers_take_what_defold_sends():
         room = await booted.client().take_seat(await seat.json())
         assert await room.wait_for("welcome") == {"name": "Ann \ufffd"}
         assert await room.request("wear", []) == {"setBonus": {}, "spares": []}
+
+
+def test_integer_keys_may_come_as_the_strings_that_javascript_makes_of_them():
+    assert convert_sent([{"1": {"2": 3}, "-4": []}], list[dict[int, dict[str, int]]]) == [
+        {1: {"2": 3}, -4: {}}
+    ]
+    for key in ("01", "-0", "1.0", " 1", "one", "9" * 5000):
+        with pytest.raises(msgspec.ValidationError):
+            convert_sent({key: 1}, dict[int, int])

@@ -585,3 +585,22 @@ def test_mypy_catches_a_wrong_field(tmp_path, pytestconfig):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     errors = [line.split(":")[1] for line in done.stdout.splitlines() if ": error:" in line]
     assert errors == ["14", "15"], done.stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("self.tick = 0", "tick"),
+        ("self.seq += 1", "seq"),
+        ("a, self.room_id = 1, 2", "room_id"),
+        ("def later(): self.start_time_ms -= self.tick", "start_time_ms"),
+    ],
+)
+def test_a_game_cannot_set_what_relica_keeps(line, name):
+    def define(line):
+        text = f"class Game(Base):\n def on_tick(self): self.reset()\n def reset(self):\n  {line}"
+        exec(text, {"Base": TypedSimulation})
+
+    define("self.state.last.tick = self.tick; self.state.last.seq += self.seq")
+    with pytest.raises(TypeError, match=f"Game.reset sets self.{name}, which Relica keeps"):
+        define(line)

@@ -39,7 +39,8 @@ def files_of(game: type[Simulation]) -> list[Path]:
 def file_for(program: Program) -> Path:
     """The name tells what was compiled, under which rules, and for which Python and machine."""
     game = program.game
-    digest = hashlib.sha256(f"{fingerprint(game)} {program.text}".encode() + GUARDS.read_bytes())
+    tools = GUARDS.read_bytes() + GUARDS.with_name("compiler.py").read_bytes()  # Both edit the C.
+    digest = hashlib.sha256(f"{fingerprint(game)} {program.text}".encode() + tools)
     suffix = sysconfig.get_config_var("EXT_SUFFIX")
     return folder() / f"{game.__module__}.{game.__name__}-{digest.hexdigest()[:16]}{suffix}"
 

@@ -17,8 +17,26 @@ from mypyc.build import get_mypy_config, include_dir
 from mypyc.codegen.emitmodule import compile_modules_to_c, parse_and_typecheck
 from mypyc.errors import Errors
 from mypyc.ir.func_ir import FuncIR
-from mypyc.ir.ops import Assign, Box, Call, CallC, Extend, MethodCall, Op, Return, SetAttr, TupleSet
-from mypyc.ir.rtypes import is_bool_or_bit_rprimitive, is_float_rprimitive
+from mypyc.ir.ops import (
+    Assign,
+    Box,
+    Call,
+    CallC,
+    ComparisonOp,
+    Extend,
+    LoadAddress,
+    MethodCall,
+    Op,
+    Return,
+    SetAttr,
+    TupleSet,
+)
+from mypyc.ir.rtypes import (
+    RTuple,
+    is_bool_or_bit_rprimitive,
+    is_float_rprimitive,
+    is_none_rprimitive,
+)
 from mypyc.options import CompilerOptions
 
 from relica.errors import SetupError
@@ -117,8 +135,19 @@ def _changes_of_meaning(function: FuncIR, frozen: set[str]) -> Iterator[tuple[in
             yield op.line, f"this assigns to a {op.class_type.class_ir.name}, which is frozen"
         if is_float_rprimitive(op.type):
             yield op.line, "this float would not be exact if compiled; pass it through float()"
+        if _asks_which_tuple(op):
+            yield op.line, "compiled, a tuple is copied as it is passed on; compare it with =="
         if _keeps_a_bool_as_an_int(op):
             yield op.line if op.line > 0 else function.line, _BOOL_AS_INT
+
+
+def _asks_which_tuple(op: Op) -> bool:
+    """`is None` is the same either way."""
+    if not isinstance(op, ComparisonOp):
+        return False
+    kinds = [each.src.type if isinstance(each, Box) else each.type for each in op.sources()]
+    has_none = any(map(is_none_rprimitive, kinds)) or LoadAddress in map(type, op.sources())
+    return not has_none and any(isinstance(kind, RTuple) for kind in kinds)
 
 
 def _keeps_a_bool_as_an_int(op: Op) -> bool:

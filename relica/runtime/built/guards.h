@@ -44,7 +44,7 @@ static __attribute__((noinline, cold)) char relica_look(char *stack) {
         PyErr_NormalizeException(&kind, &relica_interruption, &traceback);
         PyErr_Restore(kind, Py_NewRef(relica_interruption), traceback);
     } else if (relica_doubted) {
-        PyErr_SetString(PyExc_TypeError, "an `except` caught what may be the compiler's error");
+        PyErr_SetString(PyExc_TypeError, "an error was caught or missed that may not be Python's");
     } else {
         relica_fuel = RELICA_PULSES_PER_LOOK;
         return 1;
@@ -105,9 +105,67 @@ static PyObject *relica_dict_item(PyObject *dict, PyObject *key) {
     } else if (!of_catalogs && !strcmp(Py_TYPE(dict)->tp_name, "CatalogDict")) {
         of_catalogs = Py_TYPE(dict);
     }
-    return CPyDict_GetItem(dict, key);
+    /* mypyc would spread a missing tuple over the arguments of its KeyError. */
+    return PyTuple_Check(key) ? PyObject_GetItem(dict, key) : CPyDict_GetItem(dict, key);
 }
 #define CPyDict_GetItem relica_dict_item
+
+/* Python raises if a loop meets more keys than its dict has, which it does if they are swapped.
+   The number met so far rides in the upper half of mypyc's offset. */
+#define RELICA_NEXT(next, dict, offset) ({ \
+    CPyTagged met = (offset) >> 32; \
+    __auto_type found = next(dict, (offset) & 0xFFFFFFFF); \
+    if (found.f0 && PyDict_CheckExact(dict)) { \
+        if (unlikely(met >= PyDict_GET_SIZE(dict))) relica_doubt(); \
+        found.f1 |= (met + 1) << 32; \
+    } \
+    found; \
+})
+#define CPyDict_NextKey(...) RELICA_NEXT(CPyDict_NextKey, __VA_ARGS__)
+#define CPyDict_NextValue(...) RELICA_NEXT(CPyDict_NextValue, __VA_ARGS__)
+#define CPyDict_NextItem(...) RELICA_NEXT(CPyDict_NextItem, __VA_ARGS__)
+
+/* A compiled class has a descriptor where its source has an attribute's default. */
+static inline PyObject *relica_attribute(PyObject *owner, PyObject *found) {
+    if (unlikely(found && Py_IS_TYPE(found, &PyGetSetDescr_Type) && PyType_Check(owner))) {
+        Py_DECREF(found);
+        relica_doubt();
+        return PyErr_Format(PyExc_TypeError, "declare it a ClassVar, to read it from the class");
+    }
+    return found;
+}
+#undef CPyObject_GetAttr
+#define CPyObject_GetAttr(owner, name) relica_attribute(owner, PyObject_GetAttr(owner, name))
+#define CPyObject_GetAttr3(owner, ...) \
+    relica_attribute(owner, CPyObject_GetAttr3(owner, __VA_ARGS__))
+
+/* An f-string copies what is declared a str, though an enum that is one prints as its name. */
+static inline int relica_are_plain(Py_ssize_t count, PyObject **pieces) {
+    while (count--) {
+        if (unlikely(Py_TYPE(pieces[count])->tp_str != PyUnicode_Type.tp_str)) {
+            CPy_TypeError("plain str", pieces[count]);
+            return 0;
+        }
+    }
+    return 1;
+}
+#define CPyStr_Build(count, ...) \
+    (relica_are_plain(count, (PyObject *[]){__VA_ARGS__}) ? CPyStr_Build(count, __VA_ARGS__) : NULL)
+
+/* mypyc's own knows no final sigma. */
+#define CPyStr_Lower(text) \
+    (PyUnicode_IS_ASCII(text) ? CPyStr_Lower(text) : PyObject_CallMethod(text, "lower", NULL))
+
+/* For Python's own message. */
+static inline CPyTagged relica_list_index(PyObject *list, PyObject *item) {
+    CPyTagged index = CPyList_Index(list, item);
+    if (unlikely(index == CPY_INT_TAG) && PyErr_ExceptionMatches(PyExc_ValueError)) {
+        PyErr_Clear();
+        Py_XDECREF(PyObject_CallMethod(list, "index", "(O)", item));
+    }
+    return index;
+}
+#define CPyList_Index relica_list_index
 
 /* The usual case of each, short enough to be inlined. */
 #define RELICA_HOLDS(list, index) \

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from enum import Enum, IntEnum
+from enum import Enum, IntEnum, StrEnum
 from functools import cache, wraps
 from typing import Any, ClassVar, NamedTuple
 
@@ -34,6 +34,14 @@ class Mood(Enum):
 
 class Rank(IntEnum):
     LOW = 1
+
+
+class Metal(StrEnum):
+    TIN = "tin"
+
+
+class Wood(str, Enum):  # noqa: UP042
+    OAK = "oak"
 
 
 class Point(NamedTuple):
@@ -434,7 +442,95 @@ def what_may_change(game: Odd) -> Any:
     return speed, SETTINGS["bonus"]
 
 
+class Beast:
+    legs: int = 4
+    hunger = 1
+
+    def feed(self) -> None:
+        self.hunger += 1
+
+
+class Hen(Beast):
+    legs = 2
+    hunger = 7
+
+
+class Bantam(Hen):
+    legs: int = 1
+
+
+@case(EXACT)
+def defaults_of_subclasses(game: Odd) -> Any:
+    beasts: list[Beast] = [Beast(), Hen(), Bantam()]
+    beasts[1].feed()
+    return [(beast.legs, beast.hunger) for beast in beasts]
+
+
+@case(EXACT)
+def messages_of_errors(game: Odd) -> Any:
+    cells, said = {(0, 0): 1}, []
+    for n in range(2):
+        try:
+            said.append(str(cells[game.tick, 2] if n else [0].index(game.tick)))
+        except (KeyError, ValueError) as error:
+            said.append(repr(error))
+    with suppress(KeyError):
+        said.append(str(cells[1, 1]))
+    return said
+
+
+def greet(name: str) -> str:
+    return f"hello {name}!"
+
+
+@case(EXACT)
+def other_text(game: Odd) -> Any:
+    return ("ΟΔΟΣ" * game.tick).lower(), greet(Metal.TIN)
+
+
 # What the source has to play instead.
+
+
+@case(DOUBTFUL)
+def enum_printed_as_a_str(game: Odd) -> Any:
+    return greet(Wood.OAK)
+
+
+@case(DOUBTFUL)
+def default_read_from_a_class(game: Odd) -> Any:
+    kind: Any = Hen
+    return kind.legs
+
+
+@case(DOUBTFUL)
+def message_of_an_unpacking(game: Odd) -> Any:
+    items: Any = [1] * (game.tick + 2)
+    try:
+        _, _ = items
+    except ValueError as error:
+        return str(error)
+
+
+@case(DOUBTFUL)
+def attribute_swallowed_by_with(game: Odd) -> Any:
+    item: Any = Item(1)
+    with suppress(AttributeError):
+        item.colour = "red"
+        return "painted"
+    return "swallowed"
+
+
+@case(DOUBTFUL)
+def attribute_swallowed_by_finally(game: Odd) -> Any:
+    item: Any = Item(1)
+    result = "swallowed"
+    try:
+        item.colour = "red"
+        result = "painted"
+    finally:
+        if game.tick:
+            return result  # noqa: B012
+    return None
 
 
 @case(DOUBTFUL)
@@ -483,6 +579,23 @@ def swallowed_attribute(game: Odd) -> Any:
 @case(FAULTY)
 def division(game: Odd) -> Any:
     return 1 // (3 - game.tick)
+
+
+@case(FAULTY)
+def keys_swapped_in_their_loop(game: Odd) -> Any:
+    table = {1: 1, 2: 2}
+    for key in table:
+        if key < 5:
+            table[key + 10] = table.pop(key)
+
+
+def _firsts(items: list[int]) -> Iterator[int]:
+    yield next(iter(items))
+
+
+@case(FAULTY)
+def generator_that_runs_dry(game: Odd) -> Any:
+    return list(_firsts([]))
 
 
 @case(FAULTY)

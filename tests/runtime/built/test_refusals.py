@@ -57,6 +57,24 @@ def refusals(project, tmp_path, tick, above=""):
             "def rule(self): return Rule(1)",
             "cannot use Rule",
         ),
+        (
+            "B()",
+            "class A:\n    n: int = 1\nclass B(A):\n    @property\n    def n(self): return 2",
+            "class B(A):",
+            "B.n hides an attribute of its base",
+        ),
+        (
+            "isinstance(B(), A)",
+            "class A: ...\nclass B(A):\n    def __getattr__(self, name): return 1",
+            "class B(A):",
+            "cannot extend A",
+        ),
+        (
+            "Ring()",
+            "class Ring(list):\n    def __getitem__(self, index): return 1",
+            "class Ring(list):",
+            "would pass over Ring.__getitem__",
+        ),
     ],
 )
 def test_before_the_compiler_runs(project, tmp_path, tick, above, line, why):
@@ -79,9 +97,10 @@ def test_a_generator_that_would_not_be_lazy(project, tmp_path):
 def test_what_would_compile_and_mean_something_else(project, tmp_path):
     require_program("cc")
     lines = ["n: int = self.tick > 3; self.emit(f'{n}')", "Rule(True)", "Rule(1 + True).cost = 2"]
+    lines.append("at = (self.tick, 1); to = at; self.emit('a', at is to)")
     found = refusals(project, tmp_path, "\n".join(lines))
     assert list(found) == lines
-    assert [why.split()[-1] for why in found.values()] == ["bool", "bool", "frozen"]
+    assert [why.split()[-1] for why in found.values()] == ["bool", "bool", "frozen", "=="]
 
 
 def test_a_file_that_was_edited_after_its_import(project):

@@ -10,6 +10,7 @@ from typing import Any
 
 from relica.runtime.built.translation.annotations import ANY, is_scalar
 from relica.runtime.built.translation.functions import Module, mangled
+from relica.runtime.built.translation.sources import CannotBuild
 from relica.sim.declaring import own_annotations
 
 _OF_THE_CLASS_ITSELF = frozenset(
@@ -69,6 +70,17 @@ class Twin:
                 known = annotation is not None or name not in self.attributes
                 if known and name not in inherited:
                     self.attributes[name] = module.annotations.spell(annotation or ANY, namespace)
+        for name, value in self._over_inherited().items():
+            if hasattr(value, "__get__") or not (is_scalar(value) or self._is_field(name)):
+                raise CannotBuild(
+                    f"{module.sources.place_of_class(self.source)}: {self.source.__name__}.{name} "
+                    "hides an attribute of its base; set it in __init__, or use a property in both"
+                )
+
+    def _over_inherited(self) -> dict[str, Any]:
+        """What its own body gives to the attributes of its bases."""
+        inherited = self.base.all_attributes() if self.base else ()
+        return {name: value for name, (_, value) in self.members.items() if name in inherited}
 
     def add(self, method: str) -> None:
         self.body.append((None, ast.parse(method).body[0]))
@@ -85,6 +97,11 @@ class Twin:
             member = self.members.get(name)
             has_default = member and is_scalar(member[1]) and not self._is_field(name)
             lines.append(f"    {name}: {kind}{f' = {member[1]!r}' if has_default else ''}")  # type: ignore[index]
+        lines += [
+            f"    {name}: {self._types()[name]} = {value!r}"
+            for name, value in self._over_inherited().items()
+            if is_scalar(value) and not self._is_field(name)
+        ]
         lines += [f"    {name}: ClassVar[{kind}]" for name, kind in self.class_variables.items()]
         return "\n".join(lines)
 
@@ -104,8 +121,7 @@ class Twin:
         parameters = list(inspect.signature(source.__init__).parameters.values())[1:]
         if any(each.name not in fields for each in parameters):  # One is an `InitVar`.
             return None
-        types = {name: kind for each in self.lineage() for name, kind in each.attributes.items()}
-        heads, values = ["self"], {}
+        types, heads, values = self._types(), ["self"], {}
         for parameter in parameters:
             name, field = parameter.name, fields[parameter.name]
             if parameter.kind is parameter.KEYWORD_ONLY and "*" not in heads:
@@ -126,6 +142,9 @@ class Twin:
         if hasattr(source, "__post_init__"):
             body.append("self.__post_init__()")
         return f"def __init__({', '.join(heads)}) -> None:\n    " + "; ".join(["_pulse()", *body])
+
+    def _types(self) -> dict[str, str]:
+        return {name: kind for each in self.lineage() for name, kind in each.attributes.items()}
 
     def _is_field(self, name: str) -> bool:
         return name in getattr(self.source, "__dataclass_fields__", ())

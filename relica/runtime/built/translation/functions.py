@@ -14,6 +14,7 @@ from relica.runtime.built.translation.sources import CannotBuild, Sources, impor
 from relica.runtime.inspection.mentions import Place
 
 _SCOPES = (ast.FunctionDef, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_JUMPS = (ast.Return, ast.Break, ast.Continue)
 _REFLECTION = ("eval", "exec", "globals", "locals", "vars")
 _MAKE_FLOATS = ("complex", "float", "pow")
 _UNKNOWN: Any = object()
@@ -99,6 +100,9 @@ class _Rewriter(ast.NodeTransformer):
             block = ast.Module(body or [self._statement("pass", node)], [])
             self.generic_visit(block)
             node.body = block.body
+        if any(isinstance(each, ast.Yield | ast.YieldFrom) for each in _own_nodes(node.body)):
+            # Python makes an error of it, and mypyc the generator's end.
+            node.body = [self._watched(node.body, "StopIteration", "_doubt()")]
         for each, annotation in zip(arguments, annotations, strict=True):
             each.annotation = annotation
         node.returns = expression("None") if node.name == "__init__" else returns
@@ -277,9 +281,33 @@ class _Rewriter(ast.NodeTransformer):
     def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
         self.generic_visit(node)
         if not self._is_relicas:
-            caught = f"_caught({self._module.as_any(sys.exception)}())"
-            node.body.insert(0, self._statement(caught, node))
+            node.body.insert(0, self._statement(self._caught(), node))
         return node
+
+    def visit_With(self, node: ast.With) -> ast.AST:
+        """It may swallow an exception, as an `except` does."""
+        self.generic_visit(node)
+        node.body = [self._watched(node.body, "BaseException", self._caught())]
+        return node
+
+    def visit_Try(self, node: ast.Try) -> ast.AST:
+        """So may a `finally` that jumps."""
+        self.generic_visit(node)
+        if any(isinstance(each, _JUMPS) for each in _own_nodes(node.finalbody)):
+            inner = ast.copy_location(ast.Try(node.body, node.handlers, node.orelse, []), node)
+            body: list[ast.stmt] = [inner] if node.handlers else node.body
+            node.body = [self._watched(body, "BaseException", self._caught())]
+            node.handlers, node.orelse = [], []
+        return node
+
+    def _caught(self) -> str:
+        return f"_caught({self._module.as_any(sys.exception)}())"
+
+    def _watched(self, body: list[ast.stmt], kind: str, action: str) -> ast.stmt:
+        """`body`, with `action` taken as an exception of that kind leaves it."""
+        lines = [self._statement(text, body[0]) for text in (action, "raise")]
+        handler = ast.ExceptHandler(expression(kind), None, lines)
+        return ast.copy_location(ast.Try(body, [handler], [], []), body[0])
 
     def _annotation(self, node: ast.expr | None) -> ast.expr:
         names = self._module.sources.for_annotations(self._globals)

@@ -23,8 +23,12 @@ def _doubt() -> bool:
 
 
 def _caught(error: BaseException | None) -> None:
-    if isinstance(error, (AttributeError, NameError, OverflowError, RuntimeError, TypeError)):
-        _doubt()  # Compiled code has reasons of its own to raise these.
+    """Compiled code has reasons of its own to raise the first, and other words for the last."""
+    if isinstance(error, (AttributeError, NameError, OverflowError, RuntimeError, TypeError)) or (
+        type(error) is ValueError and str(error).endswith("values to unpack")
+    ):
+        _doubt()
+        _pulse()  # At once, so that the line is named.
 
 
 @final

@@ -18,6 +18,8 @@ _ON_THE_TICKS_PATH = tuple(
 )
 _CYTHON_TWINS = ("relica._core.dice", "relica._core.maths")
 _HOOKS = ("__new__", "__del__", "__getattr__", "__getattribute__", "__setattr__", "__delattr__")
+_READ_DIRECTLY = (list, dict, set, frozenset, str)
+_NOT_PASSED_OVER = {"__doc__", "__new__", "__init__", "__repr__"}
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 
 
@@ -68,6 +70,7 @@ class Values:
     def __init__(self, game: type[Simulation], program: Program) -> None:
         self._program = program
         self._ownership = Ownership(each.__module__ for each in game.__mro__)
+        self._layers = game.__mro__
         self._homes = {*_ON_THE_TICKS_PATH, game.__module__}
         self._seen: dict[tuple[int, bool], Any] = {}
         self._shared_classes: dict[type, None] = {}
@@ -139,6 +142,24 @@ class Values:
                     f"{place_of(function)}: {function.__qualname__} cannot be compiled where it "
                     f"stands, and so cannot use {kind.__name__}, which is; make it a plain function"
                 )
+        for kind in list(self._shared_classes):
+            if why := self._passed_over(kind):
+                raise CannotBuild(f"{self._program.sources.place_of_class(kind)}: {why}")
+
+    def _passed_over(self, kind: type) -> str | None:
+        """What compiled code would not see of a class that has no twin."""
+        if issubclass(kind, Simulation):
+            return None
+        for base in kind.__mro__[1:]:
+            if self._program.twin_name(base) and base not in self._layers:
+                return f"{kind.__name__} cannot be compiled, so cannot extend {base.__name__}"
+            if base in _READ_DIRECTLY and not issubclass(kind, Enum):
+                for name in sorted(vars(kind).keys() & vars(base).keys() - _NOT_PASSED_OVER):
+                    return (
+                        f"compiled code would pass over {kind.__name__}.{name}; "
+                        f"keep a {base.__name__} in the class, and do not extend one"
+                    )
+        return None
 
     def parts(self, value: Any) -> list[Any]:
         """What a copy of it would have to translate."""
