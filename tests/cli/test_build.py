@@ -29,7 +29,7 @@ from dataclasses import dataclass
 import rules
 from relica import DurableRoom, Server
 from relica.server import account_id, json_response
-from relica.sim import TypedSimulation
+from relica.sim import Sample, TypedSimulation
 
 
 @dataclass
@@ -55,6 +55,10 @@ class Mine(TypedSimulation):
             self.emit("gold", self.state.miner, rules.nugget(self.dice.next_u32()))
         if self.tick / 2 < 0:
             self.emit("never")
+
+    @classmethod
+    def sample(cls, seed):
+        return Sample(ticks=100)
 
 
 class MineRoom(DurableRoom):

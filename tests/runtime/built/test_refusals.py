@@ -64,6 +64,12 @@ def refusals(project, tmp_path, tick, above=""):
             "B.n hides an attribute of its base",
         ),
         (
+            "hasattr(A(), 'n')",
+            "class A:\n    n = ()\n    def fill(self): self.n = (1,)",
+            "class A:",
+            "A.n has a default that cannot be compiled",
+        ),
+        (
             "isinstance(B(), A)",
             "class A: ...\nclass B(A):\n    def __getattr__(self, name): return 1",
             "class B(A):",

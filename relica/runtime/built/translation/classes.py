@@ -70,12 +70,21 @@ class Twin:
                 known = annotation is not None or name not in self.attributes
                 if known and name not in inherited:
                     self.attributes[name] = module.annotations.spell(annotation or ANY, namespace)
-        for name, value in self._over_inherited().items():
-            if hasattr(value, "__get__") or not (is_scalar(value) or self._is_field(name)):
-                raise CannotBuild(
-                    f"{module.sources.place_of_class(self.source)}: {self.source.__name__}.{name} "
-                    "hides an attribute of its base; set it in __init__, or use a property in both"
-                )
+        for loss in self._losses():
+            place = module.sources.place_of_class(self.source)
+            raise CannotBuild(f"{place}: {self.source.__name__}.{loss}")
+
+    def _losses(self) -> Iterator[str]:
+        """What its body says of an attribute, that a compiled class cannot."""
+        inits = (vars(each).get("__init__") for each in self.source.__mro__)
+        codes = [each.__code__ for each in inits if type(each) is FunctionType]
+        for name in self.all_attributes():
+            value = self.members.get(name, (None, None))[1]
+            is_set = self._is_field(name) or any(name in code.co_names for code in codes)
+            if hasattr(value, "__get__"):
+                yield f"{name} hides an attribute of its base; use a property in both"
+            elif not (is_scalar(value) or is_set):
+                yield f"{name} has a default that cannot be compiled; set it in __init__"
 
     def _over_inherited(self) -> dict[str, Any]:
         """What its own body gives to the attributes of its bases."""
