@@ -11,16 +11,25 @@ Key = TypeVar("Key")
 Value = TypeVar("Value")
 
 _MOST_KEYS = 200
+_GATHERING_SECONDS = 0.005
 
 
 class Batcher(Generic[Key, Value]):
-    """One trip is under way at a time. Each caller is answered by one that began after it asked."""
+    """One trip is under way at a time. Each caller is answered by one that began after it asked.
+
+    A trip costs as much as many keys, so a crowd gets no more than one each `gathering_seconds`.
+    """
 
     def __init__(
-        self, fetch: Callable[[list[Key]], Awaitable[Mapping[Key, Value]]], tasks: Tasks
+        self,
+        fetch: Callable[[list[Key]], Awaitable[Mapping[Key, Value]]],
+        tasks: Tasks,
+        gathering_seconds: float = _GATHERING_SECONDS,
     ) -> None:
         self._fetch = fetch
         self._tasks = tasks
+        self._gathering_seconds = gathering_seconds
+        self._next_trip_at = 0.0
         self._askers: dict[Key, list[asyncio.Future[Value | None]]] = {}
         self.is_busy = False
 
@@ -33,7 +42,11 @@ class Batcher(Generic[Key, Value]):
         return answer
 
     async def _serve(self) -> None:
+        time = asyncio.get_running_loop().time
         while self._askers:
+            if (seconds := self._next_trip_at - time()) > 0:
+                await asyncio.sleep(seconds)
+            started = time()
             askers = {key: self._askers.pop(key) for key in list(islice(self._askers, _MOST_KEYS))}
             found: Mapping[Key, Value] = {}
             failure = None
@@ -41,6 +54,8 @@ class Batcher(Generic[Key, Value]):
                 found = await self._fetch(list(askers))
             except Exception as error:
                 failure = error
+            is_crowded = 1 < len(askers) + len(self._askers) < _MOST_KEYS
+            self._next_trip_at = started + self._gathering_seconds * is_crowded
             for key, answers in askers.items():
                 for answer in answers:
                     if answer.done():

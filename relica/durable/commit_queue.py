@@ -9,7 +9,7 @@ from relica.durable.state import RoomState
 BATCH_ROOMS = 200
 # Long enough for a busy server to gather many rooms into one transaction.
 _SOON_SECONDS = 0.1
-_CROWDED_SECONDS = 0.015
+CROWDED_SECONDS = 0.015
 """A transaction costs as much as several commands, so a crowd gets no more than one this often."""
 
 
@@ -25,7 +25,7 @@ class Line:
 
     def note_batch(self, rooms: int) -> None:
         is_crowded = 1 < rooms < BATCH_ROOMS
-        self._next_batch_at = asyncio.get_running_loop().time() + _CROWDED_SECONDS * is_crowded
+        self._next_batch_at = asyncio.get_running_loop().time() + CROWDED_SECONDS * is_crowded
 
     async def wait_for_company(self) -> None:
         if (seconds := self._next_batch_at - asyncio.get_running_loop().time()) > 0:

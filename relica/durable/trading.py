@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 
 from relica.durable.batching import Batcher
+from relica.durable.commit_queue import CROWDED_SECONDS
 from relica.durable.errors import Conflict
 from relica.durable.keys import Keys, ScopedKey
 from relica.durable.players import Players
@@ -34,7 +35,7 @@ class Trader:
         self._players = players
         self._game = game
         self._keys = Keys(rooms)
-        self._roomless = Batcher(self._commit_batch, rooms.tasks)
+        self._roomless = Batcher(self._commit_batch, rooms.tasks, CROWDED_SECONDS)
 
     async def trade(self, player_id: str, plan: Plan, key: ScopedKey | None = None) -> Receipt:
         rivals: set[str] = set()
