@@ -21,13 +21,9 @@ _OPEN_FILES = (1 << 20, 1 << 16, 10240)  # macOS reports no hard limit, but has 
 _CHECK_SECONDS = 1
 
 
-def run(server: Server, settings: Settings) -> None:
+def run(server: Server, settings: Settings, announce: Callable[[str], object]) -> None:
     prepare_process("%(name)s")
     uvloop.run(serve_until_signalled(server, settings, None, announce))
-
-
-def announce(url: str) -> None:
-    print(f"Relica is serving on {url}", flush=True)
 
 
 def prepare_process(log_source: str) -> None:

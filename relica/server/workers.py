@@ -9,8 +9,10 @@ import socket
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 
@@ -21,7 +23,7 @@ from relica.errors import SetupError
 from relica.rooms.services import new_id
 from relica.server.handoff import Worker
 from relica.server.listening import listen, url_of
-from relica.server.process import STOP_SIGNALS, announce, prepare_process, serve_until_signalled
+from relica.server.process import STOP_SIGNALS, prepare_process, serve_until_signalled
 from relica.server.purity import require_pure_games
 from relica.server.server import Server
 from relica.settings import Settings
@@ -52,7 +54,7 @@ class _Slot:
     complaint: str = ""
 
 
-def supervise(server: Server, settings: Settings) -> None:
+def supervise(server: Server, settings: Settings, announce: Callable[[str], object]) -> None:
     if not settings.db.startswith(("postgresql://", "postgres://")):
         raise SetupError(
             f"--workers {settings.workers} needs PostgreSQL, since only one process can serve a "
@@ -63,7 +65,7 @@ def supervise(server: Server, settings: Settings) -> None:
     with listen(settings.host, settings.port) as probe:
         url, settings = url_of(probe), replace(settings, port=probe.getsockname()[1])
     prepare_process("%(processName)s %(name)s")
-    _Supervisor(server, settings).run(url)
+    _Supervisor(server, settings).run(partial(announce, url))
 
 
 class _Supervisor:
@@ -81,7 +83,7 @@ class _Supervisor:
         ]
         self._lifeline = os.pipe()
 
-    def run(self, url: str) -> None:
+    def run(self, announce: Callable[[], object]) -> None:
         for number in STOP_SIGNALS:
             signal.signal(number, self._stop)
         for slot in self._slots:
@@ -94,7 +96,7 @@ class _Supervisor:
                 self._wait_for_all()
                 raise SetupError(dead.complaint or "a worker failed to start; see the log")
         if not self._stopping:
-            announce(url)
+            announce()
         while not self._stopping:
             self._tick()
             for slot in self._slots:

@@ -137,7 +137,7 @@ def test_it_says_what_it_built_and_what_stays_slow(first_build):
 async def test_a_built_server_and_one_from_source_are_one_release(project):
     with ServerProcess(project, *FAST_SERVER) as server:
         seen = await dig(server, 200)
-        assert server.log.startswith("Mine runs built\n")
+        assert "\nMine runs built\n" in server.log
         assert (seen["is_built"], seen["is_own_state"], seen["compiler"]) == (True, True, [])
 
         shutil.rmtree(project / "__relica__")
@@ -171,7 +171,7 @@ async def test_a_fault_pauses_a_built_room_and_names_the_games_line(project, com
 )
 def test_a_build_of_other_rules_is_never_run(project, rules, variables):
     with ServerProcess(write(project, rules=rules), "app:server", env=variables) as server:
-        assert server.log.startswith("Mine runs from source (its build is out of date")
+        assert "\nMine runs from source (its build is out of date" in server.log
 
 
 def test_a_build_outlives_an_edit_outside_the_rules_and_check_compares_it(project):
@@ -184,7 +184,7 @@ def test_a_damaged_build_is_passed_over(project):
     (file,) = project.glob("__relica__/app.*")
     file.write_bytes(b"damaged")
     with ServerProcess(project, "app:server") as server:
-        assert server.log.startswith("Mine runs from source (its build cannot be loaded")
+        assert "\nMine runs from source (its build cannot be loaded" in server.log
 
 
 def test_a_build_that_differs_is_not_kept_and_its_first_tick_is_named(tmp_path):

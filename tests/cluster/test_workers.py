@@ -79,8 +79,8 @@ async def test_workers_share_one_port_and_each_socket_ends_up_with_its_room(serv
     assert await asyncio.to_thread(server.stop) == 0
     assert {await room.wait_closed() for room in rooms} == {4001}
     assert server.log.splitlines() == [
-        "Mine runs from source (not built); Tally runs from source (not built)",
         f"Relica is serving on {server.url}",
+        "Mine runs from source (not built); Tally runs from source (not built)",
     ]
 
 

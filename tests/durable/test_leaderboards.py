@@ -25,7 +25,7 @@ HUGE = 10**300 - 1
 
 @pytest.fixture
 async def booted(db_location):
-    async with boot(quarry(), frozen=True, db=db_location) as booted:
+    async with boot(quarry(), frozen=True, db=db_location, sleep_seconds=600) as booted:
         yield booted
 
 

@@ -2,6 +2,7 @@ import aiohttp
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from relica import Settings
 from relica.games.bundled import bundled_server
 from relica.testing import boot
 from tests.support import orchard
@@ -48,7 +49,7 @@ async def test_metrics_tell_sleeping_overdue_and_paused_rooms_apart():
         await eventually(lambda: not room_count(server))
         await booted.advance(20)
         await server.db.execute("UPDATE rooms SET game = 'retired' WHERE due_ms IS NOT NULL")
-        durable_rooms(server).clock.skip(1000)
+        durable_rooms(server).clock.skip(Settings().sleep_seconds + 400)
 
         async def counted():
             seen = await metrics(booted)

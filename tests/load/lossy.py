@@ -1,8 +1,8 @@
 """The hunt on a server with a fault: its keyframes are right, but its other frames lose rows."""
 
 from relica._core.delta import DeltaEncoder
-from relica.durable.serving import feed
 from relica.games.bundled import bundled_server
+from relica.rooms import showing
 
 
 class LossyEncoder:
@@ -15,5 +15,5 @@ class LossyEncoder:
         return [row for row in rows if row[0] != 0], removed
 
 
-feed.DeltaEncoder = LossyEncoder
+showing.DeltaEncoder = LossyEncoder
 server = bundled_server(None)

@@ -110,7 +110,7 @@ async def test_seeded_hunts_differ_are_due_evenly_and_can_fail_an_audit(tmp_path
     await database.close()
 
     assert len(states) == 60
-    assert dues[29] - dues[0] == pytest.approx(290_000, rel=0.2)
+    assert dues[29] - dues[0] == pytest.approx(870_000, rel=0.2)
     assert before == []
     assert "holds 1 gold from it, but a replay pays 0" in after[0]
 
@@ -162,7 +162,7 @@ async def test_a_database_with_real_players_is_left_alone(tmp_path):
     [
         (Plan(rooms=1), "holds 2 rooms"),
         (Plan(game="mine"), "holds hunt rooms"),
-        (Plan(settings={"sleep_seconds": "5"}), "--set sleep_seconds=600"),
+        (Plan(settings={"sleep_seconds": "5"}), "--set sleep_seconds=1800"),
     ],
 )
 async def test_a_kept_database_must_suit_the_run(tmp_path, plan, cause):

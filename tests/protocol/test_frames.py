@@ -67,4 +67,5 @@ def test_strings_survive_a_round_trip_at_each_change_of_prefix(size):
 @given(st.sampled_from([b"\x0d", b"\x11", b"\x15", b""]), st.binary(max_size=12))
 def test_any_bytes_give_a_frame_or_a_protocol_error(start, rest):
     with contextlib.suppress(ProtocolError):
-        assert parse_frame(start + rest).code == (start + rest)[0]
+        code, first = parse_frame(start + rest).code, (start + rest)[0]
+        assert code == (FrameCode.INPUT if first in (19, 20, 19 + 128, 20 + 128) else first)

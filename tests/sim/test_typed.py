@@ -580,6 +580,10 @@ def test_mypy_catches_a_wrong_field(tmp_path, pytestconfig):
     (tmp_path / "game.py").write_text(TYPOS)
     # Only this package, since reading the server's would take most of a minute.
     shutil.copytree(pytestconfig.rootpath / "relica/sim", tmp_path / "relica/sim")
+    compiled = shutil.ignore_patterns("*.so", "schema", "hunt*", "sending*")
+    shutil.copytree(
+        pytestconfig.rootpath / "relica/_core", tmp_path / "relica/_core", ignore=compiled
+    )
     (tmp_path / "relica/__init__.py").touch()
     command = [sys.executable, "-m", "mypy", "--strict", "--cache-dir", os.devnull, "game.py"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

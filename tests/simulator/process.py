@@ -22,7 +22,7 @@ class Process:
         self.cut_off_until = 0
         self._tasks = {}
         # A slow machine gives way more often, and sees less far ahead before a room sleeps.
-        self._spent, self._seconds_a_look = 0, site.dice.choice([0.00002, 0.0001, 0.001])
+        self._spent, self._seconds_a_look = 0, (0.00002, 0.0001, 0.001)[(site.seed + number) % 3]
         clock = GameClock(1, site.wall, site.loop.time, self._look, processor_time=self._look)
         wire = Wire(site.disk, self._hazard, exclusive=not site.is_cluster, user=number)
         surroundings = Surroundings(f"p{number}", clock, site.ids.getrandbits, f"host {number}")

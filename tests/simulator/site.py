@@ -16,7 +16,7 @@ class Site:
     """Here the database answers at once, and never fails."""
 
     def __init__(self, seed, is_cluster=False):
-        self.dice = random.Random(seed)
+        self.seed, self.dice = seed, random.Random(seed)
         self.ids = random.Random(f"ids {seed}")
         self.is_cluster = is_cluster
         self.disk = Disk()

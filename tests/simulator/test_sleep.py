@@ -27,7 +27,9 @@ TABLES = (
     "SELECT * FROM items",
     "SELECT * FROM news",
     "SELECT * FROM players",
-    "SELECT * FROM trades",
+    # To the tick: a commit may wait a few milliseconds for company.
+    f"""SELECT player_id, revision, made_ms / {TICK_MS}, balances, spent_items, room_id, id, details
+    FROM trades""",
     "SELECT room_id, tick, detail FROM journal WHERE kind = 'command'",
 )
 

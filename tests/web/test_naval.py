@@ -104,7 +104,8 @@ def test_a_named_host_fights_to_a_result_and_a_dead_link_says_so(browser, tmp_pa
         expect(page.get_by_text("Signed in as <b>Ada</b>")).to_be_visible()
         press(page, "Host for friends")
         press(page, "Start the battle")
-        expect(page.get_by_role("heading")).to_have_text(re.compile("Victory|Defeat|Battle over"))
+        result = re.compile("Victory|Defeat|Battle over")
+        expect(page.get_by_role("heading", name=result)).to_be_visible()
         expect(page.get_by_role("row", name="Petrel")).to_contain_text("<b>Ada</b>")
         for name in ("New battle", "Sign out", "Host for friends"):
             press(page, name)

@@ -52,9 +52,12 @@ def _run(server: "Server", settings: Settings) -> None:
     from relica.server.process import run
     from relica.server.workers import supervise
 
-    if how := use_builds(server):
-        print(how, flush=True)
-    (run if settings.workers == 1 else supervise)(server, settings)
+    how_games_run = use_builds(server)
+
+    def announce(url: str) -> None:
+        print("\n".join(filter(None, [f"Relica is serving on {url}", how_games_run])), flush=True)
+
+    (run if settings.workers == 1 else supervise)(server, settings, announce)
 
 
 def _require_extensions() -> None:
