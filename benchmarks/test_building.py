@@ -18,7 +18,7 @@ from relica.runtime.built.linking import Link
 from relica.runtime.built.playing import Engine
 from relica.runtime.built.translation.program import Program
 from relica.sim import TICKS_PER_SECOND, rng
-from tests.support.programs import absent, require_program
+from tests.support.programs import require_program
 from tests.support.server import ROOT
 
 ROUNDS = 9
@@ -75,7 +75,9 @@ def hunts(tmp_path_factory):
 def dict_hunt(tmp_path):
     archive = [require_program("git"), "archive", DICT_RELEASE, "relica"]
     if (files := subprocess.run(archive, cwd=ROOT, capture_output=True)).returncode:
-        absent(f"this clone's history does not go back to {DICT_RELEASE}; git fetch --unshallow")
+        pytest.skip(
+            f"this clone's history does not go back to {DICT_RELEASE}; git fetch --unshallow"
+        )
     subprocess.run(["tar", "-x"], input=files.stdout, cwd=tmp_path, check=True)
     command = [sys.executable, "-c", _OF_THE_DICT_RELEASE]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
