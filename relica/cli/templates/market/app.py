@@ -95,6 +95,11 @@ class Base(TypedSimulation):
         return {"stock": (self.state.wood,)}
 
 
+def hall_of(guild: str) -> str:
+    """Never a player's id: a room of that name would be the player's own, and end with it."""
+    return f"guild {guild}"
+
+
 async def tell_shop(game: Game, job: JobRun) -> None:
     """Tried until it works. By the job's id, the shop can tell a repeat."""
     async with ClientSession(headers={"Idempotency-Key": job.id}, raise_for_status=True) as http:
@@ -117,7 +122,7 @@ class BaseRoom(DurableRoom):
         if kind == "gold":
             payout.credit(owner, "gold", amount)
         else:
-            payout.send(Message("hall", Command("cart", owner, amount), home=guild[0]))
+            payout.send(Message("hall", Command("cart", owner, amount), home=hall_of(guild[0])))
 
     @classmethod
     async def plan_command(cls, game: Game, player: Player, command: Command) -> Trade:
@@ -174,8 +179,10 @@ class HallRoom(DurableRoom):
     }
 
     @classmethod
-    def home_name(cls, game: Game, player: Player, options: dict[str, Any]) -> Any:
-        return options.get("guild")
+    def home_name(cls, game: Game, player: Player, options: dict[str, Any]) -> str:
+        if not isinstance(guild := options.get("guild"), str) or not guild:
+            raise Refused("invalid", "name a guild")
+        return hall_of(guild)
 
     @classmethod
     def settle(cls, effect: Any, payout: Payout) -> None:

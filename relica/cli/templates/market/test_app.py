@@ -68,3 +68,15 @@ async def test_a_receipt_pays_once_and_the_shop_is_told(town, monkeypatch):
                 await poster.post("/webhooks/receipt", stolen)
         await town.advance(0)
     assert ((await ada.get("/api/me"))["gold"], told) == (500, [{"delivered": "r-1"}])
+
+
+async def test_a_guilds_name_cannot_stop_a_base_or_tie_a_hall_to_a_player(town):
+    ada, base = await settler(town)
+    await town.advance(100)
+    for name in ("", "\0", "Oaks\n", "x" * 300):
+        await base.request("donate", {"guild": name, "wood": 1})
+    await town.advance(0)
+    assert await wood_in("base", base) == 10
+    player_id = (await ada.get("/api/me"))["id"]
+    await ada.join_or_create("hall", {"guild": player_id})
+    assert await server.game("hall").find_home(player_id) is None
