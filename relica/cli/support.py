@@ -19,6 +19,7 @@ from relica.server import Server
 from relica.sim import Refused
 from relica.store import Database
 from relica.store.history import HistoryEntry, read_history
+from relica.store.rankings import set_ranked
 from relica.store.support import PlayerName, find_players, hasten_rooms
 
 _NEWEST_ITEMS = 20
@@ -92,6 +93,12 @@ async def change(
     else:
         what = _changes(asked.balances, receipt.new_items, asked.spend_items)
         say(f"Trade {receipt.id} of player {player.id}: {what}")
+
+
+async def rank(who: str, is_ranked: bool, database: Database) -> None:
+    for player in await players_named(database, who):
+        await set_ranked(database, player.id, is_ranked)
+        say(f"Player {player.id} is {'ranked again' if is_ranked else 'off every leaderboard'}.")
 
 
 async def _once_paid(

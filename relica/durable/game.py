@@ -16,7 +16,7 @@ from relica.durable.terms import checked_amounts
 from relica.durable.trade import Key, Plan, Receipt, Trade
 from relica.durable.trading import Trader
 from relica.sim import Command, Refused, Simulation
-from relica.store import jobs, players
+from relica.store import jobs, players, rankings
 from relica.store.deals import Deal, PlayerChange
 from relica.store.history import HistoryEntry, read_history
 from relica.store.jobs import JobRun
@@ -162,6 +162,11 @@ class Game:
         return await read_page(
             self._database, spec, self.now_ms(), name, season, player, start, limit
         )
+
+    async def set_ranked(self, player_id: str, is_ranked: bool) -> None:
+        """With False, keep a player such as a cheater off every leaderboard, until True."""
+        await self._players.unpaid(player_id)  # It refuses an unknown player.
+        await rankings.set_ranked(self._database, player_id, is_ranked)
 
     async def home(self, name: str, options: Mapping[str, Any] | None = None) -> str:
         """The id of the persistent room of this name. If need be, it is made with `options`."""

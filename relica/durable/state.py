@@ -24,6 +24,7 @@ from relica.store import StoreUnavailable
 from relica.store.pauses import PAUSED_AT_CRASHES
 from relica.store.records import NOBODY, Fault, RoomCommit, Status, Verdict
 
+_STALE_SECONDS = 10  # Well within the minute for which an ended season stays open.
 _MOST_UNPAID_ROWS = 1000
 """Catching up earns faster than the database can pay, so at this many a room waits for it."""
 
@@ -67,6 +68,7 @@ class RoomState:
         self._forecast = forecast
         self._search: FaultSearch | None = None
         self._sent: _Sent | None = None
+        self._skipped_for: PendingCommand | None = None
         self.fault = fault
         self.phase = Phase.PAUSED if fault else Phase.PLAYING
         self.ending: Ending | None = None
@@ -166,7 +168,7 @@ class RoomState:
             return hurried if unrecorded or self._is_sleepy(now) else Urgency.NONE
         if progress is None:
             return Urgency.NONE
-        if self._may_skip_time():
+        if self._may_skip_time(now):
             return Urgency.NOW
         tick = progress.tick
         at_stop = self._search and tick >= self._search.next_stop(self._good.tick)
@@ -297,10 +299,19 @@ class RoomState:
             return bool(commands)
         return bool(progress and not self._search and commands[0].tick <= progress.tick)
 
-    def _may_skip_time(self) -> bool:
-        if not self._absence.is_returning or self.fault or self._search or self.is_leaving:
+    def _may_skip_time(self, now: int) -> bool:
+        """At its cap, for a player who is back, or so that a command is not dated in the past."""
+        progress = self._progress
+        if not progress or progress.tick < self._absence.last_tick:
             return False
-        return bool(self._progress and self._progress.tick >= self._absence.last_tick)
+        if self.fault or self._search or self.is_leaving:
+            return False
+        if self._absence.is_returning:
+            return True
+        # Once for a command, or on a slow database its turn might never come.
+        if not self._has_ready_command() or self.waiting.commands[0] is self._skipped_for:
+            return False
+        return now - self.origin - progress.tick > self._pacing.clock.ticks_in(_STALE_SECONDS)
 
     def _is_sleepy(self, now: int) -> bool:
         if not (self.bedtime.has_come(now, is_paused=bool(self.fault)) and self.is_idle):
@@ -314,7 +325,7 @@ class RoomState:
 
     def _draft(self, now: int) -> RoomCommit | None:
         applied, gap_ticks = [], 0
-        if self._progress and self._may_skip_time():
+        if self._progress and self._may_skip_time(now):
             gap_ticks = now - self.origin - self.tick
             self._progress.skip_time(gap_ticks * TICK_MS)
         elif self._has_ready_command():
@@ -337,7 +348,8 @@ class RoomState:
         if self._last.row.status != Status.PAUSED:  # It keeps that of the release that paused it.
             commit.release_number = self._rulebook.release.number
         commit.deals = [pending.deal for pending, _ in applied if pending.deal]
-        commit.seen_tick = commit.tick if gap_ticks else self._absence.seen_tick(commit.tick)
+        is_back = gap_ticks and self._absence.is_returning
+        commit.seen_tick = commit.tick if is_back else self._absence.seen_tick(commit.tick)
         commit.tick_time_ms += round(gap_ticks * self._pacing.clock.ms_per_tick)
         if point is not self._last.point:
             point = replace(point, journal=())
@@ -394,7 +406,9 @@ class RoomState:
         self._last, self.has_committed = self._last.after(commit, sent.point, sent.gap_ticks), True
         self.origin, self.home = self._last.origin, commit.home
         if sent.gap_ticks:
-            self._absence.skip_to_the_present(commit.tick)
+            self._skipped_for = next(iter(self.waiting.commands), None)
+            if commit.seen_tick == commit.tick or self._absence.is_returning:
+                self._absence.skip_to_the_present(commit.tick)
         self._reach(sent.point)
         for pending, _ in sent.commands:
             pending.confirm(commit)

@@ -15,7 +15,8 @@ BLOCK_PLAYERS = 128
 
 _PROFILES = Batch(
     "player text",
-    "SELECT id, profile FROM {batch} JOIN players ON id = player WHERE account_id <> ''",
+    """SELECT id, profile FROM {batch} JOIN players ON id = player WHERE account_id <> ''
+    AND NOT EXISTS (SELECT 1 FROM relica_unranked WHERE player_id = player)""",
 )
 _OF_BUILD = "board = $1 AND season_ms = $2 AND build = $3"
 
@@ -45,6 +46,16 @@ class Excerpt(NamedTuple):
     total: int = 0
     as_of_ms: int | None = None
     is_final: bool = False
+
+
+async def set_ranked(database: Database, player_id: str, is_ranked: bool) -> None:
+    """Its scores stay as they are, for the audit and for an appeal."""
+    await database.execute(
+        "DELETE FROM relica_unranked WHERE player_id = $1"
+        if is_ranked
+        else "INSERT INTO relica_unranked VALUES ($1) ON CONFLICT DO NOTHING",
+        player_id,
+    )
 
 
 async def read_excerpt(
@@ -79,7 +90,7 @@ async def read_excerpt(
     standings = {
         at: Standing(rank, player, int(score), json.decode(profiles[player]))
         for at, (rank, player, score) in lines.items()
-        if player in profiles  # Or it has been deleted since.
+        if player in profiles  # Or it has been deleted or unranked since.
     }
     page = [standings[at] for at in places if at in standings]
     own = None if place is None else standings.get(place)

@@ -28,16 +28,18 @@ _INSERTS = [
     for table, kind in _TABLES.items()
 ]
 _OF_SEASON = "board = $3 AND keep = $4 AND season_ms = $5"
+_IS_RANKED = "NOT EXISTS (SELECT 1 FROM relica_unranked AS barred WHERE barred.player_id = lot.id)"
 # The next players, and the parts of one's score.
 _BALANCES = (
     "SELECT id, game FROM players WHERE id > $1 ORDER BY id",
-    "(amount) FROM ledger WHERE player_id = lot.id AND name = $3 AND lot.game = $2",
+    f"""(amount) FROM ledger WHERE player_id = lot.id AND name = $3 AND lot.game = $2
+    AND {_IS_RANKED}""",
 )
 _SCORES = (
     f"""SELECT DISTINCT player_id AS id FROM relica_scores WHERE {_OF_SEASON} AND player_id > $1
     ORDER BY player_id""",
     f"""(score) FROM relica_scores WHERE {_OF_SEASON} AND player_id = lot.id
-    AND (SELECT game FROM players WHERE players.id = lot.id) = $2""",
+    AND (SELECT game FROM players WHERE players.id = lot.id) = $2 AND {_IS_RANKED}""",
 )
 # Not a join, which PostgreSQL would plan as a scan for each lot if its statistics were old.
 _LOT = {

@@ -433,7 +433,15 @@ CREATE TABLE relica_ranks_by_player (
 );
 """
 
+_UNRANKED = """
+-- Players who are kept off every leaderboard.
+CREATE TABLE relica_unranked (player_id {id} PRIMARY KEY);
+"""
+
 
 def relica_steps(dialect: str) -> list[str]:
-    steps = (_FIRST, _SLEEP_AND_PAUSE, _ROOM_IDS, _ACCOUNTS, _ECONOMY, _PRESENCE, _LEADERBOARDS)
+    steps = (
+        *(_FIRST, _SLEEP_AND_PAUSE, _ROOM_IDS, _ACCOUNTS, _ECONOMY, _PRESENCE, _LEADERBOARDS),
+        _UNRANKED,
+    )
     return [step.format(**_SPELLINGS[dialect]) for step in steps]

@@ -190,3 +190,13 @@ async def test_discarded_jobs_never_run_leave_a_clean_audit_and_are_pruned(db_lo
         await base.request("razed")
         await prune(database, 2**60)
         assert len(await database.fetch("SELECT 1 FROM relica_jobs")) == 1
+
+
+async def test_a_player_is_unranked_and_ranked_again(tmp_path):
+    location = str(tmp_path / "town.db")
+    async with boot(town(), frozen=True, db=location) as booted:
+        ada, _, _ = await settler(booted)
+        for options, unranked in (((), [ada]), (("--undo",), [])):
+            assert ada in await players(location, "unrank", ada, *options)
+            rows = await booted.server.db.fetch("SELECT player_id FROM relica_unranked")
+            assert [player for (player,) in rows] == unranked

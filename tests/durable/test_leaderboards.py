@@ -6,10 +6,11 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from relica import Leaderboard, Refused, Seasons, SetupError, Trade
+from relica import Leaderboard, Message, Refused, Seasons, SetupError, Trade
 from relica.accounts.unpaid import current_holdings
 from relica.durable import forecast, progress
 from relica.durable.options import Pacing, spell_id
+from relica.sim import Command
 from relica.store import open_database
 from relica.store.rankings import read_excerpt
 from relica.store.reranking import LEASE_MS, StoredBoard, Superseded, claim_board
@@ -282,3 +283,46 @@ def test_other_seasons_are_other_rules():
     same, changed = (quarry(leaderboards=QuarryRoom.leaderboards | one) for one in (poorer, weekly))
     assert specs_of(same)[0].fingerprint == specs_of(quarry())[0].fingerprint
     assert specs_of(changed)[0].fingerprint != specs_of(quarry())[0].fingerprint
+
+
+async def test_a_room_at_its_cap_scores_in_the_season_of_the_message(db_location):
+    def settle(cls, effect, payout):
+        payout.score(effect[3], "loads", effect[4])
+
+    server = quarry(max_away_seconds=2.5 * LOAD_SECONDS, settle=classmethod(settle))
+    async with boot(server, frozen=True, db=db_location) as booted:
+        game = server.game("quarry")
+        season = await go_to(booted, 80_000)
+        player, room = await quarrier(booted)
+        await room.drop()
+        await eventually(lambda: not room_count(server))
+        lap = Trade(send=[Message("quarry", Command("lap", player, "70"))])
+        for _ in range(2):
+            await booted.advance(2 * 86_400)
+            assert (await game.leaderboard("loads", season=season)).is_final
+            await game.trade(player, lambda _: lap)
+            await booted.advance(0)
+            await booted.advance(10 * LOAD_SECONDS)  # The message does not lift the cap.
+            assert await scores(booted, "loads") == [70]
+        assert await scores(booted, "loads", season=season) == [2]
+        await assert_clean_audit(server, db_location)
+
+
+async def test_an_unranked_player_leaves_every_board_and_can_come_back(booted, db_location):
+    game = booted.server.game("quarry")
+    (ada, _), (bob, _) = await quarrier(booted), await quarrier(booted)
+    for player, n in ((ada, 9), (bob, 5)):
+        await game.trade(player, lambda _, n=n: Trade(balances={"gold": n}, scores={"longest": n}))
+    await booted.advance(0)
+    for rank in (2, 1):
+        await game.set_ranked(ada, False)
+        for board in ("richest", "longest"):
+            page = await game.leaderboard(board, player=ada)
+            assert (lines(page), page.own) == ([(rank, bob, 5)], None)
+        await booted.advance(0)
+    await assert_clean_audit(booted.server, db_location)
+    await game.set_ranked(ada, True)
+    await booted.advance(0)
+    assert await scores(booted, "longest") == [9, 5]
+    with pytest.raises(Refused):
+        await game.set_ranked("zzzzzzzzzzzz", False)

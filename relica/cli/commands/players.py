@@ -98,6 +98,19 @@ def take(
     _change(who, server, db, key, reason, _amounts(balances, -1), [], sorted({*(items or ())}))
 
 
+@players.command()
+def unrank(
+    who: Who,
+    server: ServerName = None,
+    db: Db = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Rank it again.")] = False,
+) -> None:
+    """Keep a player, or all of an account's, off every leaderboard."""
+    from relica.cli import support
+
+    _run(load_server(server), db, partial(support.rank, who, undo))
+
+
 def _amounts(given: list[str] | None, sign: int) -> dict[str, int]:
     amounts: dict[str, int] = {}
     for text in given or ():
