@@ -137,7 +137,7 @@ class Game:
         """
         if not callable(plan):
             raise TypeError("trade takes a function, as in `lambda player: Trade(...)`")
-        once = scoped(key if isinstance(key, Key) else Key(key), player_id) if key else None
+        once = None if key is None else scoped(key if isinstance(key, Key) else Key(key), player_id)
         return await self._trader.trade(player_id, plan, once)
 
     async def leaderboard(

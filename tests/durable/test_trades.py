@@ -205,6 +205,7 @@ async def test_a_key_outlives_history_and_gives_the_first_receipt(booted_town):
     again = await redeem(ada, "daily")
     assert (again, again.result, first.is_repeat, again.is_repeat) == (first, [1, 2], False, True)
     assert not (await redeem(bob, "daily")).is_repeat
+    assert await reason_for(redeem(ada, "")) == "invalid"
     assert await reason_for(redeem(ada, Key("daily", request="other"))) == "key_reused"
 
     shop = Key("receipt 1", request={"sku": 1}, whole_game=True)
