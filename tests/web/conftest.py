@@ -1,6 +1,9 @@
+from contextlib import ExitStack
+
 import pytest
 
 from tests.support.browser import Browser
+from tests.support.faulty import NETWORK_ERRORS, FaultyProxy
 
 # With no GPU, 60 pictures a second take a third of a core for each page. This leaves about 8.
 SLOW_DRAWING = """{
@@ -45,3 +48,11 @@ def browser(chromium):
     yield chromium
     problems = chromium.forget()
     assert not problems, "\n".join(problems)
+
+
+@pytest.fixture
+def faulty(browser):
+    """`proxy = faulty(server.port)`, whose faults the browser's console may report."""
+    browser.allow(NETWORK_ERRORS)
+    with ExitStack() as stack:
+        yield lambda port, **options: stack.enter_context(FaultyProxy(port, **options))
