@@ -2,6 +2,7 @@
 import { Failure } from "relica-client";
 import { relica } from "../relica";
 import { get, type Hero, loadCatalog, post } from "./api";
+import { bagChanged, forgetBag } from "./bag";
 import { catalog } from "./catalog";
 import {
   enterRoom,
@@ -16,7 +17,6 @@ import {
 } from "./hunting";
 import {
   away,
-  bagVersion,
   chosenClass,
   chosenZone,
   complain,
@@ -24,7 +24,6 @@ import {
   hero,
   screen,
   tell,
-  unseenFinds,
   user,
 } from "./state";
 
@@ -89,7 +88,7 @@ export async function playAs(next: Hero): Promise<void> {
 function choose(next: Hero): void {
   localStorage.setItem(LAST_HERO, next.id);
   setHero(next);
-  unseenFinds.value = 0;
+  forgetBag();
   chosenZone.value = next.zone ?? next.zones.at(-1)!;
 }
 
@@ -143,6 +142,6 @@ async function lookBack(leastMs: number): Promise<void> {
 export function onVisibilityChange(): void {
   if (screen.value !== "play" || away.value) return;
   if (document.hidden) return markSeen();
-  bagVersion.value++;
+  bagChanged();
   Promise.all([refreshHero(), lookBack(AWAY_HIDDEN_MS)]).catch(complain);
 }

@@ -1,12 +1,12 @@
 // Going into rooms and coming out of them.
 import { relica } from "../relica";
 import { type Away, get, type Hero, post } from "./api";
+import { bagChanged, noteFinds } from "./bag";
 import type { Feed } from "./feed";
 import { LocalFeed } from "./local-feed";
 import { type Join, ServerFeed } from "./server-feed";
 import {
   attempt,
-  bagVersion,
   chosenZone,
   complain,
   feed,
@@ -14,7 +14,6 @@ import {
   screen,
   serverFeed,
   tell,
-  unseenFinds,
 } from "./state";
 
 /** Rewards come every few seconds, and each refresh is a request. */
@@ -43,7 +42,7 @@ export async function refreshHero(): Promise<void> {
 
 export async function changeHero(route: string, body: object): Promise<void> {
   setHero(await post<Hero>(`heroes/${hero.value!.id}/${route}`, body));
-  bagVersion.value++;
+  bagChanged();
 }
 
 /** The player has watched until now. If this is lost, the next summary only covers a longer time. */
@@ -74,7 +73,7 @@ function throttled(action: () => void): () => void {
 // The stage reports a lost connection, so a failed refresh needs no message of its own.
 const refreshQuietly = () => void (document.hidden || refreshHero().catch(() => {}));
 const refreshHeroSoon = throttled(refreshQuietly);
-const refreshBagSoon = throttled(() => document.hidden || bagVersion.value++);
+const refreshBagSoon = throttled(() => document.hidden || bagChanged());
 
 async function follow(join: Join, heroId?: string): Promise<void> {
   const next = await ServerFeed.open(join, heroId, { refused: complain, ended });
@@ -84,7 +83,7 @@ async function follow(join: Join, heroId?: string): Promise<void> {
     if (mine("reward")) refreshHeroSoon();
     if (mine("level")) refreshQuietly();
     if (!mine("drop")) return;
-    unseenFinds.value += mine("drop");
+    noteFinds(mine("drop"));
     refreshBagSoon();
   });
   setFeed(next);
@@ -95,7 +94,7 @@ function ended({ heroId }: ServerFeed): void {
   nextZone = undefined;
   setFeed(null);
   if (!heroId) return;
-  bagVersion.value++;
+  bagChanged();
   if (zone) return void enterZone(zone).catch(complain);
   tell("Back in town, with all your spoils.");
   refreshHero().catch(complain);

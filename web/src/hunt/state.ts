@@ -8,8 +8,20 @@ import { explain } from "./words";
 
 const NOTICE_MS = 6_000;
 
+export const PANELS = ["map", "gear", "talents", "shop", "journal"] as const;
+export const DIALOGS = ["signIn", "register", "heroes", "invite"] as const;
+
+interface Question {
+  title: string;
+  text: string;
+  /** The label of the button that agrees. */
+  yes: string;
+}
+
 export const screen = signal<"landing" | "create" | "play" | "friend" | "local">("landing");
-export const dialog = signal<"signIn" | "register" | "heroes" | "invite" | null>(null);
+export const panel = signal<(typeof PANELS)[number]>("map");
+export const dialog = signal<(typeof DIALOGS)[number] | null>(null);
+export const question = signal<(Question & { answer(yes: boolean): void }) | null>(null);
 export const user = signal<User | null>(null);
 export const hero = signal<Hero | null>(null);
 export const feed = signal<Feed | null>(null);
@@ -18,10 +30,6 @@ export const chosenZone = signal("");
 export const chosenClass = signal("");
 export const notice = signal<{ text: string; bad: boolean } | null>(null);
 export const busy = signal(false);
-
-/** Goes up whenever the bag may have changed. */
-export const bagVersion = signal(0);
-export const unseenFinds = signal(0);
 
 export const serverFeed = computed(() => (feed.value instanceof ServerFeed ? feed.value : null));
 
@@ -38,6 +46,17 @@ setInterval(() => second.value++, 1000);
 export function ticksUntil(tick: number): number {
   void second.value;
   return Math.max(0, tick - (feed.value?.tick ?? 0));
+}
+
+export const closeDialog = () => void (dialog.value = null);
+
+/** Asks before something that cannot be undone. */
+export function confirm(asked: Question): Promise<boolean> {
+  question.value?.answer(false);
+  return new Promise((resolve) => {
+    const answer = (yes: boolean) => resolve(((question.value = null), yes));
+    question.value = { ...asked, answer };
+  });
 }
 
 let noticeTimer = 0;

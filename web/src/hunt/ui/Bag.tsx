@@ -1,8 +1,9 @@
 import { useEffect, useState } from "preact/hooks";
 import { get, type Item, type ItemPage } from "../api";
 import { gear } from "../art/props";
+import { bagVersion, unseenFinds } from "../bag";
 import { byId, catalog } from "../catalog";
-import { attempt, bagVersion, complain, hero, serverFeed, unseenFinds } from "../state";
+import { attempt, complain, hero, serverFeed } from "../state";
 import { counted, statName, statValue } from "../words";
 import { ItemCard, ItemIcon, sell, toneOf } from "./Items";
 import { Picture } from "./parts";

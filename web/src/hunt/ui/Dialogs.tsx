@@ -1,3 +1,4 @@
+import type { FunctionComponent } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { GuestWarning } from "../../guest-warning";
 import { relica } from "../../relica";
@@ -7,25 +8,49 @@ import { heroFace } from "../art/heroes";
 import * as props from "../art/props";
 import { byId, catalog } from "../catalog";
 import { linkTo, markSeen, showLanding } from "../hunting";
-import { attempt, away, dialog, hero, myRow, serverFeed, user } from "../state";
+import { attempt, away, closeDialog, type DIALOGS, dialog, hero, myRow, question, serverFeed, user } from "../state";
 import { counted, duration, explain, figure } from "../words";
+import { Act } from "./Act";
 import { ItemIcon, toneOf } from "./Items";
 import { Modal, Picture, submitting } from "./parts";
 
-const close = () => (dialog.value = null);
-
 /** A phone has no room for the logo, which is the other way there. */
 function toTitle(): void {
-  close();
+  closeDialog();
   showLanding();
 }
 
+const BODIES: Record<(typeof DIALOGS)[number], FunctionComponent> = {
+  signIn: () => <Credentials isNew={false} />,
+  register: () => <Credentials isNew />,
+  heroes: Heroes,
+  invite: () => serverFeed.value && <Invite link={linkTo(serverFeed.value.roomId)} />,
+};
+
 export function Dialogs() {
-  if (away.value) return <WhileAway summary={away.value} />;
-  if (dialog.value === "heroes") return <Heroes />;
-  if (dialog.value === "invite")
-    return serverFeed.value && <Invite link={linkTo(serverFeed.value.roomId)} />;
-  return dialog.value && <Credentials key={dialog.value} isNew={dialog.value === "register"} />;
+  const Body = dialog.value && BODIES[dialog.value];
+  return (
+    <>
+      {away.value ? <WhileAway summary={away.value} /> : Body && <Body />}
+      {question.value && <Question {...question.value} />}
+    </>
+  );
+}
+
+function Question({ title, text, yes, answer }: NonNullable<typeof question.value>) {
+  return (
+    <Modal title={title} onClose={() => answer(false)}>
+      <div class="stack">
+        <p>{text}</p>
+        <div class="row spread">
+          <Act run={() => answer(false)}>Cancel</Act>
+          <Act class="danger" run={() => answer(true)}>
+            {yes}
+          </Act>
+        </div>
+      </div>
+    </Modal>
+  );
 }
 
 function Credentials({ isNew }: { isNew: boolean }) {
@@ -48,7 +73,7 @@ function Credentials({ isNew }: { isNew: boolean }) {
       (cause) => setError(explain(cause)),
     );
   return (
-    <Modal title={title} onClose={close}>
+    <Modal title={title} onClose={closeDialog}>
       <form class="stack" onSubmit={send}>
         {isNew && (
           <p class="hint">An account keeps your heroes safe, and lets you play them anywhere.</p>
@@ -106,7 +131,7 @@ function Heroes() {
   const [error, setError] = useState("");
   useEffect(() => void listHeroes().then(setHeroes, (cause) => setError(explain(cause))), []);
   return (
-    <Modal title="Your heroes" onClose={close}>
+    <Modal title="Your heroes" onClose={closeDialog}>
       <div class="stack">
         {error && (
           <p class="error" role="alert">
@@ -156,7 +181,7 @@ function Invite({ link }: { link: string }) {
   const [copied, setCopied] = useState(false);
   const copy = () => navigator.clipboard.writeText(link).then(() => setCopied(true));
   return (
-    <Modal title="Invite a friend" onClose={close}>
+    <Modal title="Invite a friend" onClose={closeDialog}>
       <div class="stack">
         <p class="hint">
           Anyone with this link can watch your hunt, or join it while a seat is free.

@@ -1,6 +1,6 @@
-import { useState } from "preact/hooks";
 import * as props from "../art/props";
-import { feed, hero, unseenFinds } from "../state";
+import { unseenFinds } from "../bag";
+import { feed, hero, PANELS, panel } from "../state";
 import { Atlas } from "./Atlas";
 import { Bag } from "./Bag";
 import { Picture } from "./parts";
@@ -22,6 +22,7 @@ export function Journal() {
   );
 }
 
+/** In the order of `PANELS`. */
 const TABS = [
   { name: "Map", art: props.compass, Body: Atlas },
   { name: "Gear", art: props.gear("armour", "#9db8e8"), Body: Bag, badge: () => unseenFinds.value },
@@ -31,7 +32,8 @@ const TABS = [
 ];
 
 export function Panel() {
-  const [current, setCurrent] = useState(0);
+  const current = PANELS.indexOf(panel.value);
+  const setCurrent = (n: number) => (panel.value = PANELS[n]);
   const { name, Body } = TABS[current];
   const onKeyDown = (event: KeyboardEvent) => {
     const wanted = { ArrowRight: current + 1, ArrowLeft: current - 1, Home: 0, End: -1 }[event.key];

@@ -1,0 +1,36 @@
+// How a click or a form runs one of the player's requests.
+import type { ComponentProps } from "preact";
+import { useRef, useState } from "preact/hooks";
+import { complain } from "../state";
+import { explain } from "../words";
+
+/** `run` does nothing while it is already at work. Its failure is `error`, unless `onError` takes it. */
+export function useAction<Given extends unknown[]>(
+  action: (...given: Given) => unknown,
+  onError?: (cause: unknown) => void,
+) {
+  const isWorking = useRef(false);
+  const [pending, setPending] = useState(false);
+  const [error, setError] = useState("");
+  async function run(...given: Given): Promise<void> {
+    if (isWorking.current) return;
+    setPending((isWorking.current = true));
+    setError("");
+    try {
+      await action(...given);
+    } catch (cause) {
+      if (onError) onError(cause);
+      else setError(explain(cause));
+    }
+    setPending((isWorking.current = false));
+  }
+  return { run, pending, error };
+}
+
+/** A button that acts once for a double-click, shows that it is at work, and reports a failure. */
+export function Act({ run: action, ...button }: { run(): unknown } & ComponentProps<"button">) {
+  const { run, pending } = useAction(action, complain);
+  return (
+    <button type="button" {...button} aria-busy={pending} onClick={({ detail }) => detail < 2 && run()} />
+  );
+}
