@@ -167,5 +167,18 @@ export const scroll = centred("scroll", 28, (pen) => {
   pen.limb("M-19-18H19M-19 18H19", "#c98a45", 5);
 });
 
+export const trophy = centred("trophy", 28, (pen) => {
+  pen.limb("M-13-14H-21Q-22-1-10 1M13-14H21Q22-1 10 1M0 6V16", GOLD, 3);
+  pen.part("M-14-21H14Q15 7 0 8Q-15 7-14-21Z", GOLD);
+  pen.bit("M-12 16H12V22H-12Z", WOOD);
+});
+
+export const present = centred("present", 28, (pen) => {
+  pen.limb("M0-11Q-16-28-14-14ZM0-11Q16-28 14-14Z", GOLD, 3);
+  pen.part("M-18-2H18V21H-18Z", "#e8455a");
+  pen.bit("M-21-11H21V-1H-21Z", lighter("#e8455a", 0.2));
+  pen.flat("M-4-11H4V21H-4Z", GOLD);
+});
+
 export const pip = (colour: string) =>
   centred(`pip/${colour}`, 10, (pen) => pen.bit("M0-7L7 0L0 7L-7 0Z", colour));

@@ -56,14 +56,17 @@ export function Stage() {
       .then(drive, complain);
   }, []);
   return (
-    <div class="stage">
-      <canvas
-        ref={canvas}
-        role="img"
-        aria-label="The portal, with the heroes and the monster before it"
-      />
-      <Overlay />
-    </div>
+    <>
+      <div class="stage">
+        <canvas
+          ref={canvas}
+          role="img"
+          aria-label="The portal, with the heroes and the monster before it"
+        />
+        <Overlay />
+      </div>
+      <Forecast />
+    </>
   );
 }
 
@@ -76,7 +79,7 @@ function Overlay() {
     <>
       <div class="place">
         <h2>{zone.name}</h2>
-        {world.monster ? <Forecast world={world} /> : <p>{byId(catalog.maps, zone.map).name}</p>}
+        {world.monster ? <Forecast /> : <p>{byId(catalog.maps, zone.map).name}</p>}
       </div>
       {world.monster && <Foe row={world.monster} />}
       {world.bossTick > 0 && (
@@ -92,17 +95,26 @@ function Overlay() {
   );
 }
 
-function Forecast({ world }: { world: World }) {
+/** Over a large stage, and beneath a small one, where it would hide the party. */
+function Forecast() {
+  const world = shownWorld.value;
+  if (!world.monster) return null;
   const { name, colour, heroes, monsters } = byIndex(catalog.weather, world.weather);
+  const effects = Object.entries({ Heroes: heroes, Monsters: monsters })
+    .filter(([, stats]) => statsText(stats))
+    .map(([side, stats]) => `${side}: ${statsText(stats)}`);
   return (
-    <>
+    <div class="forecast" role="group" aria-label="Weather">
       <p>
         <b class="dot" style={{ background: colour }} />
         {name}
       </p>
-      {statsText(heroes) && <small>Heroes: {statsText(heroes)}</small>}
-      {statsText(monsters) && <small>Monsters: {statsText(monsters)}</small>}
-    </>
+      <div>
+        {(effects.length ? effects : ["No effect on the fight"]).map((text) => (
+          <small key={text}>{text}</small>
+        ))}
+      </div>
+    </div>
   );
 }
 

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useId, useRef } from "preact/hooks";
 import { type Art, bake } from "../art/pen";
 import { coin } from "../art/props";
 import { figure } from "../words";
@@ -79,10 +79,11 @@ export function Modal({
   children: ComponentChildren;
 }) {
   const element = useRef<HTMLDialogElement>(null);
+  const titleId = useId();
   useEffect(() => element.current!.showModal(), []);
   return (
-    <dialog ref={element} class="card" aria-labelledby="dialog-title" onClose={onClose}>
-      <h2 id="dialog-title">{title}</h2>
+    <dialog ref={element} class="card" aria-labelledby={titleId} onClose={onClose}>
+      <h2 id={titleId}>{title}</h2>
       {children}
       <button class="close quiet" aria-label="Close" onClick={() => element.current!.close()}>
         ×
