@@ -31,12 +31,14 @@ export interface Hero {
   talentPoints: number;
   gear: Item[];
   potions: Record<string, number> | null;
+  unseenGifts: number;
 }
 
 export interface ItemPage {
   items: Item[];
   cursor: string | null;
   count: number;
+  matching: number;
   capacity: number;
   overflow: number;
 }

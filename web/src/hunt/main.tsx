@@ -5,6 +5,7 @@ import "./styles/base.css";
 import "./styles/layout.css";
 import "./styles/stage.css";
 import "./styles/panels.css";
+import "./styles/bag.css";
 import "./styles/flow.css";
 import { render } from "preact";
 import { withBackoff } from "relica-client";

@@ -8,8 +8,8 @@ import { explain } from "./words";
 
 const NOTICE_MS = 6_000;
 
-export const PANELS = ["map", "gear", "talents", "shop", "journal"] as const;
-export const DIALOGS = ["signIn", "register", "heroes", "invite"] as const;
+export const PANELS = ["map", "gear", "talents", "shop", "ranks", "journal"] as const;
+export const DIALOGS = ["signIn", "register", "heroes", "invite", "sale", "gifts", "give"] as const;
 
 interface Question {
   title: string;

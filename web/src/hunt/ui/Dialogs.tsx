@@ -11,8 +11,11 @@ import { linkTo, markSeen, showLanding } from "../hunting";
 import { attempt, away, closeDialog, type DIALOGS, dialog, hero, myRow, question, serverFeed, user } from "../state";
 import { counted, duration, explain, figure } from "../words";
 import { Act } from "./Act";
+import { Gifts } from "./Gifts";
+import { Give } from "./Give";
 import { ItemIcon, toneOf } from "./Items";
 import { Modal, Picture, submitting } from "./parts";
+import { Sale } from "./Sale";
 
 /** A phone has no room for the logo, which is the other way there. */
 function toTitle(): void {
@@ -24,6 +27,9 @@ const BODIES: Record<(typeof DIALOGS)[number], FunctionComponent> = {
   signIn: () => <Credentials isNew={false} />,
   register: () => <Credentials isNew />,
   heroes: Heroes,
+  sale: Sale,
+  gifts: Gifts,
+  give: Give,
   invite: () => serverFeed.value && <Invite link={linkTo(serverFeed.value.roomId)} />,
 };
 

@@ -3,6 +3,7 @@ import { unseenFinds } from "../bag";
 import { feed, hero, PANELS, panel } from "../state";
 import { Atlas } from "./Atlas";
 import { Bag } from "./Bag";
+import { Leaderboard } from "./Leaderboard";
 import { Picture } from "./parts";
 import { Shop } from "./Shop";
 import { freePoints, Talents } from "./Talents";
@@ -28,6 +29,7 @@ const TABS = [
   { name: "Gear", art: props.gear("armour", "#9db8e8"), Body: Bag, badge: () => unseenFinds.value },
   { name: "Talents", art: props.star, Body: Talents, badge: () => freePoints(hero.value!) },
   { name: "Shop", art: props.flask("#e8455a"), Body: Shop },
+  { name: "Ranks", art: props.trophy, Body: Leaderboard },
   { name: "Journal", art: props.scroll, Body: Journal },
 ];
 

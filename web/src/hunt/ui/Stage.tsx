@@ -14,6 +14,7 @@ import {
 } from "../state";
 import { countdown, figure, statsText } from "../words";
 import { type FighterRow, type MonsterRow, statusesOf, stillWorld, type World } from "../world";
+import { GiftArrival } from "./Gifts";
 import { Bar } from "./parts";
 
 const RECONNECTING = "Reconnecting. The hunt goes on, and nothing is lost.";
@@ -85,6 +86,7 @@ function Overlay() {
       {world.bossTick > 0 && (
         <Omen name={byId(catalog.monsters, zone.boss).name} tick={world.bossTick} />
       )}
+      {screen.value === "play" && <GiftArrival />}
       {trouble && (
         <div class="trouble" role="alert">
           <h2>{TROUBLE[trouble][0]}</h2>

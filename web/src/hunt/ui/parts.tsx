@@ -29,14 +29,68 @@ export function Picture({
   );
 }
 
-export function Gold({ amount }: { amount: number }) {
+export const inFull = (amount: number) => amount.toLocaleString("en");
+
+/** A time of day, with its date unless that is today. */
+export function moment(ms: number): string {
+  const [then, now] = [new Date(ms), new Date()];
+  const dateStyle = then.toDateString() === now.toDateString() ? undefined : "medium";
+  return then.toLocaleString("en", { dateStyle, timeStyle: "medium" });
+}
+
+/** A large amount is rounded, unless it is one that the player agrees to. */
+export function Gold({ amount, exact }: { amount: number; exact?: boolean }) {
   return (
     <span class="gold">
       <Picture art={coin} width={18} />
-      {figure(amount)}
+      {exact ? inFull(amount) : figure(amount)}
       <span class="unseen"> gold</span>
     </span>
   );
+}
+
+/** Why something failed, if it did, with a way to try again if there is one. */
+export function Problem({ error, retry }: { error: string; retry?(): void }) {
+  if (!error) return null;
+  return (
+    <p class="error" role="alert">
+      {error}{" "}
+      {retry && (
+        <button type="button" class="link" onClick={retry}>
+          Try again
+        </button>
+      )}
+    </p>
+  );
+}
+
+/** `onTurn` is given -1 or 1. A button at an end keeps the focus, so it is not truly disabled. */
+export function Pager({ name, first, shown, total, hasNext, onTurn }: PagerProps) {
+  if (!first && !hasNext) return null;
+  const turn = (step: -1 | 1, label: string, sign: string, can: boolean) => (
+    <button data-repeats aria-label={label} aria-disabled={!can} onClick={() => can && onTurn(step)}>
+      {sign}
+    </button>
+  );
+  return (
+    <nav class="pager" aria-label={name}>
+      {turn(-1, "Previous page", "‹", first > 0)}
+      <span aria-live="polite">
+        {inFull(first + 1)}–{inFull(first + shown)} of {inFull(total)}
+      </span>
+      {turn(1, "Next page", "›", hasNext)}
+    </nav>
+  );
+}
+
+interface PagerProps {
+  name: string;
+  /** How many come before this page. */
+  first: number;
+  shown: number;
+  total: number;
+  hasNext: boolean;
+  onTurn(step: -1 | 1): void;
 }
 
 interface BarProps {
