@@ -44,6 +44,10 @@ class Popups:
 
             self._clients[name] = ProviderClient(name, provider)
 
+    @property
+    def providers(self) -> list[str]:
+        return list(self._clients)
+
     async def begin(self, name: str, site: str, opener: str, token: str | None) -> tuple[str, str]:
         """The provider's address, and a sealed `Popup`."""
         self._check_known(name)

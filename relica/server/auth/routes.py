@@ -56,6 +56,18 @@ class _NewPassword(Struct, rename="camel"):
     new_password: Password
 
 
+@routes.get("/auth/methods")
+async def methods(request: web.Request) -> web.Response:
+    """What a sign-in form can offer. Mail and providers both need an address for their links."""
+    edge = request.app[EDGE]
+    try:
+        edge.public_url.for_request(request, edge.proxies.client_ip(request))
+    except Refused:
+        return _private({"mail": False, "providers": []})
+    accounts = edge.accounts
+    return _private({"mail": accounts.mailer.configured, "providers": accounts.popups.providers})
+
+
 @routes.post("/auth/anonymous")
 async def anonymous(request: web.Request) -> web.Response:
     edge = request.app[EDGE]

@@ -1,162 +1,162 @@
 import type { Client } from "@colyseus/sdk";
 
-import { Emitter } from "./emitter.js";
-import { fail, Failure } from "./failure.js";
-import { openStorage } from "./storage.js";
+import { fail, type Failure } from "./failure.js";
+import { askInPopup } from "./popup.js";
+import { SignIn, type User } from "./sign-in.js";
 
-const SUCCESSOR_MS = 5_000;
-const POLL_MS = 50;
-
-export interface User {
-  id: string;
-  name: string | null;
-  email: string | null;
-  anonymous: boolean;
+export interface AccountDetails extends User {
+  emailConfirmed: boolean;
+  hasPassword: boolean;
+  providers: string[];
 }
 
-interface AccountEvents {
-  change: [user: User | null];
-  /** The sign-in has ended, or another tab has signed out or in as someone else. */
-  lost: [];
+export interface SignInMethods {
+  /** Whether the server can mail a link, as to reset a password. */
+  mail: boolean;
+  providers: string[];
 }
 
-/**
- * Who this browser is, in every tab. The stored token is a guest's only way in, and the SDK reads
- * it just once, so whatever might replace it looks again at what other tabs have stored.
- */
-export class Account extends Emitter<AccountEvents> {
-  /** Null until it has been recalled, and while nobody is signed in. */
-  user: User | null = null;
-  readonly #client: Client;
-  readonly #storage = openStorage("localStorage");
+interface SignedIn {
+  user: User;
+  token: string;
+}
 
-  constructor(client: Client) {
-    super();
-    this.#client = client;
-    globalThis.addEventListener?.("storage", ({ key }) => {
-      if (key !== this.#auth.settings.key || this.#stored === (this.token ?? "")) return;
-      this.#auth.token = this.#stored;
-      this.recall().catch(() => {});
-    });
+/** What a player does with their account. */
+export class Account extends SignIn {
+  /** The email of a registration that got no answer. */
+  #inDoubt: string | undefined;
+
+  constructor(
+    client: Client,
+    private readonly url: string,
+  ) {
+    super(client);
   }
 
-  get token(): string | undefined {
-    return this.#auth.token || undefined;
+  /** What this server offers besides guests and passwords. */
+  methods(): Promise<SignInMethods> {
+    return this.#call("get", "methods");
   }
 
-  /** Only a token that the server disowns is given up, never one whose request merely failed. */
-  async recall(): Promise<User | null> {
-    const shown = (this.#auth.token ||= this.#stored);
-    if (!shown) return this.#discover(null);
-    try {
-      const { user, token } = (await this.#auth.getUserData()) as { user: User; token?: string };
-      if (this.token !== shown) return this.recall();
-      // After the server's key is rotated, the old token works only for a while.
-      if (token) this.#replace(shown, token);
-      return this.#discover(user);
-    } catch (error) {
-      if (Failure.of(error).code !== 401) fail(error);
-      this.#replace(shown, "");
-      return this.recall();
-    }
+  details(): Promise<AccountDetails> {
+    return this.vouchFor(() => this.#call("get", "account"));
   }
 
   /** Whoever is signed in, or else a new guest. */
   async recallOrBecomeGuest(name?: string): Promise<User> {
     const known = await this.recall();
     if (known) return known;
-    // Not `signInAnonymously`, which would overwrite a guest that another tab made meanwhile.
-    const reply = await this.#client.http.post("/auth/anonymous", { body: { options: { name } } }).catch(fail);
-    if (this.#stored) return this.recallOrBecomeGuest(name);
-    const { user, token } = reply.data as { user: User; token: string };
-    this.#auth.token = this.#stored = token;
-    return this.#become(user);
+    const guest = await this.#call<SignedIn>("post", "anonymous", { options: { name } });
+    // Another tab may have made one meanwhile.
+    return this.stored ? this.recallOrBecomeGuest(name) : this.#enter(guest);
   }
 
   /** A guest who registers keeps the same account, and so all that it owns. */
-  async register(email: string, password: string, name?: string): Promise<User> {
-    this.#auth.token ||= this.#stored;
-    return this.#become((await this.#auth.registerWithEmailAndPassword<User>(email, password, { name }).catch(fail)).user);
+  register(email: string, password: string, name?: string): Promise<User> {
+    this.client.auth.token ||= this.stored;
+    const guest = this.user?.anonymous ? this.user.id : undefined;
+    return this.renewing(async () => {
+      try {
+        return this.#enter(await this.#call("post", "register", { email, password, options: { name } }));
+      } catch (error) {
+        const { isFinal, reason } = error as Failure;
+        if (!isFinal) this.#inDoubt = email;
+        const mayBeDone = !isFinal || (reason === "email_taken" && (guest || this.#inDoubt === email));
+        if (!mayBeDone) throw error;
+        return this.#recover(error as Failure, email, password, guest);
+      }
+    });
   }
 
   async signIn(email: string, password: string): Promise<User> {
-    return this.#become((await this.#auth.signInWithEmailAndPassword<User>(email, password).catch(fail)).user);
+    return this.#enter(await this.#call("post", "login", { email, password }));
   }
 
-  /** If another tab has signed out already and gone on as a guest, that guest stays. */
-  async signOut(): Promise<void> {
-    this.#become(null);
-    if (this.#stored && this.#stored !== this.token) {
-      await this.#giveUpToken();
-      if ((await this.recall().catch(() => null))?.anonymous) return;
-      this.#become(null);
-    }
-    const ending = this.#giveUpToken();
-    this.#stored = "";
-    await this.#auth.signOut();
-    await ending;
+  /** Opens the provider's pop-up, so call it straight from a click. A guest who is new there keeps its account. */
+  async signInWith(provider: string): Promise<User> {
+    const url = new URL(this.url.replace(/^ws/, "http"), globalThis.location?.href);
+    url.pathname = `${url.pathname.replace(/\/$/, "")}/auth/provider/${encodeURIComponent(provider)}`;
+    if (this.user && this.token) url.searchParams.set("token", this.token);
+    return this.#enter(await askInPopup<SignedIn>(url));
+  }
+
+  /** It resolves whether or not the email has an account. */
+  async sendPasswordReset(email: string): Promise<void> {
+    await this.#call("post", "forgot-password", { email });
+  }
+
+  /** It signs out every other device. */
+  changePassword(password: string, newPassword: string): Promise<User> {
+    const { user } = this;
+    return this.vouchFor(() =>
+      this.renewing(async () => {
+        try {
+          return this.#enter(await this.#call("post", "change-password", { password, newPassword }));
+        } catch (error) {
+          if (!(user?.email && mayHaveHappened(error as Failure))) throw error;
+          return this.#recover(error as Failure, user.email, newPassword, user.id);
+        }
+      }),
+    );
+  }
+
+  /** Deletes the account for good. It takes the password, if there is one. */
+  delete(password?: string): Promise<void> {
+    return this.vouchFor(() =>
+      this.renewing(async () => {
+        await this.#call("delete", "account", { password }).catch(async (failure: Failure) => {
+          if (!(mayHaveHappened(failure) && (await this.#isDeleted(failure)))) throw failure;
+        });
+        this.adopt(null, "");
+      }),
+    );
   }
 
   /**
-   * Whether the account is still signed in, now that the server has refused `token`. Registering
-   * ends a guest's token, and the reply with the next one may be on its way to any tab.
+   * This browser forgets the token at once, even if the server cannot be told to end it. Signing
+   * out `everywhere` needs the server, and rejects without it.
    */
-  async outlives(token: string | undefined): Promise<boolean> {
-    if (!token) return false;
-    for (let waited = 0; this.token === token && waited < SUCCESSOR_MS; waited += POLL_MS)
-      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-    if (this.token === token) await this.recall().catch(() => {});
-    const account = accountOf(token);
-    return account !== undefined && this.token !== token && accountOf(this.token) === account;
+  async signOut({ everywhere = false } = {}): Promise<void> {
+    if (everywhere) await this.vouchFor(() => this.#call("post", "logout", { everywhere }));
+    const [own, newer] = [this.token, this.stored === this.token ? "" : this.stored];
+    this.adopt(null, newer);
+    if (!everywhere) await this.#endToken(own);
+    // If another tab has signed out already and gone on as a guest, that guest stays.
+    if (!newer || (await this.recall().catch(() => null))?.anonymous) return;
+    this.adopt(null, "");
+    await this.#endToken(newer);
   }
 
-  get #auth() {
-    return this.#client.auth;
+  #enter({ user, token }: SignedIn): User {
+    return this.adopt(user, token);
   }
 
-  get #stored(): string {
-    return this.#storage[this.#auth.settings.key] ?? "";
+  /** A lost reply took the new token with it. If the change was made, its password signs in. */
+  async #recover(failure: Failure, email: string, password: string, id: string | undefined): Promise<User> {
+    if (failure.reason === "cancelled") throw failure;
+    const found = await this.#call<SignedIn>("post", "login", { email, password }).catch(() => undefined);
+    if (!found || (id && found.user.id !== id)) throw failure;
+    return this.#enter(found);
   }
 
-  set #stored(token: string) {
-    if (token) this.#storage[this.#auth.settings.key] = token;
-    else delete this.#storage[this.#auth.settings.key];
+  async #isDeleted(failure: Failure): Promise<boolean> {
+    if (failure.reason === "cancelled") return false;
+    const saysSo = ({ code, detail }: Failure) => code === 401 && detail.includes("has been deleted");
+    return saysSo(failure) || this.#call("get", "userdata").then(() => false, saysSo);
   }
 
-  #replace(old: string, token: string): void {
-    if (this.token === old) this.#auth.token = token;
-    if (this.#stored === old) this.#stored = token;
-  }
-
-  /** This browser forgets the token at once, even if the server cannot be told to end it. */
-  async #giveUpToken(): Promise<void> {
-    const { token } = this;
-    this.#auth.token = "";
+  async #endToken(token: string | undefined): Promise<void> {
     if (!token) return;
     const headers = { Authorization: `Bearer ${token}` };
-    await this.#client.http.post("/auth/logout", { body: {}, headers, keepalive: true }).catch(() => {});
+    await this.client.http.post("/auth/logout", { body: {}, headers, keepalive: true }).catch(() => {});
   }
 
-  /** A change that this tab did not ask for. */
-  #discover(user: User | null): User | null {
-    const isLost = this.user && this.user.id !== user?.id;
-    this.#become(user);
-    if (isLost) this.emit("lost");
-    return user;
-  }
-
-  #become<Someone extends User | null>(user: Someone): Someone {
-    const hasChanged = JSON.stringify(user) !== JSON.stringify(this.user);
-    this.user = user;
-    if (hasChanged) this.emit("change", user);
-    return user;
+  async #call<Reply>(method: "get" | "post" | "delete", route: string, body?: object): Promise<Reply> {
+    return (await this.client.http[method as "post"](`/auth/${route}`, { body }).catch(fail)).data as Reply;
   }
 }
 
-export function accountOf(token: string | undefined): string | undefined {
-  try {
-    return JSON.parse(atob(token!.split(".")[1]!.replace(/-/g, "+").replace(/_/g, "/"))).sub;
-  } catch {
-    return undefined;
-  }
+/** These changes end the token, so its refusal may be the work of an earlier attempt. */
+function mayHaveHappened({ isFinal, reason }: Failure): boolean {
+  return !isFinal || reason === "unauthorized";
 }

@@ -2,8 +2,9 @@
 
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 
-import { Failure, oncePerClick } from ".";
+import { Failure } from ".";
 import { DurableConnection } from "./durable";
+import { Emitter } from "./emitter";
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
@@ -32,7 +33,8 @@ class FakeRoom {
 function connect() {
   const rooms = [new FakeRoom()];
   const reconnect = vi.fn(async () => rooms[rooms.push(new FakeRoom()) - 1]);
-  const connection = new DurableConnection(rooms[0] as never, { reconnect } as never, {} as never, {});
+  const [client, account] = [{ reconnect } as never, new Emitter() as never];
+  const connection = new DurableConnection(rooms[0] as never, client, account, {}, (_, answer) => answer);
   const ended = vi.fn();
   connection.on("end", ended);
   return { connection, rooms, reconnect, ended };
@@ -115,14 +117,4 @@ test("a command keeps its key and its place through a busy room, silence and a n
   expect(await first).toBe("a pick");
   rooms[1].say("relica.answer", { key: rooms[1].commands[1].key, refused: "not_held", message: "you have none" });
   await expect(second).rejects.toMatchObject({ reason: "not_held", message: "You have none." });
-});
-
-test("a double-click acts once, however quick or slow the action", async () => {
-  const action = vi.fn(() => new Promise((resolve) => setTimeout(resolve, 100)));
-  const click = oncePerClick(action);
-  for (const [detail, thenMs] of [[1, 200], [2, 900], [1, 50], [1, 100], [0, 0]]) {
-    void click({ detail });
-    await pass(thenMs);
-  }
-  expect(action).toHaveBeenCalledTimes(3);
 });

@@ -126,7 +126,7 @@ export class Connection<
     room.onError((code, text) => {
       if (!(isCurrent() && code && text)) return;
       lastWords = Failure.told(code, text);
-      if (lastWords.code !== 401) this.common.emit("error", lastWords);
+      if (lastWords.code !== 401 && lastWords.reason !== "banned") this.common.emit("error", lastWords);
     });
     room.onLeave((code, reason) => {
       if (!isCurrent()) return;
@@ -170,6 +170,7 @@ export class Connection<
   #end(failure: Failure | undefined): void {
     this.#become("ended");
     this.common.emit("end", failure);
+    if (failure?.isSignedOut) this.#account.recall().catch(() => {}); // The account then tells the page.
   }
 
   #become(status: Status): void {

@@ -1,9 +1,10 @@
 import type { Client, Room } from "@colyseus/sdk";
 
-import { type Account, accountOf } from "./account.js";
+import type { Account } from "./account.js";
 import { Commands } from "./commands.js";
 import { Failure } from "./failure.js";
 import type { CommandsOf, Game, Payload, ReplyOf } from "./game.js";
+import { accountOf } from "./sign-in.js";
 import { SimulationConnection, type SimulationEvents, type WatchOptions } from "./simulation.js";
 
 const TOKEN_REFUSED = 524;
@@ -18,6 +19,9 @@ export interface DurableOptions extends WatchOptions {
   beforeRejoin?: () => Promise<unknown>;
 }
 
+/** Is given each command as it is made, and returns its promise. */
+export type CommandWatcher = <Result>(name: string, answer: Promise<Result>) => Promise<Result>;
+
 interface DurableEvents<G> extends SimulationEvents<G> {
   holdUp: [holdUp: HoldUp | null];
 }
@@ -28,8 +32,9 @@ type DurableCommands<G> = CommandsOf<G> & { leave: undefined };
 export class DurableConnection<G extends Game = Game> extends SimulationConnection<G, DurableEvents<G>> {
   holdUp: HoldUp | null = null;
   readonly #commands = new Commands((command) => this.ask("relica.command", command));
+  readonly #watch: CommandWatcher;
 
-  constructor(room: Room, client: Client, account: Account, options: DurableOptions) {
+  constructor(room: Room, client: Client, account: Account, options: DurableOptions, watch: CommandWatcher) {
     const owner = accountOf(account.token);
     super(room, account, (lost, signal) => rejoin(lost, signal, client, account, owner, options), options);
     this.hear("status", (status: HoldUp | { state: "playing" }) => this.#hold(status.state === "playing" ? null : status));
@@ -38,7 +43,19 @@ export class DurableConnection<G extends Game = Game> extends SimulationConnecti
       this.#commands.sendAgain(); // Before any listener can add one, which would then go twice.
       this.#hold(null);
     });
-    this.on("status", (status) => status === "ended" && this.#commands.end());
+    this.#watch = watch;
+    // The server closes a socket whose token it has ended, but not one whose token has only expired or been replaced.
+    const stopFollowing = account.on("change", (user) => {
+      if (!owner || user?.id === owner || this.status === "ended") return;
+      const { why, message } = account.loss ?? {};
+      void this.close();
+      this.emit("end", why === "banned" ? new Failure(why, message, 403) : new Failure("unauthorized", "", 401));
+    });
+    this.on("status", (status) => {
+      if (status !== "ended") return;
+      stopFollowing();
+      this.#commands.end();
+    });
   }
 
   /**
@@ -49,7 +66,7 @@ export class DurableConnection<G extends Game = Game> extends SimulationConnecti
     name: Name,
     ...[payload]: Payload<DurableCommands<G>[Name]>
   ): Promise<ReplyOf<G, Name>> {
-    return this.#commands.add(name, payload);
+    return this.#watch(name, this.#commands.add(name, payload));
   }
 
   #hold(holdUp: HoldUp | null): void {

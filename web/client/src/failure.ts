@@ -1,5 +1,7 @@
 import { MatchMakeError, ServerError } from "@colyseus/sdk";
 
+import { sentenceFor } from "./words.js";
+
 /** The code of a room that has refused a message. */
 export const REFUSED = 4218;
 
@@ -9,25 +11,34 @@ const PASSING_CODES = [408, 429, 500, 503];
 const UNANSWERED_CODES = [502, 504, 1001, 1005, 1006, 4001, 4010];
 /** No such room, or no such seat in it, however each kind of room words that. */
 const GONE_CODES = [522, 524];
-/** In place of the server's words, which for these are meant for programmers. */
-const SENTENCES: Record<string, string> = {
-  unreachable: "The server cannot be reached. Try again in a moment.",
-  unauthorized: "You are signed out. Sign in to go on.",
-  gone: "That game has ended, or has no place for you.",
+/** For an error that has a status and no words of Relica's or the game's, such as a proxy's page. */
+const REASONS_BY_STATUS: Record<number, string> = {
+  403: "forbidden",
+  404: "not_found",
+  408: "timeout",
+  413: "too_large",
+  429: "rate_limited",
+  503: "unavailable",
 };
+const STATUS_LINE =
+  /^(\d{3}: .*|Bad Request|Unauthorized|Forbidden|Not Found|(Method )?Not Allowed|Request Time-?out|.* Too Large|Too Many Requests|Internal Server Error|Service (Temporarily )?Unavailable)$/;
+const REASONS_BY_NAME: Record<string, string> = { TimeoutError: "unreachable", AbortError: "cancelled" };
 
 /** Whatever went wrong: `reason` is a word for programs, and `message` a sentence for players. */
 export class Failure extends Error {
   override readonly name = "Failure";
+  /** What the server or the browser said, for developers. */
+  readonly detail: string;
 
   /** `code` is the HTTP status, or the code of a room's error, if the server gave one. */
   constructor(
     readonly reason: string,
-    text = reason.replaceAll("_", " "),
+    text?: string,
     readonly code?: number,
     options?: ErrorOptions,
   ) {
-    super(SENTENCES[reason] ?? asSentence(text), options);
+    super(sentenceFor(reason, text || reason), options);
+    this.detail = text || (options?.cause as Error | undefined)?.message || reason;
   }
 
   /** Whether the server has said no, and would say so again. */
@@ -35,16 +46,24 @@ export class Failure extends Error {
     return this.code !== undefined && !PASSING_CODES.includes(this.code) && !PASSING_REASONS.includes(this.reason);
   }
 
+  /** Whether it comes of having no sign-in, or a banned one. */
+  get isSignedOut(): boolean {
+    return this.reason === "unauthorized" || this.reason === "banned";
+  }
+
   /** From anything that was thrown. */
   static of(cause: unknown): Failure {
     if (cause instanceof Failure) return cause;
     if (!(cause instanceof ServerError || cause instanceof MatchMakeError)) {
       const { name, message } = Object(cause) as Partial<Error>;
-      return new Failure(name === "TimeoutError" ? "unreachable" : "error", message ?? `${cause}`, undefined, { cause });
+      return new Failure(REASONS_BY_NAME[`${name}`] ?? "error", message ?? `${cause}`, undefined, { cause });
     }
     const { code, message } = cause;
-    if (!(code >= 400 && message) || (UNANSWERED_CODES.includes(code) && !reasonIn(cause)))
-      return new Failure("unreachable", "", undefined, { cause });
+    const isPage = cause instanceof ServerError && typeof cause.data === "string";
+    const isUnanswered = UNANSWERED_CODES.includes(code) ? !reasonIn(cause) : isPage ? code > 504 : !message;
+    if (!(code >= 400) || isUnanswered) return new Failure("unreachable", "", undefined, { cause });
+    if (isPage || STATUS_LINE.test(message))
+      return new Failure(REASONS_BY_STATUS[code] ?? (code === 401 ? "unauthorized" : "error"), "", code, { cause });
     return Failure.told(code, message, reasonIn(cause), { cause });
   }
 
@@ -60,7 +79,8 @@ export class Failure extends Error {
   /** From a code and a text, which rooms write as `reason: sentence`. */
   static told(code: number, text: string, reason?: string, options?: ErrorOptions): Failure {
     const [, prefix, rest] = /^([a-z_]+)(?:: (.*))?$/s.exec(text) ?? [];
-    const word = GONE_CODES.includes(code) ? "gone" : (reason ?? prefix ?? (code === 401 ? "unauthorized" : "refused"));
+    const implied = code === 401 ? "unauthorized" : text.startsWith("this account is banned") ? "banned" : "refused";
+    const word = GONE_CODES.includes(code) ? "gone" : (reason ?? prefix ?? (code === 503 ? "unavailable" : implied));
     return new Failure(word, prefix ? rest : text, code, options);
   }
 }
@@ -72,8 +92,4 @@ export function fail(error: unknown): never {
 
 function reasonIn(error: ServerError | MatchMakeError): string | undefined {
   return error instanceof ServerError ? error.data?.reason : undefined;
-}
-
-function asSentence(text: string): string {
-  return `${text.charAt(0).toUpperCase()}${text.slice(1)}${/[.!?]$/.test(text) ? "" : "."}`;
 }

@@ -66,7 +66,7 @@ export async function enter(
 ): Promise<Room> {
   const ticket = options.ticket
     ? await options.ticket(roomId)
-    : (await requests.post<{ ticket: string }>("/auth/ticket", { roomId })).ticket;
+    : (await requests.change<{ ticket: string }>("post", "/auth/ticket", { roomId })).ticket;
   const room = created?.connection.isOpen ? created : await client.joinById(roomId);
   room.send("ticket", ticket);
   return room;

@@ -1,12 +1,13 @@
 import { ServerError } from "@colyseus/sdk";
 import { expect, test, vi } from "vitest";
 
+import { fail } from "./failure.js";
 import { Requests } from "./requests.js";
 
 function shop() {
   const post = vi.fn().mockRejectedValue(new TypeError("the link broke"));
-  const requests = new Requests({ http: { post } } as any, { outlives: async () => false } as any);
-  const buy = (body = {}) => requests.post("/buy", body).catch(() => {});
+  const requests = new Requests({ http: { post } } as any, { vouchFor: (call: () => Promise<unknown>) => call().catch(fail) } as any);
+  const buy = (body = {}) => requests.change("post", "/buy", body).catch(() => {});
   const keys = () => post.mock.calls.map(([, { headers }]) => headers["Idempotency-Key"]);
   return { post, buy, keys };
 }
