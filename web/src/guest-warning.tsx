@@ -3,7 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import { relica } from "./relica";
 
 /** Whether signing in would leave heroes of the hunt with no way back to them. */
-async function hasGuestHeroes(): Promise<boolean> {
+export async function hasGuestHeroes(): Promise<boolean> {
   if (!(await relica.account.recall())?.anonymous) return false;
   return (await relica.get<unknown[]>("/api/heroes")).length > 0;
 }

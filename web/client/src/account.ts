@@ -16,6 +16,11 @@ export interface SignInMethods {
   providers: string[];
 }
 
+export interface SignInOptions {
+  /** Asked before a guest is left for another account, with no way back. On false, the guest stays. */
+  mayLeaveGuest?: () => boolean | Promise<boolean>;
+}
+
 interface SignedIn {
   user: User;
   token: string;
@@ -68,16 +73,16 @@ export class Account extends SignIn {
     });
   }
 
-  async signIn(email: string, password: string): Promise<User> {
-    return this.#enter(await this.#call("post", "login", { email, password }));
+  async signIn(email: string, password: string, options: SignInOptions = {}): Promise<User> {
+    return this.#switchTo(await this.#call("post", "login", { email, password }), options);
   }
 
   /** Opens the provider's pop-up, so call it straight from a click. A guest who is new there keeps its account. */
-  async signInWith(provider: string): Promise<User> {
+  async signInWith(provider: string, options: SignInOptions = {}): Promise<User> {
     const url = new URL(this.url.replace(/^ws/, "http"), globalThis.location?.href);
     url.pathname = `${url.pathname.replace(/\/$/, "")}/auth/provider/${encodeURIComponent(provider)}`;
     if (this.user && this.token) url.searchParams.set("token", this.token);
-    return this.#enter(await askInPopup<SignedIn>(url));
+    return this.#switchTo(await askInPopup(url), options);
   }
 
   /** It resolves whether or not the email has an account. */
@@ -129,6 +134,13 @@ export class Account extends SignIn {
 
   #enter({ user, token }: SignedIn): User {
     return this.adopt(user, token);
+  }
+
+  async #switchTo(next: SignedIn, { mayLeaveGuest }: SignInOptions): Promise<User> {
+    const { user } = this;
+    if (!(mayLeaveGuest && user?.anonymous && user.id !== next.user.id) || (await mayLeaveGuest())) return this.#enter(next);
+    void this.#endToken(next.token);
+    return user;
   }
 
   /** A lost reply took the new token with it. If the change was made, its password signs in. */

@@ -1,5 +1,5 @@
 export { Callbacks } from "@colyseus/sdk";
-export type { Account, AccountDetails, SignInMethods } from "./account.js";
+export type { Account, AccountDetails, SignInMethods, SignInOptions } from "./account.js";
 export { backoffMs, type RetryOptions, withBackoff } from "./backoff.js";
 export { ignoreDoubleClicks, oncePerClick } from "./clicks.js";
 export type { Connection, Status } from "./connection.js";
