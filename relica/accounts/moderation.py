@@ -34,10 +34,15 @@ async def existing(db: Reader, id_or_email: str) -> Account:
     raise Refused("not_found", f"there is no account {id_or_email!r}")
 
 
-async def ban(change: AccountChange, who: str, reason: str) -> Account:
+def checked_ban(reason: str) -> str:
     reason = " ".join(reason.split())
     if not (0 < len(reason) <= MAX_REASON) or "\0" in reason:
         raise Refused("invalid", f"a ban needs a reason of 1 to {MAX_REASON} characters")
+    return reason
+
+
+async def ban(change: AccountChange, who: str, reason: str) -> Account:
+    reason = checked_ban(reason)
     account = (await existing(change.transaction, who))._replace(ban=reason)
     # A guest's token is only suspended, or an unbanned guest would have no way back.
     return await (change.save_standing if account.is_guest else change.end_tokens)(account)

@@ -11,6 +11,7 @@ import typer
 
 from relica.cli.loading import load_object
 from relica.errors import SetupError
+from relica.sim import Refused
 
 if TYPE_CHECKING:
     from relica.durable.options import Pacing
@@ -34,6 +35,7 @@ ServerName = Annotated[
     str | None,
     typer.Argument(metavar="[MODULE:SERVER]", help="Your Server. Default: the bundled games."),
 ]
+Why = Annotated[str, typer.Option("--reason", help="Why, for the record of actions.")]
 Content = Annotated[
     Path | None,
     typer.Option(envvar="RELICA_CONTENT", help="A folder of content for the bundled games."),
@@ -102,6 +104,8 @@ def with_location(
         database = await inspect_database(location, older_too=older_too)
         try:
             return await work(database)
+        except Refused as refusal:
+            raise SetupError(str(refusal)) from None
         except StoreUnavailable as error:
             raise SetupError(f"cannot use the database: {error}") from error
         finally:

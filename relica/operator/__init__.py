@@ -1,1 +1,1 @@
-"""What the operator's page shows, read from every process and from the database."""
+"""What the operator's console shows and does, on every process and in the database."""

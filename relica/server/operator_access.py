@@ -5,12 +5,14 @@ import hmac
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import jwt
 import msgspec
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 
+from relica.durable.errands import checked_name
 from relica.server.edge import EDGE
 from relica.server.limits import PerMinute
 from relica.server.requests import bearer_token, json_response, read_json
@@ -19,10 +21,13 @@ from relica.sim import Refused
 _ATTEMPTS_PER_MINUTE = 10
 _TOKEN_SECONDS = 12 * 3600
 _ALGORITHM = "HS256"
+_LONGEST_NAME = 64
+_SHORTEST_TO_ACT = 12
 
 
 class _Login(msgspec.Struct):
     password: str
+    name: str = ""
 
 
 def _derive(key: str, password: str) -> bytes:
@@ -31,7 +36,7 @@ def _derive(key: str, password: str) -> bytes:
 
 
 class OperatorAccess:
-    """Signs the operator in, and guards the routes that only the operator may read."""
+    """Signs the operator in, and guards the routes that only the operator may use."""
 
     def __init__(self, password: str, keys: Sequence[str]) -> None:
         self._signing_key = keys[0]
@@ -40,6 +45,7 @@ class OperatorAccess:
         self._key = _derive(keys[0], password)
         self._accepted = [_derive(key, password) for key in keys]
         self._attempts = PerMinute(_ATTEMPTS_PER_MINUTE, "passwords")
+        self._is_short = len(password.strip()) < _SHORTEST_TO_ACT
 
     async def log_in(self, request: web.Request) -> web.Response:
         # Another site cannot send this type without a preflight, so it cannot spend attempts.
@@ -49,24 +55,39 @@ class OperatorAccess:
         login = await read_json(request, _Login)
         if not hmac.compare_digest(_derive(self._signing_key, login.password), self._key):
             raise Refused("wrong_password", "that is not the password")
-        claims = {"exp": int(time.time()) + _TOKEN_SECONDS}
+        name = " ".join(login.name.split())
+        claims = {
+            "exp": int(time.time()) + _TOKEN_SECONDS,
+            "name": name and checked_name("a name", name, _LONGEST_NAME),
+        }
         return json_response({"token": jwt.encode(claims, self._key, _ALGORITHM)})
 
     def guard(self, handler: Handler) -> Handler:
         async def guarded(request: web.Request) -> web.StreamResponse:
-            token = (bearer_token(request) or "").encode(errors="replace")
-            if not self._accepts(token):
-                raise Refused("unauthorized", "sign in as the operator")
+            self._claims(request)
             return await handler(request)
 
         return guarded
 
-    def _accepts(self, token: bytes) -> bool:
+    def actor(self, request: web.Request) -> str:
+        """The name for the record, if the request may act."""
+        name: str = self._claims(request).get("name", "")
+        if self._is_short:
+            raise Refused(
+                "forbidden",
+                "the console only reads while RELICA_OPERATOR_PASSWORD has fewer than "
+                f"{_SHORTEST_TO_ACT} characters; set a long, random one",
+            )
+        if not name:
+            raise Refused("unauthorized", "to act, sign in again and give your name")
+        return name
+
+    def _claims(self, request: web.Request) -> dict[str, Any]:
+        token = (bearer_token(request) or "").encode(errors="replace")
         for key in self._accepted:
             with suppress(jwt.InvalidTokenError):
-                jwt.decode(token, key, [_ALGORITHM])
-                return True
-        return False
+                return jwt.decode(token, key, [_ALGORITHM])
+        raise Refused("unauthorized", "sign in as the operator")
 
 
 async def keep_private(request: web.Request, response: web.StreamResponse) -> None:

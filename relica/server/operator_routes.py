@@ -9,6 +9,7 @@ import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from relica.operator.actions import accounts, clients, jobs, players
 from relica.operator.commands import Commands
 from relica.operator.console import Console
 from relica.operator.figures import Figures
@@ -18,6 +19,7 @@ from relica.operator.showing import Key
 from relica.server.assets import add_assets, add_page
 from relica.server.edge import EDGE
 from relica.server.operator_access import OperatorAccess, keep_private
+from relica.server.operator_actions import serving_actions
 from relica.server.requests import json_response
 from relica.server.wiring import Parts
 
@@ -44,6 +46,12 @@ _READINGS: dict[str, tuple[type, _Reading]] = {
 }
 """By its path, the shape of each route's query and what answers it."""
 
+_ACTIONS = (
+    *(players.Grant, players.Take, players.Rank),
+    *(accounts.Ban, accounts.Unban, accounts.SignOut, accounts.Delete),
+    *(clients.Kick, clients.Close, jobs.Retry, jobs.Discard),
+)
+
 
 @contextmanager
 def serving_operator(app: web.Application, parts: Parts, server: object) -> Iterator[None]:
@@ -66,7 +74,8 @@ def serving_operator(app: web.Application, parts: Parts, server: object) -> Iter
     app.on_response_prepare.append(keep_private)
     sampler = asyncio.create_task(figures.sample_for_ever())
     try:
-        yield
+        with serving_actions(app, parts, access, _ACTIONS):
+            yield
     finally:
         sampler.cancel()
 

@@ -1,6 +1,7 @@
 """Deleting an account in steps, each of which can be taken again."""
 
 from relica.store.accounts import Account, AccountChange, now_ms
+from relica.store.actions import erase_reasons
 from relica.store.database import Database, StoreUnavailable
 from relica.store.keys import FROM_CLIENT
 from relica.store.revocations import DELETED
@@ -67,6 +68,7 @@ async def erase_account(db: Database, account_id: str, for_the_last_time: bool) 
             "DELETE FROM accounts WHERE id = $1",
         ):
             await transaction.execute(sql, account_id)
+        await erase_reasons(transaction, account_id)
         if for_the_last_time:
             await transaction.execute(
                 "DELETE FROM relica_deletions WHERE account_id = $1", account_id

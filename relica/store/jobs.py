@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import json
 
-from relica.store.database import Batch, Database, Row
+from relica.store.database import Batch, Database, Row, Transaction
 
 _COLUMNS = "id, game, body, attempts, error"
 _FINISH = Batch(
@@ -84,7 +84,12 @@ async def read_failed_jobs(
     return list(map(_job, rows))
 
 
-async def retry_jobs(database: Database, game: str | None, job_id: str | None) -> int:
+async def count_failed_jobs(database: Database) -> int:
+    count: int = (await database.fetch(f"SELECT count(*) FROM relica_jobs WHERE {_FAILED}"))[0][0]
+    return count
+
+
+async def retry_jobs(database: Database | Transaction, game: str | None, job_id: str | None) -> int:
     """Gives failed jobs all their attempts again, and says how many. None stands for all."""
     retried = await database.fetch(
         f"""UPDATE relica_jobs SET due_ms = 0, attempts = 0
@@ -95,7 +100,7 @@ async def retry_jobs(database: Database, game: str | None, job_id: str | None) -
 
 
 async def discard_jobs(
-    database: Database, game: str | None, job_id: str | None, now_ms: int
+    database: Database | Transaction, game: str | None, job_id: str | None, now_ms: int
 ) -> int:
     """The same, but they end unrun. Their rows stay for the audit until they are pruned."""
     discarded = await database.fetch(

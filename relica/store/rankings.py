@@ -48,7 +48,7 @@ class Excerpt(NamedTuple):
     is_final: bool = False
 
 
-async def set_ranked(database: Database, player_id: str, is_ranked: bool) -> None:
+async def set_ranked(database: Database | Transaction, player_id: str, is_ranked: bool) -> None:
     """Its scores stay as they are, for the audit and for an appeal."""
     await database.execute(
         "DELETE FROM relica_unranked WHERE player_id = $1"

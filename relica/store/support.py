@@ -1,7 +1,9 @@
-"""Finding players and their rooms, for tools that run outside any server."""
+"""Finding players and their rooms, for an operator."""
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+from msgspec import json
 
 from relica.store.database import Database
 
@@ -23,6 +25,29 @@ async def find_players(
         value,
     )
     return [PlayerName(*row) for row in rows]
+
+
+async def read_particulars(
+    database: Database, account: str, limit: int, only: str | None = None
+) -> list[dict[str, Any]]:
+    """An account's oldest players. A player's name is the `name` in its profile."""
+    rows = await database.fetch(
+        """SELECT id, game, created_ms, profile,
+            (SELECT count(*) FROM relica_unranked WHERE player_id = players.id)
+        FROM players WHERE account_id = $1 AND id = COALESCE($2, id)
+        ORDER BY created_ms, id LIMIT $3""",
+        *(account, only, limit),
+    )
+    return [
+        {"id": one, "wallet": wallet, "createdMs": ms, "name": _name(profile), "isRanked": not off}
+        for one, wallet, ms, profile, off in rows
+    ]
+
+
+def _name(profile: str) -> str | None:
+    data = json.decode(profile)
+    name = data.get("name") if isinstance(data, dict) else None
+    return name if isinstance(name, str) else None
 
 
 async def hasten_rooms(database: Database, room_ids: Iterable[str]) -> None:

@@ -12,6 +12,9 @@ _SPELLINGS = {
         "keyed": "WITHOUT ROWID",
         "layout": "",
         "exact": "",
+        "account_name": "lower(name)",
+        "player_name": """(CASE WHEN json_valid(profile)
+            THEN lower(substr(json_extract(profile, '$.name'), 1, 100)) END)""",
         # A column with no type keeps what it is given: an integer, or past 64 bits its digits.
         "exact_amounts": """
             CREATE TABLE relica_ledger (
@@ -35,6 +38,10 @@ _SPELLINGS = {
         "hot_and_wide": "WITH (fillfactor = 60)",
         "keyed": "",
         "exact": "NUMERIC",
+        "account_name": '(lower(name) COLLATE "C")',
+        # PostgreSQL cannot read JSON that spells the character 0.
+        "player_name": r"""(lower(left(
+            replace(profile, E'\\u0000', E'\\u0020')::json ->> 'name', 100)) COLLATE "C")""",
         # Neighbours are woken together, so a page needs space for a second copy of all its rows.
         # The next wake clears the old copies away, so a vacuum would only write each page again.
         # A save is packed already, and one that fits a page is cheapest there.
@@ -438,10 +445,43 @@ _UNRANKED = """
 CREATE TABLE relica_unranked (player_id {id} PRIMARY KEY);
 """
 
+_ACTIONS = """
+-- What operators have done. The columns are those of `Entry`, in actions.py.
+CREATE TABLE relica_actions (
+    key {id} PRIMARY KEY,
+    made_ms BIGINT NOT NULL,
+    operator TEXT NOT NULL,
+    address TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    request TEXT NOT NULL,
+    what TEXT NOT NULL,
+    subject {id} NOT NULL,
+    account_id {id} NOT NULL,
+    reason TEXT NOT NULL,
+    status TEXT NOT NULL,
+    outcome TEXT NOT NULL,
+    refusal TEXT NOT NULL,
+    until_ms BIGINT NOT NULL
+);
+CREATE INDEX actions_by_time ON relica_actions (made_ms, key);
+CREATE INDEX actions_by_subject ON relica_actions (subject, made_ms, key);
+CREATE INDEX actions_by_account ON relica_actions (account_id, made_ms, key);
+
+CREATE INDEX relica_accounts_by_name ON accounts ({account_name}, id)
+    WHERE {account_name} IS NOT NULL;
+CREATE INDEX relica_players_by_name ON players ({player_name}, id) WHERE {player_name} IS NOT NULL;
+"""
+
+
+def searched_names(dialect: str) -> tuple[str, str]:
+    """The expressions by which accounts and players are indexed."""
+    return _SPELLINGS[dialect]["account_name"], _SPELLINGS[dialect]["player_name"]
+
 
 def relica_steps(dialect: str) -> list[str]:
     steps = (
         *(_FIRST, _SLEEP_AND_PAUSE, _ROOM_IDS, _ACCOUNTS, _ECONOMY, _PRESENCE, _LEADERBOARDS),
         _UNRANKED,
+        _ACTIONS,
     )
     return [step.format(**_SPELLINGS[dialect]) for step in steps]

@@ -21,10 +21,13 @@ _LOCK = Batch(
     {for_update}""",
 )
 _REVISE = Batch(
-    "player text, latest bigint, all_gifts bigint, profile text",
-    """UPDATE players SET revision = latest, gifts = all_gifts,
-        profile = COALESCE(batch.profile, players.profile)
-    FROM {batch} WHERE id = batch.player""",
+    "player text, latest bigint, all_gifts bigint",
+    "UPDATE players SET revision = latest, gifts = all_gifts FROM {batch} WHERE id = batch.player",
+)
+# Apart, since SQLite rewrites the index of names whenever a statement sets the column.
+_SET_PROFILES = Batch(
+    "player text, profile text",
+    "UPDATE players SET profile = batch.profile FROM {batch} WHERE id = batch.player",
 )
 _SPEND_ITEMS = Batch(
     "item text, revision bigint",
@@ -124,14 +127,16 @@ class DealDesk:
                     about = room_id, deal.id, deal.reason, _details(deal, change)
                     records.append((player_id, revision, now_ms, *taken, *about))
         revised = [
-            (player_id, player.revision, player.gifts, player.profile)
+            (player_id, player.revision, player.gifts)
             for player_id, player in self._players.items()
             if player.is_changed
         ]
+        profiles = [(one, it.profile) for one, it in self._players.items() if it.profile]
         credits = [(OUTSIDE_ROOMS, *key, amount) for key, amount in sorted(amounts.items())]
         for batch, rows in (
             *((_REVISE, revised), (ADD_TO_LEDGER, credits), (_SPEND_ITEMS, spent)),
             *((_MOVE_ITEMS, moved), (_MAKE_ITEMS, new), (_RECORD, records)),
+            (_SET_PROFILES, profiles),
         ):
             await self._transaction.execute_batch(batch, rows)
 

@@ -5,7 +5,7 @@ from relica.schema import Schema
 from tests.hosted.game import TallyRoom
 from tests.support.mine import Mine, MineRoom, mine_server
 
-PASSWORD = "open sésame"
+PASSWORD = "open sésame, please"
 MARKUP = '<img src="/nowhere" onerror="alert(1)">'
 
 

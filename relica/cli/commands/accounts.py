@@ -7,18 +7,17 @@ import typer
 from relica.cli.servers import (
     Db,
     ServerName,
+    Why,
     games_of,
     guarding,
     load_server,
     pacing_of,
     with_database,
 )
-from relica.errors import SetupError
-from relica.sim import Refused
 
 if TYPE_CHECKING:
+    from relica.operator.actions.action import Action
     from relica.store import Database
-    from relica.store.accounts import Account, AccountChange
 
 T = TypeVar("T")
 
@@ -46,17 +45,17 @@ def ban(
     db: Db = None,
 ) -> None:
     """End an account's tokens and sockets, and refuse it from now on."""
-    from relica.accounts import moderation
+    from relica.operator.actions.accounts import Ban
 
-    print(f"Banned {_change(server, db, lambda change: moderation.ban(change, who, reason))}")
+    _act(server, db, Ban(who, reason), reason)
 
 
 @accounts.command()
-def unban(who: Who, server: ServerName = None, db: Db = None) -> None:
+def unban(who: Who, server: ServerName = None, db: Db = None, reason: Why = "") -> None:
     """Let a banned account in again."""
-    from relica.accounts import moderation
+    from relica.operator.actions.accounts import Unban
 
-    print(f"Unbanned {_change(server, db, lambda change: moderation.unban(change, who))}")
+    _act(server, db, Unban(who), reason)
 
 
 @accounts.command()
@@ -69,11 +68,11 @@ def bans(server: ServerName = None, db: Db = None) -> None:
 
 
 @accounts.command()
-def sign_out(who: Who, server: ServerName = None, db: Db = None) -> None:
+def sign_out(who: Who, server: ServerName = None, db: Db = None, reason: Why = "") -> None:
     """End a registered account's tokens and sockets."""
-    from relica.accounts import moderation
+    from relica.operator.actions.accounts import SignOut
 
-    print(f"Signed out {_change(server, db, lambda change: moderation.sign_out(change, who))}")
+    _act(server, db, SignOut(who), reason)
 
 
 @accounts.command()
@@ -103,32 +102,25 @@ def delete(
     server: ServerName = None,
     db: Db = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    reason: Why = "",
 ) -> None:
     """Delete an account for good. A running server then frees its seats and calls your hooks."""
-    from relica.accounts import moderation
+    from relica.operator.actions.accounts import Delete
 
     if not yes:
         typer.confirm(f"Delete {who} for good?", abort=True)
-    print(f"Deleted {_change(server, db, lambda change: moderation.delete(change, who))}")
+    _act(server, db, Delete(who), reason)
 
 
-def _change(
-    server: str | None, db: str | None, work: "Callable[[AccountChange], Awaitable[Account]]"
-) -> str:
-    from relica.store.accounts import changing_accounts
+def _act(server: str | None, db: str | None, action: "Action", reason: str) -> None:
+    from relica.operator.actions.action import Tools
+    from relica.operator.actions.performing import perform_command
 
-    async def run(database: "Database") -> str:
-        async with changing_accounts(database) as change:
-            return (await work(change)).id
-
-    return _run(server, db, run)
+    print(_run(server, db, lambda database: perform_command(Tools(database), action, reason)))
 
 
 def _run(server: str | None, db: str | None, work: "Callable[[Database], Awaitable[T]]") -> T:
-    try:
-        return with_database(load_server(server), db, work)
-    except Refused as refusal:
-        raise SetupError(str(refusal)) from None
+    return with_database(load_server(server), db, work)
 
 
 def _warn(text: str) -> None:

@@ -1,14 +1,12 @@
-import time
-from collections.abc import Awaitable, Callable
-from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from relica.cli.servers import Db, ServerName, load_server, with_location
+from relica.cli.servers import Db, ServerName, Why, load_server, with_location
 from relica.errors import SetupError
 
 if TYPE_CHECKING:
+    from relica.operator.actions.jobs import Discard, Retry
     from relica.store import Database
 
 jobs = typer.Typer(
@@ -49,12 +47,12 @@ def retry(
     job_id: JobId = None,
     every_job: All = False,
     room_type: RoomType = None,
+    reason: Why = "",
 ) -> None:
     """Give failed jobs all their attempts again. A running server starts them within a second."""
-    from relica.store.jobs import retry_jobs
+    from relica.operator.actions.jobs import Retry
 
-    retried = _change(server, db, job_id, every_job, lambda it: retry_jobs(it, room_type, job_id))
-    print(f"{retried} will run again.")
+    _act(server, db, Retry(job_id, room_type), every_job, reason)
 
 
 @jobs.command()
@@ -64,28 +62,24 @@ def discard(
     job_id: JobId = None,
     every_job: All = False,
     room_type: RoomType = None,
+    reason: Why = "",
 ) -> None:
     """Give failed jobs up for good, so that they are no longer listed or counted."""
-    from relica.store.jobs import discard_jobs
+    from relica.operator.actions.jobs import Discard
 
-    work = partial(discard_jobs, game=room_type, job_id=job_id, now_ms=time.time_ns() // 10**6)
-    print(f"{_change(server, db, job_id, every_job, work)} will never run.")
+    _act(server, db, Discard(job_id, room_type), every_job, reason)
 
 
-def _change(
-    server: str | None,
-    db: str | None,
-    job_id: str | None,
-    every_job: bool,
-    work: "Callable[[Database], Awaitable[int]]",
-) -> str:
-    from relica.cli.terminal import count
+def _act(
+    server: str | None, db: str | None, action: "Retry | Discard", every_job: bool, reason: str
+) -> None:
+    from relica.operator.actions.action import Tools
+    from relica.operator.actions.performing import perform_command
 
-    if (job_id is not None) == every_job:
+    if (action.job is not None) == every_job:
         raise SetupError("choose the jobs in one way: --job ID or --all")
-    if not ((changed := with_location(_location(server, db), work)) or every_job):
-        raise SetupError(f"there is no failed job {job_id!r}; see `relica jobs list`")
-    return count(changed, "job")
+    location = _location(server, db)
+    print(with_location(location, lambda it: perform_command(Tools(it), action, reason)))
 
 
 def _location(server: str | None, db: str | None) -> str:

@@ -1,19 +1,15 @@
 import re
-from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-import msgspec
 import typer
 
-from relica.cli.servers import Db, ServerName, load_server, with_database
+from relica.cli.servers import Db, ServerName, Why, load_server, with_database
 from relica.errors import SetupError
-from relica.sim import Refused
 from relica.sim.plain import MAX_DIGITS
 
 if TYPE_CHECKING:
-    from relica.server import Server
-    from relica.store import Database
+    from relica.operator.actions.action import Action
 
 players = typer.Typer(
     help="Look after durable games' players, beside a live server or without one.",
@@ -23,7 +19,7 @@ players = typer.Typer(
 Who = Annotated[
     str, typer.Argument(metavar="PLAYER", help="A player's id, or an account's id or email.")
 ]
-Reason = Annotated[str, typer.Option(help="For the player's history.")]
+Reason = Annotated[str, typer.Option(help="For the player's history, and the record of actions.")]
 Balances = Annotated[
     list[str] | None,
     typer.Option("--balance", metavar="NAME=AMOUNT", help="As in gold=100. It may be repeated."),
@@ -43,7 +39,7 @@ def show(who: Who, server: ServerName = None, db: Db = None) -> None:
     from relica.cli import support
 
     served = load_server(server)
-    _run(served, db, partial(support.show, served, who))
+    with_database(served, db, partial(support.show, served, who))
 
 
 @players.command()
@@ -57,7 +53,7 @@ def history(
     """Print a player's trades and committed payments, the newest first."""
     from relica.cli import support
 
-    _run(load_server(server), db, partial(support.show_history, who, after, limit))
+    with_database(load_server(server), db, partial(support.show_history, who, after, limit))
 
 
 @players.command()
@@ -74,11 +70,9 @@ def grant(
     key: OnceKey = None,
 ) -> None:
     """Add to a player's balances, or make items for it."""
-    try:
-        made = [msgspec.json.decode(item) for item in items or ()]
-    except ValueError as error:
-        raise SetupError(f"--item takes an item's data: {error}") from None
-    _change(who, server, db, key, reason, _amounts(balances, 1), made, [])
+    from relica.operator.actions.players import Grant
+
+    _act(server, db, Grant(who, _amounts(balances), items or [], key), reason)
 
 
 @players.command()
@@ -95,7 +89,9 @@ def take(
     key: OnceKey = None,
 ) -> None:
     """Take amounts or items back: all of them, or if the player lacks any, none."""
-    _change(who, server, db, key, reason, _amounts(balances, -1), [], sorted({*(items or ())}))
+    from relica.operator.actions.players import Take
+
+    _act(server, db, Take(who, _amounts(balances), items or [], key), reason)
 
 
 @players.command()
@@ -104,46 +100,25 @@ def unrank(
     server: ServerName = None,
     db: Db = None,
     undo: Annotated[bool, typer.Option("--undo", help="Rank it again.")] = False,
+    reason: Why = "",
 ) -> None:
     """Keep a player, or all of an account's, off every leaderboard."""
-    from relica.cli import support
+    from relica.operator.actions.players import Rank
 
-    _run(load_server(server), db, partial(support.rank, who, undo))
+    _act(server, db, Rank(who, undo), reason)
 
 
-def _amounts(given: list[str] | None, sign: int) -> dict[str, int]:
+def _amounts(given: list[str] | None) -> dict[str, str]:
     amounts: dict[str, int] = {}
     for text in given or ():
         if not (found := re.fullmatch(rf"(.+)=([1-9][0-9]{{0,{MAX_DIGITS - 1}}})", text)):
             raise SetupError(f"--balance takes a name and a whole number above 0, not {text!r}")
-        amounts[found[1]] = amounts.get(found[1], 0) + sign * int(found[2])
-    return amounts
+        amounts[found[1]] = amounts.get(found[1], 0) + int(found[2])
+    return {name: str(amount) for name, amount in amounts.items()}
 
 
-def _change(
-    who: str,
-    server: str | None,
-    db: str | None,
-    key: str | None,
-    reason: str,
-    balances: dict[str, int],
-    new_items: list[Any],
-    spend_items: list[str],
-) -> None:
+def _act(server: str | None, db: str | None, action: "Action", reason: str) -> None:
     from relica.cli import support
-    from relica.durable.admin.adjusting import Adjustment
 
-    if not (balances or new_items or spend_items):
-        raise SetupError("say what, with --balance NAME=AMOUNT or --item")
-    served, asked = (
-        load_server(server),
-        Adjustment("", "", reason, balances, new_items, spend_items),
-    )
-    _run(served, db, partial(support.change, served, who, key, asked))
-
-
-def _run(server: "Server", db: str | None, work: "Callable[[Database], Awaitable[None]]") -> None:
-    try:
-        with_database(server, db, work)
-    except Refused as refusal:
-        raise SetupError(str(refusal)) from None
+    served = load_server(server)
+    with_database(served, db, partial(support.act, served, action, reason))

@@ -36,18 +36,24 @@ class Adjustment(NamedTuple):
     spend_items: Sequence[str] = ()
 
 
-async def adjust(database: Database, adjustment: Adjustment, key_text: str | None) -> Receipt:
-    """With no key, it is its own: the very same adjustment is made only once."""
+def check_adjustment(adjustment: Adjustment) -> None:
     checked_name("a reason", adjustment.reason, LONGEST_REASON)
     checked_amounts(adjustment.balances)
     if len(adjustment.new_items) + len(adjustment.spend_items) > MOST_ITEMS:
         raise Refused("too_large", f"a trade may have up to {MOST_ITEMS} items")
+
+
+async def adjust(
+    database: Database, adjustment: Adjustment, key_text: str | None, result: Any = None
+) -> Receipt:
+    """With no key, it is its own: the very same adjustment is made only once."""
+    check_adjustment(adjustment)
     key = scoped(Key("support", request=adjustment), adjustment.player_id)
     text = key.request if key_text is None else checked_name("a key", key_text)
     key, surroundings = key._replace(text=f"support:{text}"), Surroundings("")
     for _ in range(_ATTEMPTS):
         # The player first: if another run commits after that, this one is outdated.
-        revision, refusal = await _check_means(database, adjustment)
+        revision, refusal = await check_means(database, adjustment)
         now_ms, deal_id = surroundings.clock.wall_ms(), surroundings.new_id()
         for record in (await read_keys(database, [(key.scopes[0], key.text)])).values():
             return receipt_in(record, key)
@@ -61,7 +67,7 @@ async def adjust(database: Database, adjustment: Adjustment, key_text: str | Non
             *(adjustment.player_id, revision, adjustment.balances, adjustment.spend_items),
             gained=made,
         )
-        receipt = Receipt(deal_id, None, list(made))
+        receipt = Receipt(deal_id, result, list(made))
         record = record_of(key, receipt, now_ms)
         deal = Deal(deal_id, changes=[change], key=record, reason=adjustment.reason)
         with suppress(RolledBack):
@@ -70,7 +76,7 @@ async def adjust(database: Database, adjustment: Adjustment, key_text: str | Non
     raise Refused("busy", "the player keeps changing; try again")
 
 
-async def _check_means(database: Database, adjustment: Adjustment) -> tuple[int, Refused | None]:
+async def check_means(database: Database, adjustment: Adjustment) -> tuple[int, Refused | None]:
     """The player's revision, and why the adjustment cannot be made at it."""
     wallet, player_id = adjustment.wallet, adjustment.player_id
     if not (row := (await read_player_rows(database, wallet, [player_id])).get(player_id)):

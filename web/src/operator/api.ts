@@ -4,6 +4,8 @@ import { serverUrl } from "../engine/server";
 import { parseJson } from "../json";
 
 const TOKEN_KEY = "relica-operator-token";
+const NAME_KEY = "relica-operator-name";
+const PATIENCE_MS = 15_000;
 
 export type Query = Record<string, string | number>;
 
@@ -61,12 +63,20 @@ export interface SavedRoom {
 }
 
 export const session = {
+  /** Whether it was the server that ended the last one. */
+  hasLapsed: false,
   get token(): string | null {
     return sessionStorage.getItem(TOKEN_KEY);
   },
-  async start(password: string): Promise<void> {
-    const { token } = await send<{ token: string }>("POST", "operator/api/login", { password });
+  get name(): string {
+    return localStorage.getItem(NAME_KEY) ?? "";
+  },
+  async start(name: string, password: string): Promise<void> {
+    const login = { name, password };
+    const { token } = await send<{ token: string }>("POST", "operator/api/login", login);
     sessionStorage.setItem(TOKEN_KEY, token);
+    localStorage.setItem(NAME_KEY, name);
+    session.hasLapsed = false;
   },
   end(): void {
     sessionStorage.removeItem(TOKEN_KEY);
@@ -74,14 +84,17 @@ export const session = {
   },
 };
 
-class Refusal extends Error {
+export class Refusal extends Error {
   constructor(
     readonly status: number,
     message: string,
+    readonly reason = "",
   ) {
     super(message);
   }
 }
+
+export class TooSlow extends Error {}
 
 export async function send<Reply>(
   method: string,
@@ -91,21 +104,35 @@ export async function send<Reply>(
 ): Promise<Reply> {
   const headers = new Headers({ "Content-Type": "application/json" });
   if (token) headers.set("Authorization", `Bearer ${token}`);
-  const request = { method, headers, body: JSON.stringify(body) };
-  const response = await fetch(serverUrl(`./${path}`), request).catch(() => {
-    throw new Error("the server does not answer");
-  });
-  if (response.ok) return parseJson(await response.text());
-  const reply = await response.json().catch(() => ({}));
-  throw new Refusal(response.status, reply.error ?? `the server answered ${response.status}`);
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const request = { method, headers, signal, body: JSON.stringify(body) };
+  const silence = (): never => {
+    throw new (signal.aborted ? TooSlow : Error)("the server does not answer");
+  };
+  const response = await fetch(serverUrl(`./${path}`), request).catch(silence);
+  if (response.ok) return parseJson(await response.text().catch(silence));
+  const { error, reason } = await response.json().catch(() => ({}));
+  const fromProxy = `the server cannot be reached (its proxy answered ${response.status})`;
+  throw new Refusal(response.status, error ?? fromProxy, reason);
 }
 
-export async function read<Reply>(path: string, query: Query = {}): Promise<Reply> {
-  const search = new URLSearchParams(query as Record<string, string>);
+async function signedIn<Reply>(method: string, path: string, body?: object): Promise<Reply> {
+  const { token } = session;
   try {
-    return await send("GET", `operator/api/${path}?${search}`, undefined, session.token);
+    return await send(method, `operator/api/${path}`, body, token);
   } catch (error) {
-    if (error instanceof Refusal && error.status === 401) session.end();
+    if (error instanceof Refusal && error.status === 401 && token && token === session.token) {
+      session.hasLapsed = true;
+      session.end();
+    }
     throw error;
   }
+}
+
+export function read<Reply>(path: string, query: Query = {}): Promise<Reply> {
+  return signedIn("GET", `${path}?${new URLSearchParams(query as Record<string, string>)}`);
+}
+
+export function ask<Reply>(path: string, body: object): Promise<Reply> {
+  return signedIn("POST", path, body);
 }

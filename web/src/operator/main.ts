@@ -1,18 +1,31 @@
 import "./operator.css";
 
 import { session } from "./api";
-import { button, field, fill, form, h, submit } from "./dom";
+import { button, field, fill, form, h, note, submit } from "./dom";
 import { paused } from "./faults";
+import { jobs } from "./jobs";
 import { overview } from "./overview";
+import { player } from "./players/player";
+import { players } from "./players/search";
 import { playground } from "./playground";
+import { record } from "./record";
 import { room } from "./room";
 import { rooms } from "./rooms";
 import { type View, address, explain, trouble } from "./view";
 
 const VIEWS = new Map<string, View>(
-  Object.entries({ overview, rooms, room, paused, playground }),
+  Object.entries({ overview, rooms, room, paused, players, player, jobs, record, playground }),
 );
-const TABS = { overview: "Overview", rooms: "Rooms", paused: "Paused", playground: "Playground" };
+const TABS = {
+  overview: "Overview",
+  rooms: "Rooms",
+  paused: "Faults",
+  players: "Players",
+  jobs: "Jobs",
+  record: "Record",
+  playground: "Playground",
+};
+const TAB_OF: Record<string, string> = { room: "rooms", player: "players" };
 
 let current = new AbortController();
 
@@ -21,20 +34,32 @@ function brand(): HTMLElement {
 }
 
 function signIn(): HTMLElement {
+  const name = h("input", { value: session.name, required: true, maxLength: 64 });
+  name.autocomplete = "username";
   const password = h("input", {
     type: "password",
     autocomplete: "current-password",
     required: true,
   });
   const attempt = () =>
-    session.start(password.value).then(show, (error) => (trouble.textContent = explain(error)));
-  queueMicrotask(() => password.focus());
-  const fields = form(attempt, field("Password", password), submit("Sign in"), trouble);
-  return h("main", { className: "card sign-in" }, h("h1", {}, brand()), fields);
+    session.start(name.value, password.value).then(show, (error) => fill(trouble, explain(error)));
+  queueMicrotask(() => (name.value ? password : name).focus());
+  const fields = [field("Your name", name), field("Password", password)];
+  return h(
+    "main",
+    { className: "card sign-in" },
+    h("h1", {}, brand()),
+    note(
+      session.hasLapsed
+        ? "Your sign-in has ended. Sign in again to go on where you were."
+        : "Your name goes into the record of what you do.",
+    ),
+    form(attempt, ...fields, submit("Sign in"), trouble),
+  );
 }
 
 function header(name: string): HTMLElement {
-  const here = name === "room" ? "rooms" : name;
+  const here = TAB_OF[name] ?? name;
   const links = Object.entries(TABS).map(([view, label]) =>
     h("a", { href: address(view), ariaCurrent: view === here ? "page" : null }, label),
   );

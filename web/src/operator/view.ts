@@ -23,6 +23,16 @@ export function roomLink(id: string): HTMLElement {
   return h("a", { href: address("room", { id }), className: "id" }, id);
 }
 
+/** For a player's id or an account's. */
+export function playerLink(id: string, label = id): HTMLElement {
+  const className = label === id ? "id" : "";
+  return h("a", { href: address("player", { id }), className }, h("bdi", {}, label));
+}
+
+export function redraw(): void {
+  dispatchEvent(new Event("hashchange"));
+}
+
 /** Pages are addresses, so the browser's own Back goes to the one before. */
 export function pager(view: string, filter: Query, query: Query, next: Query | null): HTMLElement {
   const isFirst = !query.after && !query.skip;

@@ -1,0 +1,48 @@
+"""Kicking a client and closing a plain room, which also work while the database is down."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from relica.operator.actions.action import About, Act, Action, Tools
+from relica.operator.showing import Key, counted
+from relica.sim import Refused
+
+
+class Kick(Action):
+    """Ends one seat, as `client.leave()` does. The client may join again."""
+
+    kind = "kick"
+    needs_database = False
+    room: Key
+    session: Key
+
+    async def about(self, tools: Tools) -> About:
+        assert tools.seating
+        if (account := await tools.seating.account_in(self.room, self.session)) is None:
+            raise Refused("not_found", "that client has left already")
+        return About(f"Kick client {self.session} from room {self.room}", self.room, account)
+
+    async def carry_out(self, tools: Tools, act: Act) -> str:
+        assert tools.seating
+        was_there = await tools.seating.kick(self.room, self.session)
+        return "The client was disconnected." if was_there else "The client is no longer there."
+
+
+class Close(Action):
+    """Ends a plain room, as `room.disconnect()` does."""
+
+    kind = "close"
+    needs_database = False
+    room: Key
+    created_ms: Annotated[int, Meta(ge=0, le=2**53)]
+    """A game may give a later room the same id."""
+
+    async def about(self, tools: Tools) -> About:
+        return About(f"Close room {self.room}", self.room)
+
+    async def carry_out(self, tools: Tools, act: Act) -> str:
+        assert tools.seating
+        if (seats := await tools.seating.close(self.room, self.created_ms)) is None:
+            return "No such plain room is open any more."
+        return f"The room was closed, with {counted(seats, 'client')}."
