@@ -138,7 +138,9 @@ async def test_moderation_is_recorded_and_a_deletion_leaves_nothing_personal(db_
         assert {entry["reason"] for entry in earlier} == {"(erased with the account)"}
         assert earlier[-1]["operator"] == getpass.getuser()
         assert last["reason"] == "(erased) <(erased)> asked"
-        rows = str([tuple(row) for row in await booted.server.db.fetch("SELECT * FROM relica_actions")])
+        rows = str(
+            [tuple(row) for row in await booted.server.db.fetch("SELECT * FROM relica_actions")]
+        )
         assert "example.com" not in rows and "byron" not in rows.lower()
 
 
