@@ -103,6 +103,7 @@ async def test_without_a_way_to_send_the_route_says_so_and_registering_works():
         client = await member(booted)
         for call in (forgot(client), client.post("/auth/send-confirmation")):
             assert await refusal(call) == (501, "not_configured")
+        assert await client.get("/auth/methods") == {"mail": False, "providers": []}
 
 
 @pytest.mark.parametrize(
@@ -224,8 +225,10 @@ async def test_no_header_decides_where_a_link_leads(public_url):
 
 async def test_a_player_elsewhere_is_never_sent_a_link_to_loopback(booted):
     client = booted.client()
+    assert (await client.get("/auth/methods"))["mail"]
     client.headers = {"X-Forwarded-For": "203.0.113.7"}
     assert await refusal(forgot(client)) == (501, "not_configured")
+    assert not (await client.get("/auth/methods"))["mail"]
 
 
 async def test_an_email_is_only_text_on_a_page(booted):

@@ -72,3 +72,9 @@ async def gift(request):
     key = request.headers["Idempotency-Key"]
     await game.trade(player.id, lambda _: Trade(balances={"gold": 5}), key=key)
     return json_response((await game.player(player.id)).balances)
+
+
+@server.routes.post("/api/ban")
+async def ban(request):
+    await server.accounts.ban((await request.json())["account"], "bots")
+    return json_response(True)

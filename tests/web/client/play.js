@@ -87,6 +87,33 @@ test("a guest who registers plays on, and signing out ends the connection", asyn
   assert.equal(failure.reason, "unauthorized");
 });
 
+test("a ban reaches a page that only listens, as one loss with its reason", async (t) => {
+  const { relica } = await visitor(t);
+  const [mine, chat] = [await relica.durable("mine"), await relica.join((client) => client.joinOrCreate("chat"))];
+  const losses = [];
+  relica.account.on("lost", ({ why, message }) => losses.push([why, message]));
+  const heard = Promise.all([next(mine, "end"), next(chat, "end"), next(relica.account, "lost")]);
+  await (await visitor(t)).relica.post("/api/ban", { account: relica.account.user.id });
+
+  assert.deepEqual((await heard).slice(0, 2).map(({ reason }) => reason), ["banned", "banned"]);
+  await assert.rejects(relica.durable("mine"), { reason: "banned", isFinal: true });
+  assert.deepEqual(losses, [["banned", "This account is banned: bots."]]);
+});
+
+test("signing in as someone else ends the last account's durable connection", async (t) => {
+  await (await visitor(t)).relica.account.register("bo@example.com", "long enough");
+  const { relica } = await visitor(t);
+  const mine = await relica.durable("mine");
+  const guest = await relica.account.signIn("bo@example.com", "long enough", { mayLeaveGuest: () => false });
+  assert.deepEqual([guest.anonymous, mine.status], [true, "online"]);
+  await assert.rejects(relica.account.register("bo@example.com", "long enough"), { reason: "email_taken" });
+
+  await relica.account.signIn("bo@example.com", "long enough");
+  await assert.rejects(mine.command("buy_pick"), { reason: "ended" });
+  await relica.account.signOut({ everywhere: true });
+  assert.equal(await relica.account.recall(), null);
+});
+
 test("a host comes back as the same person, until a second socket takes their place", async (t) => {
   const { relica, cut } = await visitor(t);
   const race = await relica.host("race", { lanes: 2 });

@@ -44,3 +44,13 @@ test("an action that hangs is not begun twice, and holds up no other", async () 
   await pass(15_000);
   expect([await Promise.all(hung), keys.length, relica.pending.has("/hang")]).toEqual([["unreachable", "unreachable"], 3, false]);
 });
+
+test("a post that repeats a slow one is not sent", async () => {
+  const relica = new Relica("http://127.0.0.1");
+  const buy = () => relica.post("/hang").catch(({ reason }) => reason);
+  const first = buy();
+  await pass(2_000);
+  const again = buy();
+  await pass(13_000);
+  expect([await first, await again, keys.length]).toEqual(["unreachable", "unreachable", 1]);
+});

@@ -1,6 +1,6 @@
 import { Emitter } from "./emitter.js";
 
-const SLOW_MS = 2_000;
+export const SLOW_MS = 2_000;
 const REQUEST_MS = 15_000;
 
 interface Wait {

@@ -53,12 +53,12 @@ export class SignIn extends Emitter<SignInEvents> {
 
   constructor(protected readonly client: Client) {
     super();
-    globalThis.addEventListener?.("storage", ({ key }) => {
-      // A null key says that all was cleared.
-      if ((key !== null && key !== this.#key) || this.stored === (this.token ?? "")) return;
-      client.auth.token = this.stored;
-      this.#check();
-    });
+    // A null key says that all was cleared.
+    globalThis.addEventListener?.("storage", ({ key }) => (key === null || key === this.#key) && this.#followStored());
+    // A page that Back brings out of the browser's cache has heard nothing meanwhile.
+    let left: string | undefined;
+    globalThis.addEventListener?.("pagehide", () => (left = this.stored));
+    globalThis.addEventListener?.("pageshow", ({ persisted }) => persisted && left !== this.stored && this.#followStored());
     // A page with no socket hears of nothing, and a sleeping one's timers are late.
     globalThis.addEventListener?.("visibilitychange", () => this.user && !document.hidden && this.recall().catch(() => {}));
   }
@@ -164,6 +164,12 @@ export class SignIn extends Emitter<SignInEvents> {
     const until = performance.now() + leastMs;
     while (this.token === token && (performance.now() < until || isRenewing()))
       await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  }
+
+  #followStored(): void {
+    if (this.stored === (this.token ?? "")) return;
+    this.client.auth.token = this.stored;
+    this.#check();
   }
 
   #check(): void {

@@ -9,6 +9,7 @@ const complain = (failure) => show("notice", failure.message);
 
 const relica = new Relica();
 relica.account.on("lost", () => location.reload());
+relica.pending.on("change", () => (element("slow").hidden = !relica.pending.isSlow));
 let [latestAsked, latestShown] = [0, 0];
 
 /** Gold and gems belong to the player, not to the room, so they come from a route. */
