@@ -180,7 +180,9 @@ def test_a_provider_keeps_a_new_guest_and_asks_before_leaving_another(server, pr
     assert run_relica(*ban, cwd=server.directory).returncode == 0
     expect(page.get_by_role("alert")).to_have_text("This account is banned: Selling gold.")
 
-    page.route("**/auth/methods", lambda route: route.fulfill(json={"mail": False, "providers": []}))
+    page.route(
+        "**/auth/methods", lambda route: route.fulfill(json={"mail": False, "providers": []})
+    )
     page.reload()
     expect(page.get_by_role("alert")).to_have_text("This account is banned: Selling gold.")
     press(page, "I forgot my password")

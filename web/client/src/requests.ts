@@ -43,7 +43,7 @@ export class Requests {
     // `keepalive` lets it outlive a closing tab.
     const options = { body, headers: { "Idempotency-Key": key }, keepalive: request.length <= MOST_KEPT_ALIVE };
     try {
-      return await this.#ask(() => this.client.http[method](path, options));
+      return await this.#ask(() => this.client.http[method as "post"](path, options));
     } catch (failure) {
       // A 401 comes before the key is looked at, so it says nothing of an earlier attempt.
       const { isFinal, code } = failure as Failure;
