@@ -2,7 +2,6 @@ import aiohttp
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from relica import Settings
 from relica.games.bundled import bundled_server
 from relica.testing import boot
 from tests.support import orchard
@@ -43,13 +42,14 @@ async def test_the_compiled_engine_counts_its_skipped_ticks_too():
 
 async def test_metrics_tell_sleeping_overdue_and_paused_rooms_apart():
     server = orchard.release(orchard.Endless)
-    async with boot(server, frozen=True, metrics_token="token", max_tick_seconds=0.1) as booted:
+    settings = {"metrics_token": "token", "max_tick_seconds": 0.1, "sleep_seconds": 100}
+    async with boot(server, frozen=True, **settings) as booted:
         for trees in (0, 0, 0, 1, 1, 13):
             await (await orchard.grower(booted, trees))[2].drop()
         await eventually(lambda: not room_count(server))
         await booted.advance(20)
         await server.db.execute("UPDATE rooms SET game = 'retired' WHERE due_ms IS NOT NULL")
-        durable_rooms(server).clock.skip(Settings().sleep_seconds + 400)
+        durable_rooms(server).clock.skip(500)
 
         async def counted():
             seen = await metrics(booted)
@@ -57,4 +57,4 @@ async def test_metrics_tell_sleeping_overdue_and_paused_rooms_apart():
             return [seen[f"relica_{kind}_rooms"] for kind in kinds] == [0, 3, 2, 1] and seen
 
         seen = await eventually(counted)
-    assert 399 <= seen["relica_overdue_seconds"] < 1000 and seen["relica_room_faults_total"] == 1
+    assert 399 <= seen["relica_overdue_seconds"] <= 501 and seen["relica_room_faults_total"] == 1
