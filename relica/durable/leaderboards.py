@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -26,6 +26,7 @@ _WITH_DATABASE = 3
 """A ranking costs at most this many times the processor time that this process spent meanwhile.
 Any more of its duration went in waiting, as for the disk."""
 _POLL_SECONDS = 1
+_GIVING_WAY_SECONDS = 0.5
 _IN_FLIGHT_MS = 60_000
 """A trade is dated when it is planned, and has been committed or given up this much later."""
 
@@ -84,8 +85,15 @@ class Ranker:
     """Ranks each board when it is due. Of several processes, the first to see that does it."""
 
     def __init__(
-        self, database: Database, games: Iterable[GameSpec], clock: GameClock, sleep_seconds: float
+        self,
+        database: Database,
+        games: Iterable[GameSpec],
+        clock: GameClock,
+        sleep_seconds: float,
+        rooms_are_behind: Callable[[], bool],
     ) -> None:
+        self._rooms_are_behind = rooms_are_behind
+        self._given_way_seconds = 0.0
         self._database, self._games, self._clock = database, list(games), clock
         self._longest_sleep_ms = round(sleep_seconds * 1000)
         self._boards = {
@@ -114,17 +122,28 @@ class Ranker:
         clock = self._clock
         async with self._turn:
             started, cpu = clock.monotonic(), time.process_time()
-            if not (turn := await claim_board(self._database, stored, clock.wall_ms, early=early)):
+            self._given_way_seconds = 0
+            turn = await claim_board(
+                self._database, stored, clock.wall_ms, early=early, give_way=self._give_way
+            )
+            if not turn:
                 return
             with suppress(Superseded):
                 if board.seasons:
                     await self._rank_seasons(turn, stored.wallet, board.seasons)
                 else:
                     await turn.rank(0, is_final=False)
-                took, cpu = clock.monotonic() - started, time.process_time() - cpu
+                took = clock.monotonic() - started - self._given_way_seconds
+                cpu = time.process_time() - cpu
                 rest_seconds = min(took, _WITH_DATABASE * cpu) * len(self._boards) / _SHARE
                 rest_ms = round(1000 * max(board.refresh_seconds, rest_seconds))
                 await turn.finish(clock.wall_ms() + rest_ms)
+
+    async def _give_way(self) -> None:
+        """Only for a while, so that a server which is always behind still ranks."""
+        if self._rooms_are_behind():
+            await asyncio.sleep(_GIVING_WAY_SECONDS)
+            self._given_way_seconds += _GIVING_WAY_SECONDS
 
     async def _rank_seasons(self, turn: RankingRound, wallet: str, seasons: Seasons) -> None:
         """The oldest first, of those that are not final."""

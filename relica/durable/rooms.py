@@ -99,7 +99,9 @@ class DurableRooms:
         self.errand_runners: list[ErrandRunner] = [
             Courier(database, rulebooks, clock, membership, self.access, self.upkeep, poll_seconds)
         ]
-        self.ranker = Ranker(database, games, clock, settings.sleep_seconds)
+        self.ranker = Ranker(
+            database, games, clock, settings.sleep_seconds, self._waker.is_falling_behind
+        )
         self._draining = False
 
     @property

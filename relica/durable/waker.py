@@ -19,6 +19,8 @@ from relica.tasks import Tasks
 
 _POLL_SECONDS = 0.5
 _REVIEW_POLL_SECONDS = 1
+_WORRYING_SHARE = 0.8
+"""Of `reward_seconds`, after which a room is overdue. Routine ones wait for half of it anyway."""
 _LISTED_ROOMS = 10 * BATCH_ROOMS
 
 _Claim = Callable[[int], Awaitable[list[StoredRoom]]]
@@ -79,6 +81,11 @@ class Waker:
         self._trying_suspects = asyncio.Lock()
         self._emptying: set[tuple[str, Lane]] = set()
         self._held_back_until = 0.0
+        self._falling_behind: dict[str, bool] = {}
+
+    def is_falling_behind(self) -> bool:
+        """Whether, at the last look, some room was close to overdue."""
+        return any(self._falling_behind.values())
 
     @property
     def rooms_in_transit(self) -> int:
@@ -109,6 +116,8 @@ class Waker:
     async def _look_at(self, game: str) -> None:
         held_back = self._clock.monotonic() < self._held_back_until
         dues = await claims.earliest_due(self._database, self._claimant(game))
+        late_ms = self._clock.wall_ms() - _WORRYING_SHARE * self._reward_seconds * 1000
+        self._falling_behind[game] = any(due_ms < late_ms for due_ms in dues.values())
         for lane, due_ms in dues.items():
             if (game, lane) in self._emptying or (held_back and lane is Lane.PUNCTUAL):
                 continue

@@ -1,7 +1,7 @@
 """Ranks a leaderboard afresh, in short reads and small writes, while its last ranking is read."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
@@ -70,9 +70,17 @@ class Superseded(Exception):
 
 
 async def claim_board(
-    database: Database, board: StoredBoard, now_ms: Callable[[], int], *, early: bool = False
+    database: Database,
+    board: StoredBoard,
+    now_ms: Callable[[], int],
+    *,
+    early: bool = False,
+    give_way: Callable[[], Awaitable[None]] = lambda: asyncio.sleep(0),
 ) -> "RankingRound | None":
-    """None if it is not due, which it never is while another process is at work on it."""
+    """None if it is not due, which it never is while another process is at work on it.
+
+    `give_way` is awaited between the steps of a large ranking.
+    """
     due_by_ms = 2**62 if early else now_ms()
     sql = "SELECT 1 FROM relica_boards WHERE id = $1 AND due_ms > $2"
     if not early and await database.fetch(sql, board.id, due_by_ms):
@@ -83,15 +91,21 @@ async def claim_board(
         RETURNING build""",
         *(board.id, now_ms() + LEASE_MS, due_by_ms),
     )
-    return RankingRound(database, board, claimed[0][0], now_ms) if claimed else None
+    return RankingRound(database, board, claimed[0][0], now_ms, give_way) if claimed else None
 
 
 class RankingRound:
     """One process's turn at a board. Every write first shows that the turn is still its own."""
 
     def __init__(
-        self, database: Database, board: StoredBoard, build: int, now_ms: Callable[[], int]
+        self,
+        database: Database,
+        board: StoredBoard,
+        build: int,
+        now_ms: Callable[[], int],
+        give_way: Callable[[], Awaitable[None]],
     ) -> None:
+        self._give_way = give_way
         self._database, self._board, self._build, self._now_ms = database, board, build, now_ms
         self._renewed_ms = now_ms()
 
@@ -122,6 +136,7 @@ class RankingRound:
                     if len(rows) >= _WRITTEN_BLOCKS:
                         async with self._writing() as transaction:
                             await _insert(transaction, unwritten)
+                        await self._give_way()
         async with self._writing() as transaction:
             await _insert(transaction, unwritten)
             await transaction.execute(
@@ -150,9 +165,12 @@ class RankingRound:
                 ((last, parts),) = await reads.fetch(sql, last, *params)
             if last is None:
                 return
-            scores = {one: whole(map(int, its)) for one, its in _decode_parts(parts).items() if its}
+            lot = _decode_parts(parts)
+            scores = {one: whole(map(int, its)) for one, its in lot.items() if its}
             await sorter.add(scores if keep else {one: n for one, n in scores.items() if n})
             await self._keep_turn()
+            if len(lot) == _READ_PLAYERS:
+                await self._give_way()
 
     async def _sort(self, sorter: Sorter) -> None:
         """It may outlast a lease, and processes would then take the board from each other."""

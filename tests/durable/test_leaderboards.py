@@ -8,7 +8,8 @@ import pytest
 
 from relica import Leaderboard, Message, Refused, Seasons, SetupError, Trade
 from relica.accounts.unpaid import current_holdings
-from relica.durable import forecast, progress
+from relica.durable import forecast, leaderboards, progress
+from relica.durable.leaderboards import Ranker
 from relica.durable.options import Pacing, spell_id
 from relica.sim import Command
 from relica.store import open_database
@@ -236,6 +237,16 @@ async def test_one_process_ranks_at_a_time_and_one_that_stalls_is_fenced_off(db_
         assert len(await database.fetch("SELECT 1 FROM relica_ranks_by_place")) == 1
     finally:
         await database.close()
+
+
+async def test_a_large_ranking_gives_way_to_late_rooms_and_still_ends(booted, monkeypatch):
+    monkeypatch.setattr(leaderboards, "_GIVING_WAY_SECONDS", 0)
+    rooms, asked = durable_rooms(booted.server), []
+    await add_crowd(booted.server.db, {spell_id(n): n for n in range(1, 1201)})
+    specs = specs_of(booted.server)
+    await Ranker(rooms.database, specs, rooms.clock, 600, lambda: not asked.append(1)).rank_now()
+    assert len(asked) >= 2
+    assert (await booted.server.game("quarry").leaderboard("richest")).total == 1200
 
 
 async def test_an_export_has_the_scores_that_a_sleeping_room_has_yet_to_commit(booted):

@@ -27,7 +27,8 @@ class Process:
         wire = Wire(site.disk, self._hazard, exclusive=not site.is_cluster, user=number)
         surroundings = Surroundings(f"p{number}", clock, site.ids.getrandbits, f"host {number}")
         self.rooms = rooms = DurableRooms(wire, [release.spec], options, surroundings)
-        rooms.ranker = Ranker(wire, [], clock, 0)  # Its thread would not follow virtual time.
+        # Its thread would not follow virtual time.
+        rooms.ranker = Ranker(wire, [], clock, 0, lambda: False)
         self.served = ServedGame(rooms, NAME, {})
         self.router, self.game = self.served.router, self.served.game
         self.router.peers = self._next_to_ask if site.is_cluster else None
