@@ -11,11 +11,10 @@ from relica.store.accounts import now_ms
 from relica.store.deletions import (
     claim_deletion,
     due_deletions,
+    end_homes,
     erase_account,
-    read_homes,
     read_seats,
 )
-from relica.store.rooms import read_seated
 from relica.store.seats import take_seats_away
 from relica.tasks import resolved
 
@@ -71,9 +70,7 @@ class Deletions:
                 await game.unseat(player_id)
             else:  # Its room type is no longer served.
                 await take_seats_away(self._db, room_id, [player_id], now_ms())
-        for room_id in await read_homes(self._db, account_id):
-            visitors = await read_seated(self._db, room_id)
-            await take_seats_away(self._db, room_id, visitors, now_ms(), ends_a_home=True)
+        await end_homes(self._db, account_id, now_ms())
 
     async def _call_hooks(self, account_id: str) -> None:
         for hook in self._hooks:

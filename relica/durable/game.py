@@ -4,16 +4,19 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from relica.durable.errands import checked_name
 from relica.durable.errors import CommandFailed
 from relica.durable.homes import Homes
 from relica.durable.keys import scoped
 from relica.durable.leaderboards import LeaderboardPage, read_page
+from relica.durable.options import is_id
 from relica.durable.players import Players
 from relica.durable.progress import LEAVE
+from relica.durable.room_options import are_private
 from relica.durable.rooms import DurableRooms
 from relica.durable.router import RoomRouter
 from relica.durable.terms import checked_amounts
-from relica.durable.trade import Key, Plan, Receipt, Trade
+from relica.durable.trade import Key, Plan, Receipt, Sql, Trade
 from relica.durable.trading import Trader
 from relica.sim import Command, Refused, Simulation
 from relica.store import jobs, players, rankings
@@ -21,6 +24,7 @@ from relica.store.deals import Deal, PlayerChange
 from relica.store.history import HistoryEntry, read_history
 from relica.store.jobs import JobRun
 from relica.store.players import Item, Player
+from relica.store.rooms import read_room
 from relica.store.seats import take_seats_away
 
 _NEWEST = (2**62, "")
@@ -63,10 +67,17 @@ class Game:
         *,
         balances: Mapping[str, int] | None = None,
         limit: int | None = None,
+        key: str | None = None,
     ) -> Player:
-        """For games in which an account has several characters, up to `limit`."""
+        """For games in which an account has several characters, up to `limit`.
+
+        A second call with the same account and `key` makes none, and gives the first one's player.
+        """
         self._rooms.access.require_database()
-        player_id = self._rooms.surroundings.new_id()
+        if key is None:
+            player_id = self._rooms.surroundings.new_id()
+        else:
+            player_id = self._players.id_for(account, checked_name("a key", key))
         opening = None
         if amounts := {name: n for name, n in checked_amounts(balances or {}).items() if n}:
             if min(amounts.values()) < 0:
@@ -78,6 +89,15 @@ class Game:
         ):
             raise Refused("too_many_players", f"an account may have up to {limit}")
         return await self.player(player_id)
+
+    async def delete_player(self, player_id: str, *, sql: Sequence[Sql] = ()) -> None:
+        """Free its seats, end its homes, and delete it for good, with all that it holds.
+
+        `sql` clears the game's own tables, in the transaction that deletes it.
+        """
+        if any(one.or_refuse for one in sql):
+            raise TypeError("a deletion cannot be refused, so its Sql takes no or_refuse")
+        await self._players.delete(player_id, [(one.statement, one.params) for one in sql])
 
     async def player_of(self, account: str) -> Player:
         """For games in which an account is one player. It is created on first use."""
@@ -175,6 +195,13 @@ class Game:
     async def find_home(self, name: str) -> str | None:
         """The same, but None if there is none."""
         return await self._homes.find(name)
+
+    async def is_private(self, room_id: str) -> bool:
+        """Whether `wants_private` made this room. It wakes none."""
+        if room := self._rooms.loaded.get(room_id):
+            return are_private(room.options)
+        saved = await read_room(self._database, room_id) if is_id(room_id) else None
+        return saved is not None and are_private(saved.options)
 
     async def failed_jobs(self, *, after: str = "", limit: int = 100) -> list[JobRun]:
         """Those that have used up their attempts. For the next page, `after` is the last's id."""

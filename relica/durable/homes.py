@@ -1,22 +1,16 @@
 """Persistent rooms, which are found by their names."""
 
-import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from msgspec import json
-
 from relica.durable.errands import checked_name
 from relica.durable.errors import Conflict
+from relica.durable.room_options import options_text
 from relica.durable.rooms import DurableRooms
 from relica.durable.rules import GameSpec
 from relica.durable.state import RoomState
 from relica.store.rooms import find_home
-
-
-def options_text(options: Mapping[str, Any]) -> str:
-    return sys.intern(json.encode(options, order="sorted").decode())
 
 
 class Homes:

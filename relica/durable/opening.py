@@ -17,6 +17,7 @@ from relica.durable.options import Pacing
 from relica.durable.packing import DamagedData, unpack_save
 from relica.durable.progress import Savepoint, with_field
 from relica.durable.replay import CannotReplay, Replay, read_history
+from relica.durable.room_options import options_in
 from relica.durable.rules import Rulebook, Rules, UnusableCatalog
 from relica.durable.state import RoomState
 from relica.durable.upgrading import upgrade_save
@@ -48,9 +49,7 @@ def found_room(
     now_ms = clock.wall_ms()
     try:
         create = game.simulation.create
-        simulation = watched_call(
-            create, room_id, dice, json.decode(options), rules.catalog, now_ms
-        )
+        simulation = watched_call(create, room_id, dice, options_in(options), rules.catalog, now_ms)
         state = guarded(simulation).save()
     except Refused:
         raise

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import itertools
 from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
@@ -20,9 +21,11 @@ from relica.durable.rooms import DurableRooms
 from relica.durable.router import RoomRouter
 from relica.durable.rules import GameSpec
 from relica.sim import Refused
-from relica.store import outbox, players
+from relica.store import deletions, outbox, players
 from relica.store.deals import Errand, Letter
+from relica.store.deletions import ONE_PLAYER, Statement
 from relica.store.players import Item, Player, StoredPlayer
+from relica.store.seats import take_seats_away
 
 T = TypeVar("T")
 
@@ -97,19 +100,38 @@ class Players:
                 return await self.current(player_id)
         return await self.unpaid(player_id)
 
+    def id_for(self, *origin: object) -> str:
+        """The same in every process, so that requests that race make one player."""
+        digest = hashlib.sha256(json.encode([self.wallet, *origin])).digest()
+        return spell_id(int.from_bytes(digest))
+
     async def only_one_of(self, account: str, read: Callable[[str], Awaitable[Player]]) -> Player:
-        """An account's one player, which is made on first use."""
-        digest = hashlib.sha256(json.encode([self.wallet, account])).digest()
-        player_id = spell_id(int.from_bytes(digest))
+        """An account's one player, which is made on first use, and again after each deletion."""
         self._rooms.access.require_database()
-        try:
-            return await read(player_id)
-        except Refused as refusal:
-            if refusal.reason != "not_found":
-                raise
-        now_ms = self._rooms.clock.wall_ms()
-        await players.insert_player(self._database, self.wallet, account, player_id, None, now_ms)
-        return await read(player_id)
+        successors = (self.id_for(account, life) for life in itertools.count(1))
+        player_id = self.id_for(account)
+        while (player := await _if_found(read(player_id))) is None:
+            now_ms, wallet = self._rooms.clock.wall_ms(), self.wallet
+            await players.insert_player(self._database, wallet, account, player_id, None, now_ms)
+            if player := await _if_found(read(player_id)):
+                break
+            player_id = next(successors)
+        return player
+
+    async def delete(self, player_id: str, statements: Sequence[Statement]) -> None:
+        """Each step can be taken again, and the last one is what deletes."""
+        database, now_ms = self._database, self._rooms.clock.wall_ms
+        await self.unpaid(player_id)  # It refuses an unknown player.
+        for _ in range(_ATTEMPTS):
+            for game, _, room_id in await deletions.read_seats(database, player_id, ONE_PLAYER):
+                if unseat := self._rooms.unseaters.get(game):
+                    await _if_found(unseat(player_id))
+                else:  # Its room type is no longer served.
+                    await take_seats_away(database, room_id, [player_id], now_ms())
+            await deletions.end_homes(database, player_id, now_ms(), ONE_PLAYER)
+            if await deletions.erase_player(database, player_id, statements):
+                return
+        raise _busy()
 
     async def ids_of(self, account: str) -> list[str]:
         return await players.read_player_ids(self._database, self.wallet, account)
@@ -155,6 +177,15 @@ class Players:
                     await turn.acquire()
         except TimeoutError:
             raise _busy() from None
+
+
+async def _if_found(reading: Awaitable[T]) -> T | None:
+    try:
+        return await reading
+    except Refused as refusal:
+        if refusal.reason != "not_found":
+            raise
+    return None
 
 
 def _found(player: Player | None) -> Player:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import Protocol
 
@@ -99,6 +99,8 @@ class DurableRooms:
         self.errand_runners: list[ErrandRunner] = [
             Courier(database, rulebooks, clock, membership, self.access, self.upkeep, poll_seconds)
         ]
+        self.unseaters: dict[str, Callable[[str], Awaitable[None]]] = {}
+        """By room type, what frees a player's seat."""
         self.ranker = Ranker(
             database, games, clock, settings.sleep_seconds, self._waker.is_falling_behind
         )

@@ -3,13 +3,12 @@
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, NamedTuple
 
-from msgspec import json
-
 from relica.durable.game import Game
-from relica.durable.homes import Homes, options_text
+from relica.durable.homes import Homes
 from relica.durable.jobs import JobRunner
 from relica.durable.players import Players
 from relica.durable.progress import JOIN
+from relica.durable.room_options import options_in, options_text
 from relica.durable.rooms import DurableRooms
 from relica.durable.router import RoomRouter
 from relica.durable.trade import Trade
@@ -28,6 +27,8 @@ class Wanted(NamedTuple):
     """Of a room to find or make, if there is no id."""
     home: str | None = None
     """Its name, if its type is persistent."""
+    is_private: bool = False
+    """Whether it is a new room, which matchmaking will never fill."""
 
 
 class ServedGame:
@@ -42,6 +43,7 @@ class ServedGame:
         self.trader = Trader(rooms, self.router, self.players, spec)
         self._homes = Homes(rooms, spec, options)
         self.game = Game(name, rooms, self.router, self.players, self.trader, self._homes)
+        rooms.unseaters[name] = self.game.unseat
         rooms.errand_runners.append(JobRunner(rooms, self.game))
 
     async def seat(
@@ -91,16 +93,18 @@ class ServedGame:
                 raise Refused("forbidden", "this room is not the player's home")
             if room_id is None and method == "join":
                 raise Refused("no_open_room", "there is no room of that name")
-        options = options_text(wanted.options)
+        if wanted.is_private and method == "join":
+            raise Refused("no_open_room", "a private room is joined by its id")
+        options = options_text(wanted.options, is_private=wanted.is_private)
         if room_id:
             options = (await self.router.find(room_id)).options
-        told = json.decode(options) | ({} if wanted.home is None else {"home": wanted.home})
+        told = options_in(options) | ({} if wanted.home is None else {"home": wanted.home})
         command, deal = await self.trader.join_terms(player, lambda one: plan(self.game, one, told))
         if room_id:
             room = await self.router.find(room_id)
         elif wanted.home is not None:
             room = await self._homes.create(wanted.home, wanted.options)
-        elif method == "create":
+        elif method == "create" or wanted.is_private:
             room = await access.create(name, options)
         else:
             room = await access.with_free_seat(name, options, must_exist=method == "join")

@@ -15,6 +15,7 @@ from relica.durable.options import Pacing
 from relica.durable.payout import Earnings
 from relica.durable.phases import NEXT_PHASES, Ending, Phase, Urgency
 from relica.durable.progress import Progress, Savepoint
+from relica.durable.room_options import are_private
 from relica.durable.rules import Rulebook
 from relica.durable.waiting import Need, PendingCommand, Waiting
 from relica.sim import TICK_MS, Event, Refused
@@ -133,7 +134,7 @@ class RoomState:
     def free_seats(self) -> int:
         if not self._has_caught_up or self.fault or self.is_leaving or self.home:
             return 0
-        return self._seats_left(self._progress or self._good) - self.waiting.joins
+        return self._seats_on_offer(self._progress or self._good) - self.waiting.joins
 
     @property
     def held_for(self) -> PendingCommand | None:
@@ -319,7 +320,9 @@ class RoomState:
         caught_up = not self._search and self.ticks_behind(now) <= self._pacing.slack_ticks
         return caught_up or bool(self.fault)
 
-    def _seats_left(self, at: Progress | Savepoint) -> int:
+    def _seats_on_offer(self, at: Progress | Savepoint) -> int:
+        if are_private(self.options):
+            return 0
         # A room that could not leave an old catalog would refuse what newcomers bring.
         return self.game.max_players - len(at.players) if at.rules is self._rulebook.current else 0
 
@@ -383,7 +386,7 @@ class RoomState:
             commit.owner = NOBODY if sleepy or self.bedtime.is_handed_over else commit.owner
         elif forecast := self._plan_sleep(point, now, sleepy):
             self._last.put_to_sleep(commit, forecast, self._pacing)
-            if self._seats_left(point) > 0 and not commit.home:
+            if self._seats_on_offer(point) > 0 and not commit.home:
                 commit.vacancy = vacancy_of(self.game.name, self.options)
             return forecast.outcome
         return b""

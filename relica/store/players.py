@@ -99,20 +99,20 @@ async def insert_player(
     opening: Deal | None = None,
     limit: int | None = None,
 ) -> bool:
-    """False if the account has `limit` players already."""
+    """False if the account has `limit` others already. A player that exists stays as it is."""
     async with database.transaction() as transaction:
         if limit is not None:
             sql = f"SELECT 1 FROM accounts WHERE id = $1 {transaction.for_update}"
             await transaction.fetch(sql, account)
-            sql = "SELECT count(*) FROM players WHERE account_id = $1 AND game = $2"
-            if (await transaction.fetch(sql, account, wallet))[0][0] >= limit:
+            sql = "SELECT count(*) FROM players WHERE account_id = $1 AND game = $2 AND id <> $3"
+            if (await transaction.fetch(sql, account, wallet, player_id))[0][0] >= limit:
                 return False
-        await transaction.execute(
+        is_new = await transaction.fetch(
             """INSERT INTO players (id, game, account_id, profile, revision, created_ms)
-            VALUES ($1, $2, $3, $4, 0, $5) ON CONFLICT DO NOTHING""",
+            VALUES ($1, $2, $3, $4, 0, $5) ON CONFLICT DO NOTHING RETURNING 1""",
             *(player_id, wallet, account, json_text(profile), now_ms),
         )
-        if opening:
+        if is_new and opening:
             desk = DealDesk(transaction)
             await desk.lock([opening])
             await desk.write([(opening, None)], now_ms)

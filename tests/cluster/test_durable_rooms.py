@@ -7,10 +7,10 @@ import pytest
 from relica.sim.delta import DeltaDecoder
 from relica.testing import ServerError
 from tests.cluster.game import make_server
-from tests.cluster.machines import table_on
+from tests.cluster.machines import mesh_of, table_on
 from tests.support.auditing import audit
 from tests.support.inside import durable_rooms
-from tests.support.mine import miner
+from tests.support.mine import ClubRoom, mine_server, miner
 from tests.support.network import pgbouncer_to, proxy_to
 from tests.support.waiting import eventually
 
@@ -51,6 +51,21 @@ async def test_a_join_finds_the_free_seat_in_another_processes_room(machines):
 
     assert second.room_id == first.room_id
     assert not rooms_of(away)
+
+
+async def test_no_process_fills_a_private_room_and_any_deletes_its_player(machines):
+    servers = [await machines.start(mine_server(ClubRoom)) for _ in range(2)]
+    await eventually(lambda: all(mesh_of(one).serving() for one in servers))
+    host, room = await miner(servers[0], private=True)
+    others = [await miner(one, private=private) for one in servers for private in (True, False)]
+    assert len({room.room_id, *(other.room_id for _, other in others)}) == 4
+
+    (away,) = [one for one in servers if room.room_id not in rooms_of(one)]
+    game = away.server.game("mine")
+    assert await game.is_private(room.room_id)
+    friend, _ = await miner(away, "join_by_id", room.room_id)
+    await game.delete_player((await host.get("/me"))["id"])
+    assert list((await game.simulation(room.room_id)).view()) == [(await friend.get("/me"))["id"]]
 
 
 async def test_any_process_reads_commands_and_shows_a_room(machines):

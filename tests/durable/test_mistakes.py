@@ -23,6 +23,7 @@ class Game(Mine):
     [
         ({"settle": classmethod(later)}, "cannot have an async settle"),
         ({"plan_join": later}, "needs @classmethod on plan_join"),
+        ({"wants_private": classmethod(later), "persistent": True}, "`home_name` says who"),
         ({"on_create": later}, "cannot override on_create"),
         ({"settle": vars(DurableRoom)["settle"]}, "has no `settle`"),
         ({"maxPlayers": 3}, "maxPlayers is spelt max_players"),

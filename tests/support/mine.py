@@ -95,6 +95,16 @@ class MineRoom(DurableRoom):
         return Trade(command, balances={"ore": -PICK_PRICE} if command.name == "pick" else {})
 
 
+class ClubRoom(MineRoom):
+    @classmethod
+    def room_options(cls, game, player, options):
+        return options.get("pass_on", {})
+
+    @classmethod
+    def wants_private(cls, game, player, options):
+        return options.get("private", False)
+
+
 def mine_server(room_class=MineRoom):
     server = Server()
     server.define("mine", room_class, filter_by=["shift", "shaft"])

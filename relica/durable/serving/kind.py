@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from functools import partial
 
-from relica.durable.homes import options_text
 from relica.durable.options import is_id
+from relica.durable.room_options import options_text
 from relica.durable.rooms import DurableRooms
 from relica.durable.served import ServedGame, Wanted
 from relica.durable.serving.refusals import as_matchmaking
@@ -92,7 +92,8 @@ class DurableKind(RoomKind):
             if player is None or player.room_id or player.account != request.context.account:
                 return None
             wanted = await self._wanted(request, player)
-            return options_text(wanted.options) if wanted.home is None else None
+            looks = wanted.home is None and not wanted.is_private
+            return options_text(wanted.options) if looks else None
 
     async def _chosen_player(self, request: JoinRequest) -> str:
         name, account = request.room_name, request.context.account
@@ -109,6 +110,6 @@ class DurableKind(RoomKind):
         if player.room_id:
             return Wanted(home=home)
         chosen = await resolved(self._classes[name].room_options(game, player, options))
-        return Wanted(
-            None, {**definition.indexed_options(options), **chosen, **definition.options}, home
-        )
+        is_private = await resolved(self._classes[name].wants_private(game, player, options))
+        shared = {**definition.indexed_options(options), **chosen, **definition.options}
+        return Wanted(None, shared, home, is_private)

@@ -108,6 +108,13 @@ class DurableRoom(Room):
         return {}
 
     @classmethod
+    def wants_private(
+        cls, game: Game, player: Player, options: dict[str, Any]
+    ) -> bool | Awaitable[bool]:
+        """Whether this join opens a new room that others can enter only by its id."""
+        return False
+
+    @classmethod
     def home_name(cls, game: Game, player: Player, options: dict[str, Any]) -> str | Awaitable[str]:
         """The name of the persistent room in which the player may sit. By default, its own id."""
         return player.id

@@ -17,7 +17,7 @@ from relica.store.outbox import UNDELIVERED
 _FINAL_HOOKS = ("on_create", "on_auth", "on_dispose")
 _PLAIN_HOOKS = ("settle", "is_urgent")
 _CLASS_HOOKS: tuple[str, ...] = (*_PLAIN_HOOKS, "choose_player", "room_options", "home_name")
-_CLASS_HOOKS += ("plan_join", "plan_command")
+_CLASS_HOOKS += ("wants_private", "plan_join", "plan_command")
 
 
 def durable_classes(definitions: Iterable[Definition]) -> dict[str, type[DurableRoom]]:
@@ -68,6 +68,8 @@ def _mistakes(room: type[DurableRoom]) -> Iterator[str]:
         yield f"cannot have `{UNDELIVERED}` among its commands: a client could forge a refund"
     if overridden("home_name") and not room.persistent:
         yield "has a `home_name`, which is only asked with `persistent = True`"
+    if overridden("wants_private") and room.persistent:
+        yield "has a `wants_private`, but `home_name` says who enters a persistent room"
     if not (room.wallet is None or (isinstance(room.wallet, str) and room.wallet)):
         yield f"needs a name as its wallet, not {room.wallet!r}"
     if not (room.max_away_seconds is None or 0 <= room.max_away_seconds < inf):
