@@ -41,13 +41,14 @@ def check_talents(catalog: Catalog, hero_class: str, level: int, talents: Any) -
     for name, rank in checked(catalog, TALENTS, talents).items():
         if name not in known:
             raise Refused("unknown_talent", f"a {hero_class} has no talent {name!r}")
-        if rank > known[name]["ranks"]:
-            raise Refused("talent_rank", f"{name} has only {known[name]['ranks']} ranks")
-        if rank and level < known[name]["level"]:
-            raise Refused("talent_locked", f"{name} needs level {known[name]['level']}")
+        talent = known[name]
+        if rank > talent["ranks"]:
+            raise Refused("talent_rank", f"{talent['name']} has only {talent['ranks']} ranks")
+        if rank and level < talent["level"]:
+            raise Refused("talent_locked", f"{talent['name']} needs level {talent['level']}")
     spent, points = sum(talents.values()), talent_points(catalog, level)
     if spent > points:
-        raise Refused("talent_points", f"that takes {spent} points; level {level} has {points}")
+        raise Refused("talent_points", f"that takes more talent points than level {level} gives")
 
 
 def check_gear(catalog: Catalog, level: int, gear: Any) -> None:

@@ -62,18 +62,20 @@ def item_stats(catalog: Catalog, item: Row, wearer_class: str | None = None) -> 
 
 def describe_item(catalog: Catalog, item: Row, wearer_class: str | None = None) -> Row:
     """The item with its `name`, `slot`, the `level` that may wear it, sale `price` and `stats`."""
+    return {**item, **label_item(catalog, item), "stats": item_stats(catalog, item, wearer_class)}
+
+
+def label_item(catalog: Catalog, item: Row) -> Row:
     base, band = catalog.bases[item["base"]], catalog.bands[item["band"]]
     affixes = [catalog.affixes[affix] for affix, _ in _best_first(item)]
     words = [affix["name"] for affix in affixes[:1]] + [band["name"], base["name"]]
     words += [affix["suffix"] for affix in affixes[1:2]]
     price = scale(catalog.strength(band["level"]), catalog.rarities[item["rarity"]]["price"])
     return {
-        **item,
         "name": " ".join(words),
         "slot": base["slot"],
         "level": band["level"],
         "price": max(price, 1),
-        "stats": item_stats(catalog, item, wearer_class),
     }
 
 

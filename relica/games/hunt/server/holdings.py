@@ -13,6 +13,7 @@ DEATHS = "deaths"
 # Gold that is given counts as spent, and for the hero who gets it as from a sale.
 GOLD_SPENT = "gold_spent"
 GOLD_FROM_SALES = "gold_from_sales"
+GIFTS_RECEIVED = "gifts_received"
 
 _STARTING_POTIONS = 3
 
@@ -33,8 +34,10 @@ class Profile(msgspec.Struct, frozen=True):
     name: str
     hero_class: str
     seen: Seen
+    """Where the time away starts, until the hero has a row in `hunt_marks`."""
     talents: dict[str, int] = {}
     gear: list[str] = []
+    gifts_seen: int = 0
 
 
 def profile_of(hero: Player) -> Profile:

@@ -6,9 +6,9 @@ from typing import Any
 
 from relica import Item
 from relica.games.hunt import Catalog
-from relica.games.hunt.constants import MAX_LEVEL, Row
+from relica.games.hunt.constants import Row
 from relica.games.hunt.heroes import check_gear, check_talents
-from relica.games.hunt.items import describe_item
+from relica.games.hunt.items import describe_item, label_item
 from relica.games.hunt.server.holdings import Profile
 from relica.sim import Refused
 
@@ -47,11 +47,27 @@ def loadout_in_force(catalog: Catalog, profile: Profile, level: int, worn: list[
 
 def appraise(catalog: Catalog, item: Item, wearer_class: str | None = None) -> Row:
     """`describe_item`, for any item that was ever found."""
-    if _passes(check_gear, catalog, MAX_LEVEL, [item.data]):
+    if _is_in_game(catalog, item.data):
         return describe_item(catalog, item.data, wearer_class) | {"retired": False}
+    return {**item.data, **label(catalog, item), "stats": {}, "retired": True}
+
+
+def label(catalog: Catalog, item: Item) -> Row:
+    """Only the name, slot, level and price, which is quick enough for a whole bag."""
+    if _is_in_game(catalog, item.data):
+        return label_item(catalog, item.data)
     name = f"{item.data['band']} {item.data['base']}".replace("_", " ").title()
-    facts: Row = {"name": name, "slot": None, "level": 1, "price": _RETIRED_PRICE, "stats": {}}
-    return {**item.data, **facts, "retired": True}
+    return {"name": name, "slot": None, "level": 1, "price": _RETIRED_PRICE}
+
+
+def _is_in_game(catalog: Catalog, item: Row) -> bool:
+    return (
+        item["base"] in catalog.bases
+        and item["band"] in catalog.bands
+        and item["rarity"] in catalog.rarities
+        and item["class"] in catalog.classes
+        and all(affix in catalog.affixes for affix in item["affixes"])
+    )
 
 
 def _passes(check: Callable[..., None], *arguments: Any) -> bool:

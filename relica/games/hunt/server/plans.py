@@ -16,7 +16,7 @@ from relica.games.hunt.server.holdings import (
     potion_balance,
     profile_of,
 )
-from relica.games.hunt.server.loadout import appraise, class_in_force, loadout_in_force
+from relica.games.hunt.server.loadout import appraise, class_in_force, label, loadout_in_force
 from relica.games.hunt.server.room import live_hunt
 from relica.sim import Command, Refused
 
@@ -48,28 +48,18 @@ async def set_talents(game: Game, hero: Player, talents: dict[str, int]) -> Trad
     return await _refit(game, hero, replace(profile, talents=learned))
 
 
+async def learn_talent(game: Game, hero: Player, talent: str) -> Trade:
+    """One more rank than the hero has now, whatever the asking device last saw."""
+    catalog = game.catalog
+    talents = loadout_in_force(catalog, profile_of(hero), level_of(catalog, hero), []).talents
+    return await set_talents(game, hero, talents | {talent: talents.get(talent, 0) + 1})
+
+
 async def sell(game: Game, hero: Player, item_ids: list[str]) -> Trade:
-    items = await _held_items(game, hero, item_ids)
-    if not set(profile_of(hero).gear).isdisjoint(item_ids):
-        raise Refused("equipped", "take an item off before selling it")
-    price = sum(appraise(game.catalog, item)["price"] for item in items)
+    items = await spare_items(game, hero, item_ids, "selling it")
+    price = sum(label(game.catalog, item)["price"] for item in items)
     return Trade(
         balances={GOLD: price, GOLD_FROM_SALES: price}, spend_items=[item.id for item in items]
-    )
-
-
-async def give(game: Game, hero: Player, to: str, gold: int, item_ids: list[str]) -> Trade:
-    if not (gold or item_ids):
-        raise Refused("invalid", "a gift needs some gold or an item")
-    await _held_items(game, hero, item_ids)
-    if not set(profile_of(hero).gear).isdisjoint(item_ids):
-        raise Refused("equipped", "take an item off before giving it away")
-    return Trade(
-        balances={GOLD_SPENT: gold},
-        pay={to: {GOLD: gold}},
-        give=dict.fromkeys(item_ids, to),
-        others={to: Trade(balances={GOLD_FROM_SALES: gold})},
-        reason="Gift",
     )
 
 
@@ -77,6 +67,7 @@ def buy_potions(catalog: Catalog, hero: Player, potion: str, count: int) -> Trad
     if potion not in catalog.potions:
         raise Refused("invalid", f"the potions are {', '.join(catalog.potions)}")
     price = catalog.potions[potion]["price"] * count
+    require_gold(hero, price)
     payment = {GOLD: -price, GOLD_SPENT: price}
     if hero.room_id:
         return Trade(Command("restock", hero.id, {"potions": {potion: count}}), payment)
@@ -85,10 +76,23 @@ def buy_potions(catalog: Catalog, hero: Player, potion: str, count: int) -> Trad
     return Trade(balances=payment | {potion_balance(potion): count})
 
 
+def require_gold(hero: Player, price: int) -> None:
+    if price > (gold := held(hero, GOLD)):
+        raise Refused("not_enough", f"that takes {price:,} gold, and you have {gold:,}")
+
+
+async def spare_items(game: Game, hero: Player, item_ids: list[str], purpose: str) -> list[Item]:
+    items = await _held_items(game, hero, item_ids)
+    if not set(profile_of(hero).gear).isdisjoint(item_ids):
+        raise Refused("equipped", f"take an item off before {purpose}")
+    return items
+
+
 async def _held_items(game: Game, hero: Player, item_ids: list[str]) -> list[Item]:
     items = await game.find_items(hero.id, item_ids)
     if len(items) != len(set(item_ids)):
-        raise Refused("not_found", "this hero does not hold that item")
+        which = "one of those items" if item_ids[1:] else "that item"
+        raise Refused("not_found", f"{which} is no longer in the bag")
     return items
 
 

@@ -1,7 +1,6 @@
 """Heroes, items and rooms as clients see them."""
 
 import asyncio
-import re
 
 import msgspec
 
@@ -10,6 +9,7 @@ from relica.games.hunt import Catalog
 from relica.games.hunt.constants import SEATS, WORLD_ROW, Row
 from relica.games.hunt.heroes import hero_stats, level_for_xp, talent_points, unlocked_zones
 from relica.games.hunt.server.holdings import (
+    GIFTS_RECEIVED,
     GOLD,
     XP,
     Profile,
@@ -23,14 +23,11 @@ from relica.games.hunt.server.room import live_hunt
 from relica.games.hunt.views import HERO_FIELDS, WORLD_FIELDS
 from relica.sim import Refused, View
 
-BAG_CAPACITY = 200
 ROOM_WAIT_SECONDS = 2.0
 
 _FROM_THE_ROOM = ("seat", "hp", "health", "stamina", "auto", "chests", "potions")
 _NOT_LIVE = dict.fromkeys(("zone", "tick", "untilTick", *_FROM_THE_ROOM))
 _GONE = ("no_such_room", "room_finished")
-# In hex, since an item's id has a # that would end a URL.
-_CURSOR = re.compile(r"([0-9]{1,15})-((?:[2-7][0-9a-f]){1,200})")
 
 
 def item_reply(catalog: Catalog, profile: Profile, item: Item) -> Row:
@@ -53,6 +50,8 @@ async def hero_reply(game: Game, hero: Player) -> Row:
         "xp": xp,
         "gold": held(hero, GOLD),
         "roomId": hero.room_id,
+        "private": await game.is_private(hero.room_id) if hero.room_id else None,
+        "unseenGifts": held(hero, GIFTS_RECEIVED) - profile.gifts_seen,
         "zones": unlocked_zones(catalog, level),
         "stats": stats,
         "talents": loadout.talents,
@@ -83,28 +82,11 @@ async def _whereabouts(game: Game, hero: Player) -> Row:
     }
 
 
-async def page_reply(game: Game, hero: Player, after: tuple[int, str] | None, limit: int) -> Row:
+def card_reply(catalog: Catalog, hero: Player) -> Row:
+    """What any player may know of a hero."""
     profile = profile_of(hero)
-    items = await game.items(hero.id, after=after, limit=limit + 1)
-    count = await game.count_items(hero.id)
-    return {
-        "items": [item_reply(game.catalog, profile, item) for item in items[:limit]],
-        "cursor": _cursor(items[limit - 1]) if len(items) > limit else None,
-        "count": count,
-        "capacity": BAG_CAPACITY,
-        "overflow": max(count - BAG_CAPACITY, 0),
-    }
-
-
-def _cursor(item: Item) -> str:
-    return f"{item.found_ms}-{item.id.encode().hex()}"
-
-
-def read_cursor(cursor: str) -> tuple[int, str]:
-    found = _CURSOR.fullmatch(cursor)
-    if found is None:
-        raise Refused("invalid", "the cursor must be one that a page gave")
-    return int(found[1]), bytes.fromhex(found[2]).decode()
+    card = {"id": hero.id, "name": profile.name, "class": class_in_force(catalog, profile)}
+    return card | {"level": level_of(catalog, hero)}
 
 
 def leaderboard_reply(catalog: Catalog, page: LeaderboardPage) -> Row:
@@ -128,7 +110,7 @@ async def room_reply(game: Game, room_id: str) -> Row:
         hunt = await live_hunt(game, room_id)
     except Refused as refusal:
         if refusal.reason in _GONE:
-            raise Refused("not_found", "no hunt with this id is running") from None
+            raise Refused("not_found", "that hunt has ended") from None
         raise
     view = hunt.view()
     zone = _zone(view)
@@ -140,6 +122,7 @@ async def room_reply(game: Game, room_id: str) -> Row:
         "tick": hunt.tick,
         "freeSeats": SEATS - len(heroes),
         "heroes": heroes,
+        "private": await game.is_private(room_id),
     }
 
 

@@ -23,6 +23,7 @@ from relica.games.hunt.server.holdings import (
     profile_of,
 )
 from relica.games.hunt.server.loadout import loadout_in_force
+from relica.games.hunt.server.tables import MIGRATIONS
 from relica.sim import Command, Event, Refused
 
 ROOM_NAME = "hunt"
@@ -38,6 +39,7 @@ class JoinOptions(msgspec.Struct, rename="camel"):
 
     hero_id: str | None = None
     zone: str | None = None
+    private: bool = False
 
 
 class Drink(msgspec.Struct, forbid_unknown_fields=True):
@@ -65,7 +67,7 @@ class HuntRoom(DurableRoom):
     max_players = SEATS
     spectators = True
     leaderboards: ClassVar = {LEADERBOARD: Leaderboard(balance=XP)}
-    migrations = ("CREATE TABLE hunt_carries (hero_id TEXT PRIMARY KEY, carry TEXT NOT NULL)",)
+    migrations = MIGRATIONS
 
     @staticmethod  # Not bound to each content's subclass, so its rules are read only once.
     def settle(effect: Event, payout: Payout) -> None:
@@ -97,8 +99,12 @@ class HuntRoom(DurableRoom):
         if zone is None:
             return {"zone": unlocked_zones(catalog, level_of(catalog, player))[-1]}
         if zone not in catalog.zones:
-            raise Refused("invalid", "there is no such zone; /api/catalog lists them")
+            raise Refused("invalid", "there is no such zone")
         return {"zone": zone}
+
+    @classmethod
+    def wants_private(cls, game: Game, player: Player, options: Row) -> bool:
+        return options.get("private") is True
 
     @classmethod
     async def plan_join(cls, game: Game, player: Player, room_options: Row) -> Trade:

@@ -2,102 +2,30 @@
 
 import asyncio
 import hashlib
-from collections.abc import Awaitable, Callable
-from typing import Annotated
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 import msgspec
 from aiohttp import hdrs, web
-from msgspec import Meta, Struct, field
-from msgspec.structs import replace
 
 from relica import Game, Key, Player, Server, Trade
 from relica.games.hunt import Catalog
-from relica.games.hunt.constants import MAX_POTIONS, Row
-from relica.games.hunt.server import plans
-from relica.games.hunt.server.away import look_back
-from relica.games.hunt.server.holdings import Profile, Seen, profile_of, starting_balances
+from relica.games.hunt.server import away, bag, gifts, plans, requests
+from relica.games.hunt.server.holdings import Profile, Seen, starting_balances
 from relica.games.hunt.server.names import clean_name
-from relica.games.hunt.server.replies import (
-    hero_reply,
-    leaderboard_reply,
-    page_reply,
-    read_cursor,
-    room_reply,
-)
+from relica.games.hunt.server.replies import card_reply, hero_reply, leaderboard_reply, room_reply
 from relica.games.hunt.server.room import LEADERBOARD, ROOM_NAME
+from relica.games.hunt.server.tables import forgetting
 from relica.server import account_id, json_response, read_json
 from relica.sim import Refused
 
 MAX_HEROES = 8
 MAX_KEY_LENGTH = 64
-MAX_ITEMS_AT_ONCE = 200
+KEY_SECONDS = 30 * 86_400
 
-_Id = Annotated[str, Meta(max_length=200)]
-
-
-class _Body(Struct, forbid_unknown_fields=True, rename="camel"):
-    """A request's JSON."""
-
-
-class NewHero(_Body):
-    """A hero to make. By default, of the catalog's first class."""
-
-    name: Annotated[str, Meta(max_length=1000)]
-    hero_class: str | None = field(default=None, name="class")
-
-
-class OneItem(_Body):
-    """An item to put on or take off."""
-
-    item_id: _Id
-
-
-class Sale(_Body):
-    """Items to sell."""
-
-    item_ids: Annotated[list[_Id], Meta(min_length=1, max_length=MAX_ITEMS_AT_ONCE)]
-    key: str | None = None
-
-
-class Purchase(_Body):
-    """Potions to buy."""
-
-    potion: str
-    count: Annotated[int, Meta(ge=1, le=MAX_POTIONS)] = 1
-    key: str | None = None
-
-
-class Gift(_Body):
-    """Gold and items for another hero."""
-
-    to: _Id
-    gold: Annotated[int, Meta(ge=0)] = 0
-    item_ids: Annotated[list[_Id], Meta(max_length=MAX_ITEMS_AT_ONCE)] = []
-    key: str | None = None
-
-
-class Talents(_Body):
-    """A hero's whole choice of ranks."""
-
-    talents: dict[
-        Annotated[str, Meta(pattern=r"\A[a-z0-9_]{1,32}\Z")], Annotated[int, Meta(ge=0, le=100)]
-    ]
-
-
-class PageQuery(Struct):
-    """Which page of a bag to show."""
-
-    limit: Annotated[int, Meta(ge=1, le=MAX_ITEMS_AT_ONCE)] = 50
-    cursor: str = ""
-
-
-class LeaderboardQuery(Struct, rename="camel"):
-    """Which lines of the leaderboard to show."""
-
-    hero_id: str | None = None
-    around: bool = False
-    offset: Annotated[int, Meta(ge=0)] = 0
-    limit: Annotated[int, Meta(ge=1, le=100)] = 10
+T = TypeVar("T")
+Change = TypeVar("Change", bound=requests.Change)
 
 
 class HuntRoutes:
@@ -112,16 +40,23 @@ class HuntRoutes:
         routes.get("/api/catalog")(self.catalog)
         routes.get("/api/rooms/{id}")(self.room)
         routes.get("/api/leaderboard")(self.leaderboard)
+        routes.get("/api/cards/{id}")(self.card)
         routes.post("/api/heroes")(self.create_hero)
         routes.get("/api/heroes")(self.heroes)
         routes.get("/api/heroes/{id}")(self.hero)
+        routes.post("/api/heroes/{id}/delete")(self.delete_hero)
         routes.get("/api/heroes/{id}/items")(self.items)
+        routes.get("/api/heroes/{id}/sale")(self.sale)
         routes.post("/api/heroes/{id}/equip")(self.equip)
         routes.post("/api/heroes/{id}/unequip")(self.unequip)
         routes.post("/api/heroes/{id}/sell")(self.sell)
         routes.post("/api/heroes/{id}/give")(self.give)
+        routes.get("/api/heroes/{id}/gifts")(self.gifts)
+        routes.post("/api/heroes/{id}/gifts/seen")(self.mark_gifts_seen)
         routes.post("/api/heroes/{id}/potions")(self.buy_potions)
         routes.post("/api/heroes/{id}/talents")(self.set_talents)
+        routes.post("/api/heroes/{id}/talents/learn")(self.learn_talent)
+        routes.post("/api/heroes/{id}/watching")(self.watching)
         routes.get("/api/heroes/{id}/away")(self.away)
         routes.post("/api/heroes/{id}/away/seen")(self.mark_seen)
 
@@ -138,7 +73,7 @@ class HuntRoutes:
         return json_response(await room_reply(self._game, request.match_info["id"]))
 
     async def leaderboard(self, request: web.Request) -> web.Response:
-        query = msgspec.convert(dict(request.query), LeaderboardQuery, strict=False)
+        query = _query(request, requests.LeaderboardQuery)
         page = await self._game.leaderboard(
             LEADERBOARD,
             player=query.hero_id,
@@ -148,12 +83,18 @@ class HuntRoutes:
         )
         return json_response(leaderboard_reply(self._game.catalog, page))
 
+    async def card(self, request: web.Request) -> web.Response:
+        account_id(request)
+        return json_response(card_reply(self._game.catalog, await self._named_hero(request)))
+
     async def create_hero(self, request: web.Request) -> web.Response:
         game, account = self._game, account_id(request)
-        profile = _new_profile(game, await read_json(request, NewHero))
-        balances = starting_balances(game.catalog)
+        wanted = await read_json(request, requests.NewHero)
+        profile, balances = _new_profile(game, wanted), starting_balances(game.catalog)
         try:
-            hero = await game.create_player(account, profile, balances=balances, limit=MAX_HEROES)
+            hero = await game.create_player(
+                account, profile, balances=balances, limit=MAX_HEROES, key=_key_in(request, wanted)
+            )
         except Refused as refusal:
             if refusal.reason != "too_many_players":
                 raise
@@ -167,79 +108,156 @@ class HuntRoutes:
     async def hero(self, request: web.Request) -> web.Response:
         return json_response(await hero_reply(self._game, await self._own_hero(request)))
 
+    async def delete_hero(self, request: web.Request) -> web.Response:
+        with suppress(_NoSuchHero), _of_heroes():  # A repeat finds it gone.
+            hero = await self._own_hero(request)
+            await read_json(request, requests.Change)
+            await self._game.delete_player(hero.id, sql=forgetting(hero.id))
+        return await self.heroes(request)
+
     async def items(self, request: web.Request) -> web.Response:
-        hero = await self._own_hero(request)
-        query = msgspec.convert(dict(request.query), PageQuery, strict=False)
-        after = read_cursor(query.cursor) if query.cursor else None
-        return json_response(await page_reply(self._game, hero, after, query.limit))
+        hero, query = await self._own_hero(request), _query(request, bag.PageQuery)
+        return json_response(await bag.page_reply(self._game, hero, query))
+
+    async def sale(self, request: web.Request) -> web.Response:
+        hero, wanted = await self._own_hero(request), _query(request, bag.Filter)
+        return json_response(await bag.sale_reply(self._game, hero, wanted))
 
     async def equip(self, request: web.Request) -> web.Response:
-        hero, body = await self._own_hero(request), await read_json(request, OneItem)
-        return await self._trade(hero, lambda now: plans.equip(self._game, now, body.item_id))
+        return await self._change(
+            request,
+            "equip",
+            requests.OneItem,
+            lambda hero, body: plans.equip(self._game, hero, body.item_id),
+        )
 
     async def unequip(self, request: web.Request) -> web.Response:
-        hero, body = await self._own_hero(request), await read_json(request, OneItem)
-        return await self._trade(hero, lambda now: plans.unequip(self._game, now, body.item_id))
+        return await self._change(
+            request,
+            "unequip",
+            requests.OneItem,
+            lambda hero, body: plans.unequip(self._game, hero, body.item_id),
+        )
 
     async def sell(self, request: web.Request) -> web.Response:
-        hero, body = await self._own_hero(request), await read_json(request, Sale)
-        key = _trade_key(request, "sell", body.key)
-        return await self._trade(hero, lambda now: plans.sell(self._game, now, body.item_ids), key)
+        return await self._change(
+            request,
+            "sell",
+            requests.Sale,
+            lambda hero, body: plans.sell(self._game, hero, body.item_ids),
+        )
 
     async def give(self, request: web.Request) -> web.Response:
-        hero, body = await self._own_hero(request), await read_json(request, Gift)
-        text, gift = _trade_key(request, "give", body.key), (body.to, body.gold, body.item_ids)
-        key = Key(text, request=gift) if text else None
-        return await self._trade(hero, lambda now: plans.give(self._game, now, *gift), key)
+        return await self._change(
+            request,
+            "give",
+            requests.Gift,
+            lambda hero, body: gifts.give(self._game, hero, body.to, body.gold, body.item_ids),
+        )
+
+    async def gifts(self, request: web.Request) -> web.Response:
+        hero = await self._own_hero(request)
+        return json_response({"gifts": await gifts.received(self._game, hero)})
+
+    async def mark_gifts_seen(self, request: web.Request) -> web.Response:
+        return await self._change(
+            request,
+            "gifts",
+            requests.GiftsSeen,
+            lambda hero, body: gifts.mark_seen(hero, body.up_to),
+        )
 
     async def buy_potions(self, request: web.Request) -> web.Response:
-        hero, body = await self._own_hero(request), await read_json(request, Purchase)
-        catalog, key = self._game.catalog, _trade_key(request, "buy", body.key)
-        return await self._trade(
-            hero, lambda now: plans.buy_potions(catalog, now, body.potion, body.count), key
+        return await self._change(
+            request,
+            "buy",
+            requests.Purchase,
+            lambda hero, body: plans.buy_potions(self._game.catalog, hero, body.potion, body.count),
         )
 
     async def set_talents(self, request: web.Request) -> web.Response:
-        hero, body = await self._own_hero(request), await read_json(request, Talents)
-        return await self._trade(hero, lambda now: plans.set_talents(self._game, now, body.talents))
+        return await self._change(
+            request,
+            "talents",
+            requests.Talents,
+            lambda hero, body: plans.set_talents(self._game, hero, body.talents),
+        )
+
+    async def learn_talent(self, request: web.Request) -> web.Response:
+        return await self._change(
+            request,
+            "learn",
+            requests.Lesson,
+            lambda hero, body: plans.learn_talent(self._game, hero, body.talent),
+        )
+
+    async def watching(self, request: web.Request) -> web.Response:
+        hero = await self._own_hero(request)
+        reply = await hero_reply(self._game, hero)
+        # The totals of a room that is out of reach are older than the mark would say.
+        if hero.room_id is None or reply["tick"] is not None:
+            await away.note_watching(self._game, hero)
+        return json_response(reply)
 
     async def away(self, request: web.Request) -> web.Response:
-        summary, _ = await look_back(self._game, await self._own_hero(request))
+        summary, _ = await away.look_back(self._game, await self._own_hero(request))
         return json_response(summary)
 
     async def mark_seen(self, request: web.Request) -> web.Response:
-        summary: Row = {}
-
-        async def plan(hero: Player) -> Trade:
-            nonlocal summary
-            summary, seen = await look_back(self._game, hero)
-            return Trade(profile=replace(profile_of(hero), seen=seen))
-
-        await self._game.trade((await self._own_hero(request)).id, plan)
-        return json_response(summary)
+        game, hero = self._game, await self._own_hero(request)
+        key = _trade_key(request, "seen", await read_json(request, requests.Change))
+        receipt = await game.trade(hero.id, lambda now: away.dismiss(game, now), key=key)
+        return json_response(receipt.result)
 
     @property
     def _game(self) -> Game:
         return self._server.game(ROOM_NAME)
 
+    async def _named_hero(self, request: web.Request) -> Player:
+        with _of_heroes():
+            return await self._game.player(request.match_info["id"])
+
     async def _own_hero(self, request: web.Request) -> Player:
-        account = account_id(request)
-        hero = await self._game.player(request.match_info["id"])
+        account, hero = account_id(request), await self._named_hero(request)
         if hero.account != account:
             raise Refused("forbidden", "this hero is someone else's")
         return hero
 
-    async def _trade(
+    async def _change(
         self,
-        hero: Player,
-        plan: Callable[[Player], Trade | Awaitable[Trade]],
-        key: str | Key | None = None,
+        request: web.Request,
+        kind: str,
+        shape: type[Change],
+        plan: Callable[[Player, Change], Trade | Awaitable[Trade]],
     ) -> web.Response:
-        await self._game.trade(hero.id, plan, key=key)
-        return json_response(await hero_reply(self._game, await self._game.player(hero.id)))
+        """A repeat too is answered with the hero as it is now."""
+        hero, body = await self._own_hero(request), await read_json(request, shape)
+        key = _trade_key(request, kind, body)
+        with _of_heroes():
+            await self._game.trade(hero.id, lambda now: plan(now, body), key=key)
+        return json_response(await hero_reply(self._game, await self._named_hero(request)))
 
 
-def _new_profile(game: Game, wanted: NewHero) -> Profile:
+class _NoSuchHero(Refused):
+    """A hero that never was, or has been deleted."""
+
+
+@contextmanager
+def _of_heroes() -> Iterator[None]:
+    """Relica speaks of players."""
+    try:
+        yield
+    except Refused as refusal:
+        if refusal.reason == "not_found" and "player" in str(refusal):
+            raise _NoSuchHero("not_found", "there is no such hero") from None
+        raise
+
+
+def _query(request: web.Request, shape: type[T]) -> T:
+    return msgspec.convert(dict(request.query), shape, strict=False)
+
+
+def _new_profile(game: Game, wanted: requests.NewHero) -> Profile:
     catalog = game.catalog
     hero_class = (wanted.hero_class or next(iter(catalog.classes))).strip().lower()
     if hero_class not in catalog.classes:
@@ -247,10 +265,16 @@ def _new_profile(game: Game, wanted: NewHero) -> Profile:
     return Profile(clean_name(wanted.name), hero_class, Seen(game.now_ms()))
 
 
-def _trade_key(request: web.Request, kind: str, in_body: str | None) -> str | None:
-    key = request.headers.get("Idempotency-Key") if in_body is None else in_body
-    if key is None:
-        return None
-    if not (0 < len(key) <= MAX_KEY_LENGTH and key.isprintable()):
+def _key_in(request: web.Request, body: requests.Change) -> str | None:
+    key = request.headers.get("Idempotency-Key") if body.key is None else body.key
+    if not (key is None or (0 < len(key) <= MAX_KEY_LENGTH and key.isprintable())):
         raise Refused("invalid", f"a key has 1 to {MAX_KEY_LENGTH} printable characters")
-    return f"{kind}:{key}"
+    return key
+
+
+def _trade_key(request: web.Request, kind: str, body: requests.Change) -> Key | None:
+    if (text := _key_in(request, body)) is None:
+        return None
+    is_gift = isinstance(body, requests.Gift)
+    asked = msgspec.structs.replace(body, key=None) if is_gift else None
+    return Key(f"{kind}:{text}", request=asked, seconds=KEY_SECONDS)

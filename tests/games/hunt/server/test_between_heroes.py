@@ -1,5 +1,7 @@
 """Gifts, and the leaderboard."""
 
+import asyncio
+
 from tests.games.hunt.server.test_loot import outcomes_of
 from tests.support.hunting import new_hero, refusal
 
@@ -31,6 +33,29 @@ async def test_a_gift_moves_once_and_never_what_is_worn(veteran, hunt):
     wear = veteran.post("/equip", {"itemId": contested["id"]})
     give = veteran.post("/give", {"to": friend.id, "itemIds": [contested["id"]]})
     assert await outcomes_of([wear, give]) in ([None, "equipped"], ["not_found", None])
+
+
+async def test_a_hero_is_found_by_its_id_and_sees_what_it_was_sent(hunt):
+    giver, friend = await new_hero(hunt), await new_hero(hunt, name="Bob", **{"class": "ranger"})
+    card = {"id": friend.id, "name": "Bob", "class": "ranger", "level": 1}
+    assert await giver.client.get(f"/api/cards/{friend.id}") == card
+    assert await refusal(hunt.client().get(f"/api/cards/{friend.id}")) == "unauthorized"
+    await giver.join()
+    await hunt.advance(300)
+    item, gift = (await giver.items())[0], {"to": friend.id, "gold": 1}
+    await giver.post("/give", gift | {"itemIds": [item["id"]]})
+    told = {"number": 1, "from": {"id": giver.id, "name": "Ada"}, "seen": False}
+    told |= {"atMs": hunt.server.game("hunt").now_ms(), "gold": 1, "items": 1}
+    assert await friend.get("/gifts") == {"gifts": [told | {"itemNames": [item["name"]]}]}
+
+    await asyncio.gather(*(giver.post("/give", gift) for _ in range(50)))
+    assert (await friend.post("/gifts/seen", {"upTo": 49}))["unseenGifts"] == 2
+    listed = [(one["number"], one["seen"]) for one in (await friend.get("/gifts"))["gifts"]]
+    assert listed == [(number, number <= 49) for number in range(51, 1, -1)]
+    for up_to, unseen in ((1, 2), (10**30, 0)):
+        assert (await friend.post("/gifts/seen", {"upTo": up_to}))["unseenGifts"] == unseen
+    await giver.post("/give", gift)
+    assert (await friend.get())["unseenGifts"] == 1
 
 
 async def test_anyone_can_see_the_heroes_in_the_order_of_their_experience(hunt):

@@ -10,6 +10,7 @@ from relica.games.hunt.server import replies
 from relica.games.hunt.server.names import clean_name
 from relica.games.hunt.server.routes import MAX_HEROES
 from relica.sim import Refused
+from relica.testing import ServerError
 from tests.support.hunting import Hero, new_hero, refusal, serving, signed_in
 
 
@@ -66,13 +67,53 @@ async def test_racing_requests_cannot_pass_the_cap_on_heroes(hunt):
     assert len(await client.get("/api/heroes")) == MAX_HEROES
 
 
+async def test_a_repeated_creation_makes_one_hero_even_in_the_last_place(hunt):
+    client = await signed_in(hunt)
+    for key in map(str, range(MAX_HEROES)):
+        tries = [client.post("/api/heroes", {"name": "Ada", "key": key}) for _ in range(2)]
+        first, second = await asyncio.gather(*tries)
+        assert first == second and first["potions"] == {"healing": 3}
+    assert len(await client.get("/api/heroes")) == MAX_HEROES
+    assert (await new_hero(hunt, key=key)).id != first["id"]
+
+    await client.post(f"/api/heroes/{first['id']}/delete")
+    await client.post("/api/heroes", {"name": "Successor"})
+
+
+async def test_a_deleted_hero_leaves_its_hunt_the_leaderboard_and_every_table(veteran, hunt):
+    friend, room_id = await new_hero(hunt), (await veteran.get())["roomId"]
+    await (friend.join("join_by_id", room_id) if room_id else friend.join())
+    await hunt.advance(120)
+    await veteran.post("/watching")
+    await veteran.post("/give", {"to": friend.id, "gold": 1})
+    await friend.post("/give", {"to": veteran.id, "gold": 1})
+    other = await veteran.client.post("/api/heroes", {"name": "Other"})
+    assert len((await friend.client.get("/api/leaderboard"))["heroes"]) == 2
+
+    assert await asyncio.gather(*(veteran.post("/delete") for _ in range(3))) == [[other]] * 3
+
+    party = await friend.client.get(f"/api/rooms/{(await friend.get())['roomId']}")
+    for listing in (party, await friend.client.get("/api/leaderboard")):
+        assert [hero["id"] for hero in listing["heroes"]] == [friend.id]
+    gift, card = {"to": veteran.id, "gold": 1}, f"/api/cards/{veteran.id}"
+    for attempt in (veteran.get(), friend.post("/give", gift), friend.client.get(card)):
+        with pytest.raises(ServerError, match="there is no such hero"):
+            await attempt
+    assert await refusal(veteran.join()) == "not_found"
+    assert [gift["from"] for gift in (await friend.get("/gifts"))["gifts"]] == [None]
+    for table in ("hunt_carries", "hunt_marks", "hunt_gifts"):
+        sql = f"SELECT 1 FROM {table} WHERE hero_id = $1"
+        assert await hunt.server.db.fetch(sql, veteran.id) == []
+
+
 async def test_only_its_owner_can_see_a_hero_or_act_for_it(hunt):
     hero, host = await new_hero(hunt), await new_hero(hunt)
     room, before = await host.join(), await hero.get()
     for client, reason in ((host.client, "forbidden"), (hunt.client(), "unauthorized")):
         stranger = Hero(client, hero.id)
         posts = ("/equip", "/unequip", "/sell", "/potions", "/talents", "/away/seen")
-        tries = [stranger.get(path) for path in ("", "/items", "/away")]
+        posts += ("/talents/learn", "/give", "/gifts/seen", "/watching", "/delete")
+        tries = [stranger.get(path) for path in ("", "/items", "/sale", "/gifts", "/away")]
         tries += [stranger.post(path) for path in posts]
         tries += [stranger.join(), stranger.join("join_by_id", room.room_id)]
         assert {await refusal(attempt) for attempt in tries} == {reason}
@@ -83,11 +124,19 @@ async def test_only_its_owner_can_see_a_hero_or_act_for_it(hunt):
 
 BAD_NEW_HEROES = [{}, [], {"name": 7}, {"name": " "}, {"name": "Ada", "class": "bard"}]
 BAD_QUERIES = ["limit=0", "limit=201", "limit=x", "cursor=1-00", f"cursor={'9' * 30}-41"]
+BAD_QUERIES += ["sort=luck", "slot=tail", "rarity=common,odd", "spare=x", f"text={'a' * 201}"]
+BAD_QUERIES += [
+    f"cursor={cursor.hex()}"
+    for cursor in (
+        *(b"\xff", b'["price",[0,"",1,"a"]]', b'["newest",[0,"",1,"\\u0000"]]'),
+        b'["newest",[0,"",18000000000000000000,"a"]]',
+    )
+]
 BAD_BODIES = [
     ("/equip", {}),
     ("/unequip", {"itemId": 7}),
     ("/sell", {"itemIds": []}),
-    ("/sell", {"itemIds": ["a"] * 201}),
+    ("/sell", {"itemIds": ["a"] * 1501}),
     ("/potions", {"potion": "lemonade"}),
     ("/potions", {"potion": "healing", "count": -1}),
     ("/potions", {"potion": "healing", "count": 1.5}),
@@ -97,6 +146,9 @@ BAD_BODIES = [
     ("/potions", {"potion": "healing", "key": "k" * 65}),
     ("/talents", {"talents": {"stout_heart": -1}}),
     ("/talents", {"talents": {"Stout Heart": 1}}),
+    ("/talents/learn", {"talent": "Stout Heart"}),
+    ("/gifts/seen", {"upTo": -1}),
+    ("/delete", {"really": True}),
 ]
 
 

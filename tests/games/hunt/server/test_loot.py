@@ -3,7 +3,7 @@
 import asyncio
 
 from relica import Trade
-from tests.support.hunting import new_hero, refusal
+from tests.support.hunting import new_hero, refusal, serving
 
 
 async def outcomes_of(requests):
@@ -46,6 +46,22 @@ async def test_gear_and_talents_change_the_hero_and_reach_the_fight(veteran):
     stripped = await veteran.post("/unequip", {"itemId": new["id"]})
     assert (stripped["gear"], stripped["stats"]) == ([], bare["stats"])
     assert_fights_as_built(stripped)
+
+
+async def test_talents_learned_on_two_devices_are_all_kept_and_each_once(veteran):
+    lessons = [{"talent": name, "key": name} for name in ("stout_heart", "heavy_hand")]
+    learning = (veteran.post("/talents/learn", lesson) for lesson in lessons * 2)
+    assert await outcomes_of(learning) == [None] * 4
+    hero = await veteran.post("/talents/learn", {"talent": "stout_heart"})
+    assert hero["talents"] == {"stout_heart": 2, "heavy_hand": 1}
+    assert_fights_as_built(hero)
+    assert await refusal(veteran.post("/talents/learn", {"talent": "unbroken"})) == "talent_locked"
+
+    # A late repeat undoes nothing that came after it.
+    wear = {"itemId": (await veteran.items())[0]["id"], "key": "wear"}
+    for path, body in (("/equip", wear), ("/unequip", wear), ("/equip", wear)):
+        hero = await veteran.post(path, body)
+    assert hero["gear"] == []
 
 
 async def test_an_item_is_sold_once_and_never_while_worn(veteran):
@@ -164,3 +180,30 @@ async def test_an_absence_is_summed_up_from_the_last_time_it_was_marked_seen(hun
     assert (second["gold"], second["xp"]) == (now["gold"] - then["gold"], now["xp"] - then["xp"])
     assert (second["awayMs"], second["items"]) == (120_000, len(finds))
     assert second["best"] and all(item in finds for item in second["best"])
+
+
+async def test_time_away_starts_where_watching_ended_even_after_a_restart(
+    db_location, generous_content
+):
+    async with serving(db_location, generous_content) as hunt:
+        hero = await new_hero(hunt)
+        await hero.join()
+        await hunt.advance(100)
+        game = hunt.server.game("hunt")
+        revision = (await game.player(hero.id)).revision
+        then, old_items = await hero.post("/watching"), await hero.items()
+        assert then["xp"] and (await game.player(hero.id)).revision == revision
+        then_ms = game.now_ms()
+
+    async with serving(db_location, generous_content) as hunt:
+        hero, game = hero.on(hunt), hunt.server.game("hunt")
+        await hunt.advance((then_ms + 15_000 - game.now_ms()) / 1000)
+        now, summary = await hero.get(), await hero.post("/away/seen", {"key": "k"})
+        assert abs(summary["awayMs"] - 15_000) <= 50
+        assert summary["gold"] == now["gold"] - then["gold"] > 0
+        assert summary["xp"] == now["xp"] - then["xp"]
+        assert summary["items"] == len(await hero.items()) - len(old_items)
+
+        await hunt.advance(10)
+        assert await hero.post("/away/seen", {"key": "k"}) == summary
+        assert (await hero.get("/away"))["awayMs"] == 10_000

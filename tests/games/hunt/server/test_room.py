@@ -46,6 +46,26 @@ async def test_a_hero_fights_on_with_the_tab_closed_and_has_one_seat_to_return_t
     assert (await hero.get())["potions"] == {"healing": 3}
 
 
+async def test_a_hero_moves_from_a_public_portal_to_one_that_only_friends_enter(hunt):
+    host, friend, *strangers = [await new_hero(hunt) for _ in range(4)]
+    public = await host.join()
+    await strangers[0].join()
+    await hunt.advance(30)
+    before = await host.get()
+    await public.request("leave")
+    room_id = (await host.join(private=True, zone=before["zone"])).room_id
+    after = await host.get()
+    assert (before["private"], after["private"]) == (False, True)
+    assert (after["stamina"], after["potions"]) == (before["stamina"], before["potions"])
+
+    await strangers[0].post("/delete")
+    assert (await strangers[1].join()).room_id != room_id
+    invitation = await friend.client.get(f"/api/rooms/{room_id}")
+    assert (invitation["private"], invitation["freeSeats"], invitation["level"]) == (True, 3, 1)
+    await friend.join("join_by_id", room_id)
+    assert (await friend.get())["roomId"] == room_id
+
+
 async def test_four_friends_share_a_portal_and_anyone_can_watch(hunt):
     host, *friends, fifth = [await new_hero(hunt, name=f"Hero {n}") for n in range(5)]
     room_id = (await host.join()).room_id
