@@ -1,46 +1,46 @@
-// Who is playing, with which hero, and what happened while they were away.
-import { Failure } from "relica-client";
+// Who is playing, and their heroes, whichever tab signs in or changes them.
+import { batch, signal } from "@preact/signals";
+import { type Failure, type User, withBackoff } from "relica-client";
 import { relica } from "../relica";
-import { get, type Hero, loadCatalog, post } from "./api";
-import { bagChanged, forgetBag } from "./bag";
+import { type Hero, loadCatalog, post } from "./api";
+import { bagChanged } from "./bag";
 import { catalog } from "./catalog";
+import { lastPlayed, listHeroes, setHero } from "./hero";
+import { catchUpQuietly, joinPortal } from "./hunting";
+import { playAs, playOrCreate, watchFriend } from "./screens";
 import {
-  enterRoom,
-  linkedRoom,
-  markSeen,
-  refreshHero,
-  setFeed,
-  setHero,
-  showLanding,
-  sinceLastSeen,
-  watchFriend,
-} from "./hunting";
-import {
-  away,
+  accountView,
   chosenClass,
   chosenZone,
+  closeDialog,
   complain,
-  dialog,
+  confirm,
   hero,
+  invitation,
+  playing,
   screen,
   tell,
   user,
 } from "./state";
 
-const LAST_HERO = "relica-hunt-hero";
-/** Shorter absences, such as a reload or a glance at another tab, get no summary. */
-const AWAY_CLOSED_MS = 5_000;
-const AWAY_HIDDEN_MS = 60_000;
+const BANNED = 403;
 
 const { account } = relica;
-account.on("change", (changed) => (user.value = changed));
-account.on("lost", () => location.reload());
 
-export const listHeroes = () => get<Hero[]>("heroes");
+/** As of the last `loadHeroes`. */
+export const heroes = signal<Hero[]>([]);
 
-async function lastHero(): Promise<Hero | null> {
-  const heroes = await listHeroes();
-  return heroes.find(({ id }) => id === localStorage.getItem(LAST_HERO)) ?? heroes[0] ?? null;
+function setHeroes(all: Hero[]): void {
+  batch(() => {
+    heroes.value = all;
+    if (!all.some(({ id }) => id === hero.value?.id)) setHero(lastPlayed(all));
+  });
+}
+
+export async function loadHeroes(): Promise<void> {
+  const [owner, before] = [user.value?.id, heroes.value];
+  const all = owner ? await listHeroes() : [];
+  if (user.value?.id === owner && heroes.value === before) setHeroes(all);
 }
 
 /** Loads what the first screen needs. */
@@ -48,100 +48,52 @@ export async function load(): Promise<void> {
   await loadCatalog();
   chosenClass.value = catalog.classes[0].id;
   chosenZone.value = catalog.zones[0].id;
-  await account.recall().catch((failure: Failure) => {
-    if (failure.code !== 403) throw failure;
-    complain(failure); // It holds the reason for a ban.
+  user.value = await account.recall().catch((failure: Failure) => {
+    if (failure.code !== BANNED) throw failure;
+    accountView.value = "signIn"; // It gives the reason.
+    return null;
   });
-  if (user.value) setHero(await lastHero());
+  await loadHeroes();
 }
 
-/** Goes where the address points: to the title, a friend's portal, or else to the player's own hero. */
-export async function arrive(): Promise<void> {
-  if (location.hash === "#games") return showLanding();
-  const roomId = linkedRoom();
-  if (roomId && roomId !== hero.value?.roomId) {
-    try {
-      return await watchFriend(roomId);
-    } catch (error) {
-      if (Failure.of(error).code === 522)
-        tell("That hunt has ended. Ask your friend for a new link.", true);
-      else complain(error);
-    }
-  }
-  await resume();
+async function become(next: User | null): Promise<void> {
+  const isSomeoneElse = next?.id !== user.value?.id;
+  user.value = next;
+  if (!isSomeoneElse) return;
+  closeDialog();
+  setHeroes([]);
+  await withBackoff(loadHeroes);
+  // A new guest is in the middle of something, in this tab or another.
+  if (user.value?.id !== next?.id || next?.anonymous) return;
+  if (invitation.value && (hero.value || screen.value === "friend")) watchFriend(invitation.value.roomId);
+  else if (next && !invitation.value && screen.value !== "local") playOrCreate();
 }
 
-export async function resume(): Promise<void> {
-  showLanding();
-  if (hero.value) await playAs(await get<Hero>(`heroes/${hero.value.id}`));
-}
-
-export async function playAs(next: Hero): Promise<void> {
-  markSeen();
-  setFeed(null);
-  choose(next);
-  [screen.value, dialog.value] = ["play", null];
-  if (next.roomId) await enterRoom(next.roomId);
-  await lookBack(AWAY_CLOSED_MS);
-}
-
-function choose(next: Hero): void {
-  localStorage.setItem(LAST_HERO, next.id);
-  setHero(next);
-  forgetBag();
-  chosenZone.value = next.zone ?? next.zones.at(-1)!;
-}
-
-export function startCreating(): void {
-  markSeen();
-  setFeed(null);
-  [screen.value, dialog.value] = ["create", null];
+export function followAccount(): void {
+  account.on("change", (next) => become(next).catch(complain));
+  account.on("lost", ({ why }) => (accountView.value = why === "elsewhere" ? null : "signIn"));
+  relica.tabs.on("change", (what) => {
+    if (what.endsWith("/watching")) return;
+    if (!playing.value) return loadHeroes().catch(() => {});
+    bagChanged();
+    catchUpQuietly();
+  });
 }
 
 /** A visitor becomes a guest here, and not before, so that looking around makes no account. */
 export async function createHero(name: string): Promise<void> {
+  const roomId = invitation.value?.roomId;
   await account.recallOrBecomeGuest();
   const created = await post<Hero>("heroes", { name, class: chosenClass.value });
-  const roomId = linkedRoom();
-  await playAs(created);
-  if (roomId) await enterRoom(roomId).catch(complain);
+  heroes.value = [...heroes.value.filter(({ id }) => id !== created.id), created];
+  playAs(created);
+  if (roomId) await joinPortal(roomId).catch(complain);
 }
 
-export async function register(email: string, password: string): Promise<void> {
-  await account.register(email, password);
-  if (!hero.value) setHero(await lastHero()); // Another tab may have made one.
-  dialog.value = null;
-  if (hero.value) tell("Registered. Your heroes now follow you to any browser.");
-  else startCreating();
-}
-
-export async function signIn(email: string, password: string): Promise<void> {
-  await account.signIn(email, password);
-  const last = await lastHero();
-  // Off the guest's screen first, or the account's hero would count as watched.
-  setFeed(null);
-  screen.value = "landing";
-  setHero(last);
-  dialog.value = null;
-  if (hero.value) await arrive();
-  else startCreating();
-}
-
-export async function signOut(): Promise<void> {
-  showLanding();
-  setHero(null);
-  dialog.value = null;
-  await account.signOut();
-}
-
-async function lookBack(leastMs: number): Promise<void> {
-  const summary = await sinceLastSeen(hero.value!.id);
-  if (summary.awayMs >= leastMs && (summary.xp || summary.gold)) away.value = summary;
-}
-
-export function onVisibilityChange(): void {
-  if (screen.value !== "play" || away.value) return;
-  if (document.hidden) return markSeen();
-  bagChanged();
-  Promise.all([refreshHero(), lookBack(AWAY_HIDDEN_MS)]).catch(complain);
+export async function deleteHero({ id, name, level }: Hero): Promise<void> {
+  const text = `${name}, level ${level}, will be gone for good, with all their gold and gear.`;
+  if (!(await confirm({ title: "Delete this hero?", text, yes: "Delete for good" }))) return;
+  setHeroes(await post<Hero[]>(`heroes/${id}/delete`));
+  if (!hero.value) playOrCreate();
+  tell(`${name} has been deleted.`);
 }

@@ -24,6 +24,7 @@ export interface Hero {
   gold: number;
   status: "town" | "hunting" | "resting" | "camped";
   roomId: string | null;
+  private: boolean | null;
   zone: string | null;
   zones: string[];
   stats: Stats;

@@ -8,30 +8,29 @@ import "./styles/panels.css";
 import "./styles/bag.css";
 import "./styles/flow.css";
 import { render } from "preact";
-import { withBackoff } from "relica-client";
-import { arrive, load, onVisibilityChange } from "./account";
-import { complain } from "./state";
+import { ignoreDoubleClicks, withBackoff } from "relica-client";
+import { followAccount, load } from "./account";
+import { followAddress } from "./addresses";
+import { reportPresence } from "./presence";
 import { App } from "./ui/App";
 
 const root = document.getElementById("app")!;
 
-render(
-  <p class="waiting" role="status">
-    Opening the portal…
-  </p>,
-  root,
-);
-await load().catch(() => {
+const wait = (text: string) =>
   render(
     <p class="waiting" role="status">
-      The server is not answering. Trying again…
+      {text}
     </p>,
     root,
   );
+
+wait("Opening the portal…");
+await load().catch(() => {
+  wait("The server is not answering. Trying again…");
   return withBackoff(load, { failures: 1 });
 });
-await arrive().catch(complain);
+ignoreDoubleClicks();
+followAccount();
+followAddress();
+reportPresence();
 render(<App />, root);
-
-addEventListener("hashchange", () => arrive().catch(complain));
-document.addEventListener("visibilitychange", onVisibilityChange);

@@ -1,10 +1,9 @@
 import { signal } from "@preact/signals";
 import type { DurableConnection, DurableOptions, Failure, HoldUp } from "relica-client";
+import { relica } from "../relica";
 import { get, type Hero, loadCatalog } from "./api";
 import { Feed } from "./feed";
 import type { HuntEvent } from "./world";
-
-const [SIGNED_OUT, BANNED] = [401, 403];
 
 export interface Hunt {
   commands: { potion: { potion: string }; chest: { all: boolean }; rejoin?: { auto: boolean } };
@@ -12,6 +11,10 @@ export interface Hunt {
 }
 
 export type Join = (options: DurableOptions) => Promise<DurableConnection<Hunt>>;
+
+export function portal(roomId: string): Join {
+  return (options) => relica.durableById(roomId, options);
+}
 
 interface Listener {
   refused(error: Error): void;
@@ -46,21 +49,19 @@ export class ServerFeed extends Feed {
       this.trouble.value = status === "restarting" || status === "lost" ? status : null;
     });
     connection.on("error", listener.refused);
-    // The page starts over, and says why.
-    connection.on("end", (failure) =>
-      failure?.code === SIGNED_OUT || failure?.code === BANNED ? location.reload() : this.#end(),
-    );
+    connection.on("end", () => this.#end());
   }
 
   get roomId(): string {
     return this.connection.roomId;
   }
 
-  /** The promise never rejects: the listener is told of a refusal. */
-  readonly send = (...command: Parameters<DurableConnection<Hunt>["command"]>): Promise<unknown> =>
-    this.connection
-      .command(...command)
-      .catch((failure: Failure) => failure.reason === "ended" || this.listener.refused(failure));
+  /** A connection that ends first is no failure, since the listener is told of that. */
+  async send(...command: Parameters<DurableConnection<Hunt>["command"]>): Promise<void> {
+    await this.connection.command(...command).catch((failure: Failure) => {
+      if (failure.reason !== "ended") throw failure;
+    });
+  }
 
   close(): void {
     void this.connection.close();

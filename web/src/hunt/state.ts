@@ -1,15 +1,17 @@
-// Everything that the interface shows. account.ts and hunting.ts hold the actions that change it.
+// Everything that the interface shows. The files beside this one hold the actions that change it.
 import { computed, signal } from "@preact/signals";
-import type { User } from "relica-client";
+import { Failure, type User } from "relica-client";
 import type { Away, Hero } from "./api";
 import type { Feed } from "./feed";
 import { ServerFeed } from "./server-feed";
-import { explain } from "./words";
+import type { ACCOUNT_VIEWS } from "./ui/account/AccountDialog";
 
 const NOTICE_MS = 6_000;
+/** The sign-in form opens for these, and says why. */
+const SIGNED_OUT = ["unauthorized", "banned"];
 
 export const PANELS = ["map", "gear", "talents", "shop", "ranks", "journal"] as const;
-export const DIALOGS = ["signIn", "register", "heroes", "invite", "sale", "gifts", "give"] as const;
+export const DIALOGS = ["heroes", "invite", "sale", "gifts", "give"] as const;
 
 interface Question {
   title: string;
@@ -21,15 +23,20 @@ interface Question {
 export const screen = signal<"landing" | "create" | "play" | "friend" | "local">("landing");
 export const panel = signal<(typeof PANELS)[number]>("map");
 export const dialog = signal<(typeof DIALOGS)[number] | null>(null);
+export const accountView = signal<(typeof ACCOUNT_VIEWS)[number] | null>(null);
 export const question = signal<(Question & { answer(yes: boolean): void }) | null>(null);
 export const user = signal<User | null>(null);
 export const hero = signal<Hero | null>(null);
 export const feed = signal<Feed | null>(null);
 export const away = signal<Away | null>(null);
+/** The friend's portal that is being watched, or that a hero is being built for. */
+export const invitation = signal<{ roomId: string; hasEnded?: boolean } | null>(null);
 export const chosenZone = signal("");
 export const chosenClass = signal("");
-export const notice = signal<{ text: string; bad: boolean } | null>(null);
-export const busy = signal(false);
+export const notice = signal<{ text: string; bad: boolean; retry?(): unknown } | null>(null);
+
+/** The id of the hero whose screen is on show. */
+export const playing = computed(() => (screen.value === "play" ? hero.value?.id : undefined));
 
 export const serverFeed = computed(() => (feed.value instanceof ServerFeed ? feed.value : null));
 
@@ -38,6 +45,11 @@ export const myRow = computed(() => {
   const seated = serverFeed.value;
   return seated?.world.value?.heroes.find(({ id }) => id === seated.heroId);
 });
+
+export function setFeed(next: Feed | null): void {
+  feed.peek()?.close();
+  feed.value = next;
+}
 
 const second = signal(0);
 setInterval(() => second.value++, 1000);
@@ -54,25 +66,28 @@ export const closeDialog = () => void (dialog.value = null);
 export function confirm(asked: Question): Promise<boolean> {
   question.value?.answer(false);
   return new Promise((resolve) => {
-    const answer = (yes: boolean) => resolve(((question.value = null), yes));
+    function answer(yes: boolean): void {
+      question.value = null;
+      resolve(yes);
+    }
     question.value = { ...asked, answer };
   });
 }
 
 let noticeTimer = 0;
 
-export function tell(text: string, bad = false): void {
-  notice.value = { text, bad };
+/** A notice that offers another try stays until it is answered. */
+export function tell(text: string, bad = false, retry?: () => unknown): void {
+  notice.value = { text, bad, retry };
   clearTimeout(noticeTimer);
-  noticeTimer = window.setTimeout(() => (notice.value = null), NOTICE_MS);
+  if (!retry) noticeTimer = window.setTimeout(() => (notice.value = null), NOTICE_MS);
 }
 
-export const complain = (error: unknown) => tell(explain(error), true);
+export function complain(error: unknown, retry?: () => unknown): void {
+  const { reason, message, isFinal } = Failure.of(error);
+  if (!SIGNED_OUT.includes(reason)) tell(message, true, isFinal ? undefined : retry);
+}
 
-/** Runs one of the player's requests. A second click while it is under way does nothing. */
-export async function attempt(action: () => Promise<unknown>, onError = complain): Promise<void> {
-  if (busy.value) return;
-  busy.value = true;
-  await action().catch(onError);
-  busy.value = false;
+export function withdrawRetry(): void {
+  if (notice.peek()?.retry) notice.value = null;
 }

@@ -1,7 +1,7 @@
 // How a click or a form runs one of the player's requests.
 import type { ComponentProps } from "preact";
 import { useRef, useState } from "preact/hooks";
-import { complain } from "../state";
+import { complain, withdrawRetry } from "../state";
 import { explain } from "../words";
 
 /** `run` does nothing while it is already at work. Its failure is `error`, unless `onError` takes it. */
@@ -16,6 +16,7 @@ export function useAction<Given extends unknown[]>(
     if (isWorking.current) return;
     setPending((isWorking.current = true));
     setError("");
+    withdrawRetry();
     try {
       await action(...given);
     } catch (cause) {
@@ -27,10 +28,8 @@ export function useAction<Given extends unknown[]>(
   return { run, pending, error };
 }
 
-/** A button that acts once for a double-click, shows that it is at work, and reports a failure. */
+/** A button that shows that it is at work, reports a failure, and offers another try. */
 export function Act({ run: action, ...button }: { run(): unknown } & ComponentProps<"button">) {
-  const { run, pending } = useAction(action, complain);
-  return (
-    <button type="button" {...button} aria-busy={pending} onClick={({ detail }) => detail < 2 && run()} />
-  );
+  const { run, pending } = useAction<[]>(action, (cause): void => complain(cause, run));
+  return <button type="button" {...button} aria-busy={pending} onClick={() => run()} />;
 }

@@ -2,9 +2,10 @@ import { backdrop } from "../art/backdrop";
 import { monsterArt } from "../art/monsters";
 import { padlock } from "../art/props";
 import { byId, catalog, type GameMap, type Zone } from "../catalog";
-import { huntIn } from "../hunting";
+import { huntIn, travelling } from "../hunting";
 import { chosenZone, feed, hero } from "../state";
 import { figure } from "../words";
+import { Act } from "./Act";
 import { Picture } from "./parts";
 
 export const zonesOf = (map: GameMap) => catalog.zones.filter((zone) => zone.map === map.id);
@@ -94,9 +95,9 @@ function ZoneRow({ zone, unlocked }: { zone: Zone; unlocked: boolean }) {
             {byId(catalog.bands, zone.band).name} gear drops here.
           </p>
           {unlocked && !here && (
-            <button class="primary" onClick={() => huntIn(zone.id)}>
-              {feed.value ? "Travel here" : "Hunt here"}
-            </button>
+            <Act class="primary" disabled={travelling.value === hero.value!.id} run={() => huntIn(zone.id)}>
+              {hero.value!.roomId ? "Travel here" : "Hunt here"}
+            </Act>
           )}
         </div>
       )}

@@ -2,8 +2,8 @@ import { useState } from "preact/hooks";
 import { createHero } from "../account";
 import { heroFigure } from "../art/heroes";
 import { byId, catalog } from "../catalog";
-import { attempt, chosenClass } from "../state";
-import { explain } from "../words";
+import { chosenClass } from "../state";
+import { useAction } from "./Act";
 import { Picture, submitting } from "./parts";
 import { Skills } from "./Talents";
 
@@ -22,15 +22,9 @@ const NAMES = [
 
 export function Create() {
   const [suggestion] = useState(() => NAMES[Math.floor(Math.random() * NAMES.length)]);
-  const [error, setError] = useState("");
-  const create = submitting(({ name }) =>
-    attempt(
-      () => createHero(name.trim() || suggestion),
-      (cause) => setError(explain(cause)),
-    ),
-  );
+  const { run, pending, error } = useAction((name: string) => createHero(name.trim() || suggestion));
   return (
-    <form class="panel card" onSubmit={create}>
+    <form class="panel card" onSubmit={submitting(({ name }) => run(name))}>
       <div class="panel-body stack">
         <h2>Build your hero</h2>
         <div class="classes" role="radiogroup" aria-label="Class">
@@ -57,7 +51,9 @@ export function Create() {
             {error}
           </p>
         )}
-        <button class="primary big">Create hero</button>
+        <button class="primary big" aria-busy={pending}>
+          Create hero
+        </button>
       </div>
     </form>
   );

@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { present } from "../art/props";
 import { bagChanged } from "../bag";
 import { type Received, startGift } from "../gifts";
-import { changeHero } from "../hunting";
+import { changeHero } from "../hero";
 import { closeDialog, dialog, hero, tell } from "../state";
 import { counted } from "../words";
 import { Act } from "./Act";

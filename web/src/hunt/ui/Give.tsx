@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { Failure } from "relica-client";
 import { get, type Item, type ItemPage } from "../api";
 import { type Card, draft } from "../gifts";
-import { changeHero } from "../hunting";
+import { changeHero } from "../hero";
 import { closeDialog, confirm, hero, serverFeed, tell } from "../state";
 import { Act, useAction } from "./Act";
 import { calling, HeroLine } from "./HeroLine";

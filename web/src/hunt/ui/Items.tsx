@@ -3,7 +3,7 @@ import type { Item } from "../api";
 import { gear } from "../art/props";
 import { byId, catalog } from "../catalog";
 import { startGift } from "../gifts";
-import { changeHero } from "../hunting";
+import { changeHero } from "../hero";
 import { hero, tell } from "../state";
 import { statChange, statName } from "../words";
 import { Act } from "./Act";

@@ -1,9 +1,10 @@
 import { flask } from "../art/props";
 import { catalog, type Potion, TICK_MS } from "../catalog";
-import { changeHero } from "../hunting";
-import { attempt, hero, myRow } from "../state";
+import { changeHero } from "../hero";
+import { hero, myRow } from "../state";
 import { duration, statsText } from "../words";
 import { readPairs } from "../world";
+import { Act } from "./Act";
 import { Gold, Picture } from "./parts";
 
 export function potionText({ heal, stats, lasts_ticks }: Potion): string {
@@ -25,12 +26,12 @@ export function Shop() {
             </b>
             <small>{potionText(potion)}</small>
           </div>
-          <button
+          <Act
             aria-label={`Buy ${potion.name} for ${potion.price} gold`}
-            onClick={() => attempt(() => changeHero("potions", { potion: potion.id }))}
+            run={() => changeHero("potions", { potion: potion.id })}
           >
             Buy <Gold amount={potion.price} />
-          </button>
+          </Act>
         </li>
       ))}
     </ul>

@@ -1,15 +1,14 @@
 import type { Hero } from "../api";
 import { padlock } from "../art/props";
 import { byId, catalog, type HeroClass } from "../catalog";
-import { changeHero } from "../hunting";
-import { attempt, hero } from "../state";
+import { changeHero } from "../hero";
+import { hero } from "../state";
 import { counted, statsText } from "../words";
+import { Act } from "./Act";
 import { Picture } from "./parts";
 
 export const freePoints = ({ talents, talentPoints }: Hero) =>
   Object.values(talents).reduce((left, rank) => left - rank, talentPoints);
-
-const learn = (talents: Hero["talents"]) => attempt(() => changeHero("talents", { talents }));
 
 export function Talents() {
   const { talents, talentPoints, level, class: classId } = hero.value!;
@@ -19,9 +18,9 @@ export function Talents() {
     <div class="stack">
       <div class="row spread">
         <h3>{free ? `${counted(free, "point")} to spend` : "Level up to earn points"}</h3>
-        <button disabled={free === talentPoints} onClick={() => learn({})}>
+        <Act disabled={free === talentPoints} run={() => changeHero("talents", { talents: {} })}>
           Reset
-        </button>
+        </Act>
       </div>
       <ul class="stack">
         {heroClass.talents.map(({ id, name, ranks, stats, level: needed }) => {
@@ -43,14 +42,14 @@ export function Talents() {
                   Level {needed}
                 </small>
               ) : (
-                <button
+                <Act
                   class="primary"
                   aria-label={`Learn ${name}`}
                   disabled={free < 1 || rank >= ranks}
-                  onClick={() => learn({ ...talents, [id]: rank + 1 })}
+                  run={() => changeHero("talents/learn", { talent: id })}
                 >
                   +
-                </button>
+                </Act>
               )}
             </li>
           );

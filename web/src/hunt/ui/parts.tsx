@@ -3,6 +3,7 @@ import { useEffect, useId, useRef } from "preact/hooks";
 import { type Art, bake } from "../art/pen";
 import { coin } from "../art/props";
 import { figure } from "../words";
+import { modals, Notices } from "./Notices";
 
 const baked = new Map<string, string>();
 
@@ -134,7 +135,11 @@ export function Modal({
 }) {
   const element = useRef<HTMLDialogElement>(null);
   const titleId = useId();
-  useEffect(() => element.current!.showModal(), []);
+  useEffect(() => {
+    element.current!.showModal();
+    modals.value = [...modals.value, titleId];
+    return () => void (modals.value = modals.value.filter((id) => id !== titleId));
+  }, []);
   return (
     <dialog ref={element} class="card" aria-labelledby={titleId} onClose={onClose}>
       <h2 id={titleId}>{title}</h2>
@@ -142,6 +147,7 @@ export function Modal({
       <button class="close quiet" aria-label="Close" onClick={() => element.current!.close()}>
         ×
       </button>
+      <Notices modal={titleId} />
     </dialog>
   );
 }
