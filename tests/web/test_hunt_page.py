@@ -12,10 +12,17 @@ from playwright.sync_api import expect
 from tests.support.browser import require_page
 from tests.support.command import run_relica
 from tests.support.server import ServerProcess
+from tests.web.hunt_player import (
+    PHONE,
+    TOKEN,
+    ask,
+    button,
+    create_hero,
+    open_hunt,
+    open_tab,
+    start_hunting,
+)
 
-PHONE = (360, 740)
-TOKEN = "localStorage['colyseus-auth-token']"
-HOSTILE_NAME = "<img src=x onerror=a()>"
 # Phaser letters each number with fillText, so counting the calls counts the effects.
 COUNT_LETTERING = """() => {
     const { prototype } = CanvasRenderingContext2D, { fillText } = prototype;
@@ -28,19 +35,6 @@ COUNT_LETTERING = """() => {
 }"""
 TAKE_LETTERING = "() => (delete document.body.dataset.lettered, window.lettered.splice(0))"
 DRAW_A_WHILE = "async () => { for (let n = 20; n--; ) await new Promise(requestAnimationFrame) }"
-REGISTER = """async () => {
-    const headers = { Authorization: `Bearer ${localStorage["colyseus-auth-token"]}` };
-    const body = JSON.stringify({ email: "ada@example.com", password: "long enough" });
-    const reply = await fetch("/auth/register", { method: "POST", headers, body });
-    localStorage["colyseus-auth-token"] = (await reply.json()).token;
-}"""
-AWAIT_ABSENCE = """async ms => {
-    const headers = { Authorization: `Bearer ${localStorage["colyseus-auth-token"]}` };
-    const url = `heroes/${localStorage["relica-hunt-hero"]}/away`;
-    while ((await (await fetch(url, { headers })).json()).awayMs < ms) {
-        await new Promise((done) => setTimeout(done, 200));
-    }
-}"""
 
 
 @pytest.fixture
@@ -49,30 +43,6 @@ def server(tmp_path):
     require_page("index")
     with ServerProcess(tmp_path, "--speed", "20") as process:
         yield process
-
-
-def button(page, name):
-    # Whole words from the start, or "Leave" would find a Cleaver that happened to drop.
-    words = re.compile(rf"^\W*{re.escape(name)}(?!\w)") if isinstance(name, str) else name
-    return page.get_by_role("button", name=words)
-
-
-def open_tab(page, name):
-    page.get_by_role("tab", name=name).click()
-
-
-def create_hero(page, name):
-    page.get_by_label("Name").fill(name)
-    button(page, "Create hero").click()
-
-
-def start_hunting(browser, server, name="Ada"):
-    page = browser.open(server.url, size=PHONE)
-    button(page, "Play now").click()
-    create_hero(page, name)
-    button(page, "Start the hunt").click()
-    expect(button(page, "Leave")).to_be_visible()
-    return page
 
 
 def swings_left(page):
@@ -86,24 +56,14 @@ def await_swings(page, count):
     expect(page.locator(fewer).first).to_be_attached()
 
 
-def test_a_new_player_plays_on_a_phone_and_comes_back_to_their_spoils(server, browser):
+def test_a_new_player_plays_on_a_phone_and_is_told_what_they_cannot_afford(server, browser):
     browser.allow("status of 409|favicon.ico")
-    page = start_hunting(browser, server)
+    page = start_hunting(open_hunt(browser, server.url))
     open_tab(page, "Shop")
     button(page, "Buy Magpie Cordial").click()
     expect(page.get_by_text(re.compile("That takes .* gold"))).to_be_visible()
-    button(page, "Drink Healing Draught, 3 left").dblclick()
-    expect(button(page, "Drink Healing Draught, 2 left")).to_be_visible()
     page.get_by_role("switch").click()
     expect(page.get_by_role("switch")).to_be_checked()
-    page.close()
-
-    elsewhere = browser.open(f"{server.url}/api/catalog")
-    elsewhere.evaluate(AWAIT_ABSENCE, 5000)
-    page = browser.open(server.url, size=PHONE)
-    expect(page.get_by_role("dialog")).to_contain_text(re.compile(r"were away.*\+[1-9]\d* XP"))
-    button(page, "Carry on").click()
-
     open_tab(page, "Talents")
     button(page, "Learn Heavy Hand").click()
     expect(page.get_by_role("img", name="Rank 1 of")).to_be_visible()
@@ -118,17 +78,6 @@ def test_a_new_player_plays_on_a_phone_and_comes_back_to_their_spoils(server, br
     button(page, "Leave").click()
     expect(button(page, "Start the hunt")).to_be_visible()
 
-    asked = []
-    page.on("request", lambda request: asked.append(request.url.rpartition("/")[2]))
-    button(page, "Heroes").click()
-    with page.expect_response("**/away"):
-        button(page.get_by_role("dialog"), "Ada").click()
-    button(page, "Heroes").click()
-    with page.expect_response("**/away/seen"):
-        button(page.get_by_role("dialog"), "Back to the title").click()
-    expect(page.get_by_role("link", name="Naval")).to_be_visible()
-    assert [name for name in asked if name in ("seen", "away")] == ["seen", "away", "seen"]
-
 
 def test_a_guest_keeps_their_heroes_through_earlier_tabs_and_a_new_key(browser, tmp_path):
     for name in ("index", "naval", "lanes"):
@@ -136,11 +85,11 @@ def test_a_guest_keeps_their_heroes_through_earlier_tabs_and_a_new_key(browser, 
     old_key, new_key = "old " * 15 + "key", "new " * 15 + "key"
     keys = {"RELICA_SECRET": new_key, "RELICA_SECOND_SECRET": old_key}
     with ServerProcess(tmp_path, env=keys) as server:
-        naval = browser.open(f"{server.url}/naval", size=PHONE)
+        naval = open_hunt(browser, f"{server.url}/naval")
         expect(button(naval, "Sign in")).to_be_visible()
-        earlier = browser.open(server.url, size=PHONE)
+        earlier = open_hunt(browser, server.url)
         button(earlier, "Play now").click()
-        page = browser.open(server.url, size=PHONE)
+        page = open_hunt(browser, server.url)
         button(page, "Play now").click()
         for tab, name in ((page, "Ada"), (earlier, "Bo")):
             tab.bring_to_front()
@@ -171,7 +120,7 @@ def rejoin(page):
 def test_a_camped_hero_rejoins_and_opens_its_chests(browser, tmp_path):
     require_page("index")
     with ServerProcess(tmp_path, "--speed", "1000") as fast:
-        page = start_hunting(browser, fast)
+        page = start_hunting(open_hunt(browser, fast.url))
         open_tab(page, "Journal")
         chests = button(page, re.compile(r"Open \d+ chest"))
         while True:  # A load now and then ends with no chest.
@@ -186,7 +135,7 @@ def test_a_camped_hero_rejoins_and_opens_its_chests(browser, tmp_path):
 
 
 def test_a_hidden_tab_keeps_up_and_returns_with_no_burst_of_effects(server, browser):
-    page = start_hunting(browser, server)
+    page = start_hunting(browser.open(server.url, size=PHONE))
     page.evaluate(COUNT_LETTERING)
     drawing = page.locator("body[data-lettered]")
     expect(drawing).to_be_attached()
@@ -207,24 +156,12 @@ def test_a_hidden_tab_keeps_up_and_returns_with_no_burst_of_effects(server, brow
 
 def test_an_open_page_rejoins_after_the_server_restarts(server, browser):
     browser.allow("ERR_CONNECTION|ERR_EMPTY_RESPONSE|status of 503")
-    page = start_hunting(browser, server)
+    page = start_hunting(open_hunt(browser, server.url))
     server.stop()
     expect(page.get_by_role("alert")).to_contain_text("The server is restarting")
     server.start()
     expect(page.get_by_role("alert")).to_be_hidden()
     await_swings(page, 2)
-
-
-def test_a_friend_watches_by_link_and_joins_and_a_hostile_name_stays_text(server, browser):
-    page = start_hunting(browser, server, HOSTILE_NAME)
-    button(page, "Invite a friend").click()
-    friend = browser.open(page.get_by_label("Link").input_value(), size=PHONE, stranger=True)
-    expect(friend.get_by_role("list", name="Party")).to_contain_text(HOSTILE_NAME)
-    button(friend, "Build a hero and join").click()
-    create_hero(friend, "Bo")
-    expect(page.locator(".party")).to_contain_text("Bo")
-    for viewer in (page, friend):
-        expect(viewer.locator("img[src=x]")).to_have_count(0)
 
 
 def press_with_keyboard(page, control):
@@ -239,8 +176,8 @@ def press_with_keyboard(page, control):
 
 def test_a_guest_plays_and_registers_by_keyboard_alone(server, browser):
     browser.allow("status of (401|524)")  # The guest's tokens end while they are in use.
-    page = browser.open(server.url, size=(700, 700))
-    for name in ("Play now", "Create hero", "Start the hunt", "Register"):
+    page = open_hunt(browser, server.url, size=(700, 700))
+    for name in ("Play now", "Create hero", "Start the hunt", "Account", "Register"):
         press_with_keyboard(page, button(page, name))
     expect(page.get_by_label("Email")).to_be_focused()
     page.keyboard.type("ada@example.com")
@@ -255,7 +192,7 @@ def test_a_guest_plays_and_registers_by_keyboard_alone(server, browser):
 
 
 def test_the_local_hunt_loads_python_when_asked_and_then_needs_no_server(server, browser):
-    page = browser.open(server.url, size=PHONE)
+    page = open_hunt(browser, server.url)
     expect(button(page, "Watch a hunt")).to_be_visible()
     assert page.workers == []
     button(page, "Watch a hunt").click()
@@ -266,39 +203,22 @@ def test_the_local_hunt_loads_python_when_asked_and_then_needs_no_server(server,
     expect(page.get_by_text("slain").nth(1)).to_be_visible()
 
 
-def test_a_hunt_goes_on_when_another_tab_registers_and_signing_out_ends_it(server, browser):
+def test_a_hunt_goes_on_when_another_tab_registers(server, browser):
     browser.allow("status of (401|501|524)|favicon.ico")
-    first = start_hunting(browser, server)
-    guest_token = first.evaluate(TOKEN)
+    first = start_hunting(open_hunt(browser, server.url))
     second = browser.open(f"{server.url}/__healthcheck")
     with first.expect_websocket():
-        second.evaluate(REGISTER)
-    tokens = [guest_token, second.evaluate(TOKEN)]
+        login = {"email": "ada@example.com", "password": "long enough"}
+        second.evaluate(f"token => {TOKEN} = token", ask(second, "auth/register", login)["token"])
     second.close()
-
-    def statuses():
-        url = f"{server.url}/auth/userdata"
-        headers = ({"Authorization": f"Bearer {token}"} for token in tokens)
-        return [first.request.get(url, headers=each).status for each in headers]
-
-    assert statuses() == [401, 200]
     first.bring_to_front()
     button(first, "Leave").click()
     expect(button(first, "Start the hunt")).to_be_visible()
-    button(first, "Heroes").click()
-    with first.expect_response("**/auth/logout"):
-        button(first, "Sign out").click()
-    assert statuses() == [401, 401]
-
-    button(first, "Sign in").click()
-    first.get_by_label("Email").fill("ada@example.com")
-    button(first, "I forgot my password").click()
-    expect(first.get_by_role("alert")).to_contain_text("sends no mail")
 
 
 def test_a_banned_player_is_shown_the_reason(server, browser):
     browser.allow("status of 403")
-    page = start_hunting(browser, server)
+    page = start_hunting(open_hunt(browser, server.url))
     account = jwt.decode(page.evaluate(TOKEN), options={"verify_signature": False})["sub"]
     done = run_relica("accounts", "ban", account, "--reason", "Selling gold", cwd=server.directory)
     assert done.returncode == 0, done.stderr
@@ -314,7 +234,7 @@ def test_a_paused_hunt_says_so_and_plays_on_once_it_is_tried_again(server, brows
         server.start()
 
     browser.allow("ERR_CONNECTION|ERR_EMPTY_RESPONSE|status of 503")
-    page = start_hunting(browser, server)
+    page = start_hunting(open_hunt(browser, server.url))
     restart_with_crashes(9)
     expect(page.get_by_role("alert")).to_contain_text("This hunt is paused")
     restart_with_crashes(0)

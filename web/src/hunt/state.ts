@@ -7,8 +7,6 @@ import { ServerFeed } from "./server-feed";
 import type { ACCOUNT_VIEWS } from "./ui/account/AccountDialog";
 
 const NOTICE_MS = 6_000;
-/** The sign-in form opens for these, and says why. */
-const SIGNED_OUT = ["unauthorized", "banned"];
 
 export const PANELS = ["map", "gear", "talents", "shop", "ranks", "journal"] as const;
 export const DIALOGS = ["heroes", "invite", "sale", "gifts", "give"] as const;
@@ -84,8 +82,9 @@ export function tell(text: string, bad = false, retry?: () => unknown): void {
 }
 
 export function complain(error: unknown, retry?: () => unknown): void {
-  const { reason, message, isFinal } = Failure.of(error);
-  if (!SIGNED_OUT.includes(reason)) tell(message, true, isFinal ? undefined : retry);
+  const { message, isFinal, isSignedOut } = Failure.of(error);
+  // The sign-in form opens by itself, and says why.
+  if (!isSignedOut) tell(message, true, isFinal ? undefined : retry);
 }
 
 export function withdrawRetry(): void {

@@ -1,0 +1,56 @@
+"""What a player does on the hunt's page."""
+
+import re
+
+from playwright.sync_api import expect
+
+PHONE = (320, 640)
+TOKEN = "localStorage['colyseus-auth-token']"
+_NO_STAGE = "export const startScene = () => new Promise(() => {})"
+_ASK = """async ([path, body]) => {
+    const headers = { Authorization: `Bearer ${localStorage["colyseus-auth-token"]}` };
+    const sent = body && { method: "POST", body: JSON.stringify(body) };
+    const hero = path.replace("~", `api/heroes/${localStorage["relica-hunt-hero"]}`);
+    return (await fetch(hero, { headers, ...sent })).json();
+}"""
+
+
+def open_hunt(browser, url, *, token=None, size=PHONE, **options):
+    """With no canvas, since drawing it takes most of a test's time when there is no GPU."""
+    page = browser.open("about:blank", size=size, **options)
+    page.route(
+        "**/assets/scene-*.js",
+        lambda route: route.fulfill(body=_NO_STAGE, content_type="text/javascript"),
+    )
+    if token:
+        page.add_init_script(f"{TOKEN} ??= '{token}'")
+    page.goto(url)
+    return page
+
+
+def ask(page, path="~", body=None):
+    """The server's own word, as this page's player. `~` is the path of the chosen hero."""
+    return page.evaluate(_ASK, [path, body])
+
+
+def button(within, name):
+    # Whole words from the start, or "Leave" would find a Cleaver that happened to drop.
+    words = re.compile(rf"^\W*{re.escape(name)}(?!\w)") if isinstance(name, str) else name
+    return within.get_by_role("button", name=words)
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+
+
+def create_hero(page, name):
+    page.get_by_label("Name").fill(name)
+    button(page, "Create hero").click()
+
+
+def start_hunting(page, name="Ada"):
+    button(page, "Play now").click()
+    create_hero(page, name)
+    button(page, "Start the hunt").click()
+    expect(button(page, "Leave")).to_be_enabled()
+    return page
