@@ -149,7 +149,7 @@ def test_tabs_follow_travel_deletion_and_the_end_of_a_sign_in(server, browser):
     form = second.get_by_role("dialog", name="Sign in")
     form.get_by_label("Email").fill(LOGIN["email"])
     assert not re.search("token|bearer", second.locator("body").inner_text(), re.IGNORECASE)
-    form.get_by_label("Password", exact=True).fill(f"{LOGIN['password']}")
+    form.get_by_label("Password", exact=True).fill(LOGIN["password"])
     second.keyboard.press("Enter")
     expect(second.get_by_role("tabpanel", name="Shop")).to_be_visible()
     for page in (first, second):
@@ -174,8 +174,9 @@ def test_tabs_follow_travel_deletion_and_the_end_of_a_sign_in(server, browser):
     second.keyboard.press("Escape")
     token = second.evaluate(TOKEN)
     button(second, "Account").click()
+    button(second, "Sign out").click()
     with second.expect_response("**/auth/logout"):
-        button(second, re.compile("^Sign out$")).click()
+        button(second.get_by_role("dialog", name="Sign out?"), "Sign out").first.click()
     for page in (first, second):
         expect(button(page, "Play now")).to_be_visible()
         expect(page.get_by_role("tab")).to_have_count(0)

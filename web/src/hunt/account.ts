@@ -56,17 +56,22 @@ export async function load(): Promise<void> {
   await loadHeroes();
 }
 
+let lastUserId: string | undefined;
+
 async function become(next: User | null): Promise<void> {
-  const isSomeoneElse = next?.id !== user.value?.id;
+  const before = user.value;
   user.value = next;
-  if (!isSomeoneElse) return;
+  if (next?.id === before?.id) return;
+  lastUserId = before?.id ?? lastUserId;
   closeDialog();
   setHeroes([]);
   await withBackoff(loadHeroes);
-  // A new guest is in the middle of something, in this tab or another.
-  if (user.value?.id !== next?.id || next?.anonymous) return;
-  if (invitation.value && (hero.value || screen.value === "friend")) watchFriend(invitation.value.roomId);
-  else if (next && !invitation.value && screen.value !== "local") playOrCreate();
+  // A new guest is in the middle of something, and so is a builder whose sign-in had run out.
+  const isBusy = next?.anonymous || (screen.value === "create" && (!next || next.id === lastUserId));
+  if (user.value?.id !== next?.id || screen.value === "local") return;
+  const roomId = invitation.value?.roomId;
+  if (roomId && (screen.value === "friend" || (hero.value && !isBusy))) watchFriend(roomId);
+  else if (next && !roomId && !isBusy) playOrCreate();
 }
 
 export function followAccount(): void {

@@ -4,7 +4,7 @@ import { Failure, type User } from "relica-client";
 import type { Away, Hero } from "./api";
 import type { Feed } from "./feed";
 import { ServerFeed } from "./server-feed";
-import type { ACCOUNT_VIEWS } from "./ui/account/AccountDialog";
+import type { AccountView } from "./ui/account/Form";
 
 const NOTICE_MS = 6_000;
 
@@ -21,7 +21,7 @@ interface Question {
 export const screen = signal<"landing" | "create" | "play" | "friend" | "local">("landing");
 export const panel = signal<(typeof PANELS)[number]>("map");
 export const dialog = signal<(typeof DIALOGS)[number] | null>(null);
-export const accountView = signal<(typeof ACCOUNT_VIEWS)[number] | null>(null);
+export const accountView = signal<AccountView | null>(null);
 export const question = signal<(Question & { answer(yes: boolean): void }) | null>(null);
 export const user = signal<User | null>(null);
 export const hero = signal<Hero | null>(null);
