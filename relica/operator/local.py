@@ -5,6 +5,7 @@ from typing import Any
 
 from relica.durable.rooms import DurableRooms
 from relica.durable.serving.room import DurableRoom
+from relica.hosted.room import HostedRoom
 from relica.matches.room import MatchRoom
 from relica.matchmaking.directory import Directory
 from relica.matchmaking.room_type import RoomType
@@ -21,7 +22,12 @@ MOST_LISTED = 10_000
 
 def room_types(directory: Directory) -> list[dict[str, Any]]:
     return [
-        {"name": name, "durable": room_type.kind.is_stored, "messages": _messages(room_type)}
+        {
+            "name": name,
+            "durable": room_type.kind.is_stored,
+            "hosted": issubclass(room_type.definition.room_class, HostedRoom),
+            "messages": _messages(room_type),
+        }
         for name, room_type in directory.types.items()
     ]
 
