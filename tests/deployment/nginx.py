@@ -15,6 +15,7 @@ PREFIX = "/game"
 SYSTEM_PATH = os.pathsep.join([os.environ["PATH"], "/usr/sbin"])
 
 _BUFFERS = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+_PEMS = ("fullchain.pem", "privkey.pem")
 _SELF_SIGNED = (
     "req -x509 -days 1 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=relica"
     " -addext subjectAltName=IP:127.0.0.1 -keyout privkey.pem -out fullchain.pem"
@@ -33,7 +34,7 @@ class Nginx:
 
     def __enter__(self):
         self.directory = private_directory()
-        self.certificate = self.directory / "fullchain.pem"
+        self.certificate, self.key = (self.directory / name for name in _PEMS)
         inside = {"cwd": self.directory, **unprivileged()}
         making = [self._openssl, *_SELF_SIGNED.split()]
         subprocess.run(making, capture_output=True, check=True, **inside)

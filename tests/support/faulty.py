@@ -3,6 +3,7 @@
 import asyncio
 import random
 import re
+import ssl
 import threading
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
@@ -61,11 +62,17 @@ class FaultyProxy:
     """`with FaultyProxy(server.port) as proxy: browser.open(proxy.url)`. It outlives a restart.
 
     A pattern is a regular expression, searched for in a request's line. Bytes take `latency`
-    seconds each way, give or take half, and stay in order. With `tls`, the server speaks TLS.
+    seconds each way, give or take half, and stay in order. `tls` is the files of the
+    server's certificate and key, with which the proxy speaks HTTPS on both sides.
     """
 
     def __init__(self, port, *, latency=0, tls=None):
-        self._port, self._latency, self._tls = port, latency, tls
+        self._port, self._latency = port, latency
+        self._as_client = self._as_server = None
+        if tls:
+            self._as_client = ssl.create_default_context(cafile=tls[0])
+            self._as_server = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+            self._as_server.load_cert_chain(*tls)
         self._dice = random.Random(0)
         self._faults, self._requests = [], []
         self._links, self._sockets, self._silenced = set(), set(), set()
@@ -76,7 +83,7 @@ class FaultyProxy:
         self._thread = threading.Thread(target=lambda: asyncio.run(self._serve(started)))
         self._thread.start()
         self.port = started.result(60)
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = f"{'https' if self._as_server else 'http'}://127.0.0.1:{self.port}"
         return self
 
     def __exit__(self, *_):
@@ -129,7 +136,7 @@ class FaultyProxy:
 
     async def _serve(self, started):
         self._loop, self._stopped = asyncio.get_running_loop(), asyncio.Event()
-        listener = await asyncio.start_server(self._link, "127.0.0.1", 0)
+        listener = await asyncio.start_server(self._link, "127.0.0.1", 0, ssl=self._as_server)
         started.set_result(listener.sockets[0].getsockname()[1])
         await self._stopped.wait()
         listener.close()
@@ -157,7 +164,7 @@ class FaultyProxy:
             await fault.strike()
         await asyncio.sleep(self._delay())
         far_reader, far_writer = await asyncio.open_connection(
-            "127.0.0.1", self._port, ssl=self._tls
+            "127.0.0.1", self._port, ssl=self._as_client
         )
         try:
             far_writer.write(sent)

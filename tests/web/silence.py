@@ -1,25 +1,19 @@
-"""A connection that dies without closing, as when a phone changes networks."""
+"""Has a page notice at once that its socket is dead, which takes it four pings."""
 
-# An init script. It keeps the page's slow intervals, so that a test need not wait for them.
-TRACK_SOCKETS = """{
-    const [{ send }, every] = [WebSocket.prototype, setInterval];
-    WebSocket.prototype.send = function (data) {
-        window.lastSocket = this;
-        send.call(this, data);
-    };
+# An init script. Playwright's own clock would take over the animation frames too.
+TRACK_INTERVALS = """{
+    const every = setInterval;
     window.slowIntervals = [];
     window.setInterval = (action, ms) => {
         if (ms > 1000) slowIntervals.push(action);
         return every(action, ms);
     };
 }"""
-_GO_SILENT = """() => {
-    window.deadSocket = lastSocket;
-    deadSocket.onmessage = deadSocket.onclose = deadSocket.send = deadSocket.close = () => {};
-    for (let n = 4; n--; ) slowIntervals.forEach((action) => action());
-}"""
 
 
-def outlive_a_silent_socket(page):
-    page.evaluate(_GO_SILENT)
-    page.wait_for_function("() => lastSocket !== deadSocket")
+def outlive_a_silent_socket(page, proxy):
+    proxy.silence()
+    with page.expect_websocket() as opened:
+        page.evaluate("for (let n = 4; n--; ) slowIntervals.forEach((action) => action())")
+    page.wait_for_function("() => !/Reconnecting/.test(document.body.innerText)")
+    assert not opened.value.is_closed()

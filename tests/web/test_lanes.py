@@ -4,12 +4,12 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.games.lanes.delay import delayed
 from tests.support.browser import require_page
 from tests.support.command import run_relica
+from tests.support.faulty import FaultyProxy
 from tests.support.server import ServerProcess
 from tests.web.layout import overlaps
-from tests.web.silence import TRACK_SOCKETS, outlive_a_silent_socket
+from tests.web.silence import TRACK_INTERVALS, outlive_a_silent_socket
 
 PHONE = (390, 700)
 SMALL = (640, 400)
@@ -75,11 +75,11 @@ def test_two_browsers_end_alike_under_delay_and_a_divergence_is_told_and_repaire
 ):
     with (
         ServerProcess(tmp_path, "--speed", "15") as server,
-        delayed(server.port, 0.03) as near,
-        delayed(server.port, 0.15) as far,
+        FaultyProxy(server.port, latency=0.03) as near,
+        FaultyProxy(server.port, latency=0.15) as far,
     ):
         # The pages play by themselves, so that a slow test misses nothing of a fast match.
-        ada = browser.open(f"{near}/lanes", size=SMALL)
+        ada = browser.open(f"{near.url}/lanes", size=SMALL)
         bo = browser.open("data:,", size=PHONE, stranger=True)
         for script in (KEEP_NOTICES, keep_pressing(3)):
             ada.evaluate(script)
@@ -87,7 +87,7 @@ def test_two_browsers_end_alike_under_delay_and_a_divergence_is_told_and_repaire
             bo.add_init_script(f"addEventListener('DOMContentLoaded', {script})")
         ada.click("#invite")
         expect(ada.locator("#link")).to_be_visible()
-        bo.goto(ada.input_value("#link").replace(near, far))
+        bo.goto(ada.input_value("#link").replace(near.url, far.url))
 
         expect(ada.locator("#verdict")).to_have_text("Victory")
         expect(bo.locator("#verdict")).to_have_text("Defeat")
@@ -104,13 +104,14 @@ def test_two_browsers_end_alike_under_delay_and_a_divergence_is_told_and_repaire
     assert replay(tmp_path, "match.json") == replay(tmp_path, recording["room_id"])
 
 
-def test_a_quick_match_outlives_a_silent_socket_and_a_closed_tab(browser, tmp_path):
-    browser.allow("status of 52[24]|ERR_CONNECTION|ERR_EMPTY_RESPONSE")
+def test_a_quick_match_outlives_a_silent_socket_and_a_closed_tab(browser, faulty, tmp_path):
+    browser.allow("status of 52[24]")
     with ServerProcess(tmp_path) as server:
+        proxy = faulty(server.port)
         page = browser.open("data:,", size=SMALL)
-        page.add_init_script(TRACK_SOCKETS)
+        page.add_init_script(TRACK_INTERVALS)
         page.add_init_script(WITHOUT_LOCKS)
-        page.goto(f"{server.url}/lanes")
+        page.goto(f"{proxy.url}/lanes")
         page.click("#quick")
         expect(page.locator("#link")).to_be_visible()
         first_link = page.url
@@ -118,7 +119,7 @@ def test_a_quick_match_outlives_a_silent_socket_and_a_closed_tab(browser, tmp_pa
         expect(page.locator("#link")).not_to_have_value(first_link)
         page.click("#add-bot")
         expect(page.locator("#income")).to_have_text("+14/s")
-        outlive_a_silent_socket(page)
+        outlive_a_silent_socket(page, proxy)
         page.click("#mine")
         expect(page.locator("#income")).to_have_text("+18/s")
 
@@ -126,10 +127,10 @@ def test_a_quick_match_outlives_a_silent_socket_and_a_closed_tab(browser, tmp_pa
         page.close()
         page = browser.open("data:,", size=SMALL)
         page.add_init_script(WITHOUT_LOCKS)
-        page.route("**/engine.zip", lambda route: None)
+        download_of_python = proxy.hang("/engine.zip")
         with page.expect_request("**/engine.zip"), page.expect_websocket():
             page.goto(link)  # The seat is taken back however long Python takes.
-        page.unroute("**/engine.zip")
+        download_of_python.release()
         expect(page.locator("#income")).to_have_text("+18/s")
         page.on("dialog", lambda dialog: dialog.accept())
         page.click("#resign")

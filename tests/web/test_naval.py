@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.support.browser import require_page
 from tests.support.server import ServerProcess
 from tests.web.layout import overlaps
-from tests.web.silence import TRACK_SOCKETS, outlive_a_silent_socket
+from tests.web.silence import TRACK_INTERVALS, outlive_a_silent_socket
 
 SIZE = (760, 520)
 HAS_TURNED = """([name, start]) => {
@@ -41,11 +41,15 @@ def build_duel(browser, url, kind):
     return page
 
 
-def test_each_steers_their_own_ship_and_a_closed_page_hands_over_and_takes_back(browser, tmp_path):
+def test_each_steers_their_own_ship_and_a_closed_page_hands_over_and_takes_back(
+    browser, faulty, tmp_path
+):
     with ServerProcess(tmp_path, "tests.web.impatient:server", "--speed", "3") as server:
         host = build_duel(browser, f"{server.url}/naval?fps", "Ship of the line")
         press(host, "Host for friends")
         link = host.get_by_label("Link to this battle").input_value()
+        proxy = faulty(server.port)
+        link = link.replace(server.url, proxy.url)
         guest = browser.open(link, size=SIZE, stranger=True)
         name = guest.get_by_test_id("me").inner_text()
         assert re.fullmatch(r"Guest \d{4}", name)
@@ -73,11 +77,11 @@ def test_each_steers_their_own_ship_and_a_closed_page_hands_over_and_takes_back(
         expect(marker(host, "Harrier")).to_have_attribute("data-npc", "true")
 
         guest = window.new_page()
-        guest.add_init_script(TRACK_SOCKETS)
+        guest.add_init_script(TRACK_INTERVALS)
         guest.goto(link)
         expect(guest.get_by_role("heading", name="Harrier")).to_be_visible()
         expect(marker(host, "Harrier")).to_have_attribute("data-npc", "false")
-        outlive_a_silent_socket(guest)
+        outlive_a_silent_socket(guest, proxy)
         press(guest, "Furled")
         expect(guest.get_by_role("status")).to_have_text("Your sails are furled.")
         expect(host.locator(".fps")).to_have_text(re.compile(r"\d+ fps, [\d.]+% repeated"))
@@ -112,9 +116,14 @@ def test_a_named_host_fights_to_a_result_and_a_dead_link_says_so(browser, tmp_pa
         expect(page.get_by_test_id("me")).to_contain_text("Guest")
 
 
-def test_the_same_simulation_plays_alone_with_the_server_gone(browser, tmp_path):
+def test_the_same_simulation_plays_alone_with_the_server_gone(browser, faulty, tmp_path):
     with ServerProcess(tmp_path) as server:
-        page = build_duel(browser, f"{server.url}/naval", "Sloop")
+        proxy = faulty(server.port)
+        proxy.lose_reply("/assets/worker-")
+        page = build_duel(browser, f"{proxy.url}/naval", "Sloop")
+        press(page, "Play alone")
+        expect(page.get_by_role("heading")).to_contain_text("could not be downloaded")
+        press(page, "Back to port")
         press(page, "Play alone")
         start = heading(page, "Petrel")
         page.evaluate("document.fonts.ready")
@@ -123,4 +132,10 @@ def test_the_same_simulation_plays_alone_with_the_server_gone(browser, tmp_path)
     expect(page.get_by_label("Fire to port")).to_contain_text("Loading")
     page.get_by_label("Fire to starboard").press("Enter")
     expect(page.get_by_label("Fire to starboard")).to_contain_text("Loading")
+    with page.expect_event("dialog") as asked:
+        page.evaluate("setTimeout(() => history.back())")
+    asked.value.dismiss()
     page.wait_for_function(HAS_TURNED, arg=["Petrel", start])
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.evaluate("history.back()")
+    expect(page.get_by_role("link", name="More games")).to_be_visible()

@@ -5,6 +5,7 @@ import "./style.css";
 import { type Connection, Failure, withBackoff } from "relica-client";
 
 import { engine } from "../engine";
+import { sentenceAbout } from "../engine/words";
 import { relica } from "../relica";
 import { playAlone } from "./alone";
 import { Hud, element, write } from "./hud";
@@ -15,7 +16,7 @@ import { recordedEnding, recordingUrl, verdictOf } from "./result";
 import { Stage } from "./stage";
 
 const NOTICE_MS = 8000;
-const NOT_LOADED = "The game could not be downloaded. Check your connection, and try again.";
+const GONE = "That match has begun without you, or was called off.";
 
 /** What a reload must know besides the address. It is kept in `history.state`. */
 interface Visit {
@@ -55,13 +56,8 @@ async function failed(error: unknown): Promise<void> {
     showEnding(ending, visit().side);
     return offerRecording(recordingUrl(roomId));
   }
-  write(element("failure"), sentence(failure));
+  write(element("failure"), failure.reason === "gone" ? GONE : sentenceAbout(failure));
   page.screen = "failed";
-}
-
-function sentence({ reason, message, cause }: Failure): string {
-  if (reason === "gone") return "That match has begun without you, or was called off.";
-  return (cause as Error | undefined)?.name === "LoadError" ? NOT_LOADED : message;
 }
 
 /** A page plays one match, and the next starts from a fresh one. */
@@ -193,4 +189,4 @@ engine.onProgress(({ fraction }) => {
 relica.account.recall().catch(() => {});
 const invitation = linkedMatch();
 if (invitation) begin(() => follow(invitation));
-else engine.start().catch(() => notice(NOT_LOADED));
+else engine.start().catch((error) => notice(sentenceAbout(error)));

@@ -3,6 +3,7 @@
 import { applyFrame, type Frame, type GameEvent, type View } from "relica-client";
 
 import { engine } from "../engine";
+import { sentenceAbout } from "../engine/words";
 import { TICK_MS, type Entry, type Outcome, type Rules, type Slots } from "./model";
 import { Session } from "./session";
 
@@ -17,7 +18,7 @@ export class Alone extends Session {
 
   constructor(rules: Rules, ships: Entry[]) {
     super(rules);
-    this.run(ships).catch((error) => (this.failure.value = error.message));
+    this.run(ships).catch((error) => (this.failure.value = sentenceAbout(error)));
   }
 
   send(type: string, payload?: unknown): void {

@@ -14,9 +14,17 @@ import { Result } from "./Result";
 
 export const session = signal<Session | undefined>(undefined);
 
+/** Where the session began, which Back has already changed by the time that it is heard of. */
+let address = location.href;
+
+function mayLeave(): boolean {
+  const isFighting = session.value?.lobby.value?.phase === "playing" && !session.value.failure.value;
+  return !isFighting || confirm("Leave this battle?");
+}
+
 function begin(next: Session | undefined): void {
   session.value?.close();
-  session.value = next;
+  [session.value, address] = [next, location.href];
 }
 
 function go(next: Session | undefined): void {
@@ -28,6 +36,7 @@ function go(next: Session | undefined): void {
 }
 
 export function followAddress(rules: Rules): void {
+  if (!mayLeave()) return history.pushState(null, "", address);
   const roomId = new URLSearchParams(location.search).get("battle")?.match(/[\w-]+/)?.[0];
   begin(roomId ? new Online(rules, roomId) : undefined);
 }
@@ -44,7 +53,7 @@ export function App({ rules }: { rules: Rules }) {
 }
 
 function Battle({ session }: { session: Session }) {
-  const leave = () => go(undefined);
+  const leave = () => mayLeave() && go(undefined);
   const [lobby, notice] = [session.lobby.value, session.failure.value || session.waiting.value];
   if (notice || !lobby) {
     return (

@@ -35,7 +35,7 @@ export function Hud({ session, leave }: { session: Session; leave: () => void })
           <path d="M0 14-8 2h5v-15h6v15h5z" transform={`rotate(${moment.wind})`} />
         </svg>
         Wind
-        <button onClick={() => confirm("Leave this battle?") && leave()}>Leave</button>
+        <button onClick={leave}>Leave</button>
       </div>
       {deck && moment.flagship === ship.slot && <Signals {...deck} />}
       <p class="advice" role="status">{deck ? advice(deck) : watching}</p>
