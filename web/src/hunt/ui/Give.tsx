@@ -74,17 +74,23 @@ function Receivers() {
 
 function Contents({ to }: { to: Card }) {
   const { items = [] } = draft.value;
+  const lastSent = useRef("");
   const { run, pending, error } = useAction(async (fields: Record<string, string>) => {
     const digits = fields.gold.replace(/[\s,]/g, "");
     if (!/^\d{0,15}$/.test(digits)) throw new Failure("invalid", "Write the gold as a whole number");
     const gold = Number(digits);
     const parts = [...(gold ? [`${inFull(gold)} gold`] : []), ...items.map(({ name }) => name)];
     if (!parts.length) throw new Failure("invalid", "Choose some gold or an item to give");
+    // A gift whose reply was lost may have taken the gold already, and sending it again is safe.
+    const sent = JSON.stringify([gold, items]);
+    if (gold > hero.value!.gold && sent !== lastSent.current)
+      throw new Failure("not_enough", `You have ${inFull(hero.value!.gold)} gold`);
     const gift = new Intl.ListFormat("en").format(parts);
     // The marks keep a right-to-left name from reordering the sentence.
     const name = `\u2068${to.name}\u2069`;
     const text = `${name}, a ${calling(to)}, will get ${gift}. You cannot take it back.`;
     if (!(await confirm({ title: "Send this gift?", text, yes: "Send it" }))) return;
+    lastSent.current = sent;
     await changeHero("give", { to: to.id, gold, itemIds: items.map(({ id }) => id) });
     closeDialog();
     tell(`Your gift has reached ${name}.`);
