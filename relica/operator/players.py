@@ -120,15 +120,13 @@ class PlayerFiles:
         }
 
     async def pay_up(self, wallet: str, player_id: str) -> bool:
-        """Has the player's rooms commit what they have earned. False if they did not in time."""
+        """Has the player's rooms commit what they have earned. False if no game here can."""
         if not (durable := self._durable):
             return False
         for name, served in durable.served.items():
             if durable.rooms.rulebooks[name].game.wallet == wallet:
-                with suppress(TimeoutError, Refused):
-                    async with asyncio.timeout(_PAYING_SECONDS):
-                        return bool(await served.game.player(player_id))
-                break
+                await served.game.player(player_id)
+                return True
         return False
 
     async def _owner(self, who: str) -> tuple[Account | None, PlayerName | None]:
@@ -138,7 +136,10 @@ class PlayerFiles:
 
     async def _holdings(self, particulars: dict[str, Any]) -> dict[str, Any]:
         player_id, wallet = particulars["id"], particulars["wallet"]
-        is_paid_up = await self.pay_up(wallet, player_id)
+        is_paid_up = False
+        with suppress(TimeoutError, Refused):
+            async with asyncio.timeout(_PAYING_SECONDS):
+                is_paid_up = await self.pay_up(wallet, player_id)
         if not (row := (await read_player_rows(self._db, wallet, [player_id])).get(player_id)):
             raise Refused("not_found", "this player has just been deleted")
         player, rooms = as_stored_player(row, wallet)

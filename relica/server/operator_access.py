@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import secrets
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,6 +14,7 @@ from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 
 from relica.durable.errands import checked_name
+from relica.rooms.sign_ins import SignIn, fingerprint
 from relica.server.edge import EDGE
 from relica.server.limits import PerMinute
 from relica.server.requests import bearer_token, json_response, read_json
@@ -23,6 +25,8 @@ _TOKEN_SECONDS = 12 * 3600
 _ALGORITHM = "HS256"
 _LONGEST_NAME = 64
 _SHORTEST_TO_ACT = 12
+_HOLDER = "the operator"
+"""Its ended tokens are kept as an account's are, so every process knows them without a query."""
 
 
 class _Login(msgspec.Struct):
@@ -33,6 +37,10 @@ class _Login(msgspec.Struct):
 def _derive(key: str, password: str) -> bytes:
     text = f"operator:{password.strip()}".encode(errors="surrogateescape")
     return hmac.digest(key.encode(), text, hashlib.sha256)
+
+
+def _sign_in(claims: dict[str, Any]) -> SignIn:
+    return SignIn(fingerprint(_HOLDER), fingerprint(claims["jti"]), 0, claims["exp"])
 
 
 class OperatorAccess:
@@ -58,9 +66,16 @@ class OperatorAccess:
         name = " ".join(login.name.split())
         claims = {
             "exp": int(time.time()) + _TOKEN_SECONDS,
+            "jti": secrets.token_hex(8),
             "name": name and checked_name("a name", name, _LONGEST_NAME),
         }
         return json_response({"token": jwt.encode(claims, self._key, _ALGORITHM)})
+
+    async def log_out(self, request: web.Request) -> web.Response:
+        sign_in = _sign_in(self._claims(request))
+        async with request.config_dict[EDGE].accounts.follower.change() as change:
+            await change.end_token(_HOLDER, sign_in.token, sign_in.expires * 1000)
+        return json_response({})
 
     def guard(self, handler: Handler) -> Handler:
         async def guarded(request: web.Request) -> web.StreamResponse:
@@ -71,7 +86,7 @@ class OperatorAccess:
 
     def actor(self, request: web.Request) -> str:
         """The name for the record, if the request may act."""
-        name: str = self._claims(request).get("name", "")
+        name: str = self._claims(request)["name"]
         if self._is_short:
             raise Refused(
                 "forbidden",
@@ -84,9 +99,12 @@ class OperatorAccess:
 
     def _claims(self, request: web.Request) -> dict[str, Any]:
         token = (bearer_token(request) or "").encode(errors="replace")
+        sign_ins = request.config_dict[EDGE].accounts.sign_ins
         for key in self._accepted:
             with suppress(jwt.InvalidTokenError):
-                return jwt.decode(token, key, [_ALGORITHM])
+                claims = jwt.decode(token, key, [_ALGORITHM], options={"require": ["exp", "jti"]})
+                if not sign_ins.refusal(_sign_in(claims)):
+                    return claims
         raise Refused("unauthorized", "sign in as the operator")
 
 

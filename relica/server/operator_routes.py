@@ -68,6 +68,7 @@ def serving_operator(app: web.Application, parts: Parts, server: object) -> Iter
     add_page(routes, "operator")
     add_assets(routes, "/operator")
     routes.post("/operator/api/login")(access.log_in)
+    routes.post("/operator/api/logout")(access.log_out)
     for path, (shape, reading) in _READINGS.items():
         routes.get(f"/operator/api/{path}")(access.guard(_route(console, shape, reading)))
     app.add_routes(routes)

@@ -58,4 +58,15 @@ async def test_any_process_acts_once_and_kicks_and_closes_through_an_outage(mach
         await eventually(caught_up)
         late = [(one["kind"], one["status"]) for one in (await near.record())[before:]]
         assert late == [("kick", "done"), ("close", "done")]
+
+        async def is_signed_out():
+            try:
+                await near.record()
+            except ServerError as error:
+                return error.reason == "unauthorized"
+
+        near.client.token = far.client.token
+        assert not await is_signed_out()
+        await far.read("logout")
+        await eventually(is_signed_out)
         await machines.stop_all()

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from relica import Trade
+from relica import Server, Trade
 from relica.operator.actions import performing
 from relica.operator.actions.action import Act
 from relica.store import StoreUnavailable
@@ -15,7 +15,7 @@ from relica.store.finding import by_start
 from relica.store.tables import searched_names
 from relica.testing import ServerError, boot
 from tests.operator.acting import Desk, acted_on, new_key
-from tests.operator.game import PASSWORD
+from tests.operator.game import PASSWORD, Chat
 from tests.support.auditing import assert_clean_audit
 from tests.support.command import relica
 from tests.support.town import gold_of, settler
@@ -208,7 +208,25 @@ async def test_acting_takes_the_operators_token_a_name_and_a_long_password():
             assert await refusal(player.read(path)) == "unauthorized"
         assert await refusal(nameless.act("retry", job=None)) == "unauthorized"
         assert await refusal(Desk.open(booted, "Grace\x1b[2J")) == "invalid"
-        assert await desk.record() == await nameless.record() == []
+        await desk.read("logout")
+        assert await refusal(desk.act("retry", job=None)) == "unauthorized"
+        assert await nameless.record() == []
     async with console("eleven char") as (_, desk):
         assert await refusal(desk.act("retry", job=None)) == "forbidden"
         assert await desk.record() == []
+
+
+async def test_a_server_with_only_plain_rooms_has_accounts_to_look_after():
+    server = Server()
+    server.define("chat", Chat)
+    async with boot(server, operator_password=PASSWORD) as booted:
+        desk, (client, account) = await Desk.open(booted), await registered(booted)
+        room = await client.join_or_create("chat")
+        shown = await desk.read("player", id=account)
+        assert (shown["account"]["name"], shown["player"]) == ("Ada Byron", None)
+        assert await desk.pages("jobs") == []
+        assert await refusal(desk.act("grant", player=account, items=["1"])) == "not_found"
+
+        await desk.act("kick", room=room.room_id, session=room.session_id)
+        assert await room.wait_closed() == 4000
+        assert await desk.record(account) == await desk.record(room.room_id) != []

@@ -1,7 +1,6 @@
 """An operator looks after a player in a browser, over a network that loses replies."""
 
 import json
-import os
 import re
 from urllib.request import Request, urlopen
 
@@ -54,21 +53,14 @@ def begin(opener, **fields):
 
 def finish(dialog, verb, outcome):
     button(dialog, verb).dblclick()
-    expect(dialog.get_by_role("status")).to_contain_text(outcome)
+    expect(dialog.locator(".outcome")).to_contain_text(outcome)
     button(dialog, "Close").click()
 
 
-def fits_a_phone(page, name):
-    shoot(page, name)
+def fits_a_phone(page):
     page.set_viewport_size({"width": 320, "height": 640})
-    shoot(page, name + "-320")
     assert page.evaluate("document.documentElement.scrollWidth") <= 320
     page.set_viewport_size({"width": 1280, "height": 800})
-
-
-def shoot(page, name):
-    if os.environ.get("SHOTS"):
-        page.screenshot(path=f"/tmp/actions-shots/{name}.png", full_page=True)
 
 
 def test_an_operator_finds_a_player_and_each_action_happens_once(browser, server, faulty):
@@ -78,12 +70,12 @@ def test_an_operator_finds_a_player_and_each_action_happens_once(browser, server
     post(server, "/jobs")
     proxy = faulty(server.port)
     page = browser.open(f"{proxy.url}/operator#players")
-    fits_a_phone(page, "sign-in")
+    fits_a_phone(page)
     sign_in(page)
     page.get_by_label("Id, name or email").fill("brün")
     page.keyboard.press("Enter")
     expect(page.locator("tbody tr")).to_contain_text(["ada@example.com"])
-    fits_a_phone(page, "search")
+    fits_a_phone(page)
     page.get_by_role("link", name="Brünhilde").click()
     player, items = region(page, "Player"), region(page, "Items")
     expect(player).to_contain_text(f"{GOLD:,} gold")
@@ -94,18 +86,17 @@ def test_an_operator_finds_a_player_and_each_action_happens_once(browser, server
     lost.wait()
     expect(dialog.get_by_role("alert")).to_contain_text("may or may not have been done")
     expect(dialog.get_by_label("Amount")).to_be_disabled()
-    fits_a_phone(page, "dialog")
+    fits_a_phone(page)
     server.restart()
     finish(dialog, "Try again", f"+{GOLD} gold")
     expect(player).to_contain_text(f"{2 * GOLD:,} gold")
-    expect(region(page, "Actions").locator("tbody tr")).to_have_text(
-        [re.compile("Grace.*Ticket")]
-    )
+    expect(region(page, "Actions").locator("tbody tr")).to_have_text([re.compile("Grace.*Ticket")])
 
     dialog = begin(button(player, "Take back"), Amount=str(3 * GOLD))
     button(dialog, "Take back").click()
     expect(dialog.get_by_role("alert")).to_contain_text(f"only {2 * GOLD} gold. Nothing was done")
     dialog.get_by_label("Amount").fill(f"{2 * GOLD - 5:,}")
+    expect(dialog).to_contain_text(f"from {2 * GOLD:,} to 5.")
     finish(dialog, "Take back", "Trade")
     expect(player).to_contain_text("Balances5 gold")
     button(items, "Next").click()
@@ -116,7 +107,7 @@ def test_an_operator_finds_a_player_and_each_action_happens_once(browser, server
     expect(button(page, "Unban")).to_be_visible()
     expect(region(page, "History").locator("tbody tr")).to_have_count(5)
     expect(items.locator("tbody tr")).to_have_count(20)
-    fits_a_phone(page, "player")
+    fits_a_phone(page)
 
     page.evaluate("sessionStorage.setItem('relica-operator-token', 'expired')")
     button(page, "Refresh").click()
@@ -131,7 +122,7 @@ def test_an_operator_finds_a_player_and_each_action_happens_once(browser, server
 
     page.get_by_role("link", name="Jobs", exact=True).click()
     expect(page.locator("tbody tr")).to_have_count(2)
-    fits_a_phone(page, "jobs")
+    fits_a_phone(page)
     finish(begin(button(page, "Discard").first), "Discard", "1 job will never run")
     finish(begin(button(page, "Run all again")), "Run again", "1 job will run again")
     expect(page.get_by_text("No job has failed")).to_be_visible()
@@ -141,5 +132,5 @@ def test_an_operator_finds_a_player_and_each_action_happens_once(browser, server
         expect(page.get_by_role("alert")).to_have_text("the server does not answer")
     button(page, "Try again").click()
     expect(page.locator("tbody tr")).to_have_count(8)
-    fits_a_phone(page, "record")
+    fits_a_phone(page)
     assert page.locator("img").count() == 0

@@ -56,13 +56,29 @@ class Performer:
         self._unrecorded: dict[str, Entry] = {}
 
     async def perform(self, action: Action, order: Order) -> Outcome:
+        tools = self._tools
         if action.needs_database:
-            return await _perform(self._tools, action, order)
+            return await _perform(tools, action, order, partial(action.carry_out, tools))
+
+        async def work(act: Act) -> str:
+            outcome = await action.carry_out(tools, act)
+            # Kept even now, in case the database has just gone.
+            self._unrecorded.setdefault(act.key, replace(act.entry, status="done", outcome=outcome))
+            return outcome
+
         if order.key not in self._unrecorded:
             with suppress(StoreUnavailable, TimeoutError):
                 async with asyncio.timeout(_OUTAGE_SECONDS):
-                    return await _perform(self._tools, action, order)
-        return await self._perform_in_outage(action, order)
+                    return await _perform(tools, action, order, work)
+        if earlier := self._unrecorded.get(order.key):
+            return _repeated(earlier, _digest(action))
+        entry = _draft(action.kind, _digest(action), await action.about(tools), order)
+        outcome = await work(Act(entry))
+        log.warning(
+            "%r at %s: %s, because %r: %s It will be recorded once the database is back",
+            *(order.operator, order.address, entry.what, order.reason, outcome),
+        )
+        return Outcome(outcome)
 
     async def record_for_ever(self) -> None:
         while True:
@@ -72,21 +88,10 @@ class Performer:
                     await end_entry(self._tools.database, entry)
                     del self._unrecorded[entry.key]
 
-    async def _perform_in_outage(self, action: Action, order: Order) -> Outcome:
-        if earlier := self._unrecorded.get(order.key):
-            return _repeated(earlier, _digest(action))
-        entry = _draft(action.kind, _digest(action), await action.about(self._tools), order)
-        outcome = await action.carry_out(self._tools, Act(entry))
-        self._unrecorded.setdefault(order.key, replace(entry, status="done", outcome=outcome))
-        log.warning(
-            "%r at %s: %s, because %r: %s It will be recorded once the database is back",
-            *(order.operator, order.address, entry.what, order.reason, outcome),
-        )
-        return Outcome(outcome)
-
 
 async def perform_command(tools: Tools, action: Action, reason: str) -> str:
-    return (await _perform(tools, action, _from_terminal(reason))).text or ""
+    work = partial(action.carry_out, tools)
+    return (await _perform(tools, action, _from_terminal(reason), work)).text or ""
 
 
 async def record_command(db: Database, kind: str, about: About, reason: str, work: Work) -> str:
@@ -118,7 +123,7 @@ def _draft(kind: str, request: str, about: About, order: Order) -> Entry:
     )
 
 
-async def _perform(tools: Tools, action: Action, order: Order) -> Outcome:
+async def _perform(tools: Tools, action: Action, order: Order, work: Work) -> Outcome:
     db, request = tools.database, _digest(action)
     if not (entry := await read_entry(db, order.key)):
         try:
@@ -130,7 +135,7 @@ async def _perform(tools: Tools, action: Action, order: Order) -> Outcome:
                 raise
     if entry.status != "begun" or entry.request != request:
         return _repeated(entry, request)
-    return await _run(db, entry, partial(action.carry_out, tools))
+    return await _run(db, entry, work)
 
 
 async def _run(db: Database, entry: Entry, work: Work) -> Outcome:

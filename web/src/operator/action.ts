@@ -89,6 +89,7 @@ export function confirmAction(spec: ActionSpec): Promise<boolean> {
     fill(go, isRefused ? spec.verb : "Try again");
     go.disabled = false;
     go.focus();
+    go.scrollIntoView({ block: "nearest" });
   }
 
   const title = h("h2", {}, spec.title);

@@ -78,7 +78,9 @@ export const session = {
     localStorage.setItem(NAME_KEY, name);
     session.hasLapsed = false;
   },
+  /** The tab forgets its token even if the server cannot be told to end it. */
   end(): void {
+    if (!session.hasLapsed) send("POST", "operator/api/logout", {}, session.token).catch(() => {});
     sessionStorage.removeItem(TOKEN_KEY);
     dispatchEvent(new Event("hashchange"));
   },
@@ -104,8 +106,9 @@ export async function send<Reply>(
 ): Promise<Reply> {
   const headers = new Headers({ "Content-Type": "application/json" });
   if (token) headers.set("Authorization", `Bearer ${token}`);
+  const keepalive = path.endsWith("/logout");
   const signal = AbortSignal.timeout(PATIENCE_MS);
-  const request = { method, headers, signal, body: JSON.stringify(body) };
+  const request = { method, headers, signal, keepalive, body: JSON.stringify(body) };
   const silence = (): never => {
     throw new (signal.aborted ? TooSlow : Error)("the server does not answer");
   };

@@ -1,19 +1,21 @@
 /** What can be done to an account or a player, and what each dialog says of it. */
 
 import { type ActionSpec, actionButton } from "../action";
-import { type Child, field, h } from "../dom";
-import { counted, shorten } from "../format";
-import { type Account, type Player, called } from "./people";
+import { type Child, field, fill, h } from "../dom";
+import { shorten } from "../format";
+import { explain } from "../view";
+import { type Account, type Player, called, grouped } from "./people";
 
 const IN_HISTORY = "The reason goes into the player's history, which the game may show them.";
 const ONCE = "The same amounts and reason are traded only once, whoever sends them.";
 
-function amountFields(player: Player): [Child, () => Record<string, string>] {
+/** They spell out what is typed, so that a zero too many or a misspelt balance is seen. */
+function amountFields(player: Player, sign: bigint): [Child, () => Record<string, string>] {
   const known = player.balances.map(([value]) => h("option", { value }));
   const name = h("input", { value: known.length === 1 ? known[0].value : "" });
   name.setAttribute("list", "balances");
   const amount = h("input", { inputMode: "numeric", autocomplete: "off" });
-  const read = () => {
+  const read = (): Record<string, string> => {
     const typed = amount.value.trim();
     if (!typed) return {};
     // "1,5" may mean one and a half, so a comma counts only between thousands.
@@ -23,12 +25,27 @@ function amountFields(player: Player): [Child, () => Record<string, string>] {
     return { [name.value.trim()]: typed.replaceAll(",", "") };
   };
   const names = h("datalist", { id: "balances" }, ...known);
-  const row = h("div", { className: "row" }, field("Balance", name), field("Amount", amount), names);
-  return [row, read];
+  const effect = h("output", { className: "effect" });
+  const describe = ([balance, digits]: [string, string]) => {
+    const held = player.balances.find(([known]) => known === balance)?.[1];
+    const after = BigInt(held ?? 0) + sign * BigInt(digits);
+    const change = `${sign > 0 ? "+" : "-"}${grouped(digits)} ${balance}`;
+    if (held === undefined) return `${change}. This player has no balance of that name yet.`;
+    return `${change}: from ${grouped(held)} to ${after < 0 ? "below 0" : grouped(`${after}`)}.`;
+  };
+  const oninput = () => {
+    try {
+      fill(effect, ...Object.entries(read()).map(describe));
+    } catch (error) {
+      fill(effect, explain(error));
+    }
+  };
+  const row = h("div", { className: "row" }, field("Balance", name), field("Amount", amount));
+  return [h("div", { oninput }, row, names, effect), read];
 }
 
 function grant(player: Player): ActionSpec {
-  const [amounts, balances] = amountFields(player);
+  const [amounts, balances] = amountFields(player, 1n);
   const item = h("textarea", { spellcheck: false });
   return {
     kind: "grant",
@@ -48,7 +65,7 @@ function grant(player: Player): ActionSpec {
 }
 
 function take(player: Player): ActionSpec {
-  const [amounts, balances] = amountFields(player);
+  const [amounts, balances] = amountFields(player, -1n);
   return {
     kind: "take",
     title: `Take back from ${called(player)}?`,
@@ -120,7 +137,7 @@ function erase(account: Account, players: number): ActionSpec {
     title: `Delete ${called(account)} for good?`,
     consequences: [
       "Its email, name and sign-ins are erased. This cannot be undone.",
-      players > 0 && `So are its ${counted(players, "player")}, with balances, items and homes.`,
+      players > 0 && "Every player of the account goes too, with its balances, items and home.",
       "The record keeps this reason, less the name and email, and erases earlier ones.",
     ],
     verb: "Delete",
@@ -137,7 +154,7 @@ export function accountButtons(account: Account, players: number): HTMLElement {
   const plain = (kind: string, verb: string, consequence: string) =>
     actionButton(verb, {
       kind,
-      title: `${verb}: ${called(account)}?`,
+      title: `${kind === "unban" ? verb : "Sign out"} ${called(account)}?`,
       consequences: [consequence],
       verb,
       request: { account: account.id },

@@ -1,6 +1,7 @@
 /** Accounts and players, as the server describes them. */
 
 import { type Child, badge, h } from "../dom";
+import { shorten } from "../format";
 
 export interface Account {
   id: string;
@@ -36,7 +37,7 @@ export const grouped = (digits: string): string => BigInt(digits).toLocaleString
 
 /** The id is always there, since a name is whatever its owner typed. */
 export function called({ id, name }: Account | Particulars): string {
-  return name ? `\u2068${name}\u2069 (${id})` : id;
+  return name ? `\u2068${shorten(name, 100)}\u2069 (${id})` : id;
 }
 
 export function standing(account: Account): Child[] {
