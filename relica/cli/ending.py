@@ -8,8 +8,11 @@ from relica.cli.paused import Choice, chosen_rooms, name_of
 from relica.cli.servers import games_of, pacing_of
 from relica.cli.terminal import agrees, count, moment, say
 from relica.durable.admin.ending import Departure, RoomEnder, read_joins
+from relica.durable.clock import GameClock
 from relica.durable.rules import Rulebook
 from relica.errors import SetupError
+from relica.operator.actions.action import Act
+from relica.operator.actions.performing import record_command
 from relica.server import Server
 from relica.store import Database
 from relica.store.rooms import read_room, read_stored
@@ -21,7 +24,9 @@ _Stuck = dict[str, dict[str, str]]
 """By room and player, why the player cannot leave."""
 
 
-async def end_paused(choice: Choice, server: Server, yes: bool, database: Database) -> int:
+async def end_paused(
+    choice: Choice, server: Server, yes: bool, reason: str, database: Database
+) -> int:
     """Gives the exit status."""
     if not (room_ids := await chosen_rooms(database, choice)):
         say("No room is paused.")
@@ -40,7 +45,7 @@ async def end_paused(choice: Choice, server: Server, yes: bool, database: Databa
                 f"room {room_id} is of the game {game!r}, which is not in this server; "
                 "name its MODULE:SERVER"
             )
-        homes += bool(stored.row.home) or rulebooks[game].game.is_persistent
+        homes += ender.is_home(stored.row)
         if stuck := await ender.foresee(stored):
             foreseen[room_id] = stuck
     say("A room ends at its last good tick. The time since it was paused is not paid.")
@@ -50,6 +55,26 @@ async def end_paused(choice: Choice, server: Server, yes: bool, database: Databa
         say("Nothing was changed.")
         return 1
 
+    ended = 0
+
+    async def end(_: Act) -> str:
+        nonlocal ended
+        ended = await _end(database, ender, room_ids, foreseen, yes, pacing.clock)
+        return f"Ended {ended} of {count(len(room_ids), 'room')}."
+
+    say(await record_command(database, "end", choice.about("End", room_ids), reason, end))
+    return int(ended < len(room_ids))
+
+
+async def _end(
+    database: Database,
+    ender: RoomEnder,
+    room_ids: list[str],
+    foreseen: _Stuck,
+    yes: bool,
+    clock: GameClock,
+) -> int:
+    """Says how many have ended."""
     ended, unforeseen = 0, _Stuck()
     for room_id in room_ids:
         agreed = foreseen.get(room_id, {})
@@ -67,12 +92,11 @@ async def end_paused(choice: Choice, server: Server, yes: bool, database: Databa
                 for player in (*surprised, *staying)
             }
         else:
-            ended += await _take_seats(database, room_id, pacing.clock.wall_ms())
+            ended += await _take_seats(database, room_id, clock.wall_ms())
     if unforeseen and await _may_strand(database, unforeseen, yes):
         for room_id in unforeseen:
-            ended += await _take_seats(database, room_id, pacing.clock.wall_ms())
-    say(f"Ended {ended} of {count(len(room_ids), 'room')}.")
-    return int(ended < len(room_ids))
+            ended += await _take_seats(database, room_id, clock.wall_ms())
+    return ended
 
 
 async def _occupants(database: Database, room_id: str) -> dict[str, Occupant]:

@@ -9,7 +9,10 @@ from relica.cli.terminal import count, moment, say
 from relica.durable.admin.resuming import Resumption
 from relica.durable.options import is_id
 from relica.errors import SetupError
+from relica.operator.actions.action import About, Act
+from relica.operator.actions.performing import record_command
 from relica.store import Database
+from relica.store.error_history import read_tally
 from relica.store.pauses import SharedPause, paused_room_ids, read_pauses, read_positions
 from relica.store.records import Status
 from relica.store.seats import Occupant, read_occupants
@@ -27,6 +30,13 @@ class Choice(NamedTuple):
     server: str | None
     arguments: str
     """What a further command needs, to be about the same server and database."""
+
+    def about(self, verb: str, room_ids: Sequence[str]) -> About:
+        """For the record of actions."""
+        if len(room_ids) == 1 and self.fault is None:
+            return About(f"{verb} room {room_ids[0]}", room_ids[0])
+        which = f" of fault {self.fault}" if self.fault else ""
+        return About(f"{verb} {count(len(room_ids), 'room')}{which}", self.fault or "")
 
 
 def repeat_arguments(server: str | None, db: str | None) -> str:
@@ -67,11 +77,9 @@ async def show_paused(choice: Choice, database: Database) -> None:
     named = set(await chosen_rooms(database, choice)) if choice.room_ids or choice.fault else None
     shown = 0
     for pause in await read_pauses(database):
-        if choice.fault not in (None, pause.fault.id):
+        if choice.fault not in (None, pause.id):
             continue
-        room_ids = await paused_room_ids(
-            database, pause.fault.id, None if is_whole else _ROOMS_SHOWN
-        )
+        room_ids = await paused_room_ids(database, pause.id, None if is_whole else _ROOMS_SHOWN)
         if room_ids := [one for one in room_ids if named is None or one in named]:
             say(*[""] * bool(shown))
             await _show_pause(database, pause, room_ids, choice)
@@ -90,11 +98,16 @@ async def show_paused(choice: Choice, database: Database) -> None:
 async def _show_pause(
     database: Database, pause: SharedPause, room_ids: list[str], choice: Choice
 ) -> None:
-    fault, arguments = pause.fault, choice.arguments
+    if not (sample := await pause.read_sample(database)):
+        return
+    fault, arguments, history = sample[1], choice.arguments, await read_tally(database, pause.id)
+    releases = ", ".join(f"release {part.release} of {part.game}" for part in pause.parts)
     say(
         f"Fault {fault.id} has paused {count(pause.rooms, 'room')}, "
         f"with {count(pause.players, 'player')}:",
         f"  {fault.cause}",
+        f"  Under {releases}. First seen {moment(pause.first_seen_ms(history))}, "
+        f"last {moment(pause.last_ms)}.",
     )
     for first in range(0, len(room_ids), _PAGE):
         page = room_ids[first : first + _PAGE]
@@ -117,9 +130,17 @@ async def _show_pause(
     )
 
 
-async def resume_paused(choice: Choice, wait_seconds: float, database: Database) -> int:
+async def resume_paused(
+    choice: Choice, wait_seconds: float, reason: str, database: Database
+) -> int:
     room_ids, resumption = await chosen_rooms(database, choice), Resumption(database)
-    await resumption.resume(room_ids)
+
+    async def resume(_: Act) -> str:
+        await resumption.resume(room_ids)
+        return f"Tried {count(resumption.waiting, 'room')} again."
+
+    if room_ids:
+        await record_command(database, "resume", choice.about("Resume", room_ids), reason, resume)
     if not resumption.waiting:
         say("No room is paused.")
         return 0

@@ -2,11 +2,14 @@
 
 import asyncio
 from collections import deque
+from time import monotonic
 
 from relica.durable.phases import Urgency
 from relica.durable.state import RoomState
 
 BATCH_ROOMS = 200
+OVERDUE_SECONDS = 1
+"""A commit is overdue once it has waited this long for its turn, or for the database."""
 # Long enough for a busy server to gather many rooms into one transaction.
 _SOON_SECONDS = 0.1
 CROWDED_SECONDS = 0.015
@@ -22,6 +25,17 @@ class Line:
         self.has_rooms = asyncio.Event()
         self._marks = marks
         self._next_batch_at = 0.0
+        self._busy_since = 0.0
+
+    @property
+    def is_late(self) -> bool:
+        return monotonic() - self._busy_since >= OVERDUE_SECONDS
+
+    def open(self) -> None:
+        """Rooms have been added."""
+        if not self.has_rooms.is_set():
+            self._busy_since = monotonic()
+            self.has_rooms.set()
 
     def note_batch(self, rooms: int) -> None:
         is_crowded = 1 < rooms < BATCH_ROOMS
@@ -57,9 +71,10 @@ class CommitQueue:
         self.express = Line(self._marks, is_bulk=False)
         self.bulk = Line(self._marks, is_bulk=True)
 
-    @property
-    def backlog(self) -> int:
-        return len(self.express.rooms) + len(self.bulk.rooms)
+    def count_overdue(self) -> int:
+        """A line may hold a room twice, or one that has gone since."""
+        late = {room for line in (self.express, self.bulk) if line.is_late for room in line.rooms}
+        return sum(room in self._marks for room in late)
 
     def mark(self, room: RoomState, urgency: Urgency) -> None:
         if self._marks.get(room, Urgency.NONE) >= urgency:
@@ -67,7 +82,7 @@ class CommitQueue:
         self._marks[room] = urgency
         if urgency is Urgency.NOW:
             self.express.rooms.append(room)
-            self.express.has_rooms.set()
+            self.express.open()
             return
         batch = self._gathering.get(urgency)
         if batch is None:
@@ -88,5 +103,5 @@ class CommitQueue:
             del self._gathering[urgency]
         if batch:
             self.bulk.rooms.extend(batch)
-            self.bulk.has_rooms.set()
+            self.bulk.open()
             batch.clear()

@@ -6,15 +6,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from relica.durable.clock import GameClock, Slicer
-from relica.durable.commit_queue import BATCH_ROOMS, Line
+from relica.durable.commit_queue import BATCH_ROOMS, OVERDUE_SECONDS, Line
 from relica.durable.loaded import LoadedRooms
 from relica.durable.scheduler import Scheduler
 from relica.durable.state import RoomState
 from relica.durable.stats import Stats
 from relica.durable.waiting import PendingCommand
+from relica.rooms.error_feed import ErrorFeed, Sighting
 from relica.store import Database, StoreUnavailable
 from relica.store.claims import release_room
 from relica.store.commits import commit_rooms
+from relica.store.error_history import PAUSE
 from relica.store.records import Fault, RoomCommit, Verdict
 from relica.tasks import Tasks
 
@@ -38,11 +40,18 @@ class Committer:
     _run_ahead_seconds: float
     _hold_seconds: float
     _on_errands: Callable[[], None]
+    _errors: ErrorFeed
 
     def __post_init__(self) -> None:
         self._run_ahead_ticks = self._clock.ticks_in(self._run_ahead_seconds)
         self._faults_logged: set[str] = set()
+        self._under_way: list[tuple[float, int]] = []
+        """When each transaction was first sent, and for how many rooms."""
         self.failing = False
+
+    def count_overdue(self) -> int:
+        late = self._clock.monotonic() - OVERDUE_SECONDS
+        return sum(rooms for sent, rooms in self._under_way if self.failing or sent <= late)
 
     async def serve(self, line: Line, drafting: asyncio.Lock) -> None:
         """Several may serve one line, so that one drafts while the database works for another."""
@@ -83,6 +92,7 @@ class Committer:
     async def _hold(self, room: RoomState, commit: RoomCommit, pending: PendingCommand) -> None:
         """Hand a draft to the trade that will write it, and wait to hear what came of it."""
         verdict = Verdict.CONFLICT
+        self._under_way.append(sent := (self._clock.monotonic(), 1))
         if pending.verdict and not pending.answer.done():
             pending.confirm(commit)
             await asyncio.wait([pending.verdict], timeout=self._hold_seconds)
@@ -95,6 +105,7 @@ class Committer:
                 break
             except StoreUnavailable:
                 await asyncio.sleep(RETRY_SECONDS)
+        self._under_way.remove(sent)
         self._conclude(room, commit, verdict)
 
     def _conclude(self, room: RoomState, commit: RoomCommit, verdict: Verdict | Exception) -> None:
@@ -104,7 +115,7 @@ class Committer:
             if commit.errands or any(deal.errands for deal in commit.deals):
                 self._on_errands()
             if commit.fault:
-                self._report(room.id, commit.fault)
+                self._report(room, commit.fault)
         played, skipped = room.tick_counts
         self._stats.played_ticks += played
         self._stats.skipped_ticks += skipped
@@ -113,23 +124,26 @@ class Committer:
         self._scheduler.sync(room, news)
         self._loaded.update(room)
 
-    def _report(self, room_id: str, fault: Fault) -> None:
+    def _report(self, room: RoomState, fault: Fault) -> None:
+        self._errors.tell(Sighting(fault, PAUSE, room.game.name, room.id))
         self._stats.rooms_paused += 1
         detail = fault.cause if fault.id in self._faults_logged else f"\n{fault.error}"
         self._faults_logged.add(fault.id)
         logger.error(
             "room %s is paused before tick %d by fault %s (see `relica rooms list`): %s",
-            *(room_id, fault.tick, fault.id, detail),
+            *(room.id, fault.tick, fault.id, detail),
         )
 
     async def _write(self, commits: Sequence[RoomCommit]) -> list[Verdict | Exception]:
         """Waits out any outage. An exception in the result is the fault of that one room."""
         horizon = self._clock.now() + self._run_ahead_ticks
         self._scheduler.horizons.append(horizon)
+        self._under_way.append(sent := (self._clock.monotonic(), len(commits)))
         try:
             return await self._isolate(commits)
         finally:
             self._scheduler.horizons.remove(horizon)
+            self._under_way.remove(sent)
 
     async def _isolate(self, commits: Sequence[RoomCommit]) -> list[Verdict | Exception]:
         try:

@@ -13,6 +13,7 @@ from relica.durable.clock import GameClock
 from relica.durable.commit_queue import BATCH_ROOMS
 from relica.durable.errors import CommandFailed, Conflict, OwnedElsewhere
 from relica.durable.membership import Membership
+from relica.rooms.error_feed import ErrorFeed, Sighting
 from relica.sim import Command, Refused
 from relica.store import Database, StoreUnavailable, outbox
 from relica.store.deals import Deal
@@ -40,6 +41,7 @@ class Courier:
     _access: RoomAccess
     _tasks: Tasks
     _poll_seconds: float
+    _errors: ErrorFeed
 
     def __post_init__(self) -> None:
         self.has_news = asyncio.Event()
@@ -114,5 +116,7 @@ class Courier:
             if len(commands) == 1:
                 text = "room %s failed on the message %r, which goes back to its sender"
                 logger.error(text, room_id, commands[0].name, exc_info=error.__cause__)
+                during = f"the message {commands[0].name}"
+                self._errors.tell(Sighting(error, during, room.game.name, room_id))
             return "failed"
         return None

@@ -1,6 +1,7 @@
 """Describing a fault, and finding the last good tick before it."""
 
 import hashlib
+import linecache
 import re
 import traceback
 from pathlib import Path
@@ -13,8 +14,13 @@ from relica.store.records import Fault
 _LONGEST_CAUSE = 300
 _LONGEST_TRACEBACK = 20_000
 _RELICA = Path(__file__).parents[1]
-# Numbers, and words with a digit or an inner capital such as ids, differ from room to room.
-_PARTICULARS = re.compile(r"\b(?:\w*\d\w*|[A-Za-z]{12})\b")
+_LONGEST_MESSAGE = 1000
+_MOST_CAUSES_FOLLOWED = 3
+_WORD = re.compile(r"\w[\w-]*")
+_QUOTED = re.compile(r"""(?<!\w)b?('(?:[^'\\]|\\.)*(?:'|$)|"(?:[^"\\]|\\.)*(?:"|$))""")
+_PARTICULAR = re.compile(r".*\d.*|\w{12}")
+"""A number or an id, which differs from room to room."""
+_FILLED_IN = re.compile(r"""(raise|assert)\b.*(\bf["']|["']\s*(%|\+|\.format))""")
 
 
 class KeptCrashing(Exception):
@@ -48,26 +54,64 @@ class FaultSearch(Struct, frozen=True):
 
 
 def describe(error: BaseException, tick: int, now_ms: int) -> Fault:
-    """Faults share an id if they are of one type, from one place, and alike in their words."""
-    message = " ".join(str(error).split())
-    place = _place(error)
-    cause = printable(f"{type(error).__name__}: {message}"[:_LONGEST_CAUSE] + place)
-    # An endless loop is interrupted at any of its lines.
-    where = place.rpartition(" in ")[2] if isinstance(error, TookTooLong) else place
-    kind = f"{type(error).__name__} {_PARTICULARS.sub('', message)} {where}"
-    fault_id = hashlib.sha256(printable(kind).encode()).hexdigest()[:8]
+    frame = _own_frame(error)
+    place = f" ({Path(frame.filename).name}:{frame.lineno} in {frame.name})" if frame else ""
+    cause = printable(f"{type(error).__name__}: {_message(error)}"[:_LONGEST_CAUSE] + place)
     text = "".join(traceback.format_exception(error))[-_LONGEST_TRACEBACK:]
-    return Fault("\n".join(map(printable, text.splitlines())), tick, fault_id, cause, now_ms)
+    return Fault("\n".join(map(printable, text.splitlines())), tick, fault_id(error), cause, now_ms)
 
 
-def _place(error: BaseException) -> str:
-    """The innermost line of the game's own code."""
+def fault_id(error: BaseException) -> str:
+    """Shared by errors of one type, from one statement, and alike but for the values they quote.
+
+    The statement counts by its text, so an id outlasts a release that only moves it.
+    """
+    kinds: list[object] = []
+    link: BaseException | None = error
+    while link is not None and len(kinds) < _MOST_CAUSES_FOLLOWED:
+        kinds.append(_kind(link))
+        link = link.__cause__
+    return hashlib.sha256(ascii(kinds).encode()).hexdigest()[:8]
+
+
+def _kind(error: BaseException) -> tuple[object, ...]:
+    name, message, frame = type(error).__name__, _message(error), _own_frame(error)
+    if frame is None:
+        return name, _wording(message, "")
+    where = Path(frame.filename).name, frame.name
+    if isinstance(error, TookTooLong):  # An endless loop is interrupted at any of its lines.
+        return name, where
+    first = frame.lineno or 0
+    lines = range(first, max(frame.end_lineno or 0, first) + 1)
+    source = " ".join(linecache.getline(frame.filename, line).strip() for line in lines).strip()
+    return name, where, source or first, _wording(message, source)
+
+
+def _wording(message: str, source: str) -> list[str]:
+    """The words that the code has chosen: `KeyError: 'rate'` names a bug, but `'Ada'` a victim."""
+    if _FILLED_IN.match(source):
+        return []  # The source has them all.
+    written = {word for word in _WORD.findall(source) if not word[0].isdigit()}
+    words = set(_WORD.findall(message))
+    unquoted = _WORD.findall(_QUOTED.sub(" ", message)) if source else words
+    return sorted({word for word in unquoted if not _PARTICULAR.fullmatch(word)} | words & written)
+
+
+def _message(error: BaseException) -> str:
+    try:
+        return " ".join(str(error)[:_LONGEST_MESSAGE].split())
+    except Exception:
+        return "(its __str__ fails)"
+
+
+def _own_frame(error: BaseException) -> traceback.FrameSummary | None:
+    """The innermost of the game's own code."""
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         path = Path(frame.filename)
         ours = path.is_relative_to(_RELICA) and not path.is_relative_to(_RELICA / "games")
         if not (ours or {"site-packages", "lib"} & {*path.parts} or path.suffix != ".py"):
-            return f" ({path.name}:{frame.lineno} in {frame.name})"
-    return ""
+            return frame
+    return None
 
 
 def printable(text: str) -> str:

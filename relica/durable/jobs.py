@@ -10,6 +10,7 @@ from relica.durable.batching import Batcher
 from relica.durable.faults import describe
 from relica.durable.game import Game
 from relica.durable.rooms import DurableRooms
+from relica.rooms.error_feed import Sighting
 from relica.store import StoreUnavailable, jobs
 from relica.store.jobs import JobRun
 from relica.tasks import nap
@@ -88,6 +89,7 @@ class JobRunner:
 
     async def _put_off(self, job: JobRun, error: BaseException) -> None:
         fault, now_ms = describe(error, 0, 0), self._rooms.clock.wall_ms()
+        self._rooms.surroundings.errors.tell(Sighting(error, f"the job {job.name}", job.game))
         if is_last := job.attempt >= ATTEMPTS:
             text = "job %s has failed for good (see `relica jobs list`):\n%s"
             logger.error(text, job.id, fault.error)

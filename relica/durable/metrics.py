@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import accumulate
+from math import nan
 
 from prometheus_client.core import (
     CounterMetricFamily,
@@ -13,6 +14,16 @@ from prometheus_client.registry import Collector
 
 from relica.durable.rooms import DurableRooms
 from relica.durable.stats import BUCKET_SECONDS, Histogram
+
+_CENSUS = (
+    ("sleeping_rooms", "sleeping", "Rooms asleep."),
+    ("overdue_rooms", "overdue", "Rooms that should have been woken."),
+    ("overdue_seconds", "overdue_seconds", "How late the latest of those is."),
+    ("paused_rooms", "paused", "Rooms paused by a fault."),
+    ("waiting_messages", "waiting_messages", "Messages not yet delivered."),
+    ("waiting_jobs", "waiting_jobs", "Jobs that are due, delayed or running."),
+    ("failed_jobs", "failed_jobs", "Jobs that have no attempts left."),
+)
 
 
 def _histogram(name: str, description: str, histogram: Histogram) -> Metric:
@@ -28,26 +39,23 @@ class DurableCollector(Collector):
         self._rooms = rooms
 
     def collect(self) -> Iterator[Metric]:
-        rooms, stats, census = self._rooms, self._rooms.stats, self._rooms.census
+        rooms, stats, census = self._rooms, self._rooms.stats, self._rooms.current_census
         for name, description, level in (
             ("durable_rooms", "Durable rooms in memory.", len(rooms.loaded)),
-            ("watched_rooms", "Durable rooms with a watcher.", rooms.scheduler.watched),
+            ("watched_rooms", "Those with a client or a reservation.", rooms.scheduler.watched),
+            ("watchers", "Clients in durable rooms, seated or not.", rooms.scheduler.watchers),
             ("catching_up_rooms", "Rooms behind the clock.", len(rooms.scheduler.backlog)),
-            ("sleeping_rooms", "Rooms asleep, in the whole database.", census.sleeping),
-            ("overdue_rooms", "Rooms that should have been woken, likewise.", census.overdue),
-            ("overdue_seconds", "How late the latest of those is.", census.overdue_seconds),
-            ("paused_rooms", "Rooms paused by a fault, in the whole database.", census.paused),
-            ("waiting_messages", "Messages not yet delivered, likewise.", census.waiting_messages),
             (
-                "waiting_jobs",
-                "Jobs that are due, delayed or running, likewise.",
-                census.waiting_jobs,
+                "commit_backlog_rooms",
+                "Rooms whose commit is overdue.",
+                rooms.count_overdue_commits(),
             ),
-            ("failed_jobs", "Jobs that have no attempts left, likewise.", census.failed_jobs),
-            ("commit_backlog_rooms", "Rooms whose commit is overdue.", rooms.queue.backlog),
             ("database_down", "1 while commands and joins are refused.", rooms.database_down),
         ):
             yield GaugeMetricFamily(f"relica_{name}", description, level)
+        for name, field, description in _CENSUS:
+            text = f"{description} Of the whole database, and NaN while that cannot be counted."
+            yield GaugeMetricFamily(f"relica_{name}", text, getattr(census, field, nan))
         for name, description, total in (
             ("played_ticks", "Ticks played, as of each commit.", stats.played_ticks),
             ("skipped_ticks", "Quiet ticks jumped, likewise.", stats.skipped_ticks),

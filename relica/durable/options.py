@@ -7,6 +7,7 @@ from math import inf
 
 from relica.durable.clock import GameClock
 from relica.durable.membership import this_host
+from relica.rooms.error_feed import ErrorFeed
 from relica.settings import Settings
 
 _ID_ALPHABET = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -41,6 +42,7 @@ class Surroundings:
     random_bits: Callable[[int], int] = secrets.randbits
     host: str = field(default_factory=this_host)
     address: str = ""
+    errors: ErrorFeed = field(default_factory=ErrorFeed)
 
     def new_id(self) -> str:
         return spell_id(self.random_bits(96))

@@ -68,6 +68,8 @@ class DurableRooms:
         self.clock = clock = surroundings.clock
         self.stats = stats = Stats()
         self.census = Census()
+        self.counted_ms: int | None = None
+        """When the census was taken. None before the first, and after one that failed."""
         self.rulebooks = rulebooks = {game.name: Rulebook(database, game) for game in games}
         self.tasks, self.upkeep = Tasks(), Tasks()
         self.membership = membership = Membership(
@@ -80,7 +82,7 @@ class DurableRooms:
         pacing = Pacing(settings, clock)
         self._committer = Committer(
             *(database, clock, loaded, scheduler, stats, self.tasks, settings.run_ahead_seconds),
-            *(settings.db_timeout_seconds, self.note_errands),
+            *(settings.db_timeout_seconds, self.note_errands, surroundings.errors),
         )
         self._loader = Loader(database, rulebooks, pacing, membership, loaded, stats, self.tasks)
         self._waker = Waker(
@@ -97,7 +99,10 @@ class DurableRooms:
         )
         poll_seconds = min(_MAIL_POLL_SECONDS, settings.reward_seconds / 3)
         self.errand_runners: list[ErrandRunner] = [
-            Courier(database, rulebooks, clock, membership, self.access, self.upkeep, poll_seconds)
+            Courier(
+                *(database, rulebooks, clock, membership, self.access, self.upkeep),
+                *(poll_seconds, surroundings.errors),
+            )
         ]
         self.unseaters: dict[str, Callable[[str], Awaitable[None]]] = {}
         """By room type, what frees a player's seat."""
@@ -109,6 +114,13 @@ class DurableRooms:
     @property
     def database_down(self) -> bool:
         return self._committer.failing or self.membership.failing
+
+    @property
+    def current_census(self) -> Census | None:
+        return None if self.counted_ms is None or self.database_down else self.census
+
+    def count_overdue_commits(self) -> int:
+        return self.queue.count_overdue() + self._committer.count_overdue()
 
     @property
     def broken(self) -> bool:
@@ -146,19 +158,21 @@ class DurableRooms:
         self.upkeep.start(self._ownership.balance_for_ever())
         if self.rulebooks:
             self.upkeep.start(self._waker.wake_for_ever())
-            self.upkeep.start(self._count_for_ever())
             self.upkeep.start(self.ranker.rank_for_ever())
             for runner in self.errand_runners:
                 self.upkeep.start(runner.run_for_ever())
+        self.upkeep.start(self._count_for_ever())
         self.upkeep.start(self._prune_for_ever())
 
     async def _count_for_ever(self) -> None:
         clock, grace_ms = self.clock, round(self.settings.reward_seconds * 1000)
         while True:
-            started = clock.monotonic()
-            with suppress(StoreUnavailable):
-                self.census = await take_census(self.database, clock.wall_ms(), grace_ms)
-            took = clock.monotonic() - started
+            started, now_ms = clock.monotonic(), clock.wall_ms()
+            try:
+                self.census = await take_census(self.database, now_ms, grace_ms)
+                self.counted_ms, took = now_ms, clock.monotonic() - started
+            except StoreUnavailable:
+                self.counted_ms, took = None, 0
             await asyncio.sleep(min(max(_CENSUS_SECONDS, took / _CENSUS_SHARE), 60))
 
     async def _prune_for_ever(self) -> None:

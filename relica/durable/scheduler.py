@@ -22,6 +22,9 @@ class Viewer(Protocol):
     is_live: bool
     """Whether it wants every event, and not only effects."""
 
+    @property
+    def watchers(self) -> int: ...
+
     def show(self, events: Sequence[Event], now: int) -> int:
         """The room may have changed. Gives how many ticks may pass before it is called again."""
 
@@ -59,6 +62,10 @@ class Scheduler:
     @property
     def watched(self) -> int:
         return len(self._viewers)
+
+    @property
+    def watchers(self) -> int:
+        return sum(viewer.watchers for viewer in self._viewers.values())
 
     def add(self, room: RoomState) -> None:
         slot = self._slots[room] = next(self._next_slot)

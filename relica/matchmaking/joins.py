@@ -11,6 +11,7 @@ from relica.matchmaking.room_type import RoomType
 from relica.protocol.codes import ErrorCode
 from relica.rooms.admission import interpret_auth
 from relica.rooms.connection import Connection
+from relica.rooms.error_feed import Sighting
 from relica.rooms.errors import MatchmakeError
 from relica.rooms.hooks import DELIBERATE, Future, log, within
 from relica.rooms.live import LiveRoom
@@ -174,6 +175,7 @@ class Joins:
         except Exception as error:
             if not isinstance(error, DELIBERATE):
                 log.exception("%s failed", name)
+                self._services.errors.tell(Sighting(error, name))
             raise MatchmakeError.wrap(error, code) from None
 
     def _excuse(self) -> Future | None:

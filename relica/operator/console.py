@@ -12,7 +12,9 @@ from relica.durable.options import is_id
 from relica.durable.serving.kind import DurableKind
 from relica.matchmaking.directory import Directory
 from relica.operator import local
+from relica.operator.faults import FaultBoard
 from relica.operator.figures import Figures, combined
+from relica.operator.roll_call import RollCall
 from relica.operator.saved import SavedQuery, SavedRooms
 from relica.operator.showing import PAGE_ROWS
 from relica.sim import Refused
@@ -33,14 +35,18 @@ class Console:
         mesh: Mesh,
         figures: Figures,
         saved: SavedRooms,
+        faults: FaultBoard,
+        roll_call: RollCall,
     ) -> None:
         self._directory = directory
         self._durable = durable
         self._saved = saved
+        self.faults = faults
+        self._roll_call = roll_call
         rooms = durable.rooms if durable else None
         self._mesh = mesh
         self._readings: dict[str, Any] = {
-            "figures": figures.report,
+            "figures": lambda after_ms: figures.report(after_ms) | roll_call.report(),
             "count": lambda: len(directory.rooms),
             "rooms": lambda skip, room_id: local.open_rooms(directory, skip, room_id),
             "room": lambda room_id, skip: local.live_room(directory, rooms, room_id, skip),
@@ -52,42 +58,48 @@ class Console:
         return local.room_types(self._directory)
 
     async def figures(self, after_ms: int) -> dict[str, Any]:
-        return combined(list((await self._read("figures", after_ms)).values()))
+        reports = await self._read("figures", after_ms)
+        return combined(list(reports.values())) | self._roll_call.absences(reports)
 
     async def open_rooms(self, room_id: str, skip: int) -> dict[str, Any]:
         """One process after another, and newest first within each."""
         if room_id:
-            rooms = [
-                room for found in (await self._read("rooms", 0, room_id)).values() for room in found
-            ]
-            return {"rooms": rooms, **local.paging(0, len(rooms))}
+            answers = await self._read("rooms", 0, room_id)
+            rooms = [room for found in answers.values() for room in found]
+            return {"rooms": rooms, **local.paging(0, len(rooms)), **self._gaps(answers)}
         counts, rooms, passed = await self._read("count"), [], 0
         for process_id, count in sorted(counts.items()):
             if skip - count < passed < skip + PAGE_ROWS:
                 found = await self._read("rooms", max(skip - passed, 0), "", only=process_id)
                 rooms += found.get(process_id, ())
             passed += count
-        return {"rooms": rooms[:PAGE_ROWS], **local.paging(skip, passed)}
+        return {"rooms": rooms[:PAGE_ROWS], **local.paging(skip, passed), **self._gaps(counts)}
 
     async def live_room(self, room_id: str, skip: int) -> dict[str, Any]:
-        await self._wake(room_id)
-        answers = (await self._read("room", room_id, skip)).values()
-        found: dict[str, Any] = max(answers, key=lambda one: (bool(one["run"]), bool(one["open"])))
+        """A room that is in memory is shown without the database."""
+        found = await self._find(room_id, skip)
+        if not (found["open"] or found["run"]) and await self._wake(room_id):
+            return await self._find(room_id, skip)
         return found
+
+    async def _find(self, room_id: str, skip: int) -> dict[str, Any]:
+        answers = await self._read("room", room_id, skip)
+        found = max(answers.values(), key=lambda one: (bool(one["run"]), bool(one["open"])))
+        return {**found, **self._gaps(answers)}
+
+    def _gaps(self, answers: Mapping[str, Any]) -> dict[str, list[str]]:
+        return {"silent": self._roll_call.silent(answers)}
 
     async def saved_rooms(self, query: SavedQuery) -> Mapping[str, Any]:
         page = await self._saved.page(query)
         answers = await self._read("clients", [room["id"] for room in page["rooms"]])
         for room in page["rooms"]:
             room["clients"] = sum(counts[room["id"]] for counts in answers.values())
-        return page
+        return page | self._gaps(answers)
 
     async def saved_room(self, room_id: str) -> Mapping[str, Any] | None:
         await self._wake(room_id)
         return await self._saved.one(room_id)
-
-    async def faults(self) -> Mapping[str, Any]:
-        return await self._saved.shared_faults()
 
     async def _read(self, name: str, *args: Any, only: str | None = None) -> dict[str, Any]:
         """Each process's answer. One that does not answer is left out."""
@@ -100,13 +112,14 @@ class Console:
     async def _answer(self, _: object, name: str, args: list[Any]) -> bytes:
         return json.encode(self._readings[name](*args))
 
-    async def _wake(self, room_id: str) -> None:
+    async def _wake(self, room_id: str) -> bool:
         """So that a durable room shows what one that never slept would.
 
         One that takes longer, or cannot be woken, is shown as it is, and the page says so.
+        Says whether it tried.
         """
         if not (durable := self._durable) or not is_id(room_id):
-            return
+            return False
         with suppress(TimeoutError, StoreUnavailable, Refused):
             durable.rooms.access.require_database()
             async with asyncio.timeout(_WAKING_SECONDS):
@@ -114,3 +127,4 @@ class Console:
                 is_running = row and row.status in (Status.PLAYING, Status.SLEEPING)
                 if row and is_running and (served := durable.served.get(row.game)):
                     await served.router.pay_up(room_id)
+        return True

@@ -34,11 +34,13 @@ class Figures:
         durable: DurableRooms | None,
         traffic: MessageCounts,
         count_sockets: Callable[[], int],
+        recent_errors: Callable[[], list[str]],
     ) -> None:
         self._directory = directory
         self._rooms = durable
         self._traffic = traffic
         self._count_sockets = count_sockets
+        self._recent_errors = recent_errors
         self._stats = self._rooms.stats if self._rooms else Stats()
         self._samples: deque[dict[str, Any]] = deque(maxlen=_SAMPLES_KEPT)
 
@@ -49,21 +51,17 @@ class Figures:
             "latestMs": self._samples[-1]["atMs"] if self._samples else None,
             "openRooms": len(self._directory.rooms),
             "sockets": self._count_sockets(),
+            "errors": self._recent_errors(),
             "durable": rooms
             and {
                 "rooms": len(rooms.loaded),
                 "watched": rooms.scheduler.watched,
+                "watchers": rooms.scheduler.watchers,
                 "catchingUp": len(rooms.scheduler.backlog),
-                "backlog": rooms.queue.backlog,
-                "databaseDown": rooms.database_down,
+                "backlog": rooms.count_overdue_commits(),
+                "databaseDown": int(rooms.database_down),
             },
-            "census": rooms
-            and {
-                "sleeping": rooms.census.sleeping,
-                "overdue": rooms.census.overdue,
-                "overdueSeconds": rooms.census.overdue_seconds,
-                "paused": rooms.census.paused,
-            },
+            "census": rooms and _census(rooms),
             "samples": [sample for sample in self._samples if sample["atMs"] > after_ms],
         }
 
@@ -93,6 +91,19 @@ class Figures:
         }
 
 
+def _census(rooms: DurableRooms) -> dict[str, Any] | None:
+    if (census := rooms.current_census) is None:
+        return None
+    return {
+        "ageSeconds": (rooms.clock.wall_ms() - (rooms.counted_ms or 0)) / 1000,
+        "sleeping": census.sleeping,
+        "overdue": census.overdue,
+        "overdueSeconds": census.overdue_seconds,
+        "paused": census.paused,
+        "failedJobs": census.failed_jobs,
+    }
+
+
 def combined(reports: list[dict[str, Any]]) -> dict[str, Any]:
     """The whole cluster, up to the last second that every process has sampled."""
     latest = min(filter(None, (report["latestMs"] for report in reports)), default=0)
@@ -102,11 +113,14 @@ def combined(reports: list[dict[str, Any]]) -> dict[str, Any]:
             if sample["atMs"] <= latest:
                 by_second[sample["atMs"]].append(sample)
     durable = [report["durable"] for report in reports if report["durable"]]
+    censuses = [report["census"] for report in reports if report["census"]]
     return {
+        "nowMs": time.time_ns() // 1_000_000,
+        "errors": len({cause for report in reports for cause in report["errors"]}),
         **{name: sum(one[name] for one in reports) for name in _LEVELS},
         "durable": _sum(durable) if durable else None,
         # Each process counts the whole database.
-        "census": next(filter(None, (report.get("census") for report in reports)), None),
+        "census": min(censuses, key=lambda census: census["ageSeconds"], default=None),
         "bucketSeconds": BUCKET_SECONDS,
         "samples": [
             _sum(samples) | {name: max(one[name] for one in samples) for name in _NOT_SUMMED}
@@ -120,7 +134,7 @@ def _sum(values: Sequence[Any]) -> Any:
         return {name: _sum([value[name] for value in values]) for name in values[0]}
     if isinstance(values[0], list):
         return list(map(sum, zip(*values, strict=True)))
-    return any(values) if isinstance(values[0], bool) else sum(values)
+    return sum(values)
 
 
 async def _lateness(seconds: float) -> float:

@@ -1,5 +1,6 @@
 """The rooms in this process's memory. Nothing here loads a room, or plays a tick."""
 
+import time
 from itertools import islice
 from typing import Any
 
@@ -65,7 +66,12 @@ def _run(rooms: DurableRooms, room_id: str) -> dict[str, Any] | None:
         shown = f"({error})"
     behind = max(state.ticks_behind(rooms.clock.now()), 0)
     seconds = int(behind / rooms.clock.ticks_per_second)
-    return {"tick": state.tick, "secondsBehind": seconds, "state": shown}
+    return {
+        "tick": state.tick,
+        "secondsBehind": seconds,
+        "state": shown,
+        "isCutOff": rooms.database_down,
+    }
 
 
 def paging(skip: int, total: int) -> dict[str, Any]:
@@ -94,6 +100,7 @@ def _listing(directory: Directory, live: LiveRoom) -> dict[str, Any]:
         "locked": live.locked,
         "private": live.core.room.private,
         "createdMs": round(live.created_at * 1000),
+        "nowMs": time.time_ns() // 1_000_000,
     }
 
 

@@ -8,16 +8,13 @@ import msgspec
 from relica.durable.packing import DamagedData, unpack_save
 from relica.durable.rooms import DurableRooms
 from relica.operator.commands import Commands
+from relica.operator.faults import shown_fault
 from relica.operator.showing import PAGE_ROWS, Key, without_dice
 from relica.store import Database
 from relica.store.database import Row
-from relica.store.pauses import paused_room_ids, read_pauses
-from relica.store.records import Fault, Lane, Status
+from relica.store.records import Lane
 from relica.store.rooms import decode_fault
 from relica.store.seats import read_occupants
-
-_FAULTS_SHOWN = 20
-_ROOMS_OF_A_FAULT = 5
 
 _ROOMS = """SELECT due_ms, id, game, options, status, owner, tick, tick_time_ms,
     (SELECT count(*) FROM relica_seats WHERE room_id = rooms.id),
@@ -43,7 +40,7 @@ class SavedQuery(msgspec.Struct):
 
 
 class SavedRooms:
-    """Pages through the database's rooms, and groups the paused ones by their fault."""
+    """Pages through the database's rooms."""
 
     def __init__(self, db: Database, durable: DurableRooms | None, commands: Commands) -> None:
         self._db = db
@@ -73,28 +70,9 @@ class SavedRooms:
             return None
         return {
             **self._described(rows)[0],
-            "seated": (await _seated(self._db, [room_id]))[room_id],
+            "seated": await _seated(self._db, room_id),
             "state": await _saved_state(self._db, room_id),
         }
-
-    async def shared_faults(self) -> dict[str, Any]:
-        """Paused rooms by their cause, with a few of each."""
-        pauses, commands = await read_pauses(self._db, _FAULTS_SHOWN + 1), self._commands
-        faults = []
-        for fault, rooms, players in pauses[:_FAULTS_SHOWN]:
-            if room_ids := await paused_room_ids(self._db, fault.id, _ROOMS_OF_A_FAULT):
-                seated = await _seated(self._db, room_ids)
-                choice = f"--fault {fault.id}"
-                faults.append(
-                    {
-                        **_fault(fault, room_ids[0], choice, commands),
-                        "list": commands.rooms("list", choice),
-                        "rooms": rooms,
-                        "players": players,
-                        "examples": [{"id": one, "seated": seated[one]} for one in room_ids],
-                    }
-                )
-        return {"faults": faults, "more": len(pauses) > _FAULTS_SHOWN}
 
     def _times_ms(self) -> tuple[int, int]:
         """Now, and the due time before which a room is overdue, as the census counts."""
@@ -117,18 +95,16 @@ class SavedRooms:
         rooms, commands, (now_ms, overdue_before_ms) = [], self._commands, self._times_ms()
         for *values, fault in rows:
             room = dict(zip(_NAMES, values, strict=True))
-            choice = room["id"] if room["status"] == Status.PAUSED else None
-            room["fault"] = fault and _fault(decode_fault(fault), room["id"], choice, commands)
+            room["fault"] = fault and shown_fault(decode_fault(fault), room["id"], commands)
             if room["dueMs"] is not None and room["dueMs"] < overdue_before_ms:
                 room["status"] = "overdue"
             rooms.append(room | {"nowMs": now_ms})
         return rooms
 
 
-async def _seated(database: Database, room_ids: list[str]) -> dict[str, list[dict[str, Any]]]:
+async def _seated(database: Database, room_id: str) -> list[dict[str, Any]]:
     async with database.snapshot() as reads:
-        seated = await read_occupants(reads, room_ids)
-    return {room_id: [one._asdict() for one in players] for room_id, players in seated.items()}
+        return [one._asdict() for one in (await read_occupants(reads, [room_id]))[room_id]]
 
 
 async def _saved_state(database: Database, room_id: str) -> Any:
@@ -137,16 +113,3 @@ async def _saved_state(database: Database, room_id: str) -> Any:
         return without_dice(unpack_save(rows[0][0])[0]) if rows else None
     except (DamagedData, msgspec.DecodeError):
         return "(the save is damaged)"
-
-
-def _fault(fault: Fault, room_id: str, choice: str | None, commands: Commands) -> dict[str, Any]:
-    return {
-        "id": fault.id,
-        # One from the database's first step has only its traceback.
-        "cause": fault.cause or fault.error.rstrip().rpartition("\n")[2],
-        "error": fault.error,
-        "tick": fault.tick,
-        "replay": commands.replay(room_id),
-        "resume": choice and commands.rooms("resume", choice),
-        "end": choice and commands.rooms("end", choice),
-    }

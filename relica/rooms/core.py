@@ -28,7 +28,7 @@ class RoomCore:
         self.room_id = room_id
         self.blueprint = blueprint
         self.services = services
-        self.hooks = Hooks(room, services.clock, services.limits.hook_seconds)
+        self.hooks = Hooks(room, services.clock, services.limits.hook_seconds, services.errors)
         self.connected: dict[str, Client] = {}
         self.clients = Clients(self.connected)
         self.sync: StateSync | None = None

@@ -52,19 +52,19 @@ def _take_message(
         _reject(connection, frame, "invalid_payload", f"bad payload for {frame.type!r}: {error}")
         return
     except Exception as error:  # From a payload class's own __post_init__.
-        _fail(core, connection, frame, error)
+        _fail(core, client, connection, frame, error)
         return
     try:
         result = handler.call(core.room, client, frame.type, payload)
     except Exception as error:
-        _fail(core, connection, frame, error)
+        _fail(core, client, connection, frame, error)
         return
     if result is not None and isawaitable(result):
         task = core.hooks.start(result)
-        task.add_done_callback(partial(_finish, core, connection, frame))
+        task.add_done_callback(partial(_finish, core, client, connection, frame))
         connection.handler_started()
     else:
-        _answer(core, connection, frame, result)
+        _answer(core, client, connection, frame, result)
 
 
 def _take_input(core: RoomCore, client: Client, connection: Connection, frame: bytes) -> None:
@@ -76,27 +76,31 @@ def _take_input(core: RoomCore, client: Client, connection: Connection, frame: b
     except ProtocolError as error:
         connection.reject_input(f"bad input: {error}")
     except Exception as error:
-        core.hooks.report(error, "sanitize")
+        core.hooks.report(error, "sanitize", client)
 
 
-def _finish(core: RoomCore, connection: Connection, frame: ClientFrame, task: Future) -> None:
+def _finish(
+    core: RoomCore, client: Client, connection: Connection, frame: ClientFrame, task: Future
+) -> None:
     connection.running_handlers -= 1
     if task.cancelled():
         _fault(connection, frame, HookCancelled("the handler was cancelled"))
     elif error := task.exception():
-        _fail(core, connection, frame, error)
+        _fail(core, client, connection, frame, error)
     else:
-        _answer(core, connection, frame, task.result())
+        _answer(core, client, connection, frame, task.result())
 
 
-def _answer(core: RoomCore, connection: Connection, frame: ClientFrame, result: Any) -> None:
+def _answer(
+    core: RoomCore, client: Client, connection: Connection, frame: ClientFrame, result: Any
+) -> None:
     if frame.request_id is None:
         return
     value = msgspec.UNSET if result is None else result
     try:
         response = response_frame(frame.request_id, ResponseStatus.RESULT, value)
     except Exception as error:
-        _fail(core, connection, frame, error)
+        _fail(core, client, connection, frame, error)
     else:
         connection.reply(response)
 
@@ -110,11 +114,13 @@ def _reject(connection: Connection, frame: ClientFrame, name: str, text: str) ->
         connection.reply(response_frame(frame.request_id, ResponseStatus.FAULT, fault))
 
 
-def _fail(core: RoomCore, connection: Connection, frame: ClientFrame, error: BaseException) -> None:
+def _fail(
+    core: RoomCore, client: Client, connection: Connection, frame: ClientFrame, error: BaseException
+) -> None:
     if not isinstance(error, Refused):
         _fault(connection, frame, error)
         if not isinstance(error, MatchmakeError):
-            core.hooks.report(error, "on_message")
+            core.hooks.report(error, "on_message", client)
     elif frame.request_id is not None:
         connection.reply(response_frame(frame.request_id, ResponseStatus.REFUSAL, error.reason))
     else:

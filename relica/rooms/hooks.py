@@ -7,6 +7,7 @@ from inspect import isawaitable
 from typing import Any
 
 from relica.rooms.clock import Clock
+from relica.rooms.error_feed import ErrorFeed, Sighting
 from relica.rooms.errors import MatchmakeError, ReconnectionExpired
 from relica.sim import Refused
 
@@ -68,10 +69,11 @@ def mark_retrieved(future: Future) -> None:
 class Hooks:
     """Runs one room's code, and takes whatever that raises to the room's `on_exception`."""
 
-    __slots__ = ("_clock", "_room", "_seconds", "_tasks")
+    __slots__ = ("_clock", "_errors", "_room", "_seconds", "_tasks")
 
-    def __init__(self, room: Any, clock: Clock, seconds: float) -> None:
+    def __init__(self, room: Any, clock: Clock, seconds: float, errors: ErrorFeed) -> None:
         self._room = room
+        self._errors = errors
         self._clock = clock
         self._seconds = seconds
         self._tasks: dict[Future, None] = {}
@@ -87,7 +89,7 @@ class Hooks:
         except Exception as error:
             # Cancelling a reconnection also cancels the on_drop that awaits it.
             if not (isinstance(error, HookCancelled) and excuse and excuse()):
-                self.report(error, name)
+                self.report(error, name, *args[:1])
             raise
 
     async def tell(self, name: str, *args: Any, excuse: Excuse | None = None) -> None:
@@ -95,7 +97,7 @@ class Hooks:
         try:
             await self.ask(name, *args, excuse=excuse)
         except DELIBERATE as error:
-            self.report(error, name)
+            self.report(error, name, *args[:1])
         except Exception:
             return  # Already reported.
 
@@ -115,7 +117,13 @@ class Hooks:
         task.add_done_callback(self._tasks.pop)
         return task
 
-    def report(self, error: BaseException, name: str) -> None:
+    def note(self, error: BaseException, name: str, client: object = None) -> None:
+        """For the operator alone. `client` is whoever the hook was about, if it is a client."""
+        account = getattr(getattr(client, "context", None), "account", None)
+        self._errors.tell(Sighting(error, name, self._room.room_name, self._room.room_id, account))
+
+    def report(self, error: BaseException, name: str, client: object = None) -> None:
+        self.note(error, name, client)
         if name == "on_exception":
             log.error("on_exception failed in room %s", self._room.room_id, exc_info=error)
         else:

@@ -8,6 +8,7 @@ from typing import Any
 
 from relica.protocol.payload import DEFAULT_MAX_NESTING
 from relica.rooms.clock import Clock
+from relica.rooms.error_feed import ErrorFeed
 from relica.rooms.errors import MatchmakeError
 from relica.rooms.hooks import Future, log
 from relica.rooms.presence import Topics
@@ -73,4 +74,5 @@ class RoomServices:
     clock: Clock = field(default_factory=Clock)
     sign_ins: SignIns = field(default_factory=SignIns)
     topics: Topics = field(default_factory=Topics)
+    errors: ErrorFeed = field(default_factory=ErrorFeed)
     lifecycles: Lifecycles = field(default_factory=Lifecycles)

@@ -7,6 +7,7 @@ from aiohttp import hdrs, web
 from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
+from relica.rooms.error_feed import Sighting
 from relica.rooms.errors import MatchmakeError
 from relica.server import health, joining, tickets
 from relica.server.auth import link_pages, popup_pages
@@ -85,6 +86,10 @@ async def _front_door(request: web.Request, handler: Handler) -> web.StreamRespo
 def _error_response(request: web.Request, error: Exception) -> web.Response:
     failure = describe(error, request)
     request.app[EDGE].traffic.refuse(failure.reason)
+    if failure.reason == "internal" and not isinstance(error, MatchmakeError):
+        resource = request.match_info.route.resource
+        route = f"{request.method} {resource.canonical if resource else 'a socket'}"
+        request.app[EDGE].errors.tell(Sighting(error, route))
     code = error.code if isinstance(error, MatchmakeError) else failure.status
     body = {"error": failure.message, "reason": failure.reason, "code": code}
     response = json_response(body, failure.status)

@@ -6,6 +6,7 @@ from aiohttp import web
 
 from relica.accounts.service import AccountService
 from relica.cluster.member import ClusterMember
+from relica.rooms.error_feed import ErrorFeed
 from relica.server.auth.public_url import PublicUrl
 from relica.server.auth.streams import SignedInRequests
 from relica.server.limits import PerMinute, Proxies
@@ -25,6 +26,7 @@ class Edge:
         accounts: AccountService,
         cluster: ClusterMember,
         url: str,
+        errors: ErrorFeed,
     ) -> None:
         self.settings = settings
         self.keys = keys
@@ -32,6 +34,7 @@ class Edge:
         self.db = accounts.db
         self.accounts = accounts
         self.cluster = cluster
+        self.errors = errors
         self.proxies = Proxies(settings.trusted_proxies)
         self.public_url = PublicUrl(settings, url)
         self.other_sites = OtherSites(settings)

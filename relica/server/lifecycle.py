@@ -79,7 +79,9 @@ async def running(
             topics=server.topics,
         )
         game_clock = game_clock or GameClock(settings.speed)
-        surroundings = Surroundings(services.process_id, game_clock, address=address)
+        surroundings = Surroundings(
+            services.process_id, game_clock, address=address, errors=services.errors
+        )
         definitions = server.definitions.values()
         parts = await stop.enter_async_context(
             wired_rooms(definitions, settings, db, keys, services, surroundings, worker)
@@ -89,7 +91,7 @@ async def running(
         edge = await _open_edge(stop, server, parts, keys, listener)
         app = make_app(edge, server.routes)
         stop.enter_context(serving_metrics(app, parts, server.registry, worker))
-        stop.enter_context(serving_operator(app, parts, server))
+        await stop.enter_async_context(serving_operator(app, parts, server))
         runner = make_runner(app)
         await runner.setup()
         site = Site(runner, listener, partial(open_socket, edge), settings)
@@ -115,13 +117,13 @@ async def running(
 async def _open_edge(
     stop: AsyncExitStack, server: Server, parts: Parts, keys: Sequence[str], listener: socket.socket
 ) -> Edge:
-    sign_ins = parts.directory.services.sign_ins
+    sign_ins, errors = parts.directory.services.sign_ins, parts.directory.services.errors
     accounts = await stop.enter_async_context(
         server.accounts.serving(server.settings, server.db, keys, sign_ins, parts.games)
     )
     accounts.follower.listeners.append(parts.directory.end_revoked_seats)
     stop.push_async_callback(parts.cluster.leave)
-    return Edge(server.settings, keys, accounts, parts.cluster, url_of(listener))
+    return Edge(server.settings, keys, accounts, parts.cluster, url_of(listener), errors)
 
 
 def _plan_shutdown(

@@ -1,19 +1,22 @@
 """`/operator`. What is under `api/live/` is read from memory, and the rest from the database."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from typing import Annotated, Any
 
 import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from relica.operator.actions import accounts, clients, jobs, players
+from relica.operator.actions import accounts, clients, jobs, players, rooms
 from relica.operator.commands import Commands
 from relica.operator.console import Console
+from relica.operator.error_log import ErrorLog
+from relica.operator.faults import FaultBoard, FaultQuery
 from relica.operator.figures import Figures
 from relica.operator.local import MOST_LISTED
+from relica.operator.roll_call import RollCall
 from relica.operator.saved import SavedQuery, SavedRooms
 from relica.operator.showing import Key
 from relica.server.assets import add_assets, add_page
@@ -39,7 +42,10 @@ _READINGS: dict[str, tuple[type, _Reading]] = {
     "types": (dict, lambda console, _: console.room_types()),
     "rooms": (SavedQuery, Console.saved_rooms),
     "room": (_RoomQuery, lambda console, query: console.saved_room(query.id)),
-    "faults": (dict, lambda console, _: console.faults()),
+    "faults": (FaultQuery, lambda console, query: console.faults.list_all(query)),
+    "faults/rooms": (FaultQuery, lambda console, query: console.faults.paused_rooms(query)),
+    "faults/accounts": (FaultQuery, lambda console, query: console.faults.accounts(query)),
+    "faults/ending": (FaultQuery, lambda console, query: console.faults.foresee_ending(query)),
     "live/figures": (_FiguresQuery, lambda console, query: console.figures(query.after_ms)),
     "live/rooms": (_RoomQuery, lambda console, query: console.open_rooms(query.id, query.skip)),
     "live/room": (_RoomQuery, lambda console, query: console.live_room(query.id, query.skip)),
@@ -50,20 +56,33 @@ _ACTIONS = (
     *(players.Grant, players.Take, players.Rank),
     *(accounts.Ban, accounts.Unban, accounts.SignOut, accounts.Delete),
     *(clients.Kick, clients.Close, jobs.Retry, jobs.Discard),
+    *(rooms.Resume, rooms.End),
 )
 
 
-@contextmanager
-def serving_operator(app: web.Application, parts: Parts, server: object) -> Iterator[None]:
+@asynccontextmanager
+async def serving_operator(
+    app: web.Application, parts: Parts, server: object
+) -> AsyncIterator[None]:
     """Without a password, neither the page nor its routes exist."""
     edge, durable = app[EDGE], parts.durable_rooms
     if not edge.settings.operator_password.strip():
         yield
         return
     access = OperatorAccess(edge.settings.operator_password, edge.keys)
-    figures = Figures(parts.directory, durable, edge.traffic, lambda: edge.sockets.count)
-    saved = SavedRooms(edge.db, durable, Commands(server, edge.db))
-    console = Console(parts.directory, parts.durable, parts.cluster.mesh, figures, saved)
+    errors, commands = (
+        ErrorLog(edge.db, durable, edge.settings.retention_days),
+        Commands(server, edge.db),
+    )
+    figures = Figures(
+        parts.directory, durable, edge.traffic, lambda: edge.sockets.count, errors.recent_causes
+    )
+    console = Console(
+        *(parts.directory, parts.durable, parts.cluster.mesh, figures),
+        SavedRooms(edge.db, durable, commands),
+        FaultBoard(edge.db, durable, commands, errors),
+        RollCall(parts.cluster.mesh, edge.settings.workers),
+    )
     routes = web.RouteTableDef()
     add_page(routes, "operator")
     add_assets(routes, "/operator")
@@ -76,7 +95,8 @@ def serving_operator(app: web.Application, parts: Parts, server: object) -> Iter
     sampler = asyncio.create_task(figures.sample_for_ever())
     try:
         with serving_actions(app, parts, access, _ACTIONS):
-            yield
+            async with errors.listening_to(edge.errors):
+                yield
     finally:
         sampler.cancel()
 

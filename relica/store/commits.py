@@ -65,9 +65,10 @@ _JOURNAL = Batch(
     "INSERT INTO journal SELECT * FROM {batch}",
 )
 _RECORD_FAULTS = Batch(
-    "room text, id text, detail text",
+    "room text, id text, detail text, paused_ms bigint",
     """INSERT INTO relica_faults SELECT * FROM {batch} WHERE true
-    ON CONFLICT (room_id) DO UPDATE SET id = excluded.id, detail = excluded.detail""",
+    ON CONFLICT (room_id) DO UPDATE
+    SET id = excluded.id, detail = excluded.detail, paused_ms = excluded.paused_ms""",
 )
 _GIVE_ITEMS = Batch(
     "id text, player text, room text, seq bigint, found_ms bigint, data text",
@@ -232,7 +233,12 @@ async def _write_history(
         _SAVE, [(c.room_id, *astuple(c.save)) for c in commits if c.save]
     )
     await transaction.execute_batch(
-        _RECORD_FAULTS, [(c.room_id, c.fault.id, json_text(c.fault)) for c in commits if c.fault]
+        _RECORD_FAULTS,
+        [
+            (c.room_id, c.fault.id, json_text(c.fault), c.fault.paused_ms)
+            for c in commits
+            if c.fault
+        ],
     )
     # A start leads its commit, so it is ahead of the payments.
     starting = [c for c in commits if c.journal and c.journal[0].kind == EntryKind.START]

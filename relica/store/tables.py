@@ -472,6 +472,34 @@ CREATE INDEX relica_accounts_by_name ON accounts ({account_name}, id)
 CREATE INDEX relica_players_by_name ON players ({player_name}, id) WHERE {player_name} IS NOT NULL;
 """
 
+_FAULT_HISTORY = """
+ALTER TABLE relica_faults ADD COLUMN paused_ms BIGINT NOT NULL DEFAULT 0;
+DROP INDEX faults_by_id;
+CREATE INDEX faults_by_id ON relica_faults (id, room_id, paused_ms);
+
+-- Each cause of errors or pauses, under its fault's id. The texts are of its last sighting.
+CREATE TABLE relica_errors (
+    id {id} PRIMARY KEY,
+    cause TEXT NOT NULL,
+    error TEXT NOT NULL,
+    during TEXT NOT NULL,
+    room_type TEXT NOT NULL,
+    room_id TEXT NOT NULL,
+    first_release BIGINT NOT NULL,
+    last_release BIGINT NOT NULL,
+    first_ms BIGINT NOT NULL,
+    last_ms BIGINT NOT NULL,
+    times BIGINT NOT NULL,
+    accounts BIGINT NOT NULL
+);
+CREATE INDEX errors_by_time ON relica_errors (last_ms, id);
+CREATE TABLE relica_error_accounts (
+    cause_id {id} NOT NULL,
+    account_id {id} NOT NULL,
+    PRIMARY KEY (cause_id, account_id)
+) {keyed};
+"""
+
 
 def searched_names(dialect: str) -> tuple[str, str]:
     """The expressions by which accounts and players are indexed."""
@@ -483,5 +511,6 @@ def relica_steps(dialect: str) -> list[str]:
         *(_FIRST, _SLEEP_AND_PAUSE, _ROOM_IDS, _ACCOUNTS, _ECONOMY, _PRESENCE, _LEADERBOARDS),
         _UNRANKED,
         _ACTIONS,
+        _FAULT_HISTORY,
     )
     return [step.format(**_SPELLINGS[dialect]) for step in steps]

@@ -65,10 +65,12 @@ async def test_resume_says_what_came_of_it(db_location):
         assert re.search("Paused again: 1 room, by fault .*coin_log", again.stdout)
 
         await booted.server.db.execute("CREATE TABLE coin_log (player TEXT)")
-        mended = await relica(*resume)
+        mended = await relica(*resume, "--reason", "made the table")
         assert mended.returncode == 0 and account in mended.stdout
         assert "Playing again, and paid for the time between: 1 room" in mended.stdout
         assert (await player_of(booted, account)).balances["coins"] == 300
+        sql = "SELECT subject, reason FROM relica_actions ORDER BY made_ms"
+        assert tuple((await booted.server.db.fetch(sql))[-1]) == (room.room_id, "made the table")
 
 
 async def test_resume_with_no_server_says_so(tmp_path):

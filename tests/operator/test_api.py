@@ -18,6 +18,7 @@ from tests.support.mine import miner
 from tests.support.waiting import eventually
 
 READINGS = ("types", "rooms", "room", "faults", "live/figures", "live/rooms", "live/room")
+READINGS += ("faults/rooms", "faults/accounts", "faults/ending")
 
 
 class Operator:
@@ -244,7 +245,7 @@ async def test_sleeping_overdue_and_paused_rooms_are_told_apart(db_location):
 
         async def counted():
             census = (await operator.read("live/figures"))["census"]
-            return (census["sleeping"], census["overdue"], census["paused"]) == (2, 1, 1)
+            return census and [census[it] for it in ("sleeping", "overdue", "paused")] == [2, 1, 1]
 
         await eventually(counted)
         page = await operator.read("rooms", status="sleeping")
@@ -256,9 +257,15 @@ async def test_sleeping_overdue_and_paused_rooms_are_told_apart(db_location):
 
 def test_the_census_is_not_summed_over_processes():
     report = {"processes": 1, "openRooms": 1, "sockets": 1, "latestMs": None, "samples": []}
-    both = combined([report | {"durable": {"rooms": 3}, "census": {"sleeping": 7}}] * 2)
+    report |= {"errors": ["ab12"], "durable": {"rooms": 3}}
+    old, new = {"sleeping": 7, "ageSeconds": 9}, {"sleeping": 8, "ageSeconds": 1}
+    all_three = combined([report | {"census": census} for census in (old, None, new)])
 
-    assert (both["durable"], both["census"]) == ({"rooms": 6}, {"sleeping": 7})
+    assert (all_three["durable"], all_three["census"], all_three["errors"]) == (
+        {"rooms": 9},
+        new,
+        1,
+    )
 
 
 async def test_the_commands_shown_for_a_paused_room_work(tmp_path):
@@ -273,7 +280,6 @@ async def test_the_commands_shown_for_a_paused_room_work(tmp_path):
         fault = saved["fault"]
         assert MARKUP in fault["error"] and MARKUP in fault["cause"]
         assert (shared["id"], shared["rooms"], shared["players"]) == (fault["id"], 1, 1)
-        assert shared["examples"] == [{"id": room.room_id, "seated": saved["seated"]}]
 
         replayed = await run(fault["replay"])
         assert replayed.returncode == 1
@@ -281,5 +287,5 @@ async def test_the_commands_shown_for_a_paused_room_work(tmp_path):
         assert (await run(shared["end"])).returncode == 0
 
         ended = await operator.read("room", id=room.room_id)
-        assert (ended["status"], ended["fault"]["end"]) == ("finished", None)
+        assert (ended["status"], ended["fault"]["id"]) == ("finished", fault["id"])
         assert (await operator.read("faults"))["faults"] == []

@@ -20,6 +20,7 @@ def server(tmp_path):
 
 
 def sign_in(page, password=PASSWORD):
+    page.get_by_label("Your name").fill("Grace")
     page.get_by_label("Password").fill(password)
     page.keyboard.press("Enter")
 
@@ -98,15 +99,13 @@ def test_durable_rooms_show_their_faults_states_and_lag_through_a_restart(browse
     expect(log.locator(".reply")).to_contain_text(room_id)
     assert page.evaluate("localStorage.getItem('colyseus-auth-token')") == "a guest of the game"
 
-    press(page, "Paused", "link")
-    for _ in ("among its fault's rooms", "on its own page"):
-        expect(page.locator(".cause")).to_contain_text(f"RuntimeError: the roof fell in {MARKUP}")
-        expect(page.locator(".people li")).to_contain_text("account")
-        commands = (r"relica replay \w+ .* --fault", "relica rooms resume ", "relica rooms end ")
-        expect(page.locator(".command")).to_have_text(list(map(re.compile, commands)))
-        if link := page.locator(".waiting a").all():
-            link[0].click()
-            expect(region(page, "Paused")).to_be_visible()
+    press(page, "Faults", "link")
+    expect(page.locator(".cause")).to_contain_text(f"RuntimeError: the roof fell in {MARKUP}")
+    press(page, "1 player waiting", "link")
+    page.locator("tbody a").first.click()
+    expect(region(page, "Paused")).to_contain_text(f"RuntimeError: the roof fell in {MARKUP}")
+    commands = (r"relica replay \w+ .* --fault", "relica rooms end ")
+    expect(page.locator(".command")).to_have_text(list(map(re.compile, commands)))
     page.set_viewport_size({"width": 320, "height": 640})
     assert page.evaluate("document.documentElement.scrollWidth") == 320
     page.set_viewport_size({"width": 1280, "height": 800})
@@ -127,4 +126,4 @@ def test_durable_rooms_show_their_faults_states_and_lag_through_a_restart(browse
     server.start()
     expect(page.get_by_role("alert")).to_be_hidden()
     expect(page.locator(".tile", has_text="Paused").locator("dd")).to_have_text("1")
-    expect(page.locator(".tile", has_text="Overdue").locator("dd")).to_have_text("0")
+    expect(page.locator(".tile", has_text="Rooms overdue").locator("dd")).to_have_text("0")

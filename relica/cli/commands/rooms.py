@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from relica.cli.servers import Content, Db, guarding, load_server, with_database, with_location
+from relica.cli.servers import Content, Db, Why, guarding, load_server, with_database, with_location
 from relica.errors import SetupError
 
 if TYPE_CHECKING:
@@ -47,12 +47,15 @@ def resume(
     wait: Annotated[
         float, typer.Option(min=0, metavar="SECONDS", help="How long to watch what comes of it.")
     ] = 30,
+    reason: Why = "",
 ) -> None:
     """Have the server try paused rooms again. Exits 1 if any is paused again."""
     from relica.cli.paused import resume_paused
 
     choice = _choose(names, db, fault, every_room, required=True)
-    raise typer.Exit(with_location(_location(choice, db), partial(resume_paused, choice, wait)))
+    raise typer.Exit(
+        with_location(_location(choice, db), partial(resume_paused, choice, wait, reason))
+    )
 
 
 @rooms.command()
@@ -65,6 +68,7 @@ def end(
         bool, typer.Option("--yes", help="Erase homes, and unseat those who cannot leave.")
     ] = False,
     content: Content = None,
+    reason: Why = "",
 ) -> None:
     """End paused rooms: each player leaves at the last good tick. Exits 1 if any room is left."""
     from relica.cli.ending import end_paused
@@ -72,7 +76,9 @@ def end(
     choice = _choose(names, db, fault, every_room, required=True)
     server = load_server(choice.server, content)
     with guarding(server):
-        raise typer.Exit(with_database(server, db, partial(end_paused, choice, server, yes)))
+        raise typer.Exit(
+            with_database(server, db, partial(end_paused, choice, server, yes, reason))
+        )
 
 
 def _choose(

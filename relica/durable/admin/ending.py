@@ -19,7 +19,15 @@ from relica.store import Database, StoreUnavailable
 from relica.store.claims import claim_rooms
 from relica.store.commits import commit_rooms
 from relica.store.pauses import PAUSED_AT_CRASHES
-from relica.store.records import NOBODY, EntryKind, RoomCommit, Status, StoredRoom, Verdict
+from relica.store.records import (
+    NOBODY,
+    EntryKind,
+    RoomCommit,
+    SavedRoom,
+    Status,
+    StoredRoom,
+    Verdict,
+)
 from relica.store.rooms import read_room, read_seated
 from relica.store.seats import NotPaused
 
@@ -43,6 +51,10 @@ class RoomEnder:
         self._database = database
         self._rulebooks = rulebooks
         self._pacing = pacing
+
+    def is_home(self, row: SavedRoom) -> bool:
+        """Whether ending it erases what was built there."""
+        return bool(row.home) or self._rulebooks[row.game].game.is_persistent
 
     async def foresee(self, stored: StoredRoom) -> dict[str, str]:
         """Who could not leave, and why. It writes nothing, so a game's SQL may yet fail."""

@@ -61,6 +61,10 @@ class Feed:
     def players(self) -> tuple[str, ...]:
         return self._state.players
 
+    @property
+    def watchers(self) -> int:
+        return len(self._room.clients)
+
     def add(self, client: Client) -> None:
         """A client hears no event before its first keyframe."""
         self._scheduler.sync(self._state)
@@ -165,6 +169,7 @@ class Feed:
         if self._is_failing:
             return
         self._is_failing = True
+        live_room_of(self._room).core.hooks.note(error, "view")
         if (fault_id := describe(error, 0, 0).id) not in _faults_logged:
             _faults_logged.add(fault_id)
             logger.error("room %s cannot be shown; it plays on", self._state.id, exc_info=error)

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from relica.rooms.client import Client
+from relica.rooms.hooks import Hooks
 from relica.sim import Refused
 
 logger = logging.getLogger("relica.durable")
@@ -23,13 +24,14 @@ class KeyedCommand(Struct):
     payload: Any = None
 
 
-async def answer(client: Client, sent: KeyedCommand, outcome: Awaitable[Any]) -> None:
+async def answer(hooks: Hooks, client: Client, sent: KeyedCommand, outcome: Awaitable[Any]) -> None:
     """By a message, since only the newest SDK has requests."""
     try:
         client.send(ANSWER, {"key": sent.key, "result": await outcome})
     except Refused as refusal:
         client.send(ANSWER, {"key": sent.key, "refused": refusal.reason, "message": str(refusal)})
-    except Exception:
+    except Exception as error:
         logger.exception("the command %r failed", sent.name)
+        hooks.note(error, "on_message", client)
         text = "the game failed on this command"
         client.send(ANSWER, {"key": sent.key, "refused": "failed", "message": text})

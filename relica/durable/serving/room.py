@@ -228,7 +228,7 @@ class DurableRoom(Room):
             with as_refusal():
                 return await self._trade_for(command, scoped(key, client.auth, is_from_client=True))
 
-        await answer(client, sent, carry_out())
+        await answer(self._live_room.core.hooks, client, sent, carry_out())
 
     def _checked(self, client: Client, name: str | int, payload: Any) -> Command:
         payload = checked_payload({LEAVE: None, **self.commands}, name, payload)

@@ -14,6 +14,8 @@ export interface Page<Room> {
   next: Query | null;
   total?: number;
   listed?: number;
+  /** The processes that gave no answer. */
+  silent?: string[];
 }
 
 export interface OpenRoom {
@@ -26,6 +28,7 @@ export interface OpenRoom {
   locked: boolean;
   private: boolean;
   createdMs: number;
+  nowMs: number;
   processId?: string;
 }
 
@@ -35,7 +38,7 @@ export interface Fault {
   error: string;
   tick: number;
   replay: string;
-  resume: string | null;
+  pausedMs: number;
   end: string | null;
 }
 

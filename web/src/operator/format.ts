@@ -7,8 +7,17 @@ export function count(value: number): string {
   return value.toLocaleString("en");
 }
 
-export function counted(value: number, noun: string): string {
-  return `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+export function counted(value: number, noun: string, plural = `${noun}s`): string {
+  return `${count(value)} ${value === 1 ? noun : plural}`;
+}
+
+export function clockTime(timeMs: number): string {
+  return new Date(timeMs).toLocaleTimeString("en-GB");
+}
+
+/** In the operator's own time zone. */
+export function moment(timeMs: number): string {
+  return new Date(timeMs).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "medium" });
 }
 
 export function ago(timeMs: number, nowMs = Date.now()): string {

@@ -1,10 +1,13 @@
 import { read } from "./api";
 import { fill, h, note, refresh } from "./dom";
-import { count, duration, quantile } from "./format";
+import { quantile } from "./format";
+import { follow } from "./freshness";
+import { type Levels, sources, tiles, verdict } from "./health";
 import { Plot } from "./plot";
-import { type View, address, poll } from "./view";
+import type { View } from "./view";
 
-const SAMPLES_SHOWN = 600;
+const SHOWN_MS = 600_000;
+const GAP_MS = 2000;
 
 /** What happened in about one second. `lag` and `commit` are counts for each bucket. */
 interface Sample {
@@ -20,23 +23,12 @@ interface Sample {
   messagesReceived: number;
 }
 
-interface Figures {
-  processes: number;
-  openRooms: number;
-  sockets: number;
-  durable: {
-    rooms: number;
-    watched: number;
-    catchingUp: number;
-    backlog: number;
-    databaseDown: boolean;
-  } | null;
-  census: { sleeping: number; overdue: number; overdueSeconds: number; paused: number } | null;
+interface Figures extends Levels {
   bucketSeconds: number[];
   samples: Sample[];
 }
 
-type Line = (sample: Sample, bounds: number[]) => number | null;
+type Line = (sample: Sample, bounds: number[]) => number | undefined;
 type Chart = [title: string, meaning: string, unit: string, lines: Record<string, Line>];
 
 function percentiles(name: "lag" | "commit"): Record<string, Line> {
@@ -44,7 +36,7 @@ function percentiles(name: "lag" | "commit"): Record<string, Line> {
     (share: number): Line =>
     (sample, bounds) => {
       const seconds = quantile(share, sample[name], bounds);
-      return seconds === null ? null : seconds * 1000;
+      return seconds === null ? undefined : seconds * 1000;
     };
   return { median: at(0.5), p99: at(0.99) };
 }
@@ -74,36 +66,20 @@ const PROCESS_CHARTS: Chart[] = [
   ],
 ];
 
-function tile(label: string, value: number | string, worrying = false, href = ""): HTMLElement {
-  const shown = h("dd", {}, typeof value === "number" ? count(value) : value);
-  const title = h("dt", {}, href ? h("a", { href }, label) : label);
-  return h("div", { className: worrying ? "tile worrying" : "tile" }, title, shown);
-}
-
-function tiles({ openRooms, sockets, durable, census }: Figures): HTMLElement[] {
-  const everywhere = [tile("Open rooms", openRooms), tile("Sockets", sockets)];
-  if (!durable || !census) return everywhere;
-  const list = (status: string) => address("rooms", { status });
-  const { sleeping, overdue, overdueSeconds, paused } = census;
-  const late = overdue ? `Overdue, by ${duration(overdueSeconds)}` : "Overdue";
-  return [
-    ...everywhere,
-    tile("In memory", durable.rooms, false, list("playing")),
-    tile("Sleeping", sleeping, false, list("sleeping")),
-    tile(late, overdue, overdue > 0, list("overdue")),
-    tile("Paused", paused, paused > 0, address("paused")),
-    tile("Watched", durable.watched),
-    tile("Catching up", durable.catchingUp, durable.catchingUp > 0),
-    tile("Commits late", durable.backlog, durable.backlog > 0),
-    tile("Database", durable.databaseDown ? "Down" : "Up", durable.databaseDown),
-  ];
+/** Null stands for a time of which there is no sample, as when the server was down. */
+function timeline(samples: Sample[]): [atMs: number, sample: Sample | null][] {
+  return samples.flatMap((sample, at): ReturnType<typeof timeline> => {
+    const missedMs = sample.atMs - sample.seconds * 1000 - (samples[at - 1]?.atMs ?? Infinity);
+    const point: [number, Sample] = [sample.atMs, sample];
+    return missedMs > GAP_MS ? [[sample.atMs - 1000, null], point] : [point];
+  });
 }
 
 export const overview: View = async (root, _, closed) => {
   const levels = h("dl", { className: "tiles" });
   const grid = h("div", { className: "plots" });
-  const source = note();
-  fill(root, h("h1", {}, "Overview"), source, levels, grid);
+  const [source, problems] = [note(), h("div")];
+  fill(root, h("h1", {}, "Overview"), source, problems, levels, grid);
   const plots = new Map<Chart, Plot>();
   let samples: Sample[] = [];
 
@@ -115,15 +91,16 @@ export const overview: View = async (root, _, closed) => {
     return plot;
   }
 
-  await poll(closed, async () => {
+  await follow(root, closed, async () => {
     const figures = await read<Figures>("live/figures", { afterMs: samples.at(-1)?.atMs ?? 0 });
     if (closed.aborted) return;
-    samples = [...samples, ...figures.samples].slice(-SAMPLES_SHOWN);
-    const whole = figures.processes > 1 ? `All ${figures.processes} processes` : "One process";
-    refresh(source, `${whole}, over the last ten minutes.`);
+    samples = [...samples, ...figures.samples].filter(({ atMs }) => atMs > figures.nowMs - SHOWN_MS);
+    refresh(source, sources(figures));
+    refresh(problems, verdict(figures));
     refresh(levels, ...tiles(figures));
-    const seconds = samples.map((sample) => sample.atMs / 1000);
-    const along = (line: Line) => samples.map((sample) => line(sample, figures.bucketSeconds));
+    const points = timeline(samples);
+    const seconds = points.map(([atMs]) => atMs / 1000);
+    const along = (line: Line) => points.map(([, one]) => one && line(one, figures.bucketSeconds));
     for (const chart of [...(figures.durable ? DURABLE_CHARTS : []), ...PROCESS_CHARTS]) {
       plotOf(chart).show(seconds, Object.values(chart[3]).map(along));
     }

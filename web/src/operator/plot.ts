@@ -3,19 +3,19 @@ import "uplot/dist/uPlot.min.css";
 import uPlot from "uplot";
 
 import { card, h, note } from "./dom";
+import { clockTime } from "./format";
 
 const COLOURS = ["#6cb6ff", "#f2b134"];
 const HEIGHT = 150;
 const SHORTEST_SPAN_SECONDS = 60;
+const LATEST_SAMPLES = 10;
 const AXIS = { stroke: "#93a1b5", grid: { stroke: "#232c3b", width: 1 }, ticks: { show: false } };
 
 function figure(value: number): string {
   return value.toLocaleString("en", { maximumSignificantDigits: 3 });
 }
 
-function clockTime(seconds: number): string {
-  return new Date(seconds * 1000).toLocaleTimeString("en-GB");
-}
+const timeOf = (seconds: number) => clockTime(seconds * 1000);
 
 /** Lines over time. The legend gives the values under the pointer, or else the latest. */
 export class Plot {
@@ -36,7 +36,8 @@ export class Plot {
     });
   }
 
-  show(seconds: number[], lines: (number | null)[][]): void {
+  /** A line passes over `undefined`, and breaks at `null`. */
+  show(seconds: number[], lines: (number | null | undefined)[][]): void {
     this.chart.setData([seconds, ...lines]);
   }
 }
@@ -47,11 +48,12 @@ function options(unit: string, labels: string[]): uPlot.Options {
     stroke: COLOURS[index],
     fill: `${COLOURS[index]}14`,
     width: 1.5,
-    spanGaps: true,
     points: { show: false },
     value: (chart, pointed, series, at) => {
       const value =
-        at === null ? [...chart.data[series]].findLast((each) => each !== null) : pointed;
+        at === null
+          ? [...chart.data[series]].slice(-LATEST_SAMPLES).findLast((each) => each != null)
+          : pointed;
       return value == null ? "–" : `${figure(value)} ${unit}`;
     },
   });
@@ -65,11 +67,11 @@ function options(unit: string, labels: string[]): uPlot.Options {
       y: { range: (_, __, highest) => [0, Math.max(1, highest * 1.15)] },
     },
     axes: [
-      { ...AXIS, size: 26, space: 90, values: (_, ticks) => ticks.map(clockTime) },
+      { ...AXIS, size: 26, space: 90, values: (_, ticks) => ticks.map(timeOf) },
       { ...AXIS, size: 52, values: (_, ticks) => ticks.map(figure) },
     ],
     series: [
-      { label: "At", value: (_, at) => (at == null ? "latest" : clockTime(at)) },
+      { label: "At", value: (_, at) => (at == null ? "latest" : timeOf(at)) },
       ...labels.map(line),
     ],
   };

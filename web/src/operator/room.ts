@@ -1,11 +1,14 @@
 /** One room, live: its facts, its clients and its state. */
 
 import { type Occupant, type OpenRoom, type Query, type SavedRoom, read } from "./api";
+import { closeButton, kickButton } from "./clients";
 import { type Child, badge, card, fill, h, note, refresh, table } from "./dom";
-import { cause, people, remedies } from "./faults";
-import { ago, count, duration, oneLine, pretty } from "./format";
-import { due, lastCommit, openBadges } from "./rooms";
-import { type View, address, pager, poll } from "./view";
+import { commands, facts, fold, nextStep, people } from "./faults";
+import { ago, clockTime, count, duration, moment, oneLine, pretty } from "./format";
+import { follow, unanswered, warning } from "./freshness";
+import { remedies } from "./remedies";
+import { due, lastCommit, openBadges, readSaved } from "./rooms";
+import { type View, address, pager, playerLink } from "./view";
 
 interface Seat {
   sessionId: string;
@@ -18,7 +21,8 @@ interface Seat {
 interface Live {
   open:
     (OpenRoom & { metadata: unknown; state: unknown; seats: Seat[]; next: Query | null }) | null;
-  run: { tick: number; secondsBehind: number; state: unknown } | null;
+  run: { tick: number; secondsBehind: number; state: unknown; isCutOff: boolean } | null;
+  silent: string[];
 }
 
 type Saved = (SavedRoom & { seated: Occupant[]; state: unknown }) | null;
@@ -26,11 +30,18 @@ type Saved = (SavedRoom & { seated: Occupant[]; state: unknown }) | null;
 /** An unwatched room plays once a second, so that much is not behind. */
 const isBehind = (run: Live["run"]) => Boolean(run && run.secondsBehind > 1);
 
-function facts({ open, run }: Live, saved: Saved): Child[] {
-  const rows: Record<string, Child> = {
+function status({ open, run }: Live, saved: Saved): Child {
+  if (run?.isCutOff) return badge("waiting_for_the_database");
+  if (run) return badge(isBehind(run) ? "catching_up" : "playing");
+  return saved ? badge(saved.status) : open && openBadges(open);
+}
+
+function summarise(live: Live, saved: Saved): Child[] {
+  const { open, run } = live;
+  return facts({
     Type: saved?.type ?? open?.type,
-    Status: saved ? badge(isBehind(run) ? "catching_up" : run ? "playing" : saved.status) : open && openBadges(open),
-    Opened: !saved && open && ago(open.createdMs),
+    Status: status(live, saved),
+    Opened: open && !open.durable && ago(open.createdMs, open.nowMs),
     Process: open?.processId && h("code", {}, open.processId),
     Metadata: open?.metadata != null && h("code", {}, oneLine(open.metadata)),
     Options: saved && h("code", {}, saved.options),
@@ -40,24 +51,29 @@ function facts({ open, run }: Live, saved: Saved): Child[] {
     Due: saved && !run && due(saved),
     Players: saved && (saved.seated.length ? people(saved.seated) : "none"),
     Owner: saved?.owner && h("code", {}, saved.owner),
-  };
-  const known = Object.entries(rows).filter(([, value]) => value);
-  return known.flatMap(([label, value]) => [h("dt", {}, label), h("dd", {}, value)]);
+  });
+}
+
+function who({ player, account }: Seat): Child {
+  const id = player || account;
+  return h("span", {}, player === "" && "watching ", id ? playerLink(id) : player === null && "no account");
 }
 
 function clients({ open }: Live, query: Query): Child[] {
   if (!open?.seats.length) return [note("Nobody is connected.")];
   const row = (seat: Seat) => [
+    kickButton(open, seat.sessionId),
     h("code", {}, seat.sessionId),
     badge(seat.phase),
-    seat.player === "" ? "watching" : h("code", {}, seat.player ?? seat.account ?? "no account"),
+    who(seat),
     seat.address,
   ];
-  const headings = ["Session", "Seat", open.durable ? "Player" : "Account", "Address"];
+  const headings = ["", "Session", "Seat", open.durable ? "Player" : "Account", "Address"];
   return [table(headings, open.seats.map(row)), pager("room", { id: open.id }, query, open.next)];
 }
 
 function state({ open, run }: Live, saved: Saved): [source: string, text: string] {
+  if (run?.isCutOff) return ["From memory. Its last seconds are not yet saved.", pretty(run.state)];
   if (run) return [isBehind(run) ? "Still catching up." : "Live, from memory.", pretty(run.state)];
   if (saved?.state != null) {
     const stopped = saved.status === "paused" || saved.status === "finished";
@@ -66,21 +82,30 @@ function state({ open, run }: Live, saved: Saved): [source: string, text: string
   }
   if (open?.state != null)
     return ["Live, with the fields that clients do not see.", pretty(open.state)];
-  return ["This room has no state.", ""];
+  return [open?.durable ? "Its state could not be read." : "This room has no state.", ""];
 }
 
-function faultCard(saved: Saved): Child {
+function faultCard(saved: Saved, buttons: HTMLElement): Child {
   if (!saved?.fault) return null;
-  const { fault, status } = saved;
-  const title = status === "paused" ? "Paused" : "Ended by a fault";
-  const which = note(`Before tick ${count(fault.tick)}`, fault.id && `, by fault ${fault.id}`, ".");
-  return card(title, which, ...cause(fault, true), ...remedies(fault));
+  const { fault } = saved;
+  const isPaused = saved.status === "paused";
+  const when = fault.pausedMs ? `, on ${moment(fault.pausedMs)}` : "";
+  const link = h("a", { href: address("paused") }, `fault ${fault.id}`);
+  return card(
+    isPaused ? "Paused" : "Ended by a fault",
+    note(`Stopped before tick ${count(fault.tick)}${when}`, fault.id && ", by ", fault.id && link, "."),
+    h("p", { className: "cause" }, fault.cause),
+    isPaused && nextStep(fault),
+    isPaused && buttons,
+    fold("Traceback", true, h("pre", { tabIndex: 0 }, fault.error)),
+    ...commands(fault, isPaused),
+  );
 }
 
 export const room: View = async (root, query, closed) => {
   const id = String(query.id ?? "");
   const [summary, seats, fault] = [h("dl", { className: "facts" }), h("div"), h("div")];
-  const [source, json, gone] = [note(), h("pre", { className: "state", tabIndex: 0 }), note()];
+  const [source, json, notices] = [note(), h("pre", { className: "state", tabIndex: 0 }), h("div")];
   const left = h("div", {}, card("Room", summary), card("Clients", seats));
   const columns = h(
     "div",
@@ -93,21 +118,51 @@ export const room: View = async (root, query, closed) => {
     { href: address("playground", { id }), className: "button" },
     "Join in the playground",
   );
-  const title = h("div", { className: "tools" }, h("h1", { className: "id" }, id), join);
-  fill(root, title, gone, fault, columns);
+  const closing = h("span");
+  const tools = h("div", { className: "remedies", hidden: true }, closing, join);
+  const title = h("div", { className: "tools" }, h("h1", { className: "id" }, id), tools);
+  fill(root, title, notices, fault, columns);
+  let latest: Saved = null;
+  let seenMs: number | undefined;
+  let shownFault = "";
 
-  await poll(closed, async () => {
-    const [live, saved] = await Promise.all([
-      read<Live>("live/room", query),
-      read<Saved>("room", { id }),
-    ]);
-    const exists = Boolean(live.open ?? saved);
-    join.hidden = !(live.open || (saved && saved.status !== "finished"));
-    refresh(gone, exists ? "" : "There is no room with this id now.");
-    if (!exists) return;
-    columns.hidden = false;
-    refresh(fault, faultCard(saved));
-    refresh(summary, ...facts(live, saved));
+  const target = () => ({
+    ...(latest?.fault ?? { id: "", pausedMs: 0 }),
+    room: id,
+    rooms: 1,
+    players: latest?.seated.length ?? 0,
+  });
+
+  function showAbsence(doubt: string | undefined): void {
+    const last = seenMs ? ` Its state is as it was at ${clockTime(seenMs)}.` : "";
+    const gone = seenMs ? "This room has closed." : "There is no room with this id now.";
+    refresh(notices, warning(doubt ? `This room cannot be found just now: ${doubt}.` : gone, last));
+    refresh(summary, ...facts({ Status: badge(doubt ? "unknown" : "closed") }));
+    refresh(seats, note(doubt ? "Not known." : "Nobody is connected."));
+    refresh(source, "As last seen.");
+    fill(fault, (shownFault = ""));
+  }
+
+  let wasPlain = false;
+  await follow(root, closed, async () => {
+    const live = await read<Live>("live/room", query);
+    if (live.open ?? live.run) wasPlain = live.open?.durable === false;
+    const { value: saved = null, failure = "" } = wasPlain ? {} : await readSaved<Saved>("room", { id });
+    const exists = Boolean(live.open ?? live.run ?? saved);
+    tools.hidden = !exists || saved?.status === "finished";
+    columns.classList.toggle("gone", !exists);
+    if (!exists) return showAbsence(failure || (live.silent[0] && "a process does not answer"));
+    [latest, seenMs, columns.hidden] = [saved, Date.now(), false];
+    refresh(
+      notices,
+      failure && warning(`Only what is in memory is shown: ${failure}.`),
+      !live.open && unanswered(live.silent),
+    );
+    refresh(closing, live.open && closeButton(live.open));
+    const thisFault = saved?.fault ? oneLine([saved.status, saved.fault]) : "";
+    if (thisFault !== shownFault) fill(fault, faultCard(saved, remedies(target)));
+    shownFault = thisFault;
+    refresh(summary, ...summarise(live, saved));
     refresh(seats, ...clients(live, query));
     const [from, text] = state(live, saved);
     refresh(source, from);

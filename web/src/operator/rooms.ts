@@ -3,7 +3,10 @@
 import { type OpenRoom, type Page, type Query, type SavedRoom, read } from "./api";
 import { type Child, badge, button, empty, fill, form, h, note, submit, table } from "./dom";
 import { ago, count, duration, shorten } from "./format";
-import { type View, address, pager, roomLink } from "./view";
+import { asOfNow, unanswered, warning } from "./freshness";
+import { type View, address, explain, pager, roomLink } from "./view";
+
+const PATIENCE_MS = 3500;
 
 const KINDS: Record<string, [label: string, meaning: string]> = {
   open: ["Open", "Plain rooms, and durable rooms that someone is watching. Newest first."],
@@ -38,7 +41,7 @@ function openTable({ rooms }: Page<OpenRoom>): Child {
     room.type,
     openBadges(room),
     count(room.clients) + (room.maxClients ? ` of ${count(room.maxClients)}` : ""),
-    ago(room.createdMs),
+    ago(room.createdMs, room.nowMs),
     h("code", {}, room.processId ?? ""),
   ];
   const headings = ["Room", "Type", "Status", "Clients", "Opened", "Process"];
@@ -76,16 +79,35 @@ function extent({ total = 0, listed = total }: Page<unknown>): string {
   return total ? ` ${count(total)} in all.${rest}` : "";
 }
 
+/** A reading of the database that a view can do without. */
+export function readSaved<Value>(
+  path: string,
+  query: Query,
+): Promise<{ value?: Value; failure?: string }> {
+  const answer = read<Value>(path, query).then(
+    (value) => ({ value }),
+    (error) => ({ failure: explain(error) }),
+  );
+  const late = new Promise<{ failure: string }>((giveUp) =>
+    setTimeout(giveUp, PATIENCE_MS, { failure: "the database does not answer" }),
+  );
+  return Promise.race([answer, late]);
+}
+
 async function search(prefix: string, query: Query): Promise<Child[]> {
-  const [open, saved] = await Promise.all([
-    read<Page<OpenRoom>>("live/rooms", { id: prefix }),
-    read<Page<SavedRoom>>("rooms", query),
-  ]);
-  const found = savedTable(saved) || openTable(open);
+  const open = await read<Page<OpenRoom>>("live/rooms", { id: prefix });
+  const isPlain = open.rooms.some((room) => !room.durable);
+  const saved = await readSaved<Page<SavedRoom>>("rooms", query);
+  const found = [
+    saved.value && savedTable(saved.value),
+    (isPlain || !saved.value?.rooms.length) && openTable(open),
+  ].filter(Boolean);
   return [
     note("A durable room is found by the start of its id, and a plain room by all of it."),
-    found || empty(`No room matches “${prefix}”.`),
-    pager("rooms", { prefix }, query, saved.next),
+    unanswered(open.silent),
+    saved.failure && warning(`Only open rooms were searched: ${saved.failure}.`),
+    ...(found.length ? found : [!saved.failure && empty(`No room matches “${prefix}”.`)]),
+    pager("rooms", { prefix }, query, saved.value?.next ?? null),
   ];
 }
 
@@ -97,6 +119,7 @@ async function browse(status: string, query: Query): Promise<Child[]> {
   const [label, meaning] = KINDS[status];
   return [
     note(meaning, extent(page)),
+    unanswered(page.silent),
     (status === "open" ? openTable : savedTable)(page) ||
       empty(`No room is ${label.toLowerCase()}.`),
     pager("rooms", { status }, query, page.next),
@@ -126,5 +149,6 @@ export const rooms: View = async (root, query) => {
     form(find, id, submit("Find"), again),
   );
   fill(root, h("h1", {}, "Rooms"), tools);
-  root.append(h("div", {}, ...(await (prefix ? search(prefix, query) : browse(status, query)))));
+  const found = await (prefix ? search(prefix, query) : browse(status, query));
+  root.append(h("div", {}, ...found, asOfNow()));
 };
