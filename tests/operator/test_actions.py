@@ -123,8 +123,10 @@ async def test_moderation_is_recorded_and_a_deletion_leaves_nothing_personal(db_
         assert not (await desk.read("player", id=account))["player"]["isRanked"]
         await desk.act("sign-out", account=about_her)
         await room.wait_closed()
-        await desk.act("ban", account=account, message="Sorry, Ada Byron")
-        with pytest.raises(ServerError, match="Sorry"):
+        why = ("--reason", "Reported by Bob", "--message", "Sorry, Ada Byron")
+        done = await relica("accounts", "ban", account, "--db", db_location, *why)
+        assert done.returncode == 0, done.stderr
+        with pytest.raises(ServerError, match="banned: Sorry, Ada Byron$"):
             await booted.client().sign_in("ada@example.com", "secret")
         done = await relica("accounts", "unban", about_her, "--db", db_location, "--reason", "Ada")
         assert done.returncode == 0, done.stderr

@@ -76,7 +76,10 @@ def test_an_operator_finds_a_player_and_each_action_happens_once(browser, server
     page.keyboard.press("Enter")
     expect(page.locator("tbody tr")).to_contain_text(["ada@example.com"])
     fits_a_phone(page)
-    page.get_by_role("link", name="Brünhilde").click()
+    with proxy.offline():
+        page.get_by_role("link", name="Brünhilde").click()
+        expect(page.get_by_role("alert")).to_have_text("the server does not answer")
+    button(page, "Try again").click()
     player, items = region(page, "Player"), region(page, "Items")
     expect(player).to_contain_text(f"{GOLD:,} gold")
 
@@ -119,6 +122,7 @@ def test_an_operator_finds_a_player_and_each_action_happens_once(browser, server
     dialog.get_by_label("to confirm").fill("delete")
     finish(dialog, "Delete", "Deleted")
     expect(page.get_by_text("It may have been deleted")).to_be_visible()
+    expect(region(page, "Actions").locator("tbody tr").first).to_contain_text("Delete the account")
 
     page.get_by_role("link", name="Jobs", exact=True).click()
     expect(page.locator("tbody tr")).to_have_count(2)

@@ -40,14 +40,15 @@ def show(who: Who, server: ServerName = None, db: Db = None) -> None:
 @accounts.command()
 def ban(
     who: Who,
-    reason: Annotated[str, typer.Option(help="What the player is told.")],
+    reason: Annotated[str, typer.Option(help="Why. Without --message, the player is told it.")],
     server: ServerName = None,
     db: Db = None,
+    message: Annotated[str, typer.Option(help="What the player is told.")] = "",
 ) -> None:
     """End an account's tokens and sockets, and refuse it from now on."""
     from relica.operator.actions.accounts import Ban
 
-    _act(server, db, Ban(who, reason), reason)
+    _act(server, db, Ban(who, message or reason), reason)
 
 
 @accounts.command()

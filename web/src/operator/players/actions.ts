@@ -3,7 +3,7 @@
 import { type ActionSpec, actionButton } from "../action";
 import { type Child, field, fill, h } from "../dom";
 import { shorten } from "../format";
-import { explain } from "../view";
+import { address, explain, redraw } from "../view";
 import { type Account, type Player, called, grouped } from "./people";
 
 const IN_HISTORY = "The reason goes into the player's history, which the game may show them.";
@@ -159,6 +159,11 @@ export function accountButtons(account: Account, players: number): HTMLElement {
       verb,
       request: { account: account.id },
     });
+  // A deletion is recorded under the account's id, and a player's no longer leads to it.
+  const showAccount = () => {
+    history.replaceState(null, "", address("player", { id: account.id }));
+    redraw();
+  };
   return h(
     "div",
     { className: "buttons" },
@@ -168,6 +173,6 @@ export function accountButtons(account: Account, players: number): HTMLElement {
     account.ban === null
       ? actionButton("Ban", () => ban(account))
       : plain("unban", "Unban", "The account can play again."),
-    actionButton("Delete", () => erase(account, players)),
+    actionButton("Delete", () => erase(account, players), showAccount),
   );
 }

@@ -122,14 +122,20 @@ function history(player: Player): HTMLElement {
 
 export const player: View = async (root, query) => {
   const id = String(query.id ?? "");
-  const file = await ask<File | null>("player", { id });
+  const file = await ask<File | null>("player", { id }).catch((error) => {
+    fill(root, h("div", { className: "tools" }, button("Try again", redraw)));
+    throw error;
+  });
   if (!file) {
     const missing = empty("There is no player or account with this id. It may have been deleted.");
     missing.append(" ", h("a", { href: address("players") }, "Find another"));
     return fill(root, missing, id && card("Actions", actionsOn(id)));
   }
-  const { account, player } = file;
-  const name = player?.name ?? account.name ?? account.email ?? player?.id ?? account.id;
+  const { account } = file;
+  const known = file.player?.name ?? account.name ?? account.email;
+  // Dialogs call a nameless player what the heading does.
+  const player = file.player && { ...file.player, name: known };
+  const name = known ?? player?.id ?? account.id;
   const title = h("h1", { className: "name" }, typed(shorten(name, 100)));
   const none = card("Player", note("This account has no player in a durable game."));
   fill(
