@@ -50,7 +50,7 @@ export function confirmAction(spec: ActionSpec): Promise<boolean> {
   const reason = h("input", { required: true, maxLength: 1000, pattern: ".*\\S.*" });
   const inputs = h("fieldset", {}, ...(spec.fields ?? []), field("Reason", reason));
   const problem = h("p", { className: "trouble", role: "alert" });
-  const [cancel, go] = [button("Cancel", () => dialog.close()), submit(spec.verb)];
+  const [cancel, go] = [button("Cancel", (): void => dialog.close()), submit(spec.verb)];
   go.classList.toggle("danger", Boolean(spec.danger));
 
   async function attempt(): Promise<void> {
