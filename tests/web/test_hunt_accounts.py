@@ -11,9 +11,9 @@ from tests.accounts.provider import Provider
 from tests.support.browser import require_page
 from tests.support.command import run_relica
 from tests.support.server import ServerProcess
+from tests.web.hunt_player import open_hunt
 from tests.web.layout import overlaps
 
-PHONE = (320, 568)
 KEY = "colyseus-auth-token"
 TAKE_TOKEN = f"""token => {{
     localStorage["{KEY}"] = token;
@@ -75,7 +75,7 @@ def claims_of(page):
 def test_an_account_lives_from_guest_to_deletion_though_replies_are_lost(server, browser, faulty):
     browser.allow("status of 401")
     proxy = faulty(server.port)
-    page = browser.open(proxy.url, size=PHONE)
+    page = open_hunt(browser, proxy.url)
     create_hero(page, "Ada")
     press(page, "Start the hunt")
     leave = page.get_by_role("button", name="Leave")
@@ -120,7 +120,7 @@ def test_an_account_lives_from_guest_to_deletion_though_replies_are_lost(server,
     expect(leave).to_be_visible()
     expect(page).to_have_url(address)
 
-    other = browser.open(proxy.url, size=PHONE)
+    other = open_hunt(browser, proxy.url)
     press(other, "Account", "Sign out")
     press(dialog(other), "Sign out")
     expect(page.get_by_role("button", name="Sign in")).to_be_visible()
@@ -145,7 +145,7 @@ def test_an_account_lives_from_guest_to_deletion_though_replies_are_lost(server,
 def test_a_provider_keeps_a_new_guest_and_asks_before_leaving_another(server, provider, browser):
     browser.allow("status of 40[39]|favicon.ico")
     provider.person = {"id": "80351", "username": "bo", "email": "bo@example.com", "verified": True}
-    page = browser.open(server.url, size=PHONE)
+    page = open_hunt(browser, server.url)
 
     def at_provider(choice):
         with page.expect_popup() as popup:

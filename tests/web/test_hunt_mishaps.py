@@ -35,6 +35,7 @@ async def populate(directory):
             hero = await new_hero(booted, name=name)
             riches = Trade(balances={"xp": 20_000, "gold": 5000})
             await booted.server.game("hunt").trade(hero.id, lambda _, riches=riches: riches)
+            await hero.post("/away/seen", {})
             tokens[name] = hero.client.token
     return tokens
 

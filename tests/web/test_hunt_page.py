@@ -177,7 +177,7 @@ def press_with_keyboard(page, control):
 def test_a_guest_plays_and_registers_by_keyboard_alone(server, browser):
     browser.allow("status of (401|524)")  # The guest's tokens end while they are in use.
     page = open_hunt(browser, server.url, size=(700, 700))
-    for name in ("Play now", "Create hero", "Start the hunt", "Account", "Register"):
+    for name in ("Play now", "Create hero", "Start the hunt", "Account", "Register to keep them"):
         press_with_keyboard(page, button(page, name))
     expect(page.get_by_label("Email")).to_be_focused()
     page.keyboard.type("ada@example.com")
