@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-PHONE = (320, 640)
+PHONE = (320, 568)
 TOKEN = "localStorage['colyseus-auth-token']"
 _NO_STAGE = "export const startScene = () => new Promise(() => {})"
 _ASK = """async ([path, body]) => {
@@ -16,14 +16,15 @@ _ASK = """async ([path, body]) => {
 
 
 def open_hunt(browser, url, *, token=None, size=PHONE, **options):
-    """With no canvas, since drawing it takes most of a test's time when there is no GPU."""
+    """With no canvas or motion, since drawing takes most of a test's time when there is no GPU."""
     page = browser.open("about:blank", size=size, **options)
+    page.emulate_media(reduced_motion="reduce")
     page.route(
         "**/assets/scene-*.js",
         lambda route: route.fulfill(body=_NO_STAGE, content_type="text/javascript"),
     )
     if token:
-        page.add_init_script(f"{TOKEN} ??= '{token}'")
+        page.add_init_script(f"if (location.host) {TOKEN} ??= '{token}'")
     page.goto(url)
     return page
 

@@ -73,7 +73,7 @@ def claims_of(page):
 
 
 def test_an_account_lives_from_guest_to_deletion_though_replies_are_lost(server, browser, faulty):
-    browser.allow("status of 401")
+    browser.allow("status of (401|524)")  # Tokens end while they are in use.
     proxy = faulty(server.port)
     page = open_hunt(browser, proxy.url)
     create_hero(page, "Ada")
@@ -91,7 +91,7 @@ def test_an_account_lives_from_guest_to_deletion_though_replies_are_lost(server,
 
     press(page, "Account", "Change password")
     submit(page, "Change password", {"Current password": "a guess", "New password": "the second"})
-    expect(page.get_by_role("alert")).to_have_text("The password is missing or wrong.")
+    expect(dialog(page).get_by_role("alert")).to_have_text("The password is missing or wrong.")
     lost = proxy.lose_reply("POST /auth/change-password")
     submit(page, "Change password", {"Current password": "the first"})
     lost.wait()
@@ -102,7 +102,7 @@ def test_an_account_lives_from_guest_to_deletion_though_replies_are_lost(server,
     page.get_by_role("tab", name="Shop").click()
     address = page.url
     page.evaluate(TAKE_TOKEN, jwt.encode(claims_of(page) | {"exp": int(time.time()) + 2}, SECRET))
-    expect(page.get_by_role("alert")).to_contain_text("Your sign-in has ended.")
+    expect(dialog(page).get_by_role("alert")).to_contain_text("Your sign-in has ended.")
     expect(page.get_by_label("Email")).to_have_value(EMAIL)
 
     press(page, "I forgot my password", "Send the link")
@@ -155,7 +155,7 @@ def test_a_provider_keeps_a_new_guest_and_asks_before_leaving_another(server, pr
     create_hero(page, "Bo")
     press(page, "Account", "Register to keep them")
     at_provider("Deny")
-    expect(page.get_by_role("alert")).to_contain_text("declined")
+    expect(dialog(page).get_by_role("alert")).to_contain_text("declined")
     at_provider("Allow")
     expect_playing(page, "Bo")
     press(page, "Account")
@@ -178,12 +178,12 @@ def test_a_provider_keeps_a_new_guest_and_asks_before_leaving_another(server, pr
     expect(page.get_by_role("button", name="Leave")).to_be_visible()
     ban = ("accounts", "ban", "bo@example.com", "--reason", "Selling gold")
     assert run_relica(*ban, cwd=server.directory).returncode == 0
-    expect(page.get_by_role("alert")).to_have_text("This account is banned: Selling gold.")
+    expect(dialog(page).get_by_role("alert")).to_have_text("This account is banned: Selling gold.")
 
     page.route(
         "**/auth/methods", lambda route: route.fulfill(json={"mail": False, "providers": []})
     )
     page.reload()
-    expect(page.get_by_role("alert")).to_have_text("This account is banned: Selling gold.")
+    expect(dialog(page).get_by_role("alert")).to_have_text("This account is banned: Selling gold.")
     press(page, "I forgot my password")
     expect(dialog(page)).to_contain_text("This server sends no mail")

@@ -16,25 +16,21 @@ from tests.support.browser import require_page
 from tests.support.command import run_relica
 from tests.support.hunting import edited_content, new_hero, serving
 from tests.support.server import ServerProcess
+from tests.web.hunt_player import PHONE, ask, button, open_hunt, open_tab
 from tests.web.layout import overlaps
 
-SMALL_PHONE = (320, 568)
 ON_ITS_SIDE = [(568, 320), (844, 390)]
 ALWAYS_HOT = ("world", r'weather = \["clear".*', 'weather = ["heat"]')
 SECRET = "bag " * 15 + "key"
 HOSTILE_NAME = "<img src=x onerror=a()>"
 CAP = {"base": "cap", "band": "worn", "rarity": "common", "class": "warden", "affixes": {}}
 MASK = {**CAP, "base": "mask", "rarity": "legendary", "affixes": {"keen": 900, "plated": 800}}
-ASK = """async ([path, body]) => {
-    const headers = { Authorization: `Bearer ${localStorage["colyseus-auth-token"]}` };
-    const sent = body && { method: "POST", body: JSON.stringify(body) };
-    return (await fetch(`/api/${path}`, { headers, ...sent })).json();
-}"""
-# A still copy of a bar, half full and with a barrier, whose text is hidden. Gives the text's colour.
+# A still copy of a bar, half full and with a barrier, with its text hidden. Gives that colour.
 COPY_BAR = """bar => {
     document.querySelector("#copy")?.remove();
     const copy = document.body.appendChild(bar.cloneNode(true));
-    Object.assign(copy, { id: "copy", style: "position: fixed; inset: 0 auto auto 0; width: 200px" });
+    copy.id = "copy";
+    copy.style = "position: fixed; inset: 0 auto auto 0; width: 200px";
     copy.firstChild.style = "transform: scaleX(0.5)";
     copy.firstChild.after(Object.assign(document.createElement("i"), { className: "barrier" }));
     const { color } = getComputedStyle(copy.lastChild);
@@ -43,7 +39,8 @@ COPY_BAR = """bar => {
 }"""
 SPILLING = """() => [document.documentElement, ...document.querySelectorAll(
     ".panel-body, .field-of-play, dialog, .bar, button:not(.banner), .entry, .forecast, .tile small"
-)].filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.outerHTML.slice(0, 80))"""
+)].filter((each) => each.scrollWidth > each.clientWidth + 1)
+    .map((each) => each.outerHTML.slice(0, 80))"""
 
 
 def hoard():
@@ -84,19 +81,8 @@ def server(tmp_path_factory):
         yield process
 
 
-def button(within, name):
-    return within.get_by_role("button", name=re.compile(rf"^\W*{re.escape(name)}(?!\w)"))
-
-
-def ask(page, path, body=None):
-    return page.evaluate(ASK, [path, body])
-
-
-def play_as(browser, url, hero, size=SMALL_PHONE):
-    page = browser.open("about:blank", size=size, stranger=True)
-    page.add_init_script(f"localStorage['colyseus-auth-token'] ??= '{hero.client.token}'")
-    page.goto(url)
-    return page, hero.id
+def play_as(browser, url, hero):
+    return open_hunt(browser, url, token=hero.client.token, stranger=True)
 
 
 def assert_fits(page):
@@ -120,8 +106,9 @@ def contrast(*colours):
 def test_a_huge_bag_is_sorted_and_sold_once_on_a_bad_network(server, browser, faulty):
     browser.allow("status of 404")
     proxy = faulty(server.port)
-    page, hero = play_as(browser, proxy.url, server.heroes["Hoarder"])
-    page.get_by_role("tab", name="Gear").click()
+    hoarder = server.heroes["Hoarder"]
+    page = play_as(browser, proxy.url, hoarder)
+    open_tab(page, "Gear")
     tiles = page.get_by_role("group", name="Bag", exact=True).locator(".tile")
     pages, dialog = page.get_by_role("navigation", name="Bag pages"), page.get_by_role("dialog")
     button(pages, "Next page").click()
@@ -130,7 +117,7 @@ def test_a_huge_bag_is_sorted_and_sold_once_on_a_bad_network(server, browser, fa
     expect(tiles.first).to_have_accessible_name(re.compile("Mask.*Legendary"))
 
     tiles.first.click()
-    button(page, "Equip").dblclick()
+    button(page, "Equip").dblclick(delay=100)
     expect(button(page, "Take off")).to_be_visible()
     assert len(proxy.requests("POST .*equip")) == 1
     assert_fits(page)
@@ -143,50 +130,52 @@ def test_a_huge_bag_is_sorted_and_sold_once_on_a_bad_network(server, browser, fa
     proxy.lose_reply("POST .*/sell")
     button(page, "Sell for").click()
     expect(page.get_by_text("79 of 1,375 match")).to_be_visible()
-    gold = ask(page, f"heroes/{hero}")["gold"]
+    gold = ask(page)["gold"]
     expect(page.locator("header .gold")).to_have_text(f"{gold} gold")
     page.get_by_label("Search the bag").fill("sword")
     expect(page.get_by_text("None of 1,375 match")).to_be_visible()
     button(page, "Show all").click()
 
-    button(page, "Sell spare items").dblclick()
+    button(page, "Sell spare items").dblclick(delay=100)
     expect(dialog.get_by_role("list")).to_contain_text(re.compile("Worn Greaves .79"))
     expect(dialog.get_by_label("175 rare items")).not_to_be_checked()
     assert_fits(page)
-    gone = ask(page, f"heroes/{hero}/items?rarity=common")["items"][0]
-    gold = ask(page, f"heroes/{hero}/sell", {"itemIds": [gone["id"]]})["gold"]
+    gone = ask(page, "~/items?rarity=common")["items"][0]
+    gold = ask(page, "~/sell", {"itemIds": [gone["id"]]})["gold"]
     button(dialog, "Sell 1,199").click()
     expect(dialog.get_by_role("alert")).to_contain_text("nothing was sold")
     sell = button(dialog, "Sell 1,198")
     price = int(re.search(r"for ([\d,]+) gold", sell.inner_text())[1].replace(",", ""))
-    unlisted = ("players", "grant", hero, "--reason=A late find", f"--item={json.dumps(CAP)}")
+    unlisted = ("players", "grant", hoarder.id, "--reason=A late find", f"--item={json.dumps(CAP)}")
     assert run_relica(*unlisted, cwd=server.directory).returncode == 0
     sales = len(proxy.requests("POST .*/sell"))
     proxy.lose_reply("POST .*/sell")
-    sell.dblclick()
+    sell.dblclick(delay=100)
     expect(dialog.get_by_role("alert")).to_contain_text("Try again")
-    sell.dblclick()
+    sell.dblclick(delay=100)
     expect(page.get_by_text(f"Sold 1,198 items for {price:,} gold")).to_be_visible()
     expect(pages).to_contain_text("of 177")
     assert len(proxy.requests("POST .*/sell")) == sales + 2
-    assert ask(page, f"heroes/{hero}")["gold"] == gold + price
+    assert ask(page)["gold"] == gold + price
     expect(page.locator("header .gold")).to_have_text(f"{gold + price:,} gold")
 
 
 def test_a_ranked_hero_sends_a_gift_that_arrives_once(server, browser, faulty):
     browser.allow("status of (404|409)")
     proxy = faulty(server.port)
-    friend, friend_id = play_as(browser, server.url, server.heroes[HOSTILE_NAME])
-    friend.get_by_role("tab", name="Gear").click()
+    friend = play_as(browser, server.url, server.heroes[HOSTILE_NAME])
+    open_tab(friend, "Gear")
     button(friend, "Gifts").click()
     code = friend.get_by_label("Your gift code").input_value()
     friend.keyboard.press("Escape")
 
-    page, ada = play_as(browser, proxy.url, server.heroes["Ada"])
-    page.get_by_role("tab", name="Ranks").click()
+    page = play_as(browser, proxy.url, server.heroes["Ada"])
+    open_tab(page, "Ranks")
     lines = page.get_by_role("list", name="Leaderboard").get_by_role("listitem")
     expect(lines.first).to_contain_text(re.compile("^1Rival 1Lv.*10,000,000 XP"))
-    expect(page.get_by_role("tabpanel")).to_contain_text(re.compile(r"24 of 24.*Ranked at .*\d:\d\d"))
+    expect(page.get_by_role("tabpanel")).to_contain_text(
+        re.compile(r"24 of 24.*Ranked at .*\d:\d\d")
+    )
     button(page, "Next page").click()
     expect(lines.first).to_contain_text("Rival 11")
     button(page, "Around me").click()
@@ -208,16 +197,16 @@ def test_a_ranked_hero_sends_a_gift_that_arrives_once(server, browser, faulty):
         expect(dialog.get_by_role("alert")).to_contain_text(answer, ignore_case=True)
     dialog.get_by_label("Gold").fill("300")
     assert_fits(page)
-    button(dialog, "Send").dblclick()
+    button(dialog, "Send").dblclick(delay=100)
     expect(question).to_contain_text(re.compile("300 gold and Keen Worn Mask"))
     button(question, "Cancel").click()
     assert proxy.requests("POST .*/give") == []
     proxy.lose_reply("POST .*/give")
     for outcome in ("Try again", "Your gift has reached"):
         button(dialog, "Send").click()
-        button(question, "Send it").dblclick()
+        button(question, "Send it").dblclick(delay=100)
         expect(page.get_by_text(outcome)).to_be_visible()
-    assert ask(page, f"heroes/{ada}")["gold"] == 200
+    assert ask(page)["gold"] == 200
     page.close()
 
     friend.bring_to_front()
@@ -227,15 +216,20 @@ def test_a_ranked_hero_sends_a_gift_that_arrives_once(server, browser, faulty):
     received = friend.get_by_role("list", name="Received").get_by_role("listitem")
     expect(received).to_have_text([re.compile("From Ada New300 goldKeen Worn Mask")])
     expect(friend.locator(".arrival")).to_have_count(0)
-    assert ask(friend, f"heroes/{friend_id}")["unseenGifts"] == 0
+    assert ask(friend)["unseenGifts"] == 0
 
 
 def test_a_hunt_fits_a_phone_either_way_up_and_its_bars_can_be_read(server, browser):
-    page, _ = play_as(browser, server.url, server.heroes["Rival 1"])
-    button(page, "Start the hunt").click()
+    page = play_as(browser, server.url, server.heroes["Rival 1"])
+    start = button(page, "Start the hunt")
+    for width, height in [*ON_ITS_SIDE, PHONE]:
+        page.set_viewport_size({"width": width, "height": height})
+        expect(start).to_be_in_viewport(ratio=0.99)
+        assert_fits(page)
+    start.click()
     weather = page.get_by_role("group", name="Weather")
     expect(weather).to_contain_text(re.compile(r"Heat Wave.*Heroes: \+35% Affliction.*Monsters"))
-    for width, height in [SMALL_PHONE, *ON_ITS_SIDE]:
+    for width, height in [PHONE, *ON_ITS_SIDE]:
         page.set_viewport_size({"width": width, "height": height})
         for whole in (page.locator(".stage"), weather):
             expect(whole).to_be_in_viewport(ratio=0.99)

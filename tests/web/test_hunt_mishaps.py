@@ -6,6 +6,7 @@ import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 import jwt
 import pytest
@@ -24,6 +25,10 @@ LOGIN = {"email": "tabitha@example.com", "password": "long enough"}
 HOSTILE_NAME = "<img src=x onerror=a()>"
 VETERANS = ("Buyer", "Tabitha", "Sleeper", "Host", "Stranger", "Rover")
 FIRST_ZONE, SECOND_ZONE = list(bundled_catalog().zones.values())[:2]
+PLAIN_WORDS = {
+    502: re.compile(r"^The server cannot be reached\. Try again in a moment\.Try again"),
+    500: re.compile(r"^Something went wrong\. Try again, or reload the page\.Try again"),
+}
 LOOK_AGAIN = "document.dispatchEvent(new Event('visibilitychange'))"
 
 
@@ -51,6 +56,10 @@ def server(tmp_path_factory):
         yield process
 
 
+def answer_with(status, body, route):
+    route.fulfill(status=status, body=body, content_type="text/html")
+
+
 def party(page):
     return page.get_by_role("list", name="Party")
 
@@ -68,7 +77,16 @@ def expect_hunting(page, zone):
     expect(button(page, "Leave")).to_be_enabled()
 
 
+def expect_way_out(page):
+    address = page.url
+    button(page, "Account").click()
+    expect(button(page, "Sign out")).to_be_visible()
+    page.go_back()
+    expect(page).to_have_url(address)
+
+
 def test_a_change_is_made_once_whatever_befalls_its_request(server, browser, faulty):
+    browser.allow("status of 50[02]")
     proxy = faulty(server.port)
     page = open_hunt(browser, f"{proxy.url}/#play=shop", token=server.tokens["Buyer"])
     buy, price = button(page, "Buy Healing Draught"), bundled_catalog().potions["healing"]["price"]
@@ -87,6 +105,12 @@ def test_a_change_is_made_once_whatever_befalls_its_request(server, browser, fau
     expect_bought(1)
     buy.dblclick(delay=100)  # Slow enough for the first reply to come between the clicks.
     expect_bought(2)
+
+    for status, body in ((502, "<h1>502 Bad Gateway</h1>"), (500, "KeyError: 'potion_id'")):
+        page.route("**/potions", partial(answer_with, status, body), times=1)
+        buy.click()
+        expect(page.locator(".notice.bad")).to_have_text(PLAIN_WORDS[status])
+        button(page, "Not now").click()
 
     held = proxy.hang_reply("POST .*/potions")
     buy.click()
@@ -202,11 +226,10 @@ def test_time_away_starts_at_the_last_look_though_the_server_was_killed(server, 
             "UPDATE hunt_marks SET seen = json_set(seen, '$.at_ms', at_ms - 15000)"
         )  # As if the player came back 15 s later.
     server.start()
-    elsewhere = browser.open(f"{server.url}/api/catalog")
     token, hero = server.tokens["Sleeper"], beat.value.url.rpartition("/")[0]
     headers = {"Authorization": f"Bearer {token}"}
-    while (xp := elsewhere.request.get(hero, headers=headers).json()["xp"]) <= watched_xp:
-        elsewhere.wait_for_timeout(100)
+    while (xp := page.context.request.get(hero, headers=headers).json()["xp"]) <= watched_xp:
+        time.sleep(0.1)
     page = open_hunt(browser, proxy.url)
     summary = page.get_by_role("dialog", name="While you were away")
     seconds, gained = re.search(r"for (\d+) s.*\+([\d,]+) XP", summary.text_content()).groups()
@@ -244,7 +267,9 @@ def test_an_invitation_keeps_its_seats_and_always_leads_to_play(server, browser)
 
     novice = open_hunt(browser, link, stranger=True)
     expect(novice.get_by_text(f"a hero of level {SECOND_ZONE['level']}")).to_be_visible()
+    expect(button(novice, "Sign in")).to_be_in_viewport()
     button(novice, "Build a hero for my own hunt").click()
+    expect(button(novice, "Sign in")).to_be_visible()
     create_hero(novice, HOSTILE_NAME)
     novice.get_by_role("switch", name="Private portal").click()
     button(novice, "Start the hunt").click()
@@ -262,6 +287,7 @@ def test_an_invitation_keeps_its_seats_and_always_leads_to_play(server, browser)
 
     newcomer.goto(f"{server.url}/#room=gone")
     expect(newcomer.get_by_role("heading", name="This hunt has ended")).to_be_visible()
+    expect_way_out(newcomer)
     button(newcomer, "Play my own hunt").click()
     expect_hunting(newcomer, FIRST_ZONE)
 
@@ -293,6 +319,10 @@ def test_back_forward_and_reload_stay_on_the_site(server, browser):
     for name in ("Naval", "Lanes"):
         expect(page.get_by_role("link", name=name)).to_be_in_viewport()
     assert overlaps(page, "header a, header button") == []
+
+    for address in ("#games", "#create", "#play=gear"):
+        page.goto(f"{server.url}/{address}")
+        expect_way_out(page)
 
     for nonsense in ("#play=%&account=x&asking&", "#%E0%A4%A", "#room="):
         page.goto(f"{server.url}/{nonsense}")

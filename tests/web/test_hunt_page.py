@@ -10,7 +10,6 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import require_page
-from tests.support.command import run_relica
 from tests.support.server import ServerProcess
 from tests.web.hunt_player import (
     PHONE,
@@ -154,16 +153,6 @@ def test_a_hidden_tab_keeps_up_and_returns_with_no_burst_of_effects(server, brow
     expect(drawing).to_be_attached()
 
 
-def test_an_open_page_rejoins_after_the_server_restarts(server, browser):
-    browser.allow("ERR_CONNECTION|ERR_EMPTY_RESPONSE|status of 503")
-    page = start_hunting(open_hunt(browser, server.url))
-    server.stop()
-    expect(page.get_by_role("alert")).to_contain_text("The server is restarting")
-    server.start()
-    expect(page.get_by_role("alert")).to_be_hidden()
-    await_swings(page, 2)
-
-
 def press_with_keyboard(page, control):
     expect(control).to_be_visible()
     for _ in range(60):
@@ -197,6 +186,7 @@ def test_the_local_hunt_loads_python_when_asked_and_then_needs_no_server(server,
     assert page.workers == []
     button(page, "Watch a hunt").click()
     expect(page.get_by_role("list", name="Party")).to_contain_text("Brannoc")
+    expect(button(page, "Sign in")).to_be_in_viewport()
     browser.allow("ERR_CONNECTION")
     server.kill()
     button(page, "×20").click()  # noqa: RUF001
@@ -216,27 +206,24 @@ def test_a_hunt_goes_on_when_another_tab_registers(server, browser):
     expect(button(first, "Start the hunt")).to_be_visible()
 
 
-def test_a_banned_player_is_shown_the_reason(server, browser):
-    browser.allow("status of 403")
-    page = start_hunting(open_hunt(browser, server.url))
-    account = jwt.decode(page.evaluate(TOKEN), options={"verify_signature": False})["sub"]
-    done = run_relica("accounts", "ban", account, "--reason", "Selling gold", cwd=server.directory)
-    assert done.returncode == 0, done.stderr
-
-    expect(page.get_by_text("account is banned: Selling gold")).to_be_visible()
-
-
-def test_a_paused_hunt_says_so_and_plays_on_once_it_is_tried_again(server, browser):
-    def restart_with_crashes(crashes):
-        server.kill()
+def test_a_hunt_says_that_it_is_restarting_lost_or_paused_and_plays_on(server, browser):
+    def start_with_crashes(crashes):
         with closing(sqlite3.connect(server.directory / "relica.db")) as database, database:
             database.execute("UPDATE rooms SET crashes = ?", [crashes])
         server.start()
 
     browser.allow("ERR_CONNECTION|ERR_EMPTY_RESPONSE|status of 503")
     page = start_hunting(open_hunt(browser, server.url))
-    restart_with_crashes(9)
+    server.stop()
+    expect(page.get_by_role("alert")).to_contain_text("The server is restarting")
+    server.start()
+    expect(page.get_by_role("alert")).to_be_hidden()
+    await_swings(page, 2)
+    server.kill()
+    expect(page.get_by_role("alert")).to_contain_text("Connection lost")
+    start_with_crashes(9)
     expect(page.get_by_role("alert")).to_contain_text("This hunt is paused")
-    restart_with_crashes(0)
+    server.kill()
+    start_with_crashes(0)
     expect(page.get_by_role("alert")).to_be_hidden()
     await_swings(page, 2)

@@ -81,7 +81,7 @@ export function Bag() {
           <Picture art={present} width={22} /> Gifts
         </Act>
       </div>
-      <div class="tiles worn" role="group" aria-label="Worn">
+      <div class="tiles" role="group" aria-label="Worn">
         {catalog.slots.map(({ id, name }) => {
           const item = worn.find(({ slot }) => slot === id);
           return item ? (

@@ -88,7 +88,7 @@ function Overlay() {
       )}
       {screen.value === "play" && <GiftArrival />}
       {trouble && (
-        <div class="trouble" role="alert">
+        <div class={`trouble ${trouble}`} role="alert">
           <h2>{TROUBLE[trouble][0]}</h2>
           <p>{TROUBLE[trouble][1]}</p>
         </div>

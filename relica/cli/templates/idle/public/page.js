@@ -1,4 +1,4 @@
-import { oncePerClick, Relica, withBackoff } from "relica-client";
+import { ignoreDoubleClicks, Relica, withBackoff } from "relica-client";
 
 const STATUS = { online: "", restarting: "The server is restarting…", lost: "Reconnecting…", ended: "" };
 const HOLD_UP = { paused: "The mine is paused. Nothing is lost.", catching_up: "Catching up…" };
@@ -7,6 +7,7 @@ const element = (id) => document.getElementById(id);
 const show = (id, value) => (element(id).textContent = value.toLocaleString());
 const complain = (failure) => show("notice", failure.message);
 
+ignoreDoubleClicks();
 const relica = new Relica();
 relica.account.on("lost", () => location.reload());
 relica.pending.on("change", () => (element("slow").hidden = !relica.pending.isSlow));
@@ -42,13 +43,13 @@ async function play() {
   mine.on("status", (status) => show("notice", STATUS[status]));
   mine.on("holdUp", (holdUp) => show("notice", HOLD_UP[holdUp?.state] ?? ""));
   mine.on("rejoin", refresh);
+  relica.tabs.on("change", refresh);
   mine.on("error", complain);
   mine.on("end", () => show("notice", "The mine has closed. Reload the page to start again."));
 
-  // A command is sent until it is answered, and is carried out only once.
-  element("buy").onclick = oncePerClick(() =>
-    mine.command("buy_pick").then(() => show("notice", "You bought a pick."), complain).then(refresh),
-  );
+  // A command is sent until it is answered, and is carried out only once, whatever is clicked meanwhile.
+  const buy = () => mine.command("buy_pick").then(() => show("notice", "You bought a pick."), complain);
+  element("buy").onclick = () => relica.pending.once("buy", buy).then(refresh);
   element("buy").disabled = false;
   show("notice", "");
   await refresh();
