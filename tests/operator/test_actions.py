@@ -126,7 +126,7 @@ async def test_moderation_is_recorded_and_a_deletion_leaves_nothing_personal(db_
         why = ("--reason", "Reported by Bob", "--message", "Sorry, Ada Byron")
         done = await relica("accounts", "ban", account, "--db", db_location, *why)
         assert done.returncode == 0, done.stderr
-        with pytest.raises(ServerError, match="banned: Sorry, Ada Byron$"):
+        with pytest.raises(ServerError, match=r"banned: Sorry, Ada Byron$"):
             await booted.client().sign_in("ada@example.com", "secret")
         done = await relica("accounts", "unban", about_her, "--db", db_location, "--reason", "Ada")
         assert done.returncode == 0, done.stderr
