@@ -260,6 +260,7 @@ def test_an_invitation_keeps_its_seats_and_always_leads_to_play(server, browser)
     hunt_in(rover, SECOND_ZONE)
     assert ask(rover)["roomId"] not in link
     rover.goto(link)
+    expect(button(rover, "Leave that hunt")).to_be_in_viewport()
     button(rover, "Leave that hunt and join as Rover").click()
     expect(party(host)).to_contain_text("Rover")
     expect_hunting(rover, SECOND_ZONE)
@@ -267,7 +268,8 @@ def test_an_invitation_keeps_its_seats_and_always_leads_to_play(server, browser)
 
     novice = open_hunt(browser, link, stranger=True)
     expect(novice.get_by_text(f"a hero of level {SECOND_ZONE['level']}")).to_be_visible()
-    expect(button(novice, "Sign in")).to_be_in_viewport()
+    for name in ("Sign in", "Build a hero for my own hunt"):
+        expect(button(novice, name)).to_be_in_viewport(ratio=0.99)
     button(novice, "Build a hero for my own hunt").click()
     expect(button(novice, "Sign in")).to_be_visible()
     create_hero(novice, HOSTILE_NAME)

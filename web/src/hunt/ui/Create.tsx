@@ -4,7 +4,7 @@ import { heroFigure } from "../art/heroes";
 import { byId, catalog } from "../catalog";
 import { chosenClass } from "../state";
 import { useAction } from "./Act";
-import { Picture, submitting } from "./parts";
+import { Picture, Problem, submitting } from "./parts";
 import { Skills } from "./Talents";
 
 const NAMES = [
@@ -46,11 +46,7 @@ export function Create() {
           Name
           <input name="name" placeholder={suggestion} autocomplete="off" />
         </label>
-        {error && (
-          <p class="error" role="alert">
-            {error}
-          </p>
-        )}
+        <Problem error={error} />
         <button class="primary big" aria-busy={pending}>
           Create hero
         </button>

@@ -16,7 +16,7 @@ export function Shop() {
   const belt = myRow.value && readPairs(myRow.value.belt);
   const held = ({ id, index }: Potion) => (belt ? belt.get(index) : hero.value!.potions?.[id]) ?? 0;
   return (
-    <ul class="stack">
+    <ul class="shop stack">
       {catalog.potions.map((potion) => (
         <li key={potion.id} class="entry">
           <Picture art={flask(potion.colour)} width={44} />

@@ -51,7 +51,7 @@ export function Gold({ amount, exact }: { amount: number; exact?: boolean }) {
 }
 
 /** Why something failed, if it did, with a way to try again if there is one. */
-export function Problem({ error, retry }: { error: string; retry?(): void }) {
+export function Problem({ error, retry }: { error?: string; retry?(): void }) {
   if (!error) return null;
   return (
     <p class="error" role="alert">

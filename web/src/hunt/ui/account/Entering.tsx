@@ -5,7 +5,8 @@ import { GuestWarning, hasGuestHeroes } from "../../../guest-warning";
 import { relica } from "../../../relica";
 import { confirm, tell, user } from "../../state";
 import { useAction } from "../Act";
-import { EmailField, Form, Link, PasswordField, Problem, providerName, type ViewProps } from "./Form";
+import { Problem } from "../parts";
+import { EmailField, Form, Link, PasswordField, providerName, type ViewProps } from "./Form";
 
 const { account } = relica;
 
@@ -37,7 +38,7 @@ export function SignIn(props: ViewProps) {
   const why = ban ?? (user.value || account.loss?.why === "elsewhere" ? "" : account.loss?.message);
   return (
     <>
-      <Problem text={why} />
+      <Problem error={why} />
       <GuestWarning class="error" />
       <Form does="Sign in" run={signIn}>
         <EmailField {...props} />
@@ -89,7 +90,7 @@ function Providers({ methods, onClose }: ViewProps) {
           Continue with {providerName(provider)}
         </button>
       ))}
-      <Problem text={error} />
+      <Problem error={error} />
     </>
   );
 }

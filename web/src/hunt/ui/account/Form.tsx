@@ -2,7 +2,7 @@
 import type { ComponentChildren } from "preact";
 import type { SignInMethods } from "relica-client";
 import { useAction } from "../Act";
-import { submitting } from "../parts";
+import { Problem, submitting } from "../parts";
 
 export type AccountView = "signIn" | "register" | "forgot" | "account" | "password" | "signOut" | "deleteAccount";
 
@@ -29,20 +29,11 @@ export function Form({ does, isDangerous, run: action, children }: FormProps) {
   return (
     <form class="stack" onSubmit={submitting(run)}>
       {children}
-      <Problem text={error} />
+      <Problem error={error} />
       <button class={isDangerous ? "danger" : "primary big"} aria-busy={pending}>
         {does}
       </button>
     </form>
-  );
-}
-
-export function Problem({ text }: { text: string | undefined }) {
-  if (!text) return null;
-  return (
-    <p class="error" role="alert">
-      {text}
-    </p>
   );
 }
 
