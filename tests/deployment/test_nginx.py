@@ -102,6 +102,10 @@ def test_a_page_and_its_assets_load_under_the_prefix(nginx, page, path):
     assert {ask(to(nginx), "GET", urljoin(path, link)).status for link in links} == {200}
 
 
+def test_the_bare_prefix_leads_on_without_naming_a_port_that_may_be_private(nginx):
+    assert ask(to(nginx), "GET", PREFIX).headers["Location"] == f"{PREFIX}/"
+
+
 def test_limits_count_the_address_of_the_client_whatever_it_claims(nginx):
     def log_in(source, claimed):
         body = '{"email": "ada@example.com", "password": "a guess"}'

@@ -4,10 +4,12 @@ Between the browser and nginx is a network that loses replies and cuts connectio
 """
 
 import email.policy
+import json
 import re
 from contextlib import ExitStack
 from queue import Queue
 from types import SimpleNamespace
+from urllib.request import urlopen
 
 import pytest
 from aiosmtpd.controller import Controller
@@ -81,6 +83,8 @@ def site(deployment, browser):
     yield deployment
     lines = [request.line for request in deployment.proxy.requests()[earlier:]]
     assert [line for line in lines if not re.match(rf"\w+ {PREFIX}(/|$)", line)] == []
+    with urlopen(f"{deployment.server.url}/healthz") as health:
+        assert json.load(health) == {"workers": 2, "serving": 2, "database": True}
     assert "Traceback" not in deployment.server.log
 
 

@@ -145,6 +145,31 @@ def test_a_quick_match_outlives_a_silent_socket_and_a_closed_tab(browser, faulty
         )
 
 
+def test_a_quick_match_is_awaited_through_a_reload_and_a_long_absence_has_a_result(
+    browser, faulty, tmp_path
+):
+    browser.allow("status of (404|52[24])")
+    with ServerProcess(tmp_path, "tests.web.impatient:server") as server:
+        proxy = faulty(server.port)
+        page = browser.open(f"{proxy.url}/lanes", size=SMALL)
+        page.click("#quick")
+        expect(page.locator("#link")).to_be_visible()
+        page.reload()
+        expect(page.locator("#link")).to_be_visible()
+        with proxy.offline():
+            expect(page.locator("#notice")).to_have_text("Reconnecting…")
+        expect(page.locator("#notice")).to_be_empty()
+        page.click("#add-bot")
+        expect(page.locator("#resign")).to_be_visible()
+
+        recording = f"{server.url}/api/lanes/recordings/{page.url.partition('match=')[2]}"
+        with proxy.offline():
+            while not page.request.get(recording).ok:
+                page.wait_for_timeout(100)
+        expect(page.locator("#reason")).to_have_text("Every player was away too long.")
+        assert download(page, tmp_path / "match.json") == page.request.get(recording).json()
+
+
 def test_an_invitation_is_reopened_while_it_waits_and_a_second_tab_is_the_rival(browser, tmp_path):
     browser.allow("status of 524")
     with ServerProcess(tmp_path) as server:

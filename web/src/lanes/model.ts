@@ -36,6 +36,8 @@ export interface Outcome {
 export interface Ending {
   tick: number;
   outcome: Outcome | null;
+  /** Why a room ended the match, which matters if there is no outcome. */
+  ending?: string;
   /** Of the state that this browser computed, if it saw the end. */
   checksum?: string;
 }

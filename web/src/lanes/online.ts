@@ -47,12 +47,12 @@ export function playOnline(room: Connection, loaded: Promise<Audience>, failed: 
     isRivalAway = players.length > 0;
     showTrouble(audience);
   });
-  on("over", async ({ outcome }: Pick<Ending, "outcome">, audience) => {
+  on("over", async ({ outcome, ending }: Ending, audience) => {
     over = true;
     showTrouble(audience);
     const [tick, checksum] = await call<Report>("report");
     room.send("checksum", [tick, checksum]);
-    audience.ended({ tick, outcome, checksum });
+    audience.ended({ tick, outcome, ending, checksum });
   });
   on("recorded", (_, audience) => audience.recorded(recordingUrl(room.roomId)));
   room.on("status", () => tell(showTrouble));
