@@ -59,10 +59,13 @@ class ErrorLog:
         return [cause_id for cause_id, seen_ms in self._seen_ms.items() if seen_ms > since_ms]
 
     def _note(self, sighting: Sighting) -> None:
-        error, now_ms = sighting.error, self.now_ms()
+        error = sighting.error
         while isinstance(error, CommandFailed) and error.__cause__:
             error = error.__cause__
-        cause_id = error.id if isinstance(error, Fault) else fault_id(error)
+        if isinstance(error, Fault):  # It is told once it is committed, which may be much later.
+            cause_id, now_ms = error.id, error.paused_ms
+        else:
+            cause_id, now_ms = fault_id(error), self.now_ms()
         if cause_id not in self._unsaved:
             if len(self._unsaved) >= MOST_CAUSES:
                 return
@@ -77,7 +80,8 @@ class ErrorLog:
             )
             self._unsaved[cause_id] = first, set()
         tally, accounts = self._unsaved[cause_id]
-        tally.times, tally.last_ms = tally.times + 1, now_ms
+        tally.times += 1
+        tally.first_ms, tally.last_ms = min(tally.first_ms, now_ms), max(tally.last_ms, now_ms)
         if sighting.during != PAUSE:
             self._seen_ms.pop(cause_id, None)
             self._seen_ms[cause_id] = now_ms

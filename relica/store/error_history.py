@@ -34,10 +34,15 @@ class ErrorTally(Struct, rename="camel"):
 
 _COLUMNS = ", ".join(ErrorTally.__struct_fields__)
 _OF_THE_LAST = ("cause", "error", "during", "room_type", "room_id", "last_release", "last_ms")
-_TAKE_THE_LAST = ", ".join(
-    f"""{name} = CASE WHEN excluded.last_ms >= relica_errors.last_ms
-        THEN excluded.{name} ELSE relica_errors.{name} END"""
-    for name in _OF_THE_LAST
+_OF_THE_FIRST = ("first_release", "first_ms")
+# Processes save their sightings in any order.
+_MERGED = ", ".join(
+    f"{name} = CASE WHEN {is_taken} THEN excluded.{name} ELSE relica_errors.{name} END"
+    for names, is_taken in (
+        (_OF_THE_FIRST, "excluded.first_ms < relica_errors.first_ms"),
+        (_OF_THE_LAST, "excluded.last_ms >= relica_errors.last_ms"),
+    )
+    for name in names
 )
 _ADD_ACCOUNTS = Batch(
     "cause text, account text",
@@ -46,7 +51,7 @@ _ADD_ACCOUNTS = Batch(
 )
 _ADD = f"""INSERT INTO relica_errors ({_COLUMNS})
     VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
-    ON CONFLICT (id) DO UPDATE SET {_TAKE_THE_LAST}, times = relica_errors.times + excluded.times"""
+    ON CONFLICT (id) DO UPDATE SET {_MERGED}, times = relica_errors.times + excluded.times"""
 
 
 async def add_sightings(database: Database, tally: ErrorTally, accounts: Collection[str]) -> None:

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from urllib.parse import urlencode
 
 import pytest
+from msgspec.structs import replace
 
 from relica.operator import faults
 from relica.store import error_history, pauses
@@ -120,6 +121,12 @@ async def test_other_errors_are_grouped_with_their_accounts_and_kept(db_location
         met = await desk.read("faults/accounts", id=errors["KeyError"]["id"])
         assert [one["account"] for one in met["accounts"]] == sorted(accounts)
 
+        saved = await error_history.read_tally(booted.server.db, errors["KeyError"]["id"])
+        earlier = replace(saved, cause="from a slower process", first_ms=1, last_ms=2, times=1)
+        await error_history.add_sightings(booted.server.db, earlier, [])
+        merged = await error_history.read_tally(booted.server.db, saved.id)
+        assert merged == replace(saved, first_ms=1, times=5)
+
         monkeypatch.setattr(error_history, "MOST_CAUSES", 0)
         await error_history.forget_old_causes(booted.server.db, 0)
         for table in ("relica_errors", "relica_error_accounts"):
@@ -192,8 +199,10 @@ async def test_end_strands_no_player_and_erases_no_home_unless_that_was_agreed()
         assert (shown["homes"], seen["homes"]) == (1, 1)
         assert (stuck["player"], stuck["traded"]) == (player.id, ["-30 gold"])
 
-        assert "1 room, persistent" in await desk.act("end", shown, strand=[player.id])
-        assert "1 room, where a player cannot leave" in await desk.act("end", shown, erase=True)
+        with pytest.raises(ServerError, match="1 room, persistent"):
+            await desk.act("end", shown, strand=[player.id])
+        with pytest.raises(ServerError, match="1 room, where a player cannot leave"):
+            await desk.act("end", shown, erase=True)
         assert await player_of(booted, account) == player
 
         outcome = await desk.act("end", shown, erase=True, strand=[player.id], room=room.room_id)
@@ -207,7 +216,8 @@ async def test_end_leaves_a_room_whose_payout_the_database_refuses(db_location):
         await booted.advance(20)
         (shown,) = await desk.faults()
 
-        assert (await desk.act("end", shown)).startswith("Ended 0 rooms. Still paused: 1 room")
+        with pytest.raises(ServerError, match="1 room, where what leaving pays could not be"):
+            await desk.act("end", shown)
         assert (await player_of(booted, account)).room_id == room.room_id
 
 
@@ -230,4 +240,5 @@ async def test_rooms_are_counted_past_whole_pages_of_finished_ones(db_location):
 
         (old,) = await desk.faults()
         assert (old["rooms"], old["players"], old["cause"]) == (2500, 0, "OldError")
-        assert "1 room, of a game that" in await desk.act("end", old, rooms=1)
+        with pytest.raises(ServerError, match="1 room, of a game that"):
+            await desk.act("end", old, rooms=1)

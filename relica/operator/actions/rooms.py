@@ -114,13 +114,15 @@ class End(_OnPaused, kw_only=True):
                 worker.cancel()
         kept = {name: outcomes[name] for name in _WHY_KEPT if outcomes[name]}
         rest = list(self.tell_of_the_rest(outcomes["ended"] + sum(kept.values())))
+        still = [f"Still paused: {_rooms(n)}, {_WHY_KEPT[name]}." for name, n in kept.items()]
+        if not (outcomes["ended"] or outcomes["left"] or rest):
+            raise Refused("kept", " ".join(still).removesuffix("."))
         lines = [f"Ended {_rooms(outcomes['ended'])}."]
         if outcomes["left"]:
             lines.append(f"Players who left with what the game gives back: {outcomes['left']:,}.")
         if outcomes["stranded"]:
             lines.append(f"Seats freed with nothing given back: {outcomes['stranded']:,}.")
-        lines += [f"Still paused: {_rooms(n)}, {_WHY_KEPT[name]}." for name, n in kept.items()]
-        return " ".join([*lines, *rest])
+        return " ".join([*lines, *still, *rest])
 
     async def _end(self, durable: DurableRooms, room_id: str) -> dict[str, int]:
         """Counts what came of the room, and of its players."""
@@ -141,7 +143,7 @@ class End(_OnPaused, kw_only=True):
             staying = await read_seated(database, room_id)
             left = len(seated) - len(staying)
             if {*staying} - stuck.keys():
-                return {"stuck": 1, "left": left}
+                return {"unpaid": 1, "left": left}
             now_ms = durable.clock.wall_ms()
             await take_seats_away(
                 database, room_id, staying, now_ms, unless_resumed=True, ends_a_home=True
@@ -152,7 +154,9 @@ class End(_OnPaused, kw_only=True):
 
 
 _WHY_KEPT = {
-    "stuck": "where a player cannot leave. `relica rooms end` says why, and what each would lose",
+    "stuck": "where a player cannot leave. End on the room's own page can free the seat",
+    "unpaid": "where what leaving pays could not be committed. `relica rooms end` says why, and "
+    "can free the seats",
     "home": "persistent, and not agreed to be erased",
     "unserved": "of a game that this server does not have",
 }

@@ -15,9 +15,9 @@ export function clockTime(timeMs: number): string {
   return new Date(timeMs).toLocaleTimeString("en-GB");
 }
 
-/** In the operator's own time zone. */
+/** In the operator's own time zone, which it names, since the record and the log are in UTC. */
 export function moment(timeMs: number): string {
-  return new Date(timeMs).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "medium" });
+  return new Date(timeMs).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "long" });
 }
 
 export function ago(timeMs: number, nowMs = Date.now()): string {

@@ -76,8 +76,8 @@ function problems(levels: Levels): Child[] {
       problem(
         `${counted(durable.backlog, "room")} waiting to commit.`,
         down ? "They go on once the database is back." : "Check the database's load and locks.",
-        "See rooms in memory",
-        list("playing"),
+        "See open rooms",
+        list("open"), // The other lists need the database.
       ),
     census && census.paused > 0 &&
       problem(
@@ -139,7 +139,7 @@ export function tiles({ openRooms, sockets, durable, census, ...rest }: Levels):
   return [
     ...everywhere,
     tile("Watchers", durable.watchers),
-    tile("In memory", durable.rooms, false, list("playing")),
+    tile("In memory", durable.rooms, false, list(down ? "open" : "playing")),
     tile("Sleeping", census?.sleeping, false, list("sleeping")),
     tile("Catching up", durable.catchingUp),
     alarm("Paused", census?.paused, address("paused")),

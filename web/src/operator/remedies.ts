@@ -59,7 +59,9 @@ function outlook(target: Target, seen: Foresight): Node | string {
   const tried = target.room ? "" : `Tried in ${count(seen.tried)} of ${which(target)}: `;
   const stuck = counted(seen.stuck.length, "player");
   if (!seen.tried) return "Leaving could not be tried beforehand.";
-  if (!seen.stuck.length) return tried ? `${tried}every player can leave.` : "Every player can leave.";
+  if (!seen.stuck.length) {
+    return `${tried}${tried ? "every" : "Every"} player can leave, if the database takes what that pays.`;
+  }
   const text = target.room
     ? `${stuck} cannot leave, and will lose the seat with nothing given back:`
     : `${tried}${stuck} cannot leave. Such rooms stay paused.`;

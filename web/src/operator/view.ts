@@ -50,7 +50,8 @@ export function pager(view: string, filter: Query, query: Query, next: Query | n
 export async function poll(closed: AbortSignal, update: () => Promise<void>): Promise<void> {
   while (!closed.aborted) {
     const failure = await update().then(() => "", explain);
-    if (!closed.aborted) trouble.textContent = failure && `${failure}; trying again`;
+    const cause = failure.replace(/; try again.*/, "");
+    if (!closed.aborted) trouble.textContent = cause && `${cause}; trying again`;
     await new Promise((wake) => setTimeout(wake, POLL_MS));
   }
 }
