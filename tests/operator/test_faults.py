@@ -242,3 +242,14 @@ async def test_rooms_are_counted_past_whole_pages_of_finished_ones(db_location):
         assert (old["rooms"], old["players"], old["cause"]) == (2500, 0, "OldError")
         with pytest.raises(ServerError, match="1 room, of a game that"):
             await desk.act("end", old, rooms=1)
+
+
+async def test_a_view_that_fails_is_listed_and_pauses_no_room():
+    async with console(clumsy(vault.FloatInView)) as (booted, desk):
+        _, room = await depositor(booted)
+        await booted.advance(1)
+
+        board = await desk.read("faults")
+        (error,) = board["errors"]
+        assert (error["during"], error["roomType"]) == ("view", "vault")
+        assert (error["roomId"], board["rooms"]) == (room.room_id, 0)

@@ -12,6 +12,7 @@ from relica.durable.state import RoomState
 from relica.protocol.codes import CloseCode, ErrorCode
 from relica.protocol.frames import data_frame
 from relica.rooms.client import Client
+from relica.rooms.error_feed import Sighting
 from relica.rooms.room import Room, live_room_of
 from relica.rooms.showing import Post, Screen, events_post, send
 from relica.rooms.transport import Packet
@@ -42,6 +43,7 @@ class Feed:
         self.is_live = False
         self._room = room
         self._scheduler = rooms.scheduler
+        self._errors = rooms.surroundings.errors
         self._monotonic = rooms.clock.monotonic
         self._state = state
         self._on_seats_change = on_seats_change
@@ -169,7 +171,7 @@ class Feed:
         if self._is_failing:
             return
         self._is_failing = True
-        live_room_of(self._room).core.hooks.note(error, "view")
+        self._errors.tell(Sighting(error, "view", self._state.game.name, self._state.id))
         if (fault_id := describe(error, 0, 0).id) not in _faults_logged:
             _faults_logged.add(fault_id)
             logger.error("room %s cannot be shown; it plays on", self._state.id, exc_info=error)
