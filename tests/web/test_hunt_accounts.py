@@ -121,11 +121,14 @@ def test_an_account_lives_from_guest_to_deletion_though_replies_are_lost(server,
     expect(page).to_have_url(address)
 
     other = open_hunt(browser, proxy.url)
+    slow = proxy.hang_reply("POST /auth/logout")
     press(other, "Account", "Sign out")
     press(dialog(other), "Sign out")
     expect(page.get_by_role("button", name="Sign in")).to_be_visible()
     expect(leave).to_have_count(0)
     press(other, "Sign in")
+    with other.expect_response("**/auth/logout"):  # Its lateness must not close the form.
+        slow.release()
     sign_in(other, "the third")
     expect_playing(page, "Ada")
 

@@ -1,6 +1,6 @@
 import "./account.css";
 import type { FunctionComponent } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { type SignInMethods, type User, withBackoff } from "relica-client";
 import { relica } from "../../../relica";
 import { user } from "../../state";
@@ -40,6 +40,11 @@ export function AccountDialog({ view, onView, onClose }: Props) {
     return () => closing.abort();
   }, []);
 
+  // A slow answer must not close a dialog that the player has opened since.
+  const isGone = useRef(false);
+  useEffect(() => () => void (isGone.current = true), []);
+  const finish = () => void (isGone.current || onClose());
+
   const [title, Body, isFor] = VIEWS[view];
   const fits = isFor.includes(standingOf(user.value));
   // An old address, or another tab, can leave a view with nobody to show it to.
@@ -48,7 +53,7 @@ export function AccountDialog({ view, onView, onClose }: Props) {
   return (
     <Modal key={view} title={title} onClose={onClose}>
       <div class="stack account-view">
-        <Body {...{ email, setEmail, methods, onView, onClose }} />
+        <Body {...{ email, setEmail, methods, onView }} onClose={finish} />
       </div>
     </Modal>
   );

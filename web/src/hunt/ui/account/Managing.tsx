@@ -70,8 +70,8 @@ export function ChangePassword({ email, onView, onClose }: ViewProps) {
 
 export function SignOut({ onView, onClose }: ViewProps) {
   const signOut = async ({ everywhere }: Record<string, string>) => {
-    if (!everywhere) onClose(); // This browser is signed out at once, however slow the server is.
-    await account.signOut({ everywhere: Boolean(everywhere) });
+    const ending = account.signOut({ everywhere: Boolean(everywhere) });
+    if (everywhere) await ending; // This browser alone is signed out at once, however slow the server is.
     onClose();
     tell("Signed out.");
   };
