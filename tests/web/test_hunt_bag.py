@@ -104,7 +104,7 @@ def contrast(*colours):
 
 
 def test_a_huge_bag_is_sorted_and_sold_once_on_a_bad_network(server, browser, faulty):
-    browser.allow("status of 404")
+    browser.allow("status of 404|ERR_FAILED")
     proxy = faulty(server.port)
     hoarder = server.heroes["Hoarder"]
     page = play_as(browser, proxy.url, hoarder)
@@ -158,6 +158,22 @@ def test_a_huge_bag_is_sorted_and_sold_once_on_a_bad_network(server, browser, fa
     assert len(proxy.requests("POST .*/sell")) == sales + 2
     assert ask(page)["gold"] == gold + price
     expect(page.locator("header .gold")).to_have_text(f"{gold + price:,} gold")
+
+    held = []
+    page.route("**/sell", lambda route: held.append(route))
+    for outcome, answer in (("cannot be reached", "abort"), ("Sold 175 items", "continue_")):
+        button(page, "Sell spare items").click()
+        dialog.get_by_label("1 common item").uncheck()
+        dialog.get_by_label("175 rare items").check()
+        button(dialog, "Sell 175").click()
+        while not held:
+            page.wait_for_timeout(20)
+        expect(button(dialog, "Cancel")).to_be_disabled()
+        page.keyboard.press("Escape")  # The answer comes once another dialog is open.
+        button(page, "Heroes").click()
+        getattr(held.pop(), answer)()
+        expect(page.get_by_role("dialog", name="Your heroes")).to_contain_text(outcome)
+        page.keyboard.press("Escape")
 
 
 def test_a_ranked_hero_sends_a_gift_that_arrives_once(server, browser, faulty):

@@ -5,7 +5,7 @@ import { get, type Item, type ItemPage } from "../api";
 import { type Card, draft } from "../gifts";
 import { changeHero } from "../hero";
 import { closeDialog, confirm, hero, serverFeed, tell } from "../state";
-import { Act, useAction } from "./Act";
+import { Act, useAction, useIsGone } from "./Act";
 import { calling, HeroLine } from "./HeroLine";
 import { toneOf } from "./Items";
 import { inFull, Modal, Problem, submitting } from "./parts";
@@ -75,6 +75,7 @@ function Receivers() {
 function Contents({ to }: { to: Card }) {
   const { items = [] } = draft.value;
   const lastSent = useRef("");
+  const isGone = useIsGone();
   const { run, pending, error } = useAction(async (fields: Record<string, string>) => {
     const digits = fields.gold.replace(/[\s,]/g, "");
     if (!/^\d{0,15}$/.test(digits)) throw new Failure("invalid", "Write the gold as a whole number");
@@ -92,7 +93,7 @@ function Contents({ to }: { to: Card }) {
     if (!(await confirm({ title: "Send this gift?", text, yes: "Send it" }))) return;
     lastSent.current = sent;
     await changeHero("give", { to: to.id, gold, itemIds: items.map(({ id }) => id) });
-    closeDialog();
+    if (!isGone()) closeDialog();
     tell(`Your gift has reached ${name}.`);
   });
   return (
@@ -110,7 +111,9 @@ function Contents({ to }: { to: Card }) {
       <ItemPicker picked={items} onPick={(picked) => (draft.value = { to, items: picked })} />
       <div class="verdict">
         <Problem error={error} />
-        <Act run={closeDialog}>Cancel</Act>
+        <Act disabled={pending} run={closeDialog}>
+          Cancel
+        </Act>
         <button class="primary" aria-busy={pending}>
           Send{items.length > 0 && ` with ${items.length} ${items.length > 1 ? "items" : "item"}`}…
         </button>

@@ -5,7 +5,7 @@ import { bagFilter } from "../bag";
 import { catalog } from "../catalog";
 import { closeDialog, hero } from "../state";
 import { counted } from "../words";
-import { Act, useAction } from "./Act";
+import { Act, useAction, useIsGone } from "./Act";
 import { priceOf, sell, toneOf, type Ware } from "./Items";
 import { Gold, inFull, Modal, Problem } from "./parts";
 import { query, useReading } from "./reading";
@@ -26,6 +26,7 @@ export function Sale() {
   // Nothing better than the commonest rarity is sold unless the player has picked it.
   const chosen = ticked ?? [bagFilter.value.rarity || catalog.rarities[0].id];
   const wares = lots.filter(({ id }) => chosen.includes(id)).flatMap(({ items }) => items);
+  const isGone = useIsGone();
   const { run, pending, error } = useAction(async () => {
     try {
       await sell(wares);
@@ -34,7 +35,7 @@ export function Sale() {
       quote.retry();
       throw new Failure("changed", "Your bag has changed, so nothing was sold. Here is the new list");
     }
-    closeDialog();
+    if (!isGone()) closeDialog();
   });
   const toggle = (id: string) =>
     setTicked(chosen.includes(id) ? chosen.filter((other) => other !== id) : [...chosen, id]);
@@ -65,7 +66,9 @@ export function Sale() {
         )}
         <div class="verdict">
           <Problem error={error} />
-          <Act run={closeDialog}>Cancel</Act>
+          <Act disabled={pending} run={closeDialog}>
+            Cancel
+          </Act>
           <Act class="primary" disabled={quote.isStale || !wares.length} run={run}>
             Sell {inFull(wares.length)} for {inFull(priceOf(wares))} gold
           </Act>

@@ -1,9 +1,10 @@
 import "./account.css";
 import type { FunctionComponent } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { type SignInMethods, type User, withBackoff } from "relica-client";
 import { relica } from "../../../relica";
 import { user } from "../../state";
+import { useIsGone } from "../Act";
 import { Modal } from "../parts";
 import { ForgotPassword, Register, SignIn } from "./Entering";
 import type { AccountView, ViewProps } from "./Form";
@@ -40,11 +41,7 @@ export function AccountDialog({ view, onView, onClose }: Props) {
     return () => closing.abort();
   }, []);
 
-  // A slow answer must not close a dialog that the player has opened since.
-  const isGone = useRef(false);
-  useEffect(() => () => void (isGone.current = true), []);
-  const finish = () => void (isGone.current || onClose());
-
+  const isGone = useIsGone();
   const [title, Body, isFor] = VIEWS[view];
   const fits = isFor.includes(standingOf(user.value));
   // An old address, or another tab, can leave a view with nobody to show it to.
@@ -53,7 +50,7 @@ export function AccountDialog({ view, onView, onClose }: Props) {
   return (
     <Modal key={view} title={title} onClose={onClose}>
       <div class="stack account-view">
-        <Body {...{ email, setEmail, methods, onView }} onClose={finish} />
+        <Body {...{ email, setEmail, methods, onView }} onClose={() => isGone() || onClose()} />
       </div>
     </Modal>
   );
