@@ -26,10 +26,12 @@ export function Give() {
 
 const address = (to?: Card) => void (draft.value = { ...draft.value, to });
 
-/** Each step takes the focus, since the button that led to it is gone. */
+/** Each step takes the focus, since the button that led to it is gone, but not from one of its own fields. */
 function useFocused<Element extends HTMLElement>() {
   const step = useRef<Element>(null);
-  useEffect(() => step.current!.focus(), []);
+  useEffect(() => {
+    if (!step.current!.contains(document.activeElement)) step.current!.focus();
+  }, []);
   return step;
 }
 
