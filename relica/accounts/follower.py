@@ -19,6 +19,8 @@ class Follower:
         self.db = db
         self.listeners: list[Callable[[set[int]], None]] = []
         """Each is told the holders of whom something has been revoked."""
+        self.is_cut_off = False
+        """Whether the last poll found no database."""
         self._sign_ins = sign_ins
         self._last = (-1, "")
         self._reading = asyncio.Lock()
@@ -36,6 +38,10 @@ class Follower:
         """Listeners look at every seat, so they are told only here, however much has changed."""
         try:
             await self._read()
+            self.is_cut_off = False
+        except StoreUnavailable:
+            self.is_cut_off = True
+            raise
         finally:
             holders, self._untold = self._untold, set()
             for listener in self.listeners if holders else ():

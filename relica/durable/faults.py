@@ -61,7 +61,7 @@ def describe(error: BaseException, tick: int, now_ms: int) -> Fault:
     return Fault("\n".join(map(printable, text.splitlines())), tick, fault_id(error), cause, now_ms)
 
 
-def fault_id(error: BaseException) -> str:
+def fault_id(error: BaseException, *, by_wording: bool = True) -> str:
     """Shared by errors of one type, from one statement, and alike but for the values they quote.
 
     The statement counts by its text, so an id outlasts a release that only moves it.
@@ -69,13 +69,13 @@ def fault_id(error: BaseException) -> str:
     kinds: list[object] = []
     link: BaseException | None = error
     while link is not None and len(kinds) < _MOST_CAUSES_FOLLOWED:
-        kinds.append(_kind(link))
+        kinds.append(_kind(link, _message(link) if by_wording else ""))
         link = link.__cause__
     return hashlib.sha256(ascii(kinds).encode()).hexdigest()[:8]
 
 
-def _kind(error: BaseException) -> tuple[object, ...]:
-    name, message, frame = type(error).__name__, _message(error), _own_frame(error)
+def _kind(error: BaseException, message: str) -> tuple[object, ...]:
+    name, frame = type(error).__name__, _own_frame(error)
     if frame is None:
         return name, _wording(message, "")
     where = Path(frame.filename).name, frame.name

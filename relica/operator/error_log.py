@@ -17,6 +17,7 @@ from relica.store.error_history import (
     ErrorTally,
     add_sightings,
     forget_old_causes,
+    read_recent,
 )
 from relica.store.records import Fault
 
@@ -25,6 +26,7 @@ _SAVE_SECONDS = 1
 _LAST_SAVE_SECONDS = 2
 _SAVES_A_PRUNING = 60
 _MOST_UNSAVED_ACCOUNTS = 10_000
+_MOST_WORDINGS = 10
 
 
 class ErrorLog:
@@ -40,9 +42,12 @@ class ErrorLog:
         self._unsaved: dict[str, tuple[ErrorTally, set[str]]] = {}
         self._saving = asyncio.Lock()
         self._seen_ms: dict[str, int] = {}
+        self._wordings: dict[str, set[str]] = {}
 
     @asynccontextmanager
     async def listening_to(self, feed: ErrorFeed) -> AsyncIterator[None]:
+        with suppress(StoreUnavailable):
+            self._seen_ms = await read_recent(self._database, self.now_ms() - _RECENT_MS)
         feed.listeners.append(self._note)
         saver = asyncio.create_task(self._save_for_ever())
         try:
@@ -65,7 +70,7 @@ class ErrorLog:
         if isinstance(error, Fault):  # It is told once it is committed, which may be much later.
             cause_id, now_ms = error.id, error.paused_ms
         else:
-            cause_id, now_ms = fault_id(error), self.now_ms()
+            cause_id, now_ms = self._cause_id(error), self.now_ms()
         if cause_id not in self._unsaved:
             if len(self._unsaved) >= MOST_CAUSES:
                 return
@@ -76,7 +81,7 @@ class ErrorLog:
             during, room_type, room_id = where
             first = ErrorTally(
                 *(cause_id, fault.cause, fault.error, during, room_type, room_id),
-                *(release, release, now_ms, now_ms),
+                *(sighting.account or "", release, release, now_ms, now_ms),
             )
             self._unsaved[cause_id] = first, set()
         tally, accounts = self._unsaved[cause_id]
@@ -89,6 +94,14 @@ class ErrorLog:
                 del self._seen_ms[next(iter(self._seen_ms))]
         if sighting.account and len(accounts) < _MOST_UNSAVED_ACCOUNTS:
             accounts.add(sighting.account)
+
+    def _cause_id(self, error: BaseException) -> str:
+        """A client may choose an error's words, and must not crowd out every other cause."""
+        cause_id, statement_id = fault_id(error), fault_id(error, by_wording=False)
+        wordings = self._wordings.setdefault(statement_id, set())
+        if len(wordings) < _MOST_WORDINGS:
+            wordings.add(cause_id)
+        return cause_id if cause_id in wordings else statement_id
 
     async def save(self) -> None:
         """What cannot be written is kept for the next time."""

@@ -12,7 +12,7 @@ from relica.matchmaking.directory import Directory
 
 _SAMPLES_KEPT = 600
 _PROBES_A_SAMPLE = 10
-_LEVELS = ("processes", "openRooms", "sockets")
+_LEVELS = ("processes", "openRooms", "sockets", "databaseDown")
 _NOT_SUMMED = ("atMs", "seconds", "stallSeconds")
 
 
@@ -35,12 +35,14 @@ class Figures:
         traffic: MessageCounts,
         count_sockets: Callable[[], int],
         recent_errors: Callable[[], list[str]],
+        is_cut_off: Callable[[], bool],
     ) -> None:
         self._directory = directory
         self._rooms = durable
         self._traffic = traffic
         self._count_sockets = count_sockets
         self._recent_errors = recent_errors
+        self._is_cut_off = is_cut_off
         self._stats = self._rooms.stats if self._rooms else Stats()
         self._samples: deque[dict[str, Any]] = deque(maxlen=_SAMPLES_KEPT)
 
@@ -51,6 +53,7 @@ class Figures:
             "latestMs": self._samples[-1]["atMs"] if self._samples else None,
             "openRooms": len(self._directory.rooms),
             "sockets": self._count_sockets(),
+            "databaseDown": int(rooms.database_down if rooms else self._is_cut_off()),
             "errors": self._recent_errors(),
             "durable": rooms
             and {
@@ -59,7 +62,6 @@ class Figures:
                 "watchers": rooms.scheduler.watchers,
                 "catchingUp": len(rooms.scheduler.backlog),
                 "backlog": rooms.count_overdue_commits(),
-                "databaseDown": int(rooms.database_down),
             },
             "census": rooms and _census(rooms),
             "samples": [sample for sample in self._samples if sample["atMs"] > after_ms],

@@ -15,7 +15,7 @@ class Sighting(NamedTuple):
     room_type: str = ""
     room_id: str = ""
     account: str | None = None
-    """Whose message or join it was, if that is known."""
+    """Whose message, join or request it was, if that is known."""
 
 
 class ErrorFeed:

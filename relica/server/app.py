@@ -16,7 +16,8 @@ from relica.server.edge import EDGE, Edge
 from relica.server.errors import describe
 from relica.server.handshake import Handshake, Upgraded, is_colyseus_socket
 from relica.server.limits import ceiling
-from relica.server.requests import json_response
+from relica.server.requests import bearer, json_response
+from relica.sim import Refused
 
 _IDLE_SECONDS = 75  # Above the 60 s for which proxies commonly keep a connection.
 _LONGEST_HEADER_BYTES = 16384  # What Node allows. The SDKs put a token in the socket's URL too.
@@ -89,7 +90,7 @@ def _error_response(request: web.Request, error: Exception) -> web.Response:
     if failure.reason == "internal" and not isinstance(error, MatchmakeError):
         resource = request.match_info.route.resource
         route = f"{request.method} {resource.canonical if resource else 'a socket'}"
-        request.app[EDGE].errors.tell(Sighting(error, route))
+        request.app[EDGE].errors.tell(Sighting(error, route, account=_sender(request)))
     code = error.code if isinstance(error, MatchmakeError) else failure.status
     body = {"error": failure.message, "reason": failure.reason, "code": code}
     response = json_response(body, failure.status)
@@ -97,6 +98,13 @@ def _error_response(request: web.Request, error: Exception) -> web.Response:
         headers = error.headers.items()
         response.headers.extend((k, v) for k, v in headers if k not in _BODY_HEADERS)
     return response
+
+
+def _sender(request: web.Request) -> str | None:
+    try:
+        return bearer(request).account_id
+    except Refused:
+        return None
 
 
 def _preflight(request: web.Request) -> web.Response:

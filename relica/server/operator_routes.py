@@ -75,7 +75,8 @@ async def serving_operator(
         Commands(server, edge.db),
     )
     figures = Figures(
-        parts.directory, durable, edge.traffic, lambda: edge.sockets.count, errors.recent_causes
+        *(parts.directory, durable, edge.traffic, lambda: edge.sockets.count, errors.recent_causes),
+        is_cut_off=lambda: edge.accounts.follower.is_cut_off,
     )
     console = Console(
         *(parts.directory, parts.durable, parts.cluster.mesh, figures),

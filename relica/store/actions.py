@@ -12,7 +12,7 @@ Status = Literal["begun", "done", "refused"]
 
 
 class Entry(Struct, rename="camel"):
-    """One action. Only `reason` may hold personal data, and it is erased with `account_id`."""
+    """One action. Only `reason` and `detail` may be personal, and they go with `account_id`."""
 
     key: str
     made_ms: int
@@ -25,6 +25,7 @@ class Entry(Struct, rename="camel"):
     subject: str
     account_id: str
     reason: str
+    detail: str
     status: Status = "begun"
     outcome: str = ""
     refusal: str = ""
@@ -84,7 +85,7 @@ async def read_entries(
 async def erase_reasons(transaction: Transaction, account_id: str) -> None:
     """That of the deletion itself was written without the person's name and email."""
     await transaction.execute(
-        """UPDATE relica_actions SET reason = '(erased with the account)'
-        WHERE account_id = $1 AND kind <> 'delete' AND reason <> ''""",
+        """UPDATE relica_actions SET reason = '(erased with the account)', detail = ''
+        WHERE account_id = $1 AND kind <> 'delete' AND (reason <> '' OR detail <> '')""",
         account_id,
     )

@@ -6,6 +6,7 @@ from typing import Any
 from relica.store.accounts import Account, AccountChange, now_ms
 from relica.store.actions import erase_reasons
 from relica.store.database import Database, StoreUnavailable, Transaction
+from relica.store.error_history import erase_messages
 from relica.store.keys import FROM_CLIENT
 from relica.store.revocations import DELETED
 from relica.store.rooms import read_seated
@@ -72,6 +73,7 @@ async def erase_account(db: Database, account_id: str, for_the_last_time: bool) 
             raise StoreUnavailable("a player took a seat meanwhile")
         await transaction.execute("DELETE FROM accounts WHERE id = $1", account_id)
         await erase_reasons(transaction, account_id)
+        await erase_messages(transaction, account_id)
         if for_the_last_time:
             await transaction.execute(
                 "DELETE FROM relica_deletions WHERE account_id = $1", account_id

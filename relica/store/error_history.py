@@ -1,17 +1,20 @@
 """How often each cause of errors has been seen, when, and by whom. It outlasts the rooms."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from relica.store.database import Batch, Database
+from relica.store.database import Batch, Database, Transaction
 
 PAUSE = "play"
 """What `during` is for a fault that paused a room."""
 
 MOST_CAUSES = 500
 """Beyond these, the causes that were seen longest ago are forgotten."""
+
+_FRAME = re.compile(r'^  File ".*", line \d+, in .*\n(?:    .*\n)?', re.MULTILINE)
 
 
 class ErrorTally(Struct, rename="camel"):
@@ -23,6 +26,8 @@ class ErrorTally(Struct, rename="camel"):
     during: str
     room_type: str
     room_id: str
+    account_id: str
+    """Whom the texts may quote."""
     first_release: int
     last_release: int
     """Of the room type, or 0 if that is not durable."""
@@ -33,7 +38,10 @@ class ErrorTally(Struct, rename="camel"):
 
 
 _COLUMNS = ", ".join(ErrorTally.__struct_fields__)
-_OF_THE_LAST = ("cause", "error", "during", "room_type", "room_id", "last_release", "last_ms")
+_OF_THE_LAST = (
+    *("cause", "error", "during", "room_type", "room_id", "account_id"),
+    *("last_release", "last_ms"),
+)
 _OF_THE_FIRST = ("first_release", "first_ms")
 # Processes save their sightings in any order.
 _MERGED = ", ".join(
@@ -50,7 +58,7 @@ _ADD_ACCOUNTS = Batch(
     ON CONFLICT DO NOTHING RETURNING 1""",
 )
 _ADD = f"""INSERT INTO relica_errors ({_COLUMNS})
-    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
     ON CONFLICT (id) DO UPDATE SET {_MERGED}, times = relica_errors.times + excluded.times"""
 
 
@@ -61,6 +69,24 @@ async def add_sightings(database: Database, tally: ErrorTally, accounts: Collect
         if new := len(await transaction.fetch_batch(_ADD_ACCOUNTS, rows)):
             sql = "UPDATE relica_errors SET accounts = accounts + $2 WHERE id = $1"
             await transaction.execute(sql, tally.id, new)
+
+
+async def erase_messages(transaction: Transaction, account_id: str) -> None:
+    """Of the errors that may quote the account, only the type and the frames are kept."""
+    sql = f"""SELECT id, cause, error FROM relica_errors WHERE account_id = $1
+        ORDER BY id {transaction.for_update}"""
+    for cause_id, cause, error in await transaction.fetch(sql, account_id):
+        bare = f"{cause.partition(':')[0]}: (erased with an account)"
+        await transaction.execute(
+            "UPDATE relica_errors SET cause = $2, error = $3, account_id = '' WHERE id = $1",
+            *(cause_id, bare, "".join([*_FRAME.findall(error), bare])),
+        )
+
+
+async def read_recent(database: Database, since_ms: int) -> dict[str, int]:
+    """When each cause that paused no room was last seen, from the earliest."""
+    sql = "SELECT id, last_ms FROM relica_errors WHERE last_ms > $1 AND during <> $2"
+    return dict(map(tuple, await database.fetch(f"{sql} ORDER BY last_ms", since_ms, PAUSE)))
 
 
 async def read_latest(database: Database, limit: int) -> list[str]:

@@ -458,6 +458,7 @@ CREATE TABLE relica_actions (
     subject {id} NOT NULL,
     account_id {id} NOT NULL,
     reason TEXT NOT NULL,
+    detail TEXT NOT NULL,
     status TEXT NOT NULL,
     outcome TEXT NOT NULL,
     refusal TEXT NOT NULL,
@@ -485,6 +486,7 @@ CREATE TABLE relica_errors (
     during TEXT NOT NULL,
     room_type TEXT NOT NULL,
     room_id TEXT NOT NULL,
+    account_id {id} NOT NULL,
     first_release BIGINT NOT NULL,
     last_release BIGINT NOT NULL,
     first_ms BIGINT NOT NULL,
@@ -493,6 +495,7 @@ CREATE TABLE relica_errors (
     accounts BIGINT NOT NULL
 );
 CREATE INDEX errors_by_time ON relica_errors (last_ms, id);
+CREATE INDEX errors_by_account ON relica_errors (account_id);
 CREATE TABLE relica_error_accounts (
     cause_id {id} NOT NULL,
     account_id {id} NOT NULL,

@@ -18,6 +18,10 @@ class Clumsy(Room):
     async def share(self, client, among: int):
         return 10 // among
 
+    @message("echo")
+    def echo(self, client, words: str):
+        raise ValueError(words)
+
 
 def clumsy(simulation=vault.Typo, room=vault.VaultRoom, **attributes):
     server = vault.release(simulation, room, **attributes)

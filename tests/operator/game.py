@@ -17,6 +17,8 @@ class Chat(Room):
     max_clients = 8
 
     def on_create(self, options):
+        if "id" in options:
+            self.room_id = options["id"]
         self.state = Board()
         self.metadata = {"topic": options.get("topic")}
 

@@ -73,6 +73,7 @@ async def test_a_grant_happens_once_however_it_is_repeated_and_is_on_record(db_l
         assert [record[0][field] for field in ("operator", "address", "what", "reason")] == [
             *("Grace", "127.0.0.1", f"Grant {BIG} gold, 1 item", "Ticket 7")
         ]
+        assert record[-1]["detail"] == f'{item["id"]}: {{"n":{BIG}}}'
         for bad in (
             *({"balances": {"gold": n}} for n in ("-1", "1.5", 1, "9" * 5000)),
             *({"items": ["{"]}, {"balances": {"a\0": "1"}}, {}, grant | {"reason": " "}),
@@ -118,7 +119,10 @@ async def test_moderation_is_recorded_and_a_deletion_leaves_nothing_personal(db_
         room = await client.join_or_create("base")
         ada, about_her = await booted.server.game("base").player_id_of(account), "Ada@example.com"
 
-        await desk.act("grant", reason=about_her, player=about_her, items=['"sword"'])
+        await desk.act("grant", reason=about_her, player=about_her, items=['"Byron"'])
+        (item,) = await desk.pages("items", id=ada)
+        await desk.act("take", player=ada, items=[item["id"]])
+        await booted.server.game("base").trade(ada, lambda _: Trade(profile={"name": "Ada"}))
         await desk.act("rank", player=ada, isRanked=False)
         assert not (await desk.read("player", id=account))["player"]["isRanked"]
         await desk.act("sign-out", account=about_her)
@@ -130,16 +134,19 @@ async def test_moderation_is_recorded_and_a_deletion_leaves_nothing_personal(db_
             await booted.client().sign_in("ada@example.com", "secret")
         done = await relica("accounts", "unban", about_her, "--db", db_location, "--reason", "Ada")
         assert done.returncode == 0, done.stderr
-        delete = {"key": new_key(), "reason": f"ada byron <{about_her}> asked", "account": account}
+        reason = f"ada byron <{about_her}> asked, as Ada"
+        delete = {"key": new_key(), "reason": reason, "account": account}
         assert await desk.act("delete", **delete) == await desk.act("delete", **delete)
 
         assert await desk.read("player", id=ada) is await desk.read("player", id=account) is None
         assert await desk.pages("players", text="ada") == []
         *earlier, last = await desk.record(account)
-        assert [entry["kind"] for entry in earlier] == ["grant", "rank", "sign-out", "ban", "unban"]
+        assert [entry["kind"] for entry in earlier] == [
+            *("grant", "take", "rank", "sign-out", "ban", "unban")
+        ]
         assert {entry["reason"] for entry in earlier} == {"(erased with the account)"}
         assert earlier[-1]["operator"] == getpass.getuser()
-        assert last["reason"] == "(erased) <(erased)> asked"
+        assert last["reason"] == "(erased) <(erased)> asked, as (erased)"
         rows = str(
             [tuple(row) for row in await booted.server.db.fetch("SELECT * FROM relica_actions")]
         )

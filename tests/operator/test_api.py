@@ -257,7 +257,7 @@ async def test_sleeping_overdue_and_paused_rooms_are_told_apart(db_location):
 
 def test_the_census_is_not_summed_over_processes():
     report = {"processes": 1, "openRooms": 1, "sockets": 1, "latestMs": None, "samples": []}
-    report |= {"errors": ["ab12"], "durable": {"rooms": 3}}
+    report |= {"databaseDown": 0, "errors": ["ab12"], "durable": {"rooms": 3}}
     old, new = {"sleeping": 7, "ageSeconds": 9}, {"sleeping": 8, "ageSeconds": 1}
     all_three = combined([report | {"census": census} for census in (old, None, new)])
 

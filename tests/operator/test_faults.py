@@ -8,7 +8,8 @@ import pytest
 from msgspec.structs import replace
 
 from relica.operator import faults
-from relica.store import error_history, pauses
+from relica.operator.actions.action import Act
+from relica.store import StoreUnavailable, error_history, pauses
 from relica.testing import ServerError, boot
 from tests.cli import vault
 from tests.cli.vault import depositor, player_of
@@ -109,6 +110,7 @@ async def test_other_errors_are_grouped_with_their_accounts_and_kept(db_location
         assert (await desk.read("live/figures"))["errors"] == 3
 
     async with console(clumsy(), db=db_location) as (booted, desk):
+        assert (await desk.read("live/figures"))["errors"] == 3
         errors = {one["cause"].split(":")[0]: one for one in (await desk.read("faults"))["errors"]}
         assert {
             name: (e["during"], e["roomType"], e["times"], e["accounts"])
@@ -116,7 +118,7 @@ async def test_other_errors_are_grouped_with_their_accounts_and_kept(db_location
         } == {
             "KeyError": ("on_message", "clumsy", 4, 2),
             "ZeroDivisionError": ("on_message", "clumsy", 2, 2),
-            "ValueError": ("GET /price/{item}", "", 2, 0),
+            "ValueError": ("GET /price/{item}", "", 2, 1),
         }
         met = await desk.read("faults/accounts", id=errors["KeyError"]["id"])
         assert [one["account"] for one in met["accounts"]] == sorted(accounts)
@@ -131,6 +133,36 @@ async def test_other_errors_are_grouped_with_their_accounts_and_kept(db_location
         await error_history.forget_old_causes(booted.server.db, 0)
         for table in ("relica_errors", "relica_error_accounts"):
             assert await booted.server.db.fetch(f"SELECT * FROM {table}") == []
+
+
+async def test_a_client_cannot_make_causes_without_end():
+    async with console(clumsy()) as (booted, desk):
+        room = await booted.client().create("clumsy")
+        for length in range(20, 60):
+            with pytest.raises(ServerError):
+                await room.request("echo", "a" * length)
+        errors = (await desk.read("faults"))["errors"]
+        assert sorted(one["times"] for one in errors) == [1] * 10 + [30]
+
+
+async def test_deleting_an_account_erases_what_its_errors_quote(db_location):
+    async with console(clumsy(), db=db_location) as (booted, desk):
+        ada, bob = booted.client(), booted.client()
+        account = (await ada.sign_in_anonymously())["id"]
+        await bob.sign_in_anonymously()
+        for client, request in ((ada, ("echo", "I am\n    Byron")), (bob, ("greet", "Bob"))):
+            with pytest.raises(ServerError):
+                await (await client.create("clumsy")).request(*request)
+        with pytest.raises(ServerError):
+            await ada.get("/price/Byron")
+        assert str(await desk.read("faults")).count("Byron") == 4
+
+        await booted.server.accounts.delete(account)
+        errors = (await desk.read("faults"))["errors"]
+        assert "Byron" not in str(errors) and "raise ValueError(words)" in str(errors)
+        assert sorted(one["cause"].partition(" (c")[0] for one in errors) == [
+            *("KeyError: 'Bob'", *["ValueError: (erased with an account)"] * 2)
+        ]
 
 
 async def test_resume_says_what_came_of_it_and_happens_once(db_location):
@@ -155,6 +187,25 @@ async def test_resume_says_what_came_of_it_and_happens_once(db_location):
         outcome = await desk.act("resume", shown)
         assert outcome == "Tried 2 rooms again. Playing, and paid for the pause: 2 rooms."
         assert (await player_of(booted, account)).balances["coins"] == 21
+
+
+@pytest.mark.parametrize("kind", ["resume", "end"])
+async def test_work_that_was_cut_short_is_not_recorded_as_refused(kind, monkeypatch):
+    async def lose_database(*_):
+        raise StoreUnavailable
+
+    async with console(clumsy(vault.Vault, vault.Logging)) as (booted, desk):
+        await depositor(booted)
+        await booted.advance(20)
+        (shown,), key = await desk.faults(), secrets.token_hex(16)
+        await booted.server.db.execute("CREATE TABLE coin_log (player TEXT)")
+        with monkeypatch.context() as patch, pytest.raises(ServerError, match="unavailable"):
+            patch.setattr(Act, "finish", lose_database)
+            await desk.act(kind, shown, key)
+
+        assert "cut short, or changed since: 1 room." in await desk.act(kind, shown, key)
+        (entry,) = (await desk.client.post("/operator/api/record", {}))["rows"]
+        assert entry["status"] == "done"
 
 
 async def test_end_takes_only_the_rooms_that_were_shown(db_location):

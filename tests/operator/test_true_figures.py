@@ -9,6 +9,7 @@ from pathlib import Path
 import aiohttp
 import pytest
 
+from relica import Server
 from relica.testing import GameClient, ServerError, boot
 from tests.cli import vault
 from tests.cli.vault import depositor
@@ -46,7 +47,7 @@ async def test_with_postgresql_stopped_every_figure_is_true_or_unknown():
             await asyncio.to_thread(cluster.stop, "immediate")
             down = await figures_when(operator, lambda it: it["durable"]["backlog"] == ROOMS)
             seen = await metrics(booted)
-            assert (down["durable"]["databaseDown"], down["census"]) == (1, None)
+            assert (down["databaseDown"], down["census"]) == (1, None)
             assert (seen["relica_commit_backlog_rooms"], seen["relica_watchers"]) == (
                 ROOMS,
                 ROOMS + 1,
@@ -69,6 +70,16 @@ async def test_with_postgresql_stopped_every_figure_is_true_or_unknown():
             assert (await metrics(booted))["relica_paused_rooms"] == 0
             (error,) = (await operator.get("/operator/api/faults"))["errors"]
             assert error["times"] == 2
+
+
+async def test_a_server_with_only_plain_rooms_notices_that_its_database_is_down():
+    with Cluster(fsync="off") as cluster:
+        async with boot(Server(), db=cluster.new_database(), operator_password=PASSWORD) as booted:
+            operator = await signed_in(booted.client())
+            await asyncio.to_thread(cluster.stop, "immediate")
+            await figures_when(operator, lambda it: it["databaseDown"] == 1)
+            await asyncio.to_thread(cluster.start)
+            await figures_when(operator, lambda it: it["databaseDown"] == 0)
 
 
 async def test_two_workers_are_summed_and_one_that_is_silent_or_dead_is_missed(tmp_path, postgres):

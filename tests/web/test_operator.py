@@ -73,6 +73,20 @@ def test_an_operator_signs_in_plays_in_a_room_and_finds_it(browser, server):
         expect(region(second, name)).to_contain_text(json.dumps(MARKUP))
     assert page.locator("img").count() == second.locator("img").count() == 0
 
+    second.set_viewport_size({"width": 320, "height": 640})
+    clients = region(second, "Clients").locator(".scroll")
+    assert clients.evaluate("table => table.scrollWidth === table.clientWidth")
+
+    second.goto(f"{server.url}/operator#room?id=lobby")
+    for _ in range(2):  # Two rooms, one after the other, have this id.
+        urlopen(Request(f"{server.url}/matchmake/create/chat", b'{"id": "lobby"}')).close()
+        press(second, "Close room")
+        second.get_by_label("Reason").fill("Stuck")
+        second.keyboard.press("Enter")
+        expect(second.locator(".outcome")).to_contain_text("The room was closed")
+        press(second, "Close")
+        expect(second.get_by_text("This room has closed.")).to_be_visible()
+
     press(second, "Sign out")
     second.reload()
     expect(second.get_by_label("Password")).to_be_visible()

@@ -106,6 +106,8 @@ def test_an_operator_finds_a_player_and_each_action_happens_once(browser, server
     expect(items.locator("tbody tr")).to_have_count(5)
     finish(begin(button(items, "Take").first), "Take back", "-item")
     expect(player).to_contain_text("Items24")
+    region(page, "Actions").get_by_text("Data", exact=True).click()
+    expect(region(page, "Actions").get_by_text('{"sword":')).to_be_visible()
     finish(begin(button(page, "Ban"), **{"is told": MARKUP}), "Ban", "Banned")
     expect(button(page, "Unban")).to_be_visible()
     expect(region(page, "History").locator("tbody tr")).to_have_count(5)

@@ -6,6 +6,9 @@ from typing import ClassVar
 from relica.accounts import moderation
 from relica.operator.actions.action import About, Act, Action, Tools
 from relica.store.accounts import AccountChange, changing_accounts
+from relica.store.support import read_particulars
+
+_MOST_PLAYERS = 1000
 
 
 class OnAccount(Action):
@@ -61,13 +64,16 @@ class SignOut(OnAccount):
 
 
 class Delete(OnAccount):
-    """Its reason is the only one that is kept, so the person's name and email are cut from it."""
+    """Its reason is the only one that is kept, so the person's names and email are cut from it."""
 
     kind, what = "delete", "Delete the account"
 
     async def reason_to_keep(self, tools: Tools, reason: str) -> str:
         account = await moderation.existing(tools.database, self.account)
-        for text in filter(None, (account.email, account.name)):
+        players = await read_particulars(tools.database, account.id, _MOST_PLAYERS)
+        personal = account.email, account.name, *(player["name"] for player in players)
+        # The longest first, since one may contain another.
+        for text in sorted(filter(None, personal), key=len, reverse=True):
             reason = re.sub(rf"(?i)(?<!\w){re.escape(text)}(?!\w)", "(erased)", reason)
         return reason
 

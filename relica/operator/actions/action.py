@@ -35,6 +35,8 @@ class About(NamedTuple):
     subject: str = ""
     """The id of a player, a room, a fault or a job."""
     account: str = ""
+    detail: str = ""
+    """What it would take to undo it. It is erased with the account."""
 
 
 class Superseded(Exception):
@@ -44,8 +46,10 @@ class Superseded(Exception):
 class Act:
     """One run of an action."""
 
-    def __init__(self, entry: Entry) -> None:
+    def __init__(self, entry: Entry, is_continued: bool = False) -> None:
         self.entry = entry
+        self.is_continued = is_continued
+        """Whether an earlier run was cut short, and may have done some of the work."""
         self.key, self.reason = entry.key, entry.reason
         self.is_finished = False
 

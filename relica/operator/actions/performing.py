@@ -96,7 +96,8 @@ async def perform_command(tools: Tools, action: Action, reason: str) -> str:
 
 async def record_command(db: Database, kind: str, about: About, reason: str, work: Work) -> str:
     """For a command that has its own way of doing the work."""
-    return (await _run(db, _draft(kind, "", about, _from_terminal(reason)), work)).text or ""
+    act = Act(_draft(kind, "", about, _from_terminal(reason)))
+    return (await _run(db, act, work)).text or ""
 
 
 def checked_reason(typed: str) -> str:
@@ -119,13 +120,14 @@ def _digest(action: Action) -> str:
 def _draft(kind: str, request: str, about: About, order: Order) -> Entry:
     return Entry(
         *(order.key, now_ms(), order.operator, order.address, kind, request),
-        *(about.what, about.subject, about.account, order.reason),
+        *(about.what, about.subject, about.account, order.reason, about.detail),
     )
 
 
 async def _perform(tools: Tools, action: Action, order: Order, work: Work) -> Outcome:
     db, request = tools.database, _digest(action)
-    if not (entry := await read_entry(db, order.key)):
+    entry = earlier = await read_entry(db, order.key)
+    if not entry:
         try:
             entry = _draft(action.kind, request, await action.about(tools), order)
             entry.reason = await action.reason_to_keep(tools, order.reason)
@@ -135,13 +137,14 @@ async def _perform(tools: Tools, action: Action, order: Order, work: Work) -> Ou
                 raise
     if entry.status != "begun" or entry.request != request:
         return _repeated(entry, request)
-    return await _run(db, entry, work)
+    return await _run(db, Act(entry, is_continued=bool(earlier)), work)
 
 
-async def _run(db: Database, entry: Entry, work: Work) -> Outcome:
+async def _run(db: Database, act: Act, work: Work) -> Outcome:
+    entry = act.entry
     if await claim_entry(db, replace(entry, until_ms=now_ms() + LEASE_MS), now_ms()):
         with suppress(Superseded):
-            return Outcome(await _carry_out(db, Act(entry), work))
+            return Outcome(await _carry_out(db, act, work))
     return _repeated(await read_entry(db, entry.key) or entry, entry.request)
 
 

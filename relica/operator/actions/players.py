@@ -12,6 +12,7 @@ from relica.operator.players import player_named, players_named
 from relica.operator.showing import counted
 from relica.sim import Refused
 from relica.sim.plain import MAX_DIGITS
+from relica.store.players import read_items
 from relica.store.rankings import set_ranked
 
 _AMOUNT = re.compile(rf"[1-9][0-9]{{0,{MAX_DIGITS - 1}}}")
@@ -88,6 +89,12 @@ class Take(_Adjust):
         if not all(map(str.isprintable, self.items)):
             raise Refused("invalid", "that is not an item's id")
         return {name: -n for name, n in amounts.items()}, [], sorted(set(self.items))
+
+    async def about(self, tools: Tools) -> About:
+        about = await super().about(tools)
+        items = await read_items(tools.database, about.subject, sorted(set(self.items)))
+        lines = (f"{item.id}: {json.encode(item.data).decode()}" for item in items)
+        return about._replace(detail="\n".join(lines))
 
 
 class Rank(Action):

@@ -51,11 +51,14 @@ class _OnPaused(Action, kw_only=True):
             return [self.room]
         return await earliest_paused(database, self.fault, self.until_ms, self.rooms)
 
-    def tell_of_the_rest(self, dealt_with: int) -> Iterator[str]:
-        if not dealt_with:
+    def tell_of_the_rest(self, act: Act, dealt_with: int) -> Iterator[str]:
+        if not (dealt_with or act.is_continued):
             raise Refused("changed", "no room is still paused as it was shown; look again")
         if rest := (1 if self.room else self.rooms) - dealt_with:
-            yield f"Left alone, as no longer paused as shown: {_rooms(rest)}."
+            if act.is_continued:
+                yield f"Dealt with by a try that was cut short, or changed since: {_rooms(rest)}."
+            else:
+                yield f"Left alone, as no longer paused as shown: {_rooms(rest)}."
 
 
 class Resume(_OnPaused, kw_only=True):
@@ -68,9 +71,9 @@ class Resume(_OnPaused, kw_only=True):
         resumption = Resumption(tools.database, now_ms)
         await resumption.resume(await self.room_ids(tools.database), self.covers)
         resumed = resumption.waiting
-        rest = list(self.tell_of_the_rest(resumed))
+        rest = list(self.tell_of_the_rest(act, resumed))
         await resumption.watch_while_moving(_QUIET_SECONDS)
-        lines = [f"Tried {_rooms(resumed)} again."]
+        lines = [f"Tried {_rooms(resumed)} again."] if resumed else []
         if resumption.playing:
             lines.append(f"Playing, and paid for the pause: {_rooms(resumption.playing)}.")
         if again := resumption.paused_again:
@@ -113,7 +116,7 @@ class End(_OnPaused, kw_only=True):
             for worker in workers:
                 worker.cancel()
         kept = {name: outcomes[name] for name in _WHY_KEPT if outcomes[name]}
-        rest = list(self.tell_of_the_rest(outcomes["ended"] + sum(kept.values())))
+        rest = list(self.tell_of_the_rest(act, outcomes["ended"] + sum(kept.values())))
         still = [f"Still paused: {_rooms(n)}, {_WHY_KEPT[name]}." for name, n in kept.items()]
         if not (outcomes["ended"] or outcomes["left"] or rest):
             raise Refused("kept", " ".join(still).removesuffix("."))

@@ -15,13 +15,13 @@ export interface Levels {
   errors: number;
   openRooms: number;
   sockets: number;
-  /** `databaseDown` counts processes. */
+  /** It counts processes. */
+  databaseDown: number;
   durable: {
     rooms: number;
     watchers: number;
     catchingUp: number;
     backlog: number;
-    databaseDown: number;
   } | null;
   /** Null while the database cannot be counted. */
   census: {
@@ -42,8 +42,7 @@ function problem(what: string, next: string, label: string, href: string): HTMLE
 }
 
 function problems(levels: Levels): Child[] {
-  const { durable, census, missing, silent, errors } = levels;
-  const down = durable?.databaseDown ?? 0;
+  const { durable, census, missing, silent, errors, databaseDown: down } = levels;
   const lost = Object.values(levels.lost);
   return [
     down > 0 &&
@@ -51,8 +50,9 @@ function problems(levels: Levels): Child[] {
         down < levels.processes
           ? `${processes(down)} of ${levels.processes} cannot use the database.`
           : "The database is down.",
-        "Check it, its disk and the network; the server's log has the error. Durable rooms wait " +
-          "and lose nothing, and plain rooms play on.",
+        "Check it, its disk and the network; the server's log has the error. " +
+          (durable ? "Durable rooms wait and lose nothing" : "Nobody can sign in") +
+          ", and plain rooms play on.",
         "See open rooms",
         list("open"),
       ),
@@ -134,8 +134,9 @@ export function tiles({ openRooms, sockets, durable, census, ...rest }: Levels):
     tile("Open rooms", openRooms, false, list("open")),
     tile("Sockets", sockets),
   ];
-  if (!durable) return everywhere;
-  const down = durable.databaseDown;
+  const down = rest.databaseDown;
+  const database = tile("Database", !down ? "Up" : down < rest.processes ? "Cut off" : "Down", down > 0);
+  if (!durable) return [...everywhere, database];
   return [
     ...everywhere,
     tile("Watchers", durable.watchers),
@@ -146,7 +147,7 @@ export function tiles({ openRooms, sockets, durable, census, ...rest }: Levels):
     alarm("Rooms overdue", census?.overdue, list("overdue")),
     alarm("Commits overdue", durable.backlog, ""),
     alarm("Failed jobs", census?.failedJobs, address("jobs")),
-    tile("Database", !down ? "Up" : down < rest.processes ? "Cut off" : "Down", down > 0),
+    database,
   ];
 }
 

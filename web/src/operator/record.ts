@@ -12,6 +12,7 @@ interface Entry {
   subject: string;
   accountId: string;
   reason: string;
+  detail: string;
   status: "begun" | "done" | "refused" | "interrupted";
   outcome: string;
 }
@@ -24,6 +25,7 @@ export function actionsOn(subject: string): HTMLElement {
     [h("bdi", {}, entry.operator), h("small", {}, entry.address)],
     [
       entry.what,
+      entry.detail && h("details", {}, h("summary", {}, "Data"), h("code", { className: "lines" }, entry.detail)),
       !["", subject].includes(entry.accountId) &&
         h("small", {}, "account ", playerLink(entry.accountId)),
     ],

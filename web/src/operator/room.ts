@@ -2,10 +2,11 @@
 
 import { type Occupant, type OpenRoom, type Query, type SavedRoom, read } from "./api";
 import { closeButton, kickButton } from "./clients";
-import { type Child, badge, card, fill, h, note, refresh, table } from "./dom";
+import { type Child, badge, card, fill, h, note, refresh } from "./dom";
 import { commands, facts, fold, nextStep, people } from "./faults";
 import { ago, clockTime, count, duration, moment, oneLine, pretty } from "./format";
 import { follow, unanswered, warning } from "./freshness";
+import { ledger } from "./paged";
 import { remedies } from "./remedies";
 import { due, lastCommit, openBadges, readSaved } from "./rooms";
 import { type View, address, pager, playerLink } from "./view";
@@ -62,14 +63,12 @@ function who({ player, account }: Seat): Child {
 function clients({ open }: Live, query: Query): Child[] {
   if (!open?.seats.length) return [note("Nobody is connected.")];
   const row = (seat: Seat) => [
+    [who(seat), h("small", {}, seat.address)],
+    [h("code", {}, seat.sessionId), " ", badge(seat.phase)],
     kickButton(open, seat.sessionId),
-    h("code", {}, seat.sessionId),
-    badge(seat.phase),
-    who(seat),
-    seat.address,
   ];
-  const headings = ["", "Session", "Seat", open.durable ? "Player" : "Account", "Address"];
-  return [table(headings, open.seats.map(row)), pager("room", { id: open.id }, query, open.next)];
+  const headings = [open.durable ? "Player" : "Account", "Session", ""];
+  return [ledger(headings, open.seats.map(row)), pager("room", { id: open.id }, query, open.next)];
 }
 
 function state({ open, run }: Live, saved: Saved): [source: string, text: string] {
@@ -125,6 +124,7 @@ export const room: View = async (root, query, closed) => {
   let latest: Saved = null;
   let seenMs: number | undefined;
   let shownFault = "";
+  let openedMs: number | undefined;
 
   const target = () => ({
     ...(latest?.fault ?? { id: "", pausedMs: 0 }),
@@ -158,7 +158,9 @@ export const room: View = async (root, query, closed) => {
       failure && warning(`Only what is in memory is shown: ${failure}.`),
       !live.open && unanswered(live.silent),
     );
-    refresh(closing, live.open && closeButton(live.open));
+    // A later room may have the same id, and the button closes only the one that it was made for.
+    if (live.open?.createdMs !== openedMs) fill(closing, live.open && closeButton(live.open));
+    openedMs = live.open?.createdMs;
     const thisFault = saved?.fault ? oneLine([saved.status, saved.fault]) : "";
     if (thisFault !== shownFault) fill(fault, faultCard(saved, remedies(target)));
     shownFault = thisFault;

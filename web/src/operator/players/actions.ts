@@ -84,6 +84,7 @@ export function takeItemButton(player: Player, item: { id: string; data: string 
     consequences: [
       h("span", {}, `Item ${item.id} is destroyed: `, h("code", {}, shorten(item.data, 200))),
       "If the profile names it, as worn gear for example, it still will.",
+      "The record keeps its data, from which a copy can be granted.",
       IN_HISTORY,
     ],
     verb: "Take back",
@@ -138,7 +139,7 @@ function erase(account: Account, players: number): ActionSpec {
     consequences: [
       "Its email, name and sign-ins are erased. This cannot be undone.",
       players > 0 && "Every player of the account goes too, with its balances, items and home.",
-      "The record keeps this reason, less the name and email, and erases earlier ones.",
+      "The record keeps this reason, less the names and email, and erases earlier ones.",
     ],
     verb: "Delete",
     danger: true,
