@@ -13,8 +13,9 @@ from relica.durable.loaded import Kind, LoadedRooms
 from relica.durable.loader import Loader
 from relica.durable.membership import Membership
 from relica.durable.opening import found_room
-from relica.durable.options import Pacing, Surroundings, is_id
+from relica.durable.options import Pacing, Surroundings, is_room_id
 from relica.durable.phases import Phase
+from relica.durable.room_options import are_private
 from relica.durable.rules import Rulebook
 from relica.durable.scheduler import Scheduler
 from relica.durable.state import RoomState
@@ -60,7 +61,7 @@ class RoomAccess:
         while (room := self._loaded.get(room_id)) is None or room.is_leaving:
             if room:
                 await self._patiently(room, room.waiting.wait(0, Need.SAVED))
-            elif is_id(room_id):
+            elif is_room_id(room_id):
                 self.require_database()
                 await self._loader.load(room_id)
             else:
@@ -153,6 +154,8 @@ class RoomAccess:
         if not self._membership.me.games:
             raise StoreUnavailable("the server is shutting down")
         room_id, owner = self._surroundings.new_id(), self._membership.id
+        if are_private(options):
+            room_id += self._surroundings.new_id()
         dice = [self._surroundings.random_bits(32) for _ in range(4)]
         room = found_room(room_id, owner, options, dice, self._rulebooks[game], self._pacing, home)
         room.bedtime.stay_awake(self._pacing.clock.now())

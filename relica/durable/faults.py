@@ -18,7 +18,7 @@ _LONGEST_MESSAGE = 1000
 _MOST_CAUSES_FOLLOWED = 3
 _WORD = re.compile(r"\w[\w-]*")
 _QUOTED = re.compile(r"""(?<!\w)b?('(?:[^'\\]|\\.)*(?:'|$)|"(?:[^"\\]|\\.)*(?:"|$))""")
-_PARTICULAR = re.compile(r".*\d.*|\w{12}")
+_PARTICULAR = re.compile(r".*\d.*|(?:\w{12}){1,2}")
 """A number or an id, which differs from room to room."""
 _FILLED_IN = re.compile(r"""(raise|assert)\b.*(\bf["']|["']\s*(%|\+|\.format))""")
 

@@ -9,7 +9,7 @@ from relica.durable.errors import CommandFailed
 from relica.durable.homes import Homes
 from relica.durable.keys import scoped
 from relica.durable.leaderboards import LeaderboardPage, read_page
-from relica.durable.options import is_id
+from relica.durable.options import is_room_id
 from relica.durable.players import Players
 from relica.durable.progress import LEAVE
 from relica.durable.room_options import are_private
@@ -200,7 +200,7 @@ class Game:
         """Whether `wants_private` made this room. It wakes none."""
         if room := self._rooms.loaded.get(room_id):
             return are_private(room.options)
-        saved = await read_room(self._database, room_id) if is_id(room_id) else None
+        saved = await read_room(self._database, room_id) if is_room_id(room_id) else None
         return saved is not None and are_private(saved.options)
 
     async def failed_jobs(self, *, after: str = "", limit: int = 100) -> list[JobRun]:

@@ -9,9 +9,9 @@ from relica.durable.clock import GameClock
 from relica.durable.membership import this_host
 from relica.rooms.error_feed import ErrorFeed
 from relica.settings import Settings
+from relica.store.ledger import ID_LENGTH
 
 _ID_ALPHABET = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-_ID_LENGTH = 12  # 71 bits, so ids are never reused and cannot be guessed.
 _LINGER_SECONDS = 10
 _SLACK_SECONDS = 2
 _STRETCHES_RETAINED = 4
@@ -50,11 +50,16 @@ class Surroundings:
 
 def spell_id(number: int) -> str:
     letters = ""
-    for _ in range(_ID_LENGTH):
+    for _ in range(ID_LENGTH):
         number, digit = divmod(number, len(_ID_ALPHABET))
         letters += _ID_ALPHABET[digit]
     return letters
 
 
 def is_id(text: object) -> bool:
-    return isinstance(text, str) and len(text) == _ID_LENGTH and text.isascii() and text.isalnum()
+    return isinstance(text, str) and len(text) == ID_LENGTH and text.isascii() and text.isalnum()
+
+
+def is_room_id(text: object) -> bool:
+    is_private = isinstance(text, str) and is_id(text[:ID_LENGTH]) and is_id(text[ID_LENGTH:])
+    return is_private or is_id(text)

@@ -11,6 +11,7 @@ from relica.durable.boards import Leaderboard, score_key
 from relica.durable.errands import Job, Message, as_errand, as_json
 from relica.sim import TICK_MS, Event, Refused, Simulation, event_id
 from relica.store.deals import Errand, Scores
+from relica.store.ledger import ID_LENGTH
 from relica.store.scores import note_score
 
 GivenItem = tuple[str, str, int, int, str]
@@ -103,7 +104,7 @@ class Payout(Crediting):
         effect = self.effect
         index = self._given if self._given_for is effect else 0
         data = as_json("item", item).decode()
-        item_id = f"{event_id(self.room_id, effect)}#{index}"
+        item_id = f"{event_id(self.room_id[:ID_LENGTH], effect)}#{index}"
         self._earnings.items.append((item_id, player, effect[1], effect[2], data))
         self._given_for, self._given = effect, index + 1
 
@@ -130,7 +131,7 @@ class Payout(Crediting):
         """Record a message for another room, or a job, in the commit that pays this effect."""
         effect = self.effect
         index = self._sent if self._sent_for is effect else 0
-        errand_id = f"{event_id(self.room_id, effect)}@{index}"
+        errand_id = f"{event_id(self.room_id[:ID_LENGTH], effect)}@{index}"
         self._earnings.errands.append(as_errand(errand, errand_id, effect[2]))
         self._sent_for, self._sent = effect, index + 1
 

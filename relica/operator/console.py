@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import json
 
 from relica.cluster.mesh import Mesh
-from relica.durable.options import is_id
+from relica.durable.options import is_room_id
 from relica.durable.serving.kind import DurableKind
 from relica.matchmaking.directory import Directory
 from relica.operator import local
@@ -118,7 +118,7 @@ class Console:
         One that takes longer, or cannot be woken, is shown as it is, and the page says so.
         Says whether it tried.
         """
-        if not (durable := self._durable) or not is_id(room_id):
+        if not (durable := self._durable) or not is_room_id(room_id):
             return False
         with suppress(TimeoutError, StoreUnavailable, Refused):
             durable.rooms.access.require_database()

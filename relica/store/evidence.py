@@ -6,7 +6,7 @@ from contextlib import suppress
 from msgspec import DecodeError, Struct
 
 from relica.store.database import Batch, Database, Row, Transaction
-from relica.store.ledger import FROM_ROOM
+from relica.store.ledger import FROM_ROOM, named_after
 from relica.store.records import OUTSIDE_ROOMS, EntryKind, JournalEntry, Save, SavedRoom
 from relica.store.rooms import ROOM_COLUMNS, read_journals, with_saves
 from relica.store.scores import SCORE_COLUMNS
@@ -200,8 +200,8 @@ async def find_strays(database: Database) -> list[str]:
         )
         # A room's items are found by their ids, so no replay would be compared with these.
         misnamed = await reads.fetch(
-            """SELECT source, player_id, id FROM items
-            WHERE source <> '' AND NOT (id > source || ':' AND id < source || ';')"""
+            f"""SELECT source, player_id, id FROM items
+            WHERE source <> '' AND NOT ({named_after("source")})"""
         )
         seats = await reads.fetch(
             """SELECT player_id, room_id FROM relica_seats WHERE NOT EXISTS (

@@ -16,8 +16,18 @@ ADD_TO_LEDGER = Batch(
 )
 """No two of its rows may be alike but for the amount."""
 
-FROM_ROOM = "id > batch.room || ':' AND id < batch.room || ';' AND source = batch.room"
-"""Finds a room's items, messages or jobs by their ids, which begin with the room's and a colon."""
+ID_LENGTH = 12  # 71 bits, so ids are never reused and cannot be guessed.
+"""A private room's id is twice as long. What it gives is named after the first half, since an
+item may reach strangers, and the whole id lets them in."""
+
+
+def named_after(room: str) -> str:
+    """SQL: whether the id of an item, a message or a job is one that this room would give."""
+    prefix = f"substr({room}, 1, {ID_LENGTH})"
+    return f"id > {prefix} || ':' AND id < {prefix} || ';'"
+
+
+FROM_ROOM = f"{named_after('batch.room')} AND source = batch.room"
 
 
 def totals(amounts: Iterable[Row]) -> dict[str, int]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from functools import partial
 
-from relica.durable.options import is_id
+from relica.durable.options import is_room_id
 from relica.durable.room_options import options_text
 from relica.durable.rooms import DurableRooms
 from relica.durable.served import ServedGame, Wanted
@@ -66,7 +66,7 @@ class DurableKind(RoomKind):
         return self.rooms.access.catching_up()
 
     async def open_stored(self, room_id: str) -> bool:
-        if not is_id(room_id):
+        if not is_room_id(room_id):
             return False
         with as_matchmaking():
             state = await self.rooms.access.find(room_id)

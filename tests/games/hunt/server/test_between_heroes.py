@@ -6,6 +6,18 @@ from tests.games.hunt.server.test_loot import outcomes_of
 from tests.support.hunting import new_hero, refusal
 
 
+async def test_a_gift_from_a_private_portal_does_not_lead_to_it(hunt):
+    host, stranger = await new_hero(hunt), await new_hero(hunt)
+    room_id = (await host.join(private=True)).room_id
+    await hunt.advance(60)
+    await host.post("/give", {"to": stranger.id, "itemIds": [(await host.items())[0]["id"]]})
+    (item,) = await stranger.items()
+    assert room_id not in str([item, await stranger.get("/gifts"), await stranger.get("/away")])
+    clue = item["id"].partition(":")[0]
+    assert await refusal(stranger.client.get(f"/api/rooms/{clue}")) == "not_found"
+    assert (await stranger.client.get(f"/api/rooms/{room_id}"))["private"]
+
+
 async def test_a_gift_moves_once_and_never_what_is_worn(veteran, hunt):
     friend = await new_hero(hunt)
     await friend.join()
