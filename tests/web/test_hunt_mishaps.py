@@ -139,6 +139,15 @@ def test_a_change_is_made_once_whatever_befalls_its_request(server, browser, fau
     expect(talents.nth(1).get_by_role("img", name="Rank 1 of")).to_be_visible()
     unheard.release()
 
+    proxy.lose_reply("POST .*/talents$")
+    button(page, "Reset").click()
+    expect(button(page, "Reset")).to_be_disabled()
+    button(page, "Not now").click()
+    button(talents.nth(0), "Learn").click()
+    with page.expect_response("**/talents") as second_reset:  # It is no repeat of the first.
+        button(page, "Reset").click()
+    assert second_reset.value.json()["talents"] == {}
+
     proxy.lose_reply("POST /matchmake/")
     button(page, "Start the hunt").click()
     button(page, "Try again").click()

@@ -9,6 +9,7 @@ export { FleetingFilter } from "./fleeting.js";
 export { applyFrame, type Frame, named, type Row, type RowId, type Value, type View } from "./frames.js";
 export type { Game, GameEvent } from "./game.js";
 export type { HostedConnection, HostedOptions, Lobby, Person, Welcome } from "./hosted.js";
+export { newKey } from "./keys.js";
 export type { Pending } from "./pending.js";
 export type { JoinOptions } from "./plain.js";
 export { Relica } from "./relica.js";

@@ -1,6 +1,6 @@
 // The page's copy of the chosen hero, which replies that come out of order cannot make older.
 import { batch } from "@preact/signals";
-import { Failure } from "relica-client";
+import { Failure, newKey } from "relica-client";
 import { relica } from "../relica";
 import { get, type Hero, post } from "./api";
 import { bagChanged, forgetBag } from "./bag";
@@ -8,6 +8,8 @@ import { chosenZone, hero, screen } from "./state";
 
 const LAST_HERO = "relica-hunt-hero";
 const NOT_FOUND = 404;
+/** Twice is as good as once for these. Under the key of an old, lost reply, a new one would do nothing. */
+const HARMLESS_TO_REPEAT = ["equip", "unequip", "talents"];
 
 /** Requests and changes are numbered as they begin. */
 let [latest, shown] = [0, 0];
@@ -50,7 +52,8 @@ export function changeHero(route: string, body: object): Promise<void> {
   return relica.pending.once(JSON.stringify([id, route, body]), async () => {
     const before = shown;
     try {
-      const changed = await post<Hero>(`heroes/${id}/${route}`, body);
+      const sent = HARMLESS_TO_REPEAT.includes(route) ? { ...body, key: newKey() } : body;
+      const changed = await post<Hero>(`heroes/${id}/${route}`, sent);
       // Of two replies that crossed, either may be the newer.
       if (shown === before) setHero(changed);
       else await refreshHero().catch(() => {});
