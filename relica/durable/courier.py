@@ -45,7 +45,8 @@ class Courier:
 
     def __post_init__(self) -> None:
         self.has_news = asyncio.Event()
-        self._rounds: dict[str, asyncio.Task[bool]] = {}
+        self._rounds: dict[str, asyncio.Task[None]] = {}
+        self._fruitful_rounds = 0
         self._space = asyncio.Semaphore(BATCH_ROOMS)
 
     async def run_for_ever(self) -> None:
@@ -57,12 +58,13 @@ class Courier:
 
     async def run_now(self) -> bool:
         """For tests: deliver what waits. Says whether anything did."""
-        if was_busy := bool(self._rounds):
-            await asyncio.wait(self._rounds.values())
-        return any(await asyncio.gather(*await self._start_rounds())) or was_busy
+        before = self._fruitful_rounds
+        await asyncio.gather(*self._rounds.values())
+        await self._start_rounds()
+        await asyncio.gather(*self._rounds.values())  # Also those that polling began meanwhile.
+        return self._fruitful_rounds > before
 
-    async def _start_rounds(self) -> list[asyncio.Task[bool]]:
-        started = []
+    async def _start_rounds(self) -> None:
         for box in await outbox.read_mailboxes(self._database):
             is_closed = box.status in (None, Status.FINISHED)
             is_ours = box.game in self._games and box.owner in (NOBODY, self._membership.id)
@@ -73,10 +75,8 @@ class Courier:
                 self._space.release()
             else:
                 self._rounds[box.room_id] = self._tasks.start(self._serve(box.room_id))
-                started.append(self._rounds[box.room_id])
-        return started
 
-    async def _serve(self, room_id: str) -> bool:
+    async def _serve(self, room_id: str) -> None:
         """After a refusal they go one at a time, so that none overtakes one that is sent back."""
         limit, has_moved_any = _MOST_AT_ONCE, False
         try:
@@ -95,7 +95,7 @@ class Courier:
             self._space.release()
         if has_moved_any:  # What went back is for another room.
             self.has_news.set()
-        return has_moved_any
+            self._fruitful_rounds += 1
 
     async def _offer(self, room_id: str, messages: list[tuple[str, str]]) -> str | None:
         """Why the room will not take all of them, if it will not. It raises if it may yet."""

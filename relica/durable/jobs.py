@@ -36,6 +36,7 @@ class JobRunner:
         self._rooms, self._game = rooms, game
         self._spec = rooms.rulebooks[game.name].game
         self._running: set[asyncio.Task[None]] = set()
+        self._ended = 0
         self._claiming = asyncio.Lock()
         self._finished = Batcher(self._finish, rooms.tasks)
 
@@ -48,8 +49,9 @@ class JobRunner:
 
     async def run_now(self) -> bool:
         """For tests: run what is due to its end. Says whether anything was."""
+        before = self._ended
         await self._start_due()
-        return bool(self._running and await asyncio.wait(self._running))
+        return bool(self._running and await asyncio.wait(self._running)) or self._ended > before
 
     async def _start_due(self) -> None:
         rooms, name = self._rooms, self._game.name
@@ -64,6 +66,7 @@ class JobRunner:
 
     def _make_space(self, task: asyncio.Task[None]) -> None:
         self._running.remove(task)
+        self._ended += 1
         self.has_news.set()
 
     async def _run(self, job: JobRun) -> None:

@@ -1,10 +1,13 @@
 """Messages between rooms, and jobs for the outside world."""
 
+import asyncio
+
 import pytest
 
 from relica import Job, Message, Trade
 from relica.durable.jobs import ATTEMPTS
 from relica.sim import Command
+from relica.store import outbox
 from relica.store.retention import prune
 from relica.testing import boot
 from tests.support.auditing import assert_clean_audit, audit
@@ -34,6 +37,29 @@ async def test_messages_come_once_and_in_order_and_the_refused_go_back(booted_to
     state = await state_of(booted_town, ada)
     assert state["wood"] == 90 - 15
     assert sorted(state["returned"]) == ["failed", "no_such_room", "unlucky"]
+
+
+async def test_advance_waits_for_a_delivery_that_polling_began_first(booted_town, monkeypatch):
+    ada, _, base = await settler(booted_town)
+    courier, read = durable_rooms(booted_town.server).errand_runners[0], outbox.read_mailboxes
+    await base.request("tribute", "Nowhere")
+    tester = asyncio.current_task()
+
+    async def overtaken(database):
+        boxes = await read(database)
+        if boxes and asyncio.current_task() is tester:
+            await asyncio.create_task(courier._start_rounds())
+        return boxes
+
+    async def slowly(*arguments, read=outbox.read_waiting):
+        await asyncio.sleep(0.05)
+        return await read(*arguments)
+
+    monkeypatch.setattr(outbox, "read_mailboxes", overtaken)
+    monkeypatch.setattr(outbox, "read_waiting", slowly)
+    await booted_town.advance(11)
+
+    assert (await state_of(booted_town, ada))["returned"] == ["no_such_room"]
 
 
 async def test_a_sleeping_room_is_due_when_its_next_message_is(booted_town):
