@@ -138,7 +138,7 @@ async def test_other_errors_are_grouped_with_their_accounts_and_kept(db_location
 async def test_a_client_cannot_make_causes_without_end():
     async with console(clumsy()) as (booted, desk):
         room = await booted.client().create("clumsy")
-        for length in range(20, 60):
+        for length in range(30, 70):  # A word of 12 or 24 letters is taken for an id.
             with pytest.raises(ServerError):
                 await room.request("echo", "a" * length)
         errors = (await desk.read("faults"))["errors"]

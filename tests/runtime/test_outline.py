@@ -57,6 +57,7 @@ def test_every_mutation_leaves_one(seed):
     for function in some_functions(dice):
         statements = [each for each in function.body if not isinstance(each, ast.AnnAssign)]
         nodes = [node for statement in statements for node in ast.walk(statement)]
+        conditions = [node.test for node in nodes if isinstance(node, ast.While)]
         dice.shuffle(nodes)
         for node in nodes[:12]:
             before, text = code_of(function), ast.unparse(function)
@@ -65,7 +66,7 @@ def test_every_mutation_leaves_one(seed):
                     node.op = SWAPS[type(op)]()
                 case ast.Compare(ops=[op]) if type(op) in SWAPS:
                     node.ops = [SWAPS[type(op)]()]
-                case ast.Constant(value=int()):
+                case ast.Constant(value=int()) if node not in conditions:  # `while 2` is the same.
                     node.value += 1
                 case ast.Attribute():
                     node.attr += "s"

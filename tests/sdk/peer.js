@@ -14,7 +14,6 @@ class Plain extends Room {
     if (options.fail === "create") throw new Error("no room today");
     this.maxClients = options.seats ?? Infinity;
     this.patience = options.patience ?? 20;
-    this.metadata ??= {}; // A lobby with a filter throws on a room that has none.
     this.onMessage("echo", (client, payload) => client.send("echo", payload));
     this.onMessage(300, (client, payload) => client.send(301, payload));
     this.onMessageBytes("raw", (client, bytes) => client.sendBytes("raw", bytes));
@@ -178,7 +177,13 @@ server.define("arena", Arena);
 server.define("race", Race);
 server.define("listed", Listed).enableRealtimeListing();
 server.define("filed", class extends Room {}).filterBy(["stake"]).enableRealtimeListing();
-server.define("lobby", LobbyRoom);
+// Colyseus's filter throws on a room with no metadata, which an earlier scenario may have left.
+class Lobby extends LobbyRoom {
+  filterItemForClient(room, filter) {
+    return super.filterItemForClient({ name: room.name, metadata: room.metadata ?? {} }, filter);
+  }
+}
+server.define("lobby", Lobby);
 server.define("relay", RelayRoom);
 server.define("queue", QueueRoom, { matchRoomName: "plain", maxPlayers: 2, cycleTickInterval: 50 });
 

@@ -132,10 +132,11 @@ def test_the_same_simulation_plays_alone_with_the_server_gone(browser, faulty, t
     expect(page.get_by_label("Fire to port")).to_contain_text("Loading")
     page.get_by_label("Fire to starboard").press("Enter")
     expect(page.get_by_label("Fire to starboard")).to_contain_text("Loading")
+    page.wait_for_function(HAS_TURNED, arg=["Petrel", start])
     with page.expect_event("dialog") as asked:
         page.evaluate("setTimeout(() => history.back())")
     asked.value.dismiss()
-    page.wait_for_function(HAS_TURNED, arg=["Petrel", start])
+    expect(page.get_by_label("Fire to port")).to_be_visible()
     page.on("dialog", lambda dialog: dialog.accept())
     page.evaluate("history.back()")
     expect(page.get_by_role("link", name="More games")).to_be_visible()
