@@ -8,6 +8,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import psycopg
+
 from tests.support.programs import require_program
 
 
@@ -80,10 +82,13 @@ class Cluster:
 
     def new_database(self):
         name = f"test_{next(self._names)}"
-        self.run("createdb", "-h", "127.0.0.1", "-p", self.port, "-U", "relica", name)
+        self._execute(f"CREATE DATABASE {name}")
         self.databases.append(name)
         return self.url(name)
 
     def drop_newest(self):
-        name = self.databases.pop()
-        self.run("dropdb", "--force", "-h", "127.0.0.1", "-p", self.port, "-U", "relica", name)
+        self._execute(f"DROP DATABASE {self.databases.pop()} WITH (FORCE)")
+
+    def _execute(self, statement):
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(statement)
