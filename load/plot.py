@@ -18,7 +18,7 @@ _DATABASES = {"sqlite": "SQLite", "postgresql": "PostgreSQL", None: "the server'
 class Point(Struct):
     """What the picture needs of `python -m load walk-away --json`."""
 
-    scenario: Literal["walk-away"]
+    scenario: Literal["walk-away", "restart"]
     game: Literal["hunt", "reference", "built"]
     database: Literal["sqlite", "postgresql"] | None
     rooms: Annotated[int, Meta(gt=0)]
