@@ -93,6 +93,7 @@ def test_a_guest_keeps_their_heroes_through_earlier_tabs_and_a_new_key(browser, 
         for tab, name in ((page, "Ada"), (earlier, "Bo")):
             tab.bring_to_front()
             create_hero(tab, name)
+            expect(tab.get_by_role("heading", name=f"{name} Level 1")).to_be_visible()
             button(tab, "Heroes").click()
             expect(tab.get_by_role("dialog")).to_contain_text("Ada")
             tab.close()
