@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from relica.durable.faults import describe
+from relica.durable.faults import fault_id
 from relica.durable.phases import Ending, Phase
 from relica.durable.progress import Progress
 from relica.durable.rooms import DurableRooms
@@ -172,8 +172,8 @@ class Feed:
             return
         self._is_failing = True
         self._errors.tell(Sighting(error, "view", self._state.game.name, self._state.id))
-        if (fault_id := describe(error, 0, 0).id) not in _faults_logged:
-            _faults_logged.add(fault_id)
+        if (cause_id := fault_id(error)) not in _faults_logged:
+            _faults_logged.add(cause_id)
             logger.error("room %s cannot be shown; it plays on", self._state.id, exc_info=error)
         for client in tuple(self._audience):
             _tell_of_failure(client)
