@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from relica.cli.servers import games_of, guarding, pacing_of, with_database
-from relica.cli.terminal import Counting, count, indented, say
+from relica.cli.terminal import Counting, indented, say
 from relica.durable.admin.release_check import ReleaseCheck, SharedFault, Tally
 from relica.durable.serving.room import DurableRoom
 from relica.errors import SetupError
@@ -17,6 +17,7 @@ from relica.sim import TICKS_PER_SECOND
 from relica.store import Database
 from relica.store.trial import SqlTrial, trying_sql
 from relica.testing.determinism.checklist import check_game
+from relica.wording import counted
 
 
 class Effort(NamedTuple):
@@ -59,11 +60,11 @@ def check_saves(server: Server, location: str, only: Collection[str], effort: Ef
             counting = Counting("trying rooms", total)
             async for room in rooms:
                 await checking.try_room(room)
-                counting.step(f", {count(len(checking.faults), 'fault')}")
+                counting.step(f", {counted(len(checking.faults), 'fault')}")
             counting.end()
         checking.problems += [
             f"this server has no durable game {name!r}, so nothing would play its "
-            f"{count(rooms, 'room')}; if that is meant, name the games to check with --game"
+            f"{counted(rooms, 'room')}; if that is meant, name the games to check with --game"
             for name, rooms in checking.rooms_by_game.items()
             if name not in served and not only
         ]
@@ -94,13 +95,13 @@ def _report(checking: ReleaseCheck, trial: SqlTrial, effort: Effort, starts: boo
     if tried:
         statuses = ", ".join(f"{n} {status}" for status, n in sorted(tally.rooms_by_status.items()))
         say(
-            f"Tried {tried} of {count(checking.rooms_by_game.total(), 'room')} ({statuses}; "
-            f"{count(len(tally.versions), 'state version')}, "
-            f"{count(len(tally.catalogs), 'catalog')}): "
-            f"{count(tally.ticks, 'tick')} and {count(tally.leaves, 'leave')}."
+            f"Tried {tried} of {counted(checking.rooms_by_game.total(), 'room')} ({statuses}; "
+            f"{counted(len(tally.versions), 'state version')}, "
+            f"{counted(len(tally.catalogs), 'catalog')}): "
+            f"{counted(tally.ticks, 'tick')} and {counted(tally.leaves, 'leave')}."
         )
     if faults := len(checking.problems) + len(checking.faults) + (not starts):
-        say(f"{count(faults, 'fault')}: this release is not fit to ship.")
+        say(f"{counted(faults, 'fault')}: this release is not fit to ship.")
         return 1
     if not tried:
         say(f"{trial.database.name} has no room to try, so this proves nothing about the release.")
@@ -112,7 +113,7 @@ def _report(checking: ReleaseCheck, trial: SqlTrial, effort: Effort, starts: boo
 def _fault_lines(shared: SharedFault) -> Iterator[str]:
     fault, rest = shared.first, shared.rooms - len(shared.examples)
     paused = f" ({shared.paused_already} paused already)" if shared.paused_already else ""
-    yield f"FAIL  fault {fault.id} in {count(shared.rooms, 'room')}{paused}: {fault.cause}"
+    yield f"FAIL  fault {fault.id} in {counted(shared.rooms, 'room')}{paused}: {fault.cause}"
     yield f"      Rooms: {', '.join(shared.examples)}{f' and {rest} more' if rest else ''}"
     yield f"      In the first, at tick {fault.tick}, while {shared.stage}:"
     yield from indented(fault.error, 8)
@@ -122,35 +123,36 @@ def sql_notes(trial: SqlTrial) -> Iterator[str]:
     """What became of a game's own SQL."""
     if trial.migrations_run or trial.statements_run:
         yield (
-            f"{count(trial.migrations_run, 'new migration')} and "
-            f"{count(trial.statements_run, 'SQL statement')} of `settle` ran on a private copy"
+            f"{counted(trial.migrations_run, 'new migration')} and "
+            f"{counted(trial.statements_run, 'SQL statement')} of `settle` ran on a private copy"
         )
     if trial.migrations_untried:
-        yield f"NOT RUN: {count(trial.migrations_untried, 'new migration')}, since that would write"
+        untried = counted(trial.migrations_untried, "new migration")
+        yield f"NOT RUN: {untried}, since that would write"
     if trial.statements_planned:
         yield (
-            f"NOT RUN: {count(trial.statements_planned, 'SQL statement')} of `settle`. PostgreSQL "
-            "planned them, which tries names and types, but no constraint or trigger"
+            f"NOT RUN: {counted(trial.statements_planned, 'SQL statement')} of `settle`. "
+            "PostgreSQL planned them, which tries names and types, but no constraint or trigger"
         )
     if trial.statements_untried:
         yield (
-            f"NOT RUN, nor planned: {count(trial.statements_untried, 'SQL statement')} of "
+            f"NOT RUN, nor planned: {counted(trial.statements_untried, 'SQL statement')} of "
             "`settle` that may need a migration or a right, or that have no plan"
         )
 
 
 def _room_notes(tally: Tally, effort: Effort) -> Iterator[str]:
     if rooms := tally.would_resume:
-        yield f"{count(rooms, 'paused room')} played on"
+        yield f"{counted(rooms, 'paused room')} played on"
     if rooms := tally.cut_short:
         yield (
-            f"{count(rooms, 'room')} had not reached {effort.ahead_seconds} s past the present "
+            f"{counted(rooms, 'room')} had not reached {effort.ahead_seconds} s past the present "
             f"after {effort.room_seconds:g} s; --room-seconds gives each longer"
         )
     if rooms := tally.on_old_catalog:
-        yield f"{count(rooms, 'room')} did not move to the new catalog"
+        yield f"{counted(rooms, 'room')} did not move to the new catalog"
     if refused := tally.refused_leaves:
         reasons = ", ".join(f"{reason} ({n})" for reason, n in refused.most_common(5))
-        yield f"the game refused {count(refused.total(), 'leave')}: {reasons}"
+        yield f"the game refused {counted(refused.total(), 'leave')}: {reasons}"
     if rooms := tally.deadly:
-        yield f"NOT TRIED: {count(rooms, 'room')} paused for killing the server's process"
+        yield f"NOT TRIED: {counted(rooms, 'room')} paused for killing the server's process"

@@ -6,7 +6,7 @@ from msgspec import json
 
 from relica.cli.paused import Choice, chosen_rooms, name_of
 from relica.cli.servers import games_of, pacing_of
-from relica.cli.terminal import agrees, count, moment, say
+from relica.cli.terminal import agrees, moment, say
 from relica.durable.admin.ending import Departure, RoomEnder, read_joins
 from relica.durable.clock import GameClock
 from relica.durable.rules import Rulebook
@@ -17,6 +17,7 @@ from relica.server import Server
 from relica.store import Database
 from relica.store.rooms import read_room, read_stored
 from relica.store.seats import NotPaused, Occupant, read_occupants, read_stake, take_seats_away
+from relica.wording import counted
 
 _LONGEST_JOIN = 2000
 
@@ -49,7 +50,7 @@ async def end_paused(
         if stuck := await ender.foresee(stored):
             foreseen[room_id] = stuck
     say("A room ends at its last good tick. The time since it was paused is not paid.")
-    question = f"Erase {count(homes, 'persistent room')}, and all that was built there?"
+    question = f"Erase {counted(homes, 'persistent room')}, and all that was built there?"
     may_erase = not homes or yes or agrees(question)
     if not may_erase or (foreseen and not await _may_strand(database, foreseen, yes)):
         say("Nothing was changed.")
@@ -60,7 +61,7 @@ async def end_paused(
     async def end(_: Act) -> str:
         nonlocal ended
         ended = await _end(database, ender, room_ids, foreseen, yes, pacing.clock)
-        return f"Ended {ended} of {count(len(room_ids), 'room')}."
+        return f"Ended {ended} of {counted(len(room_ids), 'room')}."
 
     say(await record_command(database, "end", choice.about("End", room_ids), reason, end))
     return int(ended < len(room_ids))
@@ -105,7 +106,7 @@ async def _occupants(database: Database, room_id: str) -> dict[str, Occupant]:
 
 
 async def _may_strand(database: Database, stuck: _Stuck, yes: bool) -> bool:
-    players = count(sum(map(len, stuck.values())), "player")
+    players = counted(sum(map(len, stuck.values())), "player")
     say(f"What {players} carried in cannot be given back:")
     for room_id, reasons in stuck.items():
         seated, joins = await _occupants(database, room_id), await read_joins(database, room_id)

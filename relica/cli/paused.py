@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from relica.cli.terminal import count, moment, say
+from relica.cli.terminal import moment, say
 from relica.durable.admin.resuming import Resumption
 from relica.durable.options import is_id
 from relica.errors import SetupError
@@ -16,6 +16,7 @@ from relica.store.error_history import read_tally
 from relica.store.pauses import SharedPause, paused_room_ids, read_pauses, read_positions
 from relica.store.records import Status
 from relica.store.seats import Occupant, read_occupants
+from relica.wording import counted
 
 _ROOMS_SHOWN = 10
 _PAGE = 500
@@ -36,7 +37,7 @@ class Choice(NamedTuple):
         if len(room_ids) == 1 and self.fault is None:
             return About(f"{verb} room {room_ids[0]}", room_ids[0])
         which = f" of fault {self.fault}" if self.fault else ""
-        return About(f"{verb} {count(len(room_ids), 'room')}{which}", self.fault or "")
+        return About(f"{verb} {counted(len(room_ids), 'room')}{which}", self.fault or "")
 
 
 def repeat_arguments(server: str | None, db: str | None) -> str:
@@ -103,8 +104,8 @@ async def _show_pause(
     fault, arguments, history = sample[1], choice.arguments, await read_tally(database, pause.id)
     releases = ", ".join(f"release {part.release} of {part.game}" for part in pause.parts)
     say(
-        f"Fault {fault.id} has paused {count(pause.rooms, 'room')}, "
-        f"with {count(pause.players, 'player')}:",
+        f"Fault {fault.id} has paused {counted(pause.rooms, 'room')}, "
+        f"with {counted(pause.players, 'player')}:",
         f"  {fault.cause}",
         f"  Under {releases}. First seen {moment(pause.first_seen_ms(history))}, "
         f"last {moment(pause.last_ms)}.",
@@ -137,14 +138,14 @@ async def resume_paused(
 
     async def resume(_: Act) -> str:
         await resumption.resume(room_ids)
-        return f"Tried {count(resumption.waiting, 'room')} again."
+        return f"Tried {counted(resumption.waiting, 'room')} again."
 
     if room_ids:
         await record_command(database, "resume", choice.about("Resume", room_ids), reason, resume)
     if not resumption.waiting:
         say("No room is paused.")
         return 0
-    say(f"Resumed {count(resumption.waiting, 'room')}:")
+    say(f"Resumed {counted(resumption.waiting, 'room')}:")
     for first in range(0, len(room_ids), _PAGE):
         async with database.snapshot() as reads:
             seated = await read_occupants(reads, room_ids[first : first + _PAGE])
@@ -155,13 +156,14 @@ async def resume_paused(
         return 0
     await resumption.watch(wait_seconds)
     if resumption.playing:
-        say(f"Playing again, and paid for the time between: {count(resumption.playing, 'room')}.")
+        say(f"Playing again, and paid for the time between: {counted(resumption.playing, 'room')}.")
     for fault_id, rooms in resumption.paused_again.most_common():
         cause = resumption.faults[fault_id].cause
-        say(f"Paused again: {count(rooms, 'room')}, by fault {fault_id}: {cause}")
+        say(f"Paused again: {counted(rooms, 'room')}, by fault {fault_id}: {cause}")
     if resumption.waiting:
         say(
-            f"Not known after {wait_seconds:g} s: {count(resumption.waiting, 'room')}, catching up "
-            "or waiting for a server. `relica rooms list` shows any that is paused again."
+            f"Not known after {wait_seconds:g} s: {counted(resumption.waiting, 'room')}, "
+            "catching up or waiting for a server. `relica rooms list` shows any "
+            "that is paused again."
         )
     return int(bool(resumption.paused_again))

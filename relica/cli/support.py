@@ -11,7 +11,7 @@ from msgspec import json
 
 from relica.accounts.unpaid import current_holdings
 from relica.cli.servers import games_of, guarding, pacing_of
-from relica.cli.terminal import count, moment, say
+from relica.cli.terminal import moment, say
 from relica.durable.admin.adjusting import Adjustment, check_means
 from relica.operator.actions.action import Action, Tools
 from relica.operator.actions.performing import perform_command
@@ -22,6 +22,7 @@ from relica.sim import Refused
 from relica.store import Database
 from relica.store.history import HistoryEntry, read_history
 from relica.store.support import hasten_rooms
+from relica.wording import counted
 
 _NEWEST_ITEMS = 20
 _PAYING_SECONDS = 15
@@ -40,7 +41,7 @@ async def show(server: Server, who: str, database: Database) -> None:
             *(f"  seat in {game} room {room}" for game, room in player["seats"].items()),
             *(f"  home in {game} room {room}" for game, room in player["homes"].items()),
             *(f"  {n} {balance}" for balance, n in sorted(player["balances"].items())),
-            f"  {count(len(items), 'item')}"
+            f"  {counted(len(items), 'item')}"
             + f", of which the newest {_NEWEST_ITEMS}:" * (len(items) > _NEWEST_ITEMS),
             *(f"    {one['id']} {_text(one['data'])}" for one in items[: -_NEWEST_ITEMS - 1 : -1]),
         )

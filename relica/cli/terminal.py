@@ -20,10 +20,6 @@ def indented(text: str, columns: int) -> list[str]:
     return [" " * columns + line for line in text.rstrip().split("\n")]
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
 def moment(wall_ms: int) -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(wall_ms / 1000))
 

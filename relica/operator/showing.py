@@ -32,7 +32,3 @@ def plain(value: object) -> Any:
         return msgspec.to_builtins(value, enc_hook=repr, str_keys=True)
     except (TypeError, RecursionError):
         return repr(value)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

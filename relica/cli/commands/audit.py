@@ -20,8 +20,9 @@ def audit(
     ] = None,
 ) -> None:
     """Replay every room and compare with what players hold. Exits 1 if anything differs."""
-    from relica.cli.terminal import count, say
+    from relica.cli.terminal import say
     from relica.durable.admin.audit import Audit
+    from relica.wording import counted
 
     served = load_server(server)
 
@@ -31,11 +32,12 @@ def audit(
             differences += finding.is_difference
             say(f"{'DIFFERS' if finding.is_difference else 'note'}: {finding.text}")
         say(
-            f"{'In a sample, ' if sample else ''}{count(checking.rooms_replayed, 'room')} replayed "
-            f"({count(checking.ticks_replayed, 'tick')}), {checking.rooms_skipped} could not be, "
-            f"{count(checking.ticks_skipped, 'tick')} not verified, "
-            f"{count(checking.players_checked, 'player')} checked: "
-            f"{count(differences, 'difference') if differences else 'no differences'}"
+            f"{'In a sample, ' if sample else ''}"
+            f"{counted(checking.rooms_replayed, 'room')} replayed "
+            f"({counted(checking.ticks_replayed, 'tick')}), {checking.rooms_skipped} could not be, "
+            f"{counted(checking.ticks_skipped, 'tick')} not verified, "
+            f"{counted(checking.players_checked, 'player')} checked: "
+            f"{counted(differences, 'difference') if differences else 'no differences'}"
         )
         if differences:
             return 1

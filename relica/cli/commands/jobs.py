@@ -24,8 +24,9 @@ def list_failed(server: ServerName = None, db: Db = None, room_type: RoomType = 
     """Show each failed job, with its payload and its last error."""
     from msgspec import json
 
-    from relica.cli.terminal import count, say
+    from relica.cli.terminal import say
     from relica.store.jobs import read_failed_jobs
+    from relica.wording import counted
 
     async def show(database: "Database") -> None:
         listed, after = 0, ""
@@ -35,7 +36,7 @@ def list_failed(server: ServerName = None, db: Db = None, room_type: RoomType = 
                 say(f"{job.id}  {job.game}  {job.name} {payload}", f"    {job.error}")
             listed, after = listed + len(page), page[-1].id
         hint = " To run them again: relica jobs retry --all, or --job ID" if listed else ""
-        say(f"{count(listed, 'failed job')}.{hint}")
+        say(f"{counted(listed, 'failed job')}.{hint}")
 
     with_location(_location(server, db), show)
 

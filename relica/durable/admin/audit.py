@@ -27,6 +27,7 @@ from relica.store.evidence import (
 )
 from relica.store.records import Status
 from relica.store.scores import UNENDED, scores_in
+from relica.wording import counted
 
 _Evidence = TypeVar("_Evidence", RoomEvidence, PlayerEvidence)
 
@@ -85,14 +86,14 @@ class Audit:
     async def _notes(self, *, is_whole: bool) -> AsyncIterator[str]:
         for reason, rooms in self._unverified_rooms.items():
             ticks = self._unverified_ticks[reason]
-            yield f"{ticks} ticks of {_rooms(rooms)} are taken on trust: {reason}"
+            yield f"{ticks} ticks of {counted(rooms, 'room')} are taken on trust: {reason}"
         balances, items = await count_pruned(self._database) if is_whole else (0, 0)
         if balances or items:
             text = f"{balances} balances and {items} items go back to pruned history or trades"
             yield f"{text}; that part is taken on trust"
         self.rooms_paused = await count_paused(self._database)
         if self.rooms_paused:
-            yield f"{_rooms(self.rooms_paused)} paused by a fault; see `relica rooms list`"
+            yield f"{counted(self.rooms_paused, 'room')} paused by a fault; see `relica rooms list`"
 
     async def _check_room(self, evidence: RoomEvidence) -> list[str]:
         room = evidence.room
@@ -149,10 +150,6 @@ class Audit:
 
 class _Unverifiable(Exception):
     """Says why a stretch is taken on trust, in the same words for every room."""
-
-
-def _rooms(number: int) -> str:
-    return f"{number} room{'s' * (number != 1)}"
 
 
 async def _some(

@@ -5,8 +5,9 @@ from typing import Annotated
 from msgspec import Meta
 
 from relica.operator.actions.action import About, Act, Action, Tools
-from relica.operator.showing import Key, counted
+from relica.operator.showing import Key
 from relica.sim import Refused
+from relica.wording import counted
 
 
 class Kick(Action):

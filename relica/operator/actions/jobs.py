@@ -3,11 +3,12 @@
 from typing import ClassVar
 
 from relica.operator.actions.action import About, Act, Action, Tools
-from relica.operator.showing import Key, counted
+from relica.operator.showing import Key
 from relica.sim import Refused
 from relica.store import Transaction
 from relica.store.accounts import now_ms
 from relica.store.jobs import discard_jobs, retry_jobs
+from relica.wording import counted
 
 
 class _OnJobs(Action):

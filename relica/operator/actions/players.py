@@ -9,11 +9,11 @@ from msgspec import field, json
 from relica.durable.admin.adjusting import Adjustment, adjust, check_adjustment
 from relica.operator.actions.action import About, Act, Action, Tools
 from relica.operator.players import player_named, players_named
-from relica.operator.showing import counted
 from relica.sim import Refused
 from relica.sim.plain import MAX_DIGITS
 from relica.store.players import read_items
 from relica.store.rankings import set_ranked
+from relica.wording import counted
 
 _AMOUNT = re.compile(rf"[1-9][0-9]{{0,{MAX_DIGITS - 1}}}")
 
