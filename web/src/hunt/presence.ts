@@ -4,7 +4,7 @@ import { Failure } from "relica-client";
 import { relica } from "../relica";
 import { type Away, get, type Hero, post } from "./api";
 import { bagChanged } from "./bag";
-import { catchUp } from "./hunting";
+import { catchUp, catchUpQuietly } from "./hunting";
 import { away, complain, hero, playing } from "./state";
 
 /** A page or a server can die with no last word, so time away counts from the last of these. */
@@ -56,7 +56,8 @@ export function reportPresence(): void {
   effect(() => {
     const id = playing.value;
     if (!id) return;
-    untracked(beat);
+    // A hidden tab has no beat, and must still follow a sign-in from another.
+    untracked(document.hidden ? catchUpQuietly : beat);
     const beats = setInterval(beat, BEAT_MS);
     return () => {
       clearInterval(beats);
