@@ -156,6 +156,7 @@ def test_a_hidden_tab_keeps_up_and_returns_with_no_burst_of_effects(server, brow
 
 def press_with_keyboard(page, control):
     expect(control).to_be_visible()
+    expect(control).to_be_enabled()
     for _ in range(60):
         page.keyboard.press("Tab")
         if control.evaluate("element => element === document.activeElement"):
@@ -167,18 +168,21 @@ def press_with_keyboard(page, control):
 def test_a_guest_plays_and_registers_by_keyboard_alone(server, browser):
     browser.allow("status of (401|524)")  # The guest's tokens end while they are in use.
     page = open_hunt(browser, server.url, size=(700, 700))
-    for name in ("Play now", "Create hero", "Start the hunt", "Account", "Register to keep them"):
+    for name in ("Play now", "Create hero", "Start the hunt"):
+        press_with_keyboard(page, button(page, name))
+    press_with_keyboard(page, page.get_by_role("tab", name="Map"))
+    page.keyboard.press("ArrowRight")
+    expect(page.get_by_role("tabpanel", name="Gear")).to_be_visible()
+    press_with_keyboard(page, button(page, "Leave"))
+    expect(button(page, "Start the hunt")).to_be_visible()
+    # Last, since registering ends the socket, and Tab passes over Leave until it is back.
+    for name in ("Account", "Register to keep them"):
         press_with_keyboard(page, button(page, name))
     expect(page.get_by_label("Email")).to_be_focused()
     page.keyboard.type("ada@example.com")
     page.keyboard.press("Tab")
     page.keyboard.type("long enough\n")
     expect(page.get_by_text("Registered.")).to_be_visible()
-    press_with_keyboard(page, page.get_by_role("tab", name="Map"))
-    page.keyboard.press("ArrowRight")
-    expect(page.get_by_role("tabpanel", name="Gear")).to_be_visible()
-    press_with_keyboard(page, button(page, "Leave"))
-    expect(button(page, "Start the hunt")).to_be_visible()
 
 
 def test_the_local_hunt_loads_python_when_asked_and_then_needs_no_server(server, browser):
