@@ -22,9 +22,7 @@ from mypyc.ir.ops import (
     Box,
     Call,
     CallC,
-    ComparisonOp,
     Extend,
-    LoadAddress,
     MethodCall,
     Op,
     Return,
@@ -35,7 +33,6 @@ from mypyc.ir.rtypes import (
     RTuple,
     is_bool_or_bit_rprimitive,
     is_float_rprimitive,
-    is_none_rprimitive,
 )
 from mypyc.options import CompilerOptions
 
@@ -63,6 +60,7 @@ _AT_PYTHONS_SPEED = re.compile(
 _EDITS = (
     (r'(?=#include "__native\.h")', f'#include "{GUARDS.name}"\n'),
     (r"(char CPyDef__(begin|pulse|doubt)\(void\) \{\n)    return 1;", r"\1    return relica_\2();"),
+    (r"(CPyDef__set_like\(.* \*(\w+), .* \*(\w+)\) \{\n)", r"\1return relica_set_like(\2, \3);"),
     # Unboxing would make an int of a bool or an enum, and a bare tuple of a named one.
     (r"likely\(PyLong_Check\(", "likely(PyLong_CheckExact("),
     (r"PyTuple_Check(?=\([^&\n]*\) && PyTuple_GET_SIZE)", "PyTuple_CheckExact"),
@@ -142,12 +140,9 @@ def _changes_of_meaning(function: FuncIR, frozen: set[str]) -> Iterator[tuple[in
 
 
 def _asks_which_tuple(op: Op) -> bool:
-    """`is None` is the same either way."""
-    if not isinstance(op, ComparisonOp):
+    if not isinstance(op, Call) or op.fn.name != "_is":
         return False
-    kinds = [each.src.type if isinstance(each, Box) else each.type for each in op.sources()]
-    has_none = any(map(is_none_rprimitive, kinds)) or LoadAddress in map(type, op.sources())
-    return not has_none and any(isinstance(kind, RTuple) for kind in kinds)
+    return any(isinstance(each, Box) and isinstance(each.src.type, RTuple) for each in op.args)
 
 
 def _keeps_a_bool_as_an_int(op: Op) -> bool:

@@ -58,6 +58,29 @@ static inline char relica_pulse(void) {
     return likely(--relica_fuel > 0 && stack >= relica_stack_floor) ? 1 : relica_look(stack);
 }
 
+/* A set's order depends on how it was filled, so only a copy of its table keeps that order. */
+static PyObject *relica_set_like(PyObject *original, PyObject *items) {
+    PySetObject *from = (PySetObject *)original;
+    PySetObject *to = (PySetObject *)(PySet_Check(from) ? PySet_New(NULL) : PyFrozenSet_New(NULL));
+    if (!to) return NULL;
+    setentry *table = from->mask == to->mask ? to->table : PyMem_New(setentry, from->mask + 1);
+    if (!table) {
+        Py_DECREF(to);
+        return PyErr_NoMemory();
+    }
+    for (Py_ssize_t slot = 0, next = 0; slot <= from->mask; slot++) {
+        table[slot] = from->table[slot];
+        if (table[slot].key && table[slot].hash != -1) { /* Neither empty nor emptied. */
+            table[slot].key = Py_NewRef(PyList_GET_ITEM(items, next++));
+        }
+    }
+    to->table = table;
+    to->mask = from->mask;
+    to->fill = from->fill;
+    to->used = from->used;
+    return (PyObject *)to;
+}
+
 /* So that the C compiler does not count the ways out by an error against inlining. */
 __attribute__((cold)) __typeof__(CPy_AddTraceback) CPy_AddTraceback;
 __attribute__((cold)) __typeof__(CPy_AttributeError) CPy_AttributeError;

@@ -177,8 +177,12 @@ class Link:
             return _TwinModule(value, translate)
         if kind in (CatalogDict, MappingProxyType):
             return kind({copy(key): copy(item) for key, item in value.items()})
-        if kind in (CatalogList, set, frozenset):
+        if kind is CatalogList:
             return kind(map(copy, value))
+        if kind in (set, frozenset):
+            items = [copy(each) for each in value]
+            has_an_order = list(map(hash, items)) == list(map(hash, value))  # Not by addresses.
+            return self.names["_set_like"](value, items) if has_an_order else kind(items)
         if isinstance(value, tuple) and hasattr(kind, "_make"):
             return kind._make(map(copy, value))
         if kind in (staticmethod, classmethod):

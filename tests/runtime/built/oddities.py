@@ -182,6 +182,48 @@ def depth(n: int) -> int:
 # What compiled code plays by itself.
 
 
+@dataclass(frozen=True)
+class Cell:
+    number: int
+
+
+def _crowded(kind):
+    """With an order that its items would not take again."""
+    cells = {Cell(n) for n in range(200)}
+    for n in range(200):
+        if n % 20:
+            cells.remove(Cell(n))
+    return kind(cells)
+
+
+CELLS, FROZEN_CELLS = _crowded(set), _crowded(frozenset)
+
+
+@case(EXACT)
+def order_of_sets(game: Odd) -> Any:
+    looped = []
+    for n in {24, 16, 8, 0, 32, -1, 1 << 6}:
+        looped.append(n)
+    kept = {40, 32, 24, 16, 8, 0, 7, 15}
+    kept.add(48)
+    pairs = [(a, b) for a in {16, 8} for b in {(8, 1), (0, 1), (3, 3), (5, 9), (2, 2)}]
+    words = list({"a", "b", "c", "d", "e", "f", "g"})
+    return looped, list(kept), pairs, words, list({8, 0}), list({True, 8, 16}), list({1, 8, 16})
+
+
+@case(EXACT)
+def order_of_sets_of_objects(game: Odd) -> Any:
+    found = Cell(20) in CELLS, Cell(21) in CELLS, Cell(40) in FROZEN_CELLS
+    return found, list(CELLS), list(FROZEN_CELLS), list(CELLS | {Cell(1)})
+
+
+@case(EXACT)
+def identity_that_is_kept(game: Odd) -> Any:
+    small, big, item = game.tick, game.tick + 1000, Item(1)
+    same, other = small, Item(1)
+    return small is same, small is not big, item is other, item is not other, big is SETTINGS
+
+
 @case(EXACT)
 def integers(game: Odd) -> Any:
     sums = [(a + b, a - b, a * b, a & b, a ^ b, a < b, -a, abs(a)) for a in EDGES for b in EDGES]
@@ -489,6 +531,24 @@ def other_text(game: Odd) -> Any:
 
 
 # What the source has to play instead.
+
+
+@case(DOUBTFUL)
+def identity_of_a_big_integer(game: Odd) -> Any:
+    big = game.tick + 1000
+    same = big
+    return big is same
+
+
+def _passed_on(pair: tuple[int, int]) -> Any:
+    return pair
+
+
+@case(DOUBTFUL)
+def identity_of_an_undeclared_tuple(game: Odd) -> Any:
+    pairs: list[Any] = [(game.tick, 1)]
+    pairs.append(_passed_on(pairs[0]))
+    return pairs[0] is not pairs[1]
 
 
 @case(DOUBTFUL)

@@ -42,6 +42,7 @@ def refusals(project, tmp_path, tick, above=""):
     [
         ("global n\nn = 1", "", "global n", "`global` cannot be compiled"),
         ("class A: pass", "", "class A: pass", "`class` cannot be compiled"),
+        ("self is Rule(1) is self", "", "self is Rule(1) is self", "join its parts"),
         ("vars(self)", "", "vars(self)", "vars() cannot be compiled"),
         ("[].extend(n for n in [1])", "", "[].extend(n for n in [1])", "all at once"),
         ("C()", "class A: ...\nclass B: ...\nclass C(A, B): ...", "class C(A, B): ...", "one base"),

@@ -6,17 +6,21 @@ import sys
 import typing
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from types import FunctionType, ModuleType
+from enum import Enum
+from itertools import pairwise
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NoReturn, Protocol
 
 from relica.runtime.built.translation.annotations import ANY, Annotations
 from relica.runtime.built.translation.sources import CannotBuild, Sources, imported
+from relica.runtime.inspection.bytecode import nested
 from relica.runtime.inspection.mentions import Place
 
 _SCOPES = (ast.FunctionDef, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _JUMPS = (ast.Return, ast.Break, ast.Continue)
 _REFLECTION = ("eval", "exec", "globals", "locals", "vars")
 _MAKE_FLOATS = ("complex", "float", "pow")
+_VALUES = (int, float, str, bytes, tuple)
 _UNKNOWN: Any = object()
 
 
@@ -121,6 +125,8 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def _comprehension(self, node: Any) -> ast.AST:
+        for each in node.generators:
+            each.iter = self._looped_over(each.iter)
         first = node.generators[0]
         outer, first.iter = self.visit(first.iter), ast.Constant(None)
         with self._scope({name for each in node.generators for name in _stored(each.target)}):
@@ -252,6 +258,48 @@ class _Rewriter(ast.NodeTransformer):
             self._statement(f"{items}[{key}] = {item}", node),
         ]
 
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        sides = pairwise([node.left, *node.comparators])
+        may_differ = any(
+            isinstance(op, ast.Is | ast.IsNot) and not any(map(self._keeps_its_identity, pair))
+            for op, pair in zip(node.ops, sides, strict=True)
+        )
+        if may_differ and len(node.ops) > 1:
+            self._refuse(node, "a chain with `is` cannot be compiled; join its parts with `and`")
+        if isinstance(node.ops[-1], ast.In | ast.NotIn):
+            node.comparators[-1] = self._looped_over(node.comparators[-1])
+        self.generic_visit(node)
+        if not may_differ:
+            return node
+        call = ast.Call(ast.Name("_is"), [node.left, *node.comparators], [])
+        return call if isinstance(node.ops[0], ast.Is) else ast.UnaryOp(ast.Not(), call)
+
+    def _keeps_its_identity(self, node: ast.expr) -> bool:
+        match node:
+            case ast.Constant(None | True | False) | ast.Call(ast.Name("type")):
+                return True
+            case ast.Attribute(holder, name) if isinstance(self._static(holder), type(Enum)):
+                return name in self._static(holder).__members__
+        value = self._static(node)
+        return value is not _UNKNOWN and type(value) not in _VALUES
+
+    def visit_Set(self, node: ast.Set) -> ast.AST:
+        """Python fills a set of three constants or more from a frozenset, and so in its order."""
+        if len(node.elts) > 2 and (folded := self._looped_over(node)) is not node:
+            return ast.Set([ast.Starred(folded)])
+        return self.generic_visit(node)
+
+    def _looped_over(self, node: ast.expr) -> ast.expr:
+        """For a set of constants, the very frozenset that Python loops over in its place."""
+        if isinstance(node, ast.Set):
+            wanted = _frozensets(compile(f"_ in {ast.unparse(node)}", "<set>", "eval"))
+            for code in nested(self._function.__code__):
+                for items, value in _frozensets(code).items():
+                    if items in wanted:
+                        self._module.said.update(each for each in value if type(each) is str)
+                        return expression(self._module.refer(value))
+        return node
+
     def visit_Starred(self, node: ast.Starred) -> ast.AST:
         if isinstance(node.value, ast.GeneratorExp):
             node.value = ast.ListComp(node.value.elt, node.value.generators)
@@ -272,6 +320,8 @@ class _Rewriter(ast.NodeTransformer):
         return ast.BinOp(node, ast.Add(), ast.Constant(0)) if is_builtin and name == "int" else node
 
     def _loop(self, node: ast.For | ast.While) -> ast.AST:
+        if isinstance(node, ast.For):
+            node.iter = self._looped_over(node.iter)
         self.generic_visit(node)
         node.body.insert(0, self._statement("_pulse()", node))
         return node
@@ -322,6 +372,11 @@ class _Rewriter(ast.NodeTransformer):
 
 
 LAZY_GENERATOR = "compiled, this generator would run all at once; write it as a [list]"
+
+
+def _frozensets(code: CodeType) -> dict[frozenset[str], frozenset[Any]]:
+    """Its constant ones, by how their items are written, as `1` equals `True`."""
+    return {frozenset(map(repr, each)): each for each in code.co_consts if type(each) is frozenset}
 
 
 def _boxed(node: ast.expr) -> ast.expr:

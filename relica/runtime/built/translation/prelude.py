@@ -1,4 +1,4 @@
-"""The first lines of every twin module. guards.h has the bodies of the first three functions."""
+"""The first lines of every twin module. guards.h has the bodies of the first four functions."""
 
 from collections.abc import Callable
 from typing import Any, Final, final
@@ -20,6 +20,23 @@ def _pulse() -> bool:
 def _doubt() -> bool:
     """This call may not end as the source's would, whatever the game catches."""
     return True
+
+
+def _set_like(original: Any, items: list[Any]) -> Any:
+    """A set of `items`, each in the place of the item of `original` that has its hash."""
+    return original
+
+
+def _is(left: object, right: object) -> bool:
+    """Compiled code copies and shares numbers, strings and tuples where Python does not."""
+    kind = type(left)
+    is_value = kind is int or kind is str or kind is tuple or kind is float or kind is bytes
+    if is_value and kind is type(right) and left == right:
+        if isinstance(left, int) and -5 <= left <= 256:  # Python has only one of each.
+            return True
+        _doubt()
+        raise TypeError(f"compiled, `is` cannot tell one {kind.__name__} from its equal; use ==")
+    return left is right
 
 
 def _caught(error: BaseException | None) -> None:
