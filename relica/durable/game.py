@@ -72,6 +72,7 @@ class Game:
         """For games in which an account has several characters, up to `limit`.
 
         A second call with the same account and `key` makes none, and gives the first one's player.
+        Once that player is deleted, it is refused as `not_found`.
         """
         self._rooms.access.require_database()
         if key is None:
@@ -93,7 +94,9 @@ class Game:
     async def delete_player(self, player_id: str, *, sql: Sequence[Sql] = ()) -> None:
         """Free its seats, end its homes, and delete it for good, with all that it holds.
 
-        `sql` clears the game's own tables, in the transaction that deletes it.
+        `sql` clears the game's own tables, in the transaction that deletes it. If the call fails,
+        the player may have lost seats and homes: call it again. Afterwards the id is `not_found`,
+        and `player_of` starts the account afresh.
         """
         if any(one.or_refuse for one in sql):
             raise TypeError("a deletion cannot be refused, so its Sql takes no or_refuse")
@@ -172,7 +175,8 @@ class Game:
     ) -> LeaderboardPage:
         """The top, the lines after `offset`, or those `around` the player with this id.
 
-        It wakes no room. The season is the current one, unless a number is given.
+        It wakes no room. The season is the current one, unless a number is given. `limit` is at
+        most 1,000. An unknown board or season is refused as `not_found`.
         """
         if not isinstance(around, bool):
             raise TypeError("for a player's neighbours, give player=ID and around=True")

@@ -120,7 +120,11 @@ class Payout(Crediting):
         note_score(self._earnings.scores, key, score)
 
     def execute(self, sql: str, *params: Any) -> None:
-        """Write to the game's own tables. Placeholders are `$1`, `$2`, … on both databases."""
+        """Write to the game's own tables, in the transaction that pays this effect.
+
+        Placeholders are `$1`, `$2`, … on both databases. `BEGIN`, `COMMIT`, or taking over half
+        of `db_timeout_seconds` is a fault.
+        """
         check_statement("payout.execute", sql)
         earnings = self._earnings
         if not earnings.statements:

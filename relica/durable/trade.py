@@ -47,7 +47,7 @@ class Trade:
     scores: Mapping[str, int] = field(default_factory=dict)
     """By the name of a leaderboard, a score to submit for the player."""
     others: Mapping[str, "Trade"] = field(default_factory=dict)
-    """By the id of another player, its side of the trade."""
+    """By the id of another player, its side, which has no `others`, `reason` or `result`."""
     sql: Sequence[Sql] = ()
     """Statements to run in the same transaction."""
     send: Sequence[Message | Job] = ()

@@ -25,8 +25,9 @@ class HistoryEntry:
     """One change to what a player holds. The `balances` of all entries add up to the player's."""
 
     kind: Literal["trade", "payment", "earlier"]
-    """A `payment` is all that one room paid over a stretch of time. `earlier` sums up what is
-    older than `retention_days`, and comes last."""
+    """A `payment` is all that one room paid over a stretch of time, which ends at new rules or
+    after a quarter of `retention_days`. `earlier` sums up what is older than `retention_days`, and
+    comes last."""
     time_ms: int
     """When the trade was made, or the stretch was last paid up to. 0 for `earlier`."""
     cursor: str
