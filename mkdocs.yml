@@ -6,7 +6,7 @@ exclude_docs: |
 
 theme:
   font: false # The site fetches nothing from other hosts.
-  features: [navigation.footer, navigation.indexes, navigation.tabs, content.code.copy]
+  features: [navigation.footer, navigation.indexes, navigation.sections, navigation.tabs, content.code.copy]
   palette:
     - { media: "(prefers-color-scheme: light)", scheme: default }
     - { media: "(prefers-color-scheme: dark)", scheme: slate }
@@ -16,6 +16,7 @@ extra_css: [style.css]
 markdown_extensions:
   - tables
   - pymdownx.highlight
+  - pymdownx.snippets: { check_paths: true }
   - pymdownx.superfences
   - toc: { permalink: true }
 
@@ -27,6 +28,7 @@ plugins:
         python:
           paths: [.]
           options:
+            extensions: [docs/python_twins.py]
             filters: ["!^_"]
             members_order: source
             separate_signature: true
@@ -41,43 +43,52 @@ nav:
       - index.md
       - tutorial.md
   - How-to guides:
-      - guides/developing.md
-      - guides/market.md
-      - guides/testing.md
-      - guides/porting.md
-      - guides/clients.md
-      - guides/building.md
-      - guides/deployment.md
-      - guides/shipping.md
-      - guides/databases.md
-      - guides/support.md
-      - guides/sign-in.md
-      - guides/tickets.md
-      - guides/cost.md
-      - guides/load.md
+      - Make a game:
+          - guides/developing.md
+          - guides/testing.md
+          - guides/market.md
+          - guides/porting.md
+          - guides/clients.md
+      - Make it fast:
+          - guides/load.md
+          - guides/building.md
+      - Run a server:
+          - guides/deployment.md
+          - guides/shipping.md
+          - guides/databases.md
+          - guides/support.md
+          - guides/sign-in.md
+          - guides/tickets.md
   - Reference:
-      - reference/rooms.md
-      - reference/state.md
-      - reference/prediction.md
-      - reference/matchmaking.md
-      - reference/simulations.md
-      - reference/typed.md
-      - reference/private.md
-      - reference/big-numbers.md
-      - reference/determinism.md
-      - reference/durable.md
-      - reference/trades.md
-      - reference/messages.md
-      - reference/leaderboards.md
-      - reference/hosted.md
-      - reference/lockstep.md
-      - reference/client.md
-      - reference/server.md
-      - reference/accounts.md
-      - reference/settings.md
-      - reference/commands.md
-      - reference/operator.md
-      - reference/compatibility.md
+      - Plain rooms:
+          - reference/rooms.md
+          - reference/state.md
+          - reference/prediction.md
+          - reference/matchmaking.md
+      - Game rules:
+          - reference/simulations.md
+          - reference/typed.md
+          - reference/private.md
+          - reference/big-numbers.md
+          - reference/determinism.md
+      - Durable games:
+          - reference/durable.md
+          - reference/trades.md
+          - reference/messages.md
+          - reference/leaderboards.md
+      - Matches:
+          - reference/hosted.md
+          - reference/lockstep.md
+      - Clients:
+          - reference/client.md
+          - reference/compatibility.md
+      - Serving:
+          - reference/server.md
+          - reference/accounts.md
+          - reference/settings.md
+          - reference/commands.md
+          - reference/operator.md
+          - reference/load-tool.md
   - Python API:
       - api/index.md
       - api/server.md
@@ -101,6 +112,4 @@ nav:
       - games/hunt.md
       - games/hunt-api.md
       - games/hunt-content.md
-      - games/hunt-balance.md
       - games/naval.md
-      - games/lanes.md

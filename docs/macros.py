@@ -1,8 +1,12 @@
-"""Draws the settings and commands pages from the code, when the site is built."""
+"""Draws the pages on settings, commands and the load tool from the code, when the site is built."""
 
+import sys
 from collections.abc import Iterable, Iterator
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
+from typer import Typer
 from typer.main import get_command
 
 from relica.cli import build_app
@@ -12,6 +16,7 @@ from relica.settings import TABLE
 def define_env(env: Any) -> None:
     env.macro(settings)
     env.macro(commands)
+    env.macro(load_tool)
 
 
 def settings() -> str:
@@ -26,6 +31,35 @@ def settings() -> str:
 
 def commands() -> str:
     return "\n\n".join(_sections("relica", get_command(build_app())))
+
+
+def load_tool() -> str:
+    sys.path.insert(0, str(Path(__file__).parents[1]))  # Neither tool is installed.
+    return "\n\n".join(
+        [
+            "## Scenarios",
+            *_script("load.__main__"),
+            _method("load"),
+            "## The cost curve",
+            "Run it as `python -m load.curve`.",
+            *_script("load.curve"),
+            "## Beside Colyseus",
+            _method("benchmarks.peer"),
+            *_script("benchmarks.peer.__main__"),
+        ]
+    )
+
+
+def _method(package: str) -> str:
+    """A package's docstring, less its summary."""
+    return str(import_module(package).__doc__).partition("\n")[2]
+
+
+def _script(module: str) -> list[str]:
+    app = Typer(add_completion=False)
+    app.command()(import_module(module).main)
+    command = get_command(app)
+    return [str(command.help), *_sections(module, command)]
 
 
 def _sections(name: str, command: Any) -> Iterator[str]:

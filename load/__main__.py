@@ -1,4 +1,4 @@
-"""`python -m load SCENARIO`. docs/guides/load.md is its manual."""
+"""`python -m load SCENARIO`. The package's docstring gives the method and the figures."""
 
 import math
 import re
@@ -25,6 +25,10 @@ Fill = Literal["protocol", "seed"]
 
 _DB_HELP = "A SQLite file, a postgresql:// URL, or `postgresql` for a cluster of the run's own."
 _SECONDS_HELP = "The measured window. walk-away and restart round it up to whole sleep cycles."
+_GAME_HELP = (
+    "reference is the hunt in Python, and built is that after `relica build`. mine is the idle"
+    " template. The farms have states of those sizes, for act."
+)
 _WARM_UP_HELP = "Seconds before the window. Default: checkpoint_seconds, or a shorter sleep."
 
 
@@ -33,7 +37,7 @@ def main(
     rooms: Annotated[int, Option(min=1, help="Rooms that play throughout.")] = Plan.rooms,
     seconds: Annotated[float, Option(min=0.1, help=_SECONDS_HELP)] = Plan.seconds,
     warm_up: Annotated[float | None, Option(min=0, help=_WARM_UP_HELP)] = None,
-    game: Annotated[GameName, Option(help="All but hunt and built are pure Python.")] = "hunt",
+    game: Annotated[GameName, Option(help=_GAME_HELP)] = "hunt",
     fill: Annotated[Fill | None, Option(help="Default: seed past 100 hunts.")] = None,
     watchers: Annotated[int | None, Option(min=1, help="Default: rooms times crowd.")] = None,
     crowd: Annotated[int, Option(min=1, help="Watchers in each watched room.")] = Plan.crowd,
@@ -50,7 +54,39 @@ def main(
     audit: Annotated[bool, Option("--audit", help="Audit every room at the end.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Load a real server with bots. Exits 1 if the figures cannot be trusted."""
+    """Load a real server with bots. Exits 1 if the figures cannot be trusted.
+
+    Each scenario gets `--rooms` full rooms playing, waits `--warm-up` seconds,
+    and measures for `--seconds`. `python -m pydoc load` gives the method, and
+    says what each figure means.
+
+    `walk-away`: almost nothing happens, for whole sleep cycles. One room in a
+    thousand is read or joined, once.
+
+    `watch`: one player and then spectators watch each room. 20 pings a second
+    go round them.
+
+    `act`: the same, while the players send `--rate` commands a second in all.
+
+    `trade`: players pay each other `--rate` times a second. Then, at a tenth of
+    the rate, they barter: a trade that also commands both rooms. On a local
+    PostgreSQL the same payments follow as plain SQL, which needs asyncpg.
+
+    `churn`: `--rate` times a second, a player connects, leaves the room, and
+    joins another.
+
+    `reconnect`: all watchers drop at once and come back with their tokens,
+    again and again.
+
+    `join`: after a window with the rooms alone, `--joins` newcomers take seats,
+    32 at a time.
+
+    `restart`: the server is killed and started again while 20 players keep
+    trying to join: ten who were watching, and ten whose rooms were asleep. Then
+    as `walk-away`.
+
+    `seed`: only fills the database, for later runs.
+    """
     settings = _settings(setting or []) | ({"workers": str(workers)} if workers else {})
     db = "postgresql" if db == "postgres" else db  # Not a SQLite file of that name.
     if url and (db or keep or settings or audit or scenario in ("restart", "trade", "seed")):

@@ -1,4 +1,4 @@
-"""`python -m benchmarks.peer`. docs/guides/load.md gives the method."""
+"""`python -m benchmarks.peer`. The package's docstring gives the method."""
 
 import math
 import shutil
