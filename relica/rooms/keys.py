@@ -7,7 +7,7 @@ from asyncio import CancelledError
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from relica.rooms.key_queue import KeyQueue, WrongValue
+from relica.rooms.key_queue import KeyQueue, Taking, WrongValue
 from relica.store.presence import Key
 
 T = TypeVar("T")
@@ -162,7 +162,13 @@ class SharedKeys:
         deadline = queue.clock.time() + (seconds or math.inf)
         while not (self._closed or queue.is_finished):
             for key in keys:
-                if await self.llen(key) and (value := await self.rpop(key)) is not None:
+                if not await self.llen(key):
+                    continue
+                value = await (popping := self._pop(key, at_end=True))
+                if self._closed or queue.is_finished:
+                    popping.give_back()
+                    raise CancelledError
+                if value is not None:
                     return key, value
             if (left := deadline - queue.clock.time()) <= 0:
                 return None
@@ -234,23 +240,39 @@ class SharedKeys:
         encoded = [*map(_encoded, values)]
 
         async def work(held: Key) -> int:
-            end = await held.end(at_end)
-            position = int.from_bytes(end[0]) if end else _FIRST_POSITION
-            for value in encoded:
-                position += 1 if at_end else -1
-                await held.put(_LIST, position.to_bytes(8), value)
+            await _extend(held, encoded, at_end)
             return await _length(held)
 
         return self._on(key, _LIST, True, work)
 
-    def _pop(self, key: str, at_end: bool) -> Awaitable[str | None]:
+    def _pop(self, key: str, at_end: bool) -> Taking[str | None]:
+        taken: list[tuple[bytes, int | None]] = []
+
         async def work(held: Key) -> str | None:
+            _require(key, held, _LIST)
             if (end := await held.end(at_end)) is None:
                 return None
+            taken.append((end[1], held.expires_ms))
             await held.remove(end[0])
             return _text(end[1])
 
-        return self._on(key, _LIST, True, work)
+        async def undo(held: Key) -> None:
+            if taken:
+                _require(key, held, _LIST)
+                value, expires_ms = taken.pop()
+                if not held.kind:  # The key went with its last value.
+                    held.expires_ms = expires_ms
+                await _extend(held, [value], at_end)
+
+        return self._queue.take(_name(key), work, undo)
+
+
+async def _extend(held: Key, values: list[bytes], at_end: bool) -> None:
+    end = await held.end(at_end)
+    position = int.from_bytes(end[0]) if end else _FIRST_POSITION
+    for value in values:
+        position += 1 if at_end else -1
+        await held.put(_LIST, position.to_bytes(8), value)
 
 
 async def _length(held: Key) -> int:

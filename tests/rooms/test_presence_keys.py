@@ -5,6 +5,7 @@ from collections import deque
 import pytest
 
 from relica import Room, Server
+from relica.store.presence import Key
 from relica.testing import boot
 
 NAMES = ["a", "b\0", "\ud83d", ""]
@@ -147,6 +148,70 @@ async def test_a_loop_of_brpop_ends_with_its_room_or_its_server():
         assert [worker.done() for worker in workers] == [True, False]
     await asyncio.wait(workers, timeout=30)
     assert [worker.cancelled() for worker in workers] == [True, True]
+
+
+POPS = {
+    "lpop": lambda presence: presence.lpop("jobs"),
+    "rpop": lambda presence: presence.rpop("jobs"),
+    "brpop": lambda presence: presence.brpop("jobs", seconds=0),
+}
+
+
+def when_a_value_is_taken(monkeypatch, act):
+    remove = Key.remove
+
+    def act_and_remove(key, field):
+        monkeypatch.setattr(Key, "remove", remove)
+        act()
+        return remove(key, field)
+
+    monkeypatch.setattr(Key, "remove", act_and_remove)
+
+
+async def test_pops_cancelled_while_they_are_saved_put_everything_back(booted, monkeypatch):
+    presence = booted.server.presence
+    for name, pop in POPS.items():
+        presence.rpush("jobs", "a", "b", "c")
+        await presence.expire("jobs", 5)
+        popping = asyncio.gather(*(pop(presence) for _ in range(3)))
+        when_a_value_is_taken(monkeypatch, popping.cancel)
+        await asyncio.gather(popping, return_exceptions=True)
+        await presence.exists("jobs")  # Pops that were under way have now ended.
+
+        assert [await presence.lpop("jobs") for _ in range(2)] == ["a", "b"], name
+        assert await presence.llen("jobs") == 1
+        await booted.advance(6)
+        assert not await presence.exists("jobs")
+
+
+async def test_a_pop_cancelled_before_its_turn_or_as_it_is_answered_takes_nothing(booted):
+    presence = booted.server.presence
+    presence.rpush("jobs", "a", "b")
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(presence.lpop("jobs"), 0)
+    assert await presence.lpop("jobs") == "a"
+
+    async def take(popping):
+        return await popping
+
+    popping = presence.lpop("jobs")
+    popping.add_done_callback(lambda _: taker.cancel())
+    taker = asyncio.ensure_future(take(popping))
+    await asyncio.wait([taker])
+    assert taker.cancelled()
+    assert [await presence.lpop("jobs") for _ in range(2)] == ["b", None]
+
+
+async def test_a_brpop_whose_room_ends_as_it_pops_leaves_the_value(monkeypatch):
+    server = Server()
+    server.define("room", Room)
+    async with boot(server, frozen=True):
+        presence = (await server.matchmaker.create_room("room")).presence
+        presence.rpush("jobs", "a")
+        when_a_value_is_taken(monkeypatch, presence.close)
+        with pytest.raises(asyncio.CancelledError):
+            await presence.brpop("jobs", seconds=0)
+        assert await server.presence.lpop("jobs") == "a"
 
 
 async def test_the_largest_values_are_kept_and_larger_ones_refused_at_once(booted):
