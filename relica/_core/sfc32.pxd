@@ -10,12 +10,6 @@ cdef struct Sfc32:
     uint32_t counter
 
 
-cdef inline Sfc32 from_words(list words) except *:
-    cdef Sfc32 rng
-    rng.a, rng.b, rng.c, rng.counter = words
-    return rng
-
-
 cdef inline list to_words(const Sfc32* rng):
     return [rng.a, rng.b, rng.c, rng.counter]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from relica.rooms.live import LiveRoom, Stage
+from relica.rooms.live import LiveRoom, Stage, field_of
 
 Listing = dict[str, Any]
 Listener = Callable[[str, Listing | None], object]
@@ -28,16 +28,9 @@ class RemoteRoom(Struct, eq=False):
         return name
 
     def field(self, name: str) -> Any:
-        if name == "clients":
-            return self.listing[name]
-        if name in ("maxClients", "max_clients"):
-            limit = self.listing["maxClients"]
-            return None if limit == float("inf") else limit
-        if name in ("createdAt", "created_at"):
-            return self.serial
-        if isinstance(self.metadata, dict) and name in self.metadata:
-            return self.metadata[name]
-        return self.created_with.get(name) if self.created_with else None
+        clients, limit = self.listing["clients"], self.listing["maxClients"]
+        limit = None if limit == float("inf") else limit
+        return field_of(name, clients, limit, self.serial, self.metadata, self.created_with)
 
 
 def full_listing(room: LiveRoom | RemoteRoom) -> Listing:

@@ -249,14 +249,20 @@ class LiveRoom:
         }
 
     def field(self, name: str) -> Any:
-        """The value that `filter_by`, `sort_by` and queries compare."""
-        if name == "clients":
-            return len(self.seats)
-        if name in ("maxClients", "max_clients"):
-            return self.core.room.max_clients
-        if name in ("createdAt", "created_at"):
-            return self.serial
-        metadata = self.metadata.value
-        if isinstance(metadata, dict) and name in metadata:
-            return metadata[name]
-        return self.created_with.get(name) if self.created_with else None
+        sizes = len(self.seats), self.core.room.max_clients
+        return field_of(name, *sizes, self.serial, self.metadata.value, self.created_with)
+
+
+def field_of(
+    name: str, clients: int, max_clients: int | None, serial: int, metadata: Any, created_with: Any
+) -> Any:
+    """The value that `filter_by`, `sort_by` and queries compare, for a room of any process."""
+    if name == "clients":
+        return clients
+    if name in ("maxClients", "max_clients"):
+        return max_clients
+    if name in ("createdAt", "created_at"):
+        return serial
+    if isinstance(metadata, dict) and name in metadata:
+        return metadata[name]
+    return created_with.get(name) if created_with else None

@@ -22,22 +22,14 @@ def new_id() -> str:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RoomLimits:
-    """The server's settings that bound a room."""
+    """The fields of `Settings` that bound a room. They are described there."""
 
     max_rooms: int = 100_000
-    """Rooms in memory. A join that needs one more is refused with 503."""
-
     seat_seconds: float = 15
-    """How long a reserved seat waits for its socket, and a socket for its acknowledgement."""
-
+    """It also bounds a socket's wait for its acknowledgement."""
     max_nesting: int = DEFAULT_MAX_NESTING
-    """Levels of arrays and objects in a message or in join options."""
-
     max_held_messages: int = 1024
-    """For each client: messages held until it has joined, and its async handlers in progress."""
-
     hook_seconds: float = 30
-    """An async hook that takes longer is cancelled, and counts as having raised."""
 
 
 class Lifecycles:
