@@ -34,12 +34,13 @@ _VIEW_FAILED = "view_failed: the game goes on, but cannot be shown for now"
 class HostedRoom(MatchRoom):
     """Names a `Simulation`, the setup that a host builds, its slots, and players' commands.
 
-    The simulation gets `join` when a person takes a slot's controls, and `leave` when it should
-    play the slot itself. It emits `out` with a slot that has lost, and `over` with the outcome.
+    The simulation's `join` carries `{"host": bool}`. It emits `("out", slot)` to make that person a
+    watcher, and `("over", outcome)` to end the game. There is no schema state, and you cannot
+    override `on_create`, `on_join` or `on_leave`. Your handlers hear only people with a ticket.
     """
 
     setup: ClassVar[Any] = dict[str, Any]
-    """The type that validates the options of `create`, which become the simulation's."""
+    """The type of `create`'s options. `slots` and the simulation get them, and may refuse them."""
 
     max_watchers: ClassVar[int] = 32
     """How many people may be present without a slot."""
@@ -48,7 +49,10 @@ class HostedRoom(MatchRoom):
     """Refuse tickets from `/auth/ticket`, so that another site decides who enters."""
 
     stand_in_hosts: ClassVar[bool] = True
-    """While the host is away from the lobby, let someone else start the game."""
+    """While the host has left the lobby, or been gone for 10 s, someone else is the `host`.
+
+    That is the first to have come, holders of slots before watchers.
+    """
 
     @classmethod
     def slots(cls, setup: Any) -> Mapping[str, Any]:

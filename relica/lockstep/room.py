@@ -40,7 +40,7 @@ class LockstepRoom(MatchRoom):
     """Names a `Simulation`, its number of players and their commands.
 
     Players are "0", "1" and so on. The simulation gets `join` for each at tick 0 and `leave` for
-    one who is gone for good, and ends the match by emitting `over` with the outcome.
+    one who is gone for good, and may refuse either. It ends the match by emitting `over`.
     """
 
     players: ClassVar[int] = 2

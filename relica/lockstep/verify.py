@@ -34,7 +34,17 @@ class RecordedCommand(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Recording(msgspec.Struct, forbid_unknown_fields=True):
-    """The file of one match."""
+    """The keys of a match's file: one JSON object of at most 64 MB, in any layout.
+
+    - `format` is `"relica-recording"`, and `version` is 1.
+    - `game` and `engine_version` must match the code that replays it.
+    - The simulation is `create(room_id, rng.seed(seed), options)`. No person is named.
+    - `ticks` is the last tick, and `outcome` is what `over` carried, or null.
+    - `divergences` are the first 20 `diverged` messages.
+    - Each of `commands` has `tick`, `player`, `name`, `payload` and the `checksum` just after it.
+    - `checksums` are those of ticks 0, 20, 40 and so on.
+    - `seal` is a checksum of the other keys, as ASCII JSON with sorted keys and no spaces.
+    """
 
     format: str
     version: int

@@ -33,7 +33,12 @@ class LobbyFilter(msgspec.Struct, frozen=True):
 
 
 class LobbyRoom(Room):
-    """Sends `rooms` on joining, then `+` with `[roomId, listing]` and `-` with a `roomId`."""
+    """Lists every room that is neither `private` nor `unlisted`, as `find_rooms` describes it.
+
+    A client gets `rooms` on joining, then `+` with `[roomId, listing]` when one opens or changes,
+    and `-` with a `roomId` when one goes. The join option or message `filter`, with
+    `{name?, metadata?}`, narrows the list. It is sent whole, so keep it short.
+    """
 
     unlisted = True
 

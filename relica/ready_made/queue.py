@@ -57,7 +57,11 @@ class Group:
 
 
 class QueueRoom(Room):
-    """Sends `clients` (the size of the client's group), then `seat`, and expects `confirm`.
+    """Groups clients by their optional join options `rank` and `teamId`, once in each cycle.
+
+    It sends `clients` when a group's size changes. A full group gets a new room, and each member a
+    `seat` for `consumeSeatReservation`. The client's `confirm` then closes its socket with 1000.
+    If the room cannot be made, the code is 1011.
 
     Its settings come from a subclass or from `define`'s options, never from a client.
     """

@@ -36,7 +36,12 @@ class RelayOptions(msgspec.Struct, rename="camel"):
 
 
 class RelayRoom(Room):
-    """Others receive a message under its own type, as `[senderId, payload]`."""
+    """Others receive a message under its own type, as `[senderId, payload]`.
+
+    The state is `players`, a map of `{connected, name, sessionId}`, where `name` is a join option.
+    Its creator, or `define`, may set `maxClients`, `metadata` and `allowReconnectionTime`, which
+    is at most 40 seconds.
+    """
 
     state: RelayState
     allow_reconnection_time: float = 0

@@ -76,7 +76,7 @@ class Client:
         self.deliver(Packet(error_frame(code, text)))
 
     def leave(self, code: int = CloseCode.CONSENTED) -> None:
-        """Kick the client. Only a code after which SDKs retry, such as 4010, lets it come back."""
+        """Kick the client. Only SDKs' retry codes (1001, 1005, 1006, 4010) lead to `on_drop`."""
         self._seat.kick(code)
 
 

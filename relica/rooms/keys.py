@@ -154,7 +154,7 @@ class SharedKeys:
     async def brpop(self, *keys: str, seconds: float) -> tuple[str, str] | None:
         """`(key, value)` from the first list that has one. It looks eight times a second.
 
-        With `seconds=0` it waits for ever. The end of its room or server cancels it.
+        It must be awaited. `seconds=0` waits for ever. The end of its room or server cancels it.
         """
         if not seconds >= 0:
             raise ValueError(f"brpop needs seconds of 0 or more, not {seconds}")

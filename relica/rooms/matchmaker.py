@@ -25,11 +25,24 @@ class MatchmakerOf(Protocol[R]):
     async def find_rooms(self, name: str | None = None, /, **fields: Any) -> list[dict[str, Any]]:
         """The listings of every process's rooms that have these values, private ones included.
 
-        A field is one of a listing's, or a key of `metadata`. A value may be a `Between`.
+        A listing has `name`, `roomId`, `processId`, `clients`, `maxClients`, `locked`, `private`,
+        `unlisted`, `createdAt` and `metadata`. Name those, or keys of `metadata`, with a value or a
+        range: `find_rooms("duel", locked=False, rating=Between(1400, 1600))`.
         """
 
     async def remote_room_call(self, room_id: str, method: str, args: Sequence[Any] = ()) -> Any:
-        """Call a method of a room in any process, or read an attribute. Values are copied."""
+        """Call a method of a room in any process, or read an attribute.
+
+        Any name that does not start with `_` works, so never let a client choose it. Arguments and
+        result are copied, as up to 1 MiB of MessagePack. If you stop waiting, the method runs on.
+
+        It raises the method's own `Refused` or `MatchmakeError`, or a `MatchmakeError` with:
+
+        - 520 or 522 if there is no such method, or no such room;
+        - 526 if the method raised anything else or outlasted `hook_seconds`, which the room's
+          `on_exception` is told;
+        - 503 if the room's process did not answer. The method may have run, and is not retried.
+        """
 
     async def create_room(self, name: str, options: Mapping[str, Any] | None = None) -> R:
         """A room with no seat reserved. With `auto_dispose`, it waits as long as a seat would."""

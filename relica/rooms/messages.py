@@ -30,9 +30,11 @@ class Route(NamedTuple):
 def message(message_type: MessageType, *, binary: bool = False) -> Callable[[Function], Function]:
     """Make a room's method the handler of a message type: `handler(self, client, payload)`.
 
-    The payload's annotation validates it, and what the handler returns answers a request. The type
-    `"*"` takes every message with no handler of its own: `handler(self, client, type, payload)`.
-    With `binary`, the handler takes what clients send with `sendBytes`.
+    Annotate the payload with any msgspec type, such as `list[int]` or a `Struct`. A `float` refuses
+    NaN and infinity. Leave the parameter out to ignore it. A default makes it optional.
+
+    The type is a string or an integer. `"*"` takes every message with no handler of its own, as
+    `handler(self, client, type, payload)`. With `binary`, it takes what `sendBytes` sends.
     """
     if not isinstance(message_type, str | int):
         raise SetupError('@message needs the message\'s type, as in @message("move")')

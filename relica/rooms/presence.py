@@ -48,8 +48,13 @@ class Topics:
 class Presence(SharedKeys):
     """A message reaches whoever is subscribed at the time, at most once, in its sender's order.
 
-    The other methods are Redis's, on keys in the database. Each is atomic, and begins whether or
-    not it is awaited.
+    The other methods are Redis's, on keys in the database:
+
+    - Each is atomic. A process makes its calls in order, awaited or not, so a plain hook can write.
+    - A value is a string of up to 1 MiB. A key, field or member has up to 1,024 bytes.
+    - A call for one kind of key on another raises `ValueError`, and changes nothing.
+    - While the database is down, or 10,000 calls are waiting, a call raises `StoreUnavailable`.
+    - A pop that is cancelled, as by a timeout, leaves its value in the list.
     """
 
     def __init__(self, topics: Topics) -> None:
@@ -64,7 +69,7 @@ class Presence(SharedKeys):
         return self._topics.keys
 
     def publish(self, topic: str, data: object = None) -> None:
-        """Subscribers get `data` as plain MessagePack values, after this call has returned."""
+        """After this returns, each subscriber gets a copy: up to 1 MiB of MessagePack values."""
         encoded = msgpack.encode(data)
         if len(encoded) > MAX_PUBLISHED_BYTES:
             raise ValueError(f"a published message may have at most {MAX_PUBLISHED_BYTES} bytes")

@@ -62,7 +62,7 @@ class Room:
     """
 
     max_clients: int | None = None
-    """Seats, whether reserved, taken or kept for a reconnection."""
+    """The most seats. One counts from its reservation until its `on_leave` ends."""
 
     auto_dispose: bool = True
     """Dispose of the room when its last seat is given up."""
@@ -74,7 +74,11 @@ class Room:
     """No lobby shows the room."""
 
     metadata: Any = _MetadataSetting(None)
-    """Shown in lobbies, and compared by `filter_by` and `sort_by`."""
+    """Shown in lobbies, and compared in matchmaking. Assign it, or edit it in place.
+
+    A dict, list or set that you put in is copied, so edit the one that you read back. Any other
+    object, such as a dataclass, is kept as it is, and an edit to it shows within a second.
+    """
 
     state: Any = None
     """A `Schema`, kept in step on every client. Assign it in `on_create`."""
@@ -101,14 +105,18 @@ class Room:
     # Hooks.
 
     def on_create(self, options: Any) -> Hook:
-        """Before anyone joins. `options` are the first client's, overridden by `define`'s."""
+        """`options` are the first client's, overridden by `define`'s. Raising fails the join."""
 
     def on_auth(self, client: Client, options: Any) -> Any:
-        """A true result admits, and becomes `client.auth`. A false one, such as None, refuses."""
+        """A socket claims its seat. A true result admits it, and becomes `client.auth`.
+
+        Raising or a false result, such as None, refuses. To refuse before a room is found or made,
+        make this a static or class method that takes `(token, options, context)`.
+        """
         return UNCHECKED
 
     def on_join(self, client: Client, options: Any) -> Hook:
-        """Raise to refuse. Either way, `on_leave` follows exactly once."""
+        """The client is in `clients`, but has not been told so yet. Raise to refuse."""
 
     def on_drop(self, client: Client, code: int) -> Hook:
         """The socket ended without a goodbye. Call `allow_reconnection` to keep the seat."""
@@ -120,7 +128,7 @@ class Room:
         """The client is gone for good."""
 
     def on_before_patch(self, state: Any) -> None:
-        """A patch is about to be sent, and will include what this changes."""
+        """A patch is about to be sent, and will include what this changes. It cannot be async."""
 
     def on_drain(self) -> Hook:
         """The server will stop within `drain_seconds`, and matches no one new to this room."""
@@ -129,10 +137,10 @@ class Room:
         """The server is stopping. Clients are disconnected when this returns."""
 
     def on_dispose(self) -> Hook:
-        """The last hook of a room, after every `on_leave`."""
+        """The last hook of a room, after every `on_leave`. Its timers have been cleared."""
 
     def on_exception(self, error: Exception, hook: str) -> Hook:
-        """Another hook, a handler (`"on_message"`) or a timer (`"timer"`) raised."""
+        """A hook, handler (`"on_message"`) or timer (`"timer"`) raised. The room goes on."""
         log.error("%s failed in room %s (%s)", hook, self.room_id, self.room_name, exc_info=error)
         return None
 
@@ -140,7 +148,7 @@ class Room:
 
     @property
     def room_id(self) -> str:
-        """`on_create` may assign another."""
+        """`on_create` may assign another, such as a short code, of letters, digits, `-` and `_`."""
         return self._live_room.core.room_id
 
     @room_id.setter
@@ -159,7 +167,7 @@ class Room:
 
     @property
     def clock(self) -> RoomClock:
-        """Timers that end with the room: `set_timeout`, `set_interval`, `duration` and `clear`."""
+        """Timers that end with the room."""
         return self._live_room.core.timers
 
     @property
@@ -189,7 +197,7 @@ class Room:
         exclude: Excluded = None,
         after_next_patch: bool = False,
     ) -> None:
-        """Encode once, and send to every client but those in `exclude`."""
+        """Send to all but `exclude`. With `after_next_patch`, it follows the state's changes."""
         frame = data_frame(message_type, payload)
         self._live_room.core.send(frame, self.clients.excluding(exclude), after_next_patch)
 
@@ -245,7 +253,19 @@ class Room:
         seq_field: str | None = None,
         tick_rate: float | None = None,
     ) -> Inputs[Input]:
-        """From `on_create`: take what clients send with `room.input()`, as objects of a Schema."""
+        """From `on_create`: take what clients send with `room.input()`, as objects of a Schema.
+
+        Its fields are numbers, strings and booleans. One that is unset, NaN or infinite has its
+        default. A value that its field cannot hold makes the message invalid.
+
+        - `sanitize` is `{field: (lowest, highest)}`, where NaN becomes the lowest, or a function
+          that edits each input.
+        - `idle` stands in when no input waits: `True` for the defaults, a dict of fields, or a
+          function such as `lambda inputs: inputs.latest`.
+        - Past `buffer_max_size` waiting inputs, the oldest is dropped.
+        - `seq_field` names a number that each input must raise, or be dropped.
+        - `tick_rate` is the steps a second that clients are told, if not those of the room's loop.
+        """
         form, clock = InputForm(input_class, sanitize or {}), self.clock
         rules = InputRules(form, idle, buffer_max_size, seq_field, lambda: clock.elapsed_time)
         return self._live_room.define_input(rules, tick_rate)
@@ -273,9 +293,10 @@ class Room:
         self.metadata = metadata
 
     def allow_reconnection(self, client: Client, seconds: float | None) -> asyncio.Future[Client]:
-        """From `on_drop`: keep the seat for `seconds`, or until the result is cancelled.
+        """From `on_drop`: keep the seat for `seconds`, or with None for as long as it takes.
 
-        Awaiting the result is optional. It gives the client, or raises `ReconnectionExpired`.
+        If the client returns, `on_reconnect` runs; if not, `on_leave`. Cancel the result or kick
+        the client to give up. Awaiting it is optional, and may raise `ReconnectionExpired`.
         """
         seat = self._live_room.seats.of(client)
         if seat is None or seat.phase is not Phase.AWAY:

@@ -117,7 +117,7 @@ class Step(Struct, frozen=True):
 
 
 class RoomClock:
-    """Callbacks may be plain or async. What they raise goes to `on_exception`."""
+    """A room's `clock`. Callbacks may be plain or async, and their faults go to `on_exception`."""
 
     def __init__(self, source: Clock, hooks: Hooks, started_at: float) -> None:
         self._source = source

@@ -52,7 +52,8 @@ float64: TypeAlias = Annotated[float, Wire("float64", 8)]
 class Quantized:
     """Marks a float that is rounded to one of 2**bits even steps from `min` to `max`.
 
-    A value beyond them is clamped or, with `wrap`, taken round like an angle.
+    It is rounded when assigned, so the room and its clients agree. A value out of range is clamped
+    or, with `wrap`, taken round like an angle. NaN raises `ValueError`.
     """
 
     min: float
@@ -72,8 +73,12 @@ class Quantized:
 class Private:
     """Marks a field that is sent only to views that have added its object.
 
-    With a tag, the view must have added the object with that tag. Tags are bit flags.
-    With `whole`, such a view sees every object that is put in the field, whenever that is.
+    With a tag, the view must have added the object with that tag. Tags are bit flags: 1, 2, 4.
+    If the field holds objects, a view that sees it sees these:
+
+    - `Private()`: those that were there at the last `view.add(owner)`, and those added themselves.
+    - `Private(tag)`: in a collection, all until `view.remove(item)`. A single object is as above.
+    - With `whole=True`: all, whenever they come. This suits a hand of cards.
     """
 
     tag: int | None = None
@@ -94,7 +99,10 @@ class Filtered:
 class Streamed:
     """Marks a set or dict of objects of which a view is sent at most `per_patch` new ones a patch.
 
-    The highest `priority(view, item)` go first. Without that, or a view, the oldest do.
+    The highest `priority(view, item)` go first; it is called for each waiting item in each patch.
+    Without that, or a view, the oldest do. Changes and removals do not wait, and a client that
+    joins a shared view gets at once all that the view has been sent. It combines with `Filtered`.
+    A streamed dict is a `map`, which every SDK reads. A streamed set is 0.18's `stream`.
     """
 
     per_patch: int = 32

@@ -60,8 +60,14 @@ class SchemaType(type):
 class Schema(Node, metaclass=SchemaType):
     """Subclass this and annotate the fields. Clients hear of every change made to them.
 
-    The constructor takes fields by keyword. A field with no default starts empty. A name that
-    starts with an underscore stays on the server. Objects are equal only if they are the same.
+    - The constructor takes fields by keyword. Objects are equal only if they are the same.
+    - Defaults are copied, so `= []` is safe, and `dataclasses.field(default_factory=...)` works.
+      With none, a field starts as zero, `""`, `None`, an empty collection or a new child.
+    - An annotated name that starts with `_` stays on the server, and may hold anything. It starts
+      empty if it is a number, string, bytes, list, dict, set or `deque`, and otherwise as `None`.
+    - A constant is a `ClassVar`, or named in capitals. Assigning to an undeclared name raises.
+    - A class has at most 63 fields, and extends one other. Annotations may name later classes.
+      Import every subclass before the first room starts, or clients see it as its parent.
     """
 
     def __repr__(self) -> str:
@@ -89,7 +95,7 @@ def parent_of(cls: SchemaType) -> SchemaType | None:
 
 
 def as_dict(state: Schema, *, private: bool | None = None) -> dict[str, Any]:
-    """A copy of the state as plain dicts and lists. A set becomes a list.
+    """A copy of the state as plain dicts and lists, as for a message. A set becomes a list.
 
     `private` says whether it has the Private and Filtered fields. A guess would leak them in a
     message or lose them in a save, so it is required where there are any.

@@ -17,7 +17,6 @@ class StateView:
 
     Adding an object shows it in `Filtered` collections, and shows its `Private` fields with the
     objects that are in them at that moment. Those objects' own private fields stay hidden.
-    Removing one hides it there, and in the unmarked collections of whatever such fields hold.
     """
 
     def __init__(self) -> None:
@@ -39,7 +38,18 @@ class StateView:
                 self._grant(child, self._granted(child) & ~TAKEN_OUT)
 
     def remove(self, item: Schema, tag: int = 0) -> None:
-        """Removes the object or, given a tag, only that tag; with the objects that it showed."""
+        """Removes the object or, given a tag, only that tag. What that hides depends on its place.
+
+        - In a `Filtered` or `Private` field, the object goes.
+        - In an unmarked collection at any depth under such a field, it goes until you add it or an
+          object that holds it.
+        - In an unmarked single field, a public collection, or in or under `Private(whole=True)`
+          alone, only its private fields go.
+
+        It also removes all that its marked fields hold, at any depth, unless they are `whole`. If
+        its class can be inside a marked field, the same goes for its unmarked fields. So refer to
+        other players by id: with `enemy.target = me`, removing `enemy` also removes `me`.
+        """
         granted, bits, known = self._granted(item), tag_bits(tag), concealable()
         if tag:
             left = granted & ~bits

@@ -97,7 +97,10 @@ class RewindView:
 
 
 class Rewind:
-    """Records attached objects with each patch, so it has the very values that clients blend."""
+    """Records attached objects with each patch, so it has the very values that clients blend.
+
+    Fields must hold plain values: for a nested `position`, attach the positions themselves.
+    """
 
     def __init__(
         self,
@@ -143,7 +146,7 @@ class Rewind:
         return self.attach_all(lambda: [entity], fields, interpolate=interpolate, mode=mode)
 
     def last_seen_by(self, session_id: str) -> RewindView:
-        """What the client was showing when it sent the input that was consumed last."""
+        """What the client showed at its last consumed input; with no time, the last patch."""
         render_time, reckon_time = self._times_of(session_id) or (0, 0)
         return RewindView(self._groups, self._clamped(render_time), self._clamped(reckon_time))
 
