@@ -17,6 +17,8 @@ WEB_SOURCES := $(shell find web \( -name node_modules -o -name dist -o -name '*.
 PAGES := relica/server/static/.built
 PYTEST := $(BIN)/pytest -n $$(($$(nproc) + 1)) --dist loadfile --no-loadscope-reorder
 CORE_TESTS := durable store server rooms runtime hosted lockstep matchmaking ready_made sim protocol api
+# These take one core and never look at the clock, so they can run beside the benchmarks.
+PATIENT_TESTS := tests/core tests/simulator/test_simulator.py
 AT_ONCE = $(MAKE) --no-print-directory --jobs 3
 
 # Installs one list of pyproject.toml. Naming the package instead would compile it again.
@@ -37,13 +39,14 @@ quick: .venv/built .venv/dev
 test:
 	@$(AT_ONCE) .venv/built .venv/dev web-checks tests/sdk/node_modules
 	@$(AT_ONCE) --output-sync=recurse bench beside-bench
-	$(PYTEST)
+	$(PYTEST) $(addprefix --ignore=,$(PATIENT_TESTS))
 
 # The benchmarks leave a core idle. Collecting compiles the tests once, for all the workers.
 beside-bench:
 	@nice $(MAKE) --no-print-directory lint-python
 	@nice $(MAKE) --no-print-directory docs
 	-nice $(BIN)/pytest --collect-only >/dev/null
+	nice $(BIN)/pytest $(PATIENT_TESTS)
 
 web-checks: lint-web
 	cd web && npm test
