@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Coroutine
-from contextlib import suppress
+import time
+from collections.abc import Awaitable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
 from inspect import isawaitable
 from typing import Any, TypeVar
 
@@ -25,12 +26,33 @@ async def nap(seconds: float, alarm: asyncio.Event) -> None:
     alarm.clear()
 
 
+async def lateness(seconds: float) -> float:
+    """Sleep, and say by how many seconds the event loop overslept."""
+    due = time.monotonic() + seconds
+    await asyncio.sleep(seconds)
+    return max(time.monotonic() - due, 0)
+
+
+@contextmanager
+def in_background(work: Coroutine[Any, Any, object]) -> Iterator[None]:
+    """Run `work` until the block ends."""
+    task = Tasks().start(work)
+    try:
+        yield
+    finally:
+        task.cancel()
+
+
 class Tasks:
     """A group of background tasks."""
 
     def __init__(self) -> None:
         self._running: dict[asyncio.Task[Any], None] = {}
         self.failure: BaseException | None = None
+
+    @property
+    def count(self) -> int:
+        return len(self._running)
 
     def start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)
@@ -43,6 +65,12 @@ class Tasks:
         if not task.cancelled() and (error := task.exception()):
             self.failure = error
             logger.critical("a background task has failed", exc_info=error)
+
+    async def finish(self, seconds: float) -> None:
+        """Cancel those that are still running after this long."""
+        if self._running:
+            await asyncio.wait(self._running, timeout=seconds)
+        await self.cancel()
 
     async def cancel(self) -> None:
         running = list(self._running)

@@ -1,11 +1,11 @@
 """Registering, signing in with a password, changing it, and signing out."""
 
-from relica.accounts.follower import Follower
-from relica.accounts.links import RESET
+from relica.accounts.mailed_links import RESET
 from relica.accounts.passwords import Passwords
-from relica.accounts.spelling import check_mailable, check_password
+from relica.accounts.revocations import RevocationFollower
 from relica.accounts.tokens import Bearer
 from relica.accounts.users import account_if_current, current_account, unless_banned
+from relica.accounts.validation import check_mailable, check_password
 from relica.sim import Refused
 from relica.store.accounts import (
     Account,
@@ -21,7 +21,7 @@ from relica.store.mailed_links import void_links
 class Credentials:
     """What players do with their passwords and tokens."""
 
-    def __init__(self, follower: Follower, passwords: Passwords) -> None:
+    def __init__(self, follower: RevocationFollower, passwords: Passwords) -> None:
         self._db = follower.db
         self._change = follower.change
         self._passwords = passwords

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Mapping, Sequence
 
-from relica.accounts.follower import Follower
+from relica.accounts.revocations import RevocationFollower
 from relica.durable.game import Game
 from relica.store import StoreUnavailable
 from relica.store.accounts import now_ms
@@ -29,7 +29,7 @@ class Deletions:
 
     def __init__(
         self,
-        follower: Follower,
+        follower: RevocationFollower,
         games: Mapping[str, Game],
         hooks: Sequence[Callable[[str], object]],
         hook_seconds: float,

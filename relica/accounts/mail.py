@@ -13,11 +13,11 @@ from urllib.parse import unquote, urlsplit
 
 import aiosmtplib
 
-from relica.accounts.spelling import is_loopback
+from relica.accounts.validation import is_loopback
 from relica.errors import SetupError
 from relica.settings import Settings
 from relica.sim import Refused
-from relica.tasks import resolved
+from relica.tasks import Tasks, resolved
 
 log = logging.getLogger("relica.accounts")
 
@@ -92,7 +92,7 @@ class Mailer:
     def __init__(self, settings: Settings, hook: Callable[[Mail], object] | None) -> None:
         self._send = hook or (settings.smtp_url and Smtp(settings.smtp_url, settings.mail_from))
         self._turns = asyncio.Semaphore(_AT_ONCE)
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks = Tasks()
 
     @property
     def configured(self) -> bool:
@@ -102,22 +102,16 @@ class Mailer:
         if not self._send:
             text = "this server sends no mail: it needs smtp_url, or an accounts.on_mail hook"
             raise Refused("not_configured", text)
-        if len(self._tasks) >= MAX_WAITING:
+        if self._tasks.count >= MAX_WAITING:
             raise Refused("busy", "too much mail is waiting; try again shortly")
 
     def post(self, write: Callable[[], Coroutine[Any, Any, Mail | None]]) -> None:
         """Send what `write` gives, if anything."""
         self.check_ready()
-        task = asyncio.create_task(self._deliver(write))
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        self._tasks.start(self._deliver(write))
 
     async def close(self) -> None:
-        if self._tasks:
-            await asyncio.wait(self._tasks, timeout=_CLOSING_SECONDS)
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self._tasks.finish(_CLOSING_SECONDS)
 
     async def _deliver(self, write: Callable[[], Coroutine[Any, Any, Mail | None]]) -> None:
         assert callable(self._send)

@@ -1,6 +1,6 @@
 """What a game or its operator does to an account. It needs only the database."""
 
-from relica.accounts.spelling import checked_email
+from relica.accounts.validation import checked_email
 from relica.sim import Refused
 from relica.store.accounts import (
     Account,

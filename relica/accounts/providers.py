@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
-from relica.accounts.spelling import is_loopback
+from relica.accounts.validation import is_loopback
 from relica.errors import SetupError
 
 

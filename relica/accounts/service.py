@@ -10,12 +10,12 @@ from typing import Any
 from relica.accounts.credentials import Credentials
 from relica.accounts.deletion import Deletions
 from relica.accounts.export import Exporter, export
-from relica.accounts.follower import Follower
-from relica.accounts.links import LONGEST_MS, Links
 from relica.accounts.mail import Mail, Mailer
+from relica.accounts.mailed_links import LONGEST_MS, Links
 from relica.accounts.passwords import Passwords
 from relica.accounts.popups import Popups
 from relica.accounts.providers import Provider
+from relica.accounts.revocations import RevocationFollower
 from relica.accounts.tokens import Tokens
 from relica.durable.game import Game
 from relica.rooms.sign_ins import SignIns
@@ -64,7 +64,7 @@ class AccountService:
         self._hooks = hooks
         self.db = db
         self.tokens = Tokens(keys[0], self.sign_ins, settings.second_secret)
-        self.follower = Follower(db, self.sign_ins)
+        self.follower = RevocationFollower(db, self.sign_ins)
         self.credentials = Credentials(self.follower, self._passwords)
         self.mailer = Mailer(settings, hooks.mail)
         self.links = Links(self.follower, self._passwords, self.mailer, keys[0])

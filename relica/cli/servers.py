@@ -83,6 +83,11 @@ def guarding(server: "Server") -> AbstractContextManager[None]:
     )
 
 
+def location_of(spec: str | None, db: str | None) -> str:
+    """With --db no code is loaded, so a release that cannot even be imported is no obstacle."""
+    return load_server(spec).settings.db if db is None else db
+
+
 def with_database(
     server: "Server",
     location: str | None,

@@ -5,25 +5,25 @@ from collections.abc import Awaitable, Callable
 from itertools import count
 from typing import Any
 
-from relica.cluster.entry import Entry, Line
 from relica.cluster.mesh import Mesh
 from relica.cluster.peer import Peer, PeerLost
+from relica.cluster.seat_request import ClientSocket, SeatRequest
 from relica.protocol.codes import CloseCode, ErrorCode
 from relica.protocol.websocket import CUT
 from relica.rooms.errors import MatchmakeError
 from relica.rooms.transport import Listener, Packet
 
-Seat = Callable[[Line, Entry], Awaitable[bool]]
-"""Gives a line its seat, and says whether its room would outlive this process."""
+Seat = Callable[[ClientSocket, SeatRequest], Awaitable[bool]]
+"""Gives a socket its seat, and says whether its room would outlive this process."""
 
 
 class _Outbound:
     """A socket of ours whose room is at a peer."""
 
-    __slots__ = ("durable", "line", "number", "route")
+    __slots__ = ("durable", "number", "route", "socket")
 
-    def __init__(self, route: "_Route", number: int, line: Line) -> None:
-        self.route, self.number, self.line = route, number, line
+    def __init__(self, route: "_Route", number: int, socket: ClientSocket) -> None:
+        self.route, self.number, self.socket = route, number, socket
         self.durable = False
 
     def receive(self, data: bytes) -> None:
@@ -113,15 +113,15 @@ class Relay:
     def count(self) -> int:
         return sum(len(route.outbound) for route in self._routes.values())
 
-    async def carry(self, line: Line, entry: Entry, peer: Peer) -> bool:
+    async def carry(self, socket: ClientSocket, wanted: SeatRequest, peer: Peer) -> bool:
         route, number = self._routes[peer], next(self._numbers)
-        outbound = route.outbound[number] = _Outbound(route, number, line)
+        outbound = route.outbound[number] = _Outbound(route, number, socket)
         try:
-            outbound.durable = await peer.call("enter", number, entry.packed())
+            outbound.durable = await peer.call("enter", number, wanted.packed())
         except Exception as error:
-            entry.connection(line).refuse(MatchmakeError.wrap(error, ErrorCode.UNAVAILABLE))
+            wanted.connection(socket).refuse(MatchmakeError.wrap(error, ErrorCode.UNAVAILABLE))
         finally:
-            line.listen(outbound)
+            socket.listen(outbound)
         return outbound.durable
 
     def send_away(self, only_durable: bool) -> None:
@@ -129,18 +129,18 @@ class Relay:
         for route in self._routes.values():
             for outbound in list(route.outbound.values()):
                 if outbound.durable or not only_durable:
-                    outbound.line.close(CloseCode.MAY_TRY_RECONNECT)
+                    outbound.socket.close(CloseCode.MAY_TRY_RECONNECT)
 
     def flush(self) -> None:
         for route in self._routes.values():
             route.flush()
 
-    async def _enter(self, peer: Peer, number: int, entry: list[Any]) -> bool:
+    async def _enter(self, peer: Peer, number: int, wanted: list[Any]) -> bool:
         if peer.lost:
             raise PeerLost
         route = self._routes[peer]
         inbound = route.inbound[number] = _Inbound(route, number)
-        return await self._seat(inbound, Entry.unpack(*entry))
+        return await self._seat(inbound, SeatRequest.unpack(*wanted))
 
     def _from_client(self, peer: Peer, number: int, data: bytes) -> None:
         inbound = self._routes[peer].inbound.get(number)
@@ -157,15 +157,15 @@ class Relay:
             packet = Packet(data)
             for number in numbers:
                 if number in outbound:
-                    outbound[number].line.send(packet)
+                    outbound[number].socket.send(packet)
 
     def _close_client(self, peer: Peer, number: int, code: int) -> None:
         if outbound := self._routes[peer].outbound.pop(number, None):
-            outbound.line.close(code)
+            outbound.socket.close(code)
 
     def _cut(self, peer: Peer) -> None:
         route = self._routes.pop(peer)
         for outbound in list(route.outbound.values()):
-            outbound.line.close(CloseCode.MAY_TRY_RECONNECT)
+            outbound.socket.close(CloseCode.MAY_TRY_RECONNECT)
         for inbound in list(route.inbound.values()):
             inbound.end(CUT)

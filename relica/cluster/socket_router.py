@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from relica.cluster.callers import MOST_HOPS
-from relica.cluster.entry import Entry, Line
 from relica.cluster.locator import Locator
 from relica.cluster.mesh import Mesh
 from relica.cluster.peer import Peer, PeerLost
 from relica.cluster.relay import Relay
+from relica.cluster.seat_request import ClientSocket, SeatRequest
 from relica.matchmaking.directory import Directory
 from relica.matchmaking.joins import Joins
 from relica.protocol.codes import ErrorCode
@@ -23,38 +23,38 @@ class SocketRouter:
         self._directory = directory
         self._joins = joins
         self.relay = Relay(mesh, self.seat)
-        self.hand_to_worker: Callable[[Line, Entry, int], bool] | None = None
+        self.hand_to_worker: Callable[[ClientSocket, SeatRequest, int], bool] | None = None
         """Gives the socket itself to the sibling with that number, if it can."""
 
-    async def seat(self, line: Line, entry: Entry) -> bool:
+    async def seat(self, socket: ClientSocket, wanted: SeatRequest) -> bool:
         """Returns whether the room would outlive its process."""
-        may_move = bool(self._mesh.peers) and entry.hops < MOST_HOPS
+        may_move = bool(self._mesh.peers) and wanted.hops < MOST_HOPS
         # A reconnection names the process that reserved its seat even if the room has moved.
-        reserved_by = "" if entry.hops or entry.reconnection_token else entry.first_process
-        if may_move and (peer := self._locator.first_guess(entry.room_id, reserved_by)):
-            return await self._pass_on(line, entry, peer)
-        connection, is_stored = entry.connection(line), False
+        reserved_by = "" if wanted.hops or wanted.reconnection_token else wanted.first_process
+        if may_move and (peer := self._locator.first_guess(wanted.room_id, reserved_by)):
+            return await self._pass_on(socket, wanted, peer)
+        connection, is_stored = wanted.connection(socket), False
         try:
             live = await self._joins.admit(
-                connection, entry.room_id, entry.session_id, entry.reconnection_token
+                connection, wanted.room_id, wanted.session_id, wanted.reconnection_token
             )
             is_stored = self._directory.is_stored(live)
         except MatchmakeError as error:
             if may_move and (peer := self._locator.after(error)):
-                return await self._pass_on(line, entry, peer)
-            connection.refuse(self._unless_cut_off(error, entry))
-        line.listen(connection)
+                return await self._pass_on(socket, wanted, peer)
+            connection.refuse(self._unless_cut_off(error, wanted))
+        socket.listen(connection)
         return is_stored
 
-    async def _pass_on(self, line: Line, entry: Entry, peer: Peer) -> bool:
+    async def _pass_on(self, socket: ClientSocket, wanted: SeatRequest, peer: Peer) -> bool:
         is_sibling = peer.responsive and peer.status.group == self._mesh.status().group
         hand_over = self.hand_to_worker if is_sibling else None
-        if hand_over and hand_over(line, entry, peer.status.worker):
+        if hand_over and hand_over(socket, wanted, peer.status.worker):
             return False
-        return await self.relay.carry(line, entry, peer)
+        return await self.relay.carry(socket, wanted, peer)
 
-    def _unless_cut_off(self, error: MatchmakeError, entry: Entry) -> MatchmakeError:
+    def _unless_cut_off(self, error: MatchmakeError, wanted: SeatRequest) -> MatchmakeError:
         """A broken link is soon mended, so a client must not be told that its room is gone."""
-        if error.reason == "no_such_room" and self._locator.is_out_of_reach(entry.first_process):
+        if error.reason == "no_such_room" and self._locator.is_out_of_reach(wanted.first_process):
             return MatchmakeError(ErrorCode.UNAVAILABLE, str(PeerLost()))
         return error

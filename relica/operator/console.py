@@ -1,4 +1,4 @@
-"""Every reading that the operator's page asks for."""
+"""The console's readings of rooms and of load."""
 
 import asyncio
 from collections.abc import Mapping
@@ -11,12 +11,11 @@ from relica.cluster.mesh import Mesh
 from relica.durable.options import is_room_id
 from relica.durable.serving.kind import DurableKind
 from relica.matchmaking.directory import Directory
-from relica.operator import local
-from relica.operator.faults import FaultBoard
+from relica.operator import live_rooms
+from relica.operator.answers import PAGE_ROWS
 from relica.operator.figures import Figures, combined
 from relica.operator.roll_call import RollCall
-from relica.operator.saved import SavedQuery, SavedRooms
-from relica.operator.showing import PAGE_ROWS
+from relica.operator.saved_rooms import SavedQuery, SavedRooms
 from relica.sim import Refused
 from relica.store import StoreUnavailable
 from relica.store.records import Status
@@ -35,27 +34,25 @@ class Console:
         mesh: Mesh,
         figures: Figures,
         saved: SavedRooms,
-        faults: FaultBoard,
         roll_call: RollCall,
     ) -> None:
         self._directory = directory
         self._durable = durable
         self._saved = saved
-        self.faults = faults
         self._roll_call = roll_call
         rooms = durable.rooms if durable else None
         self._mesh = mesh
         self._readings: dict[str, Any] = {
             "figures": lambda after_ms: figures.report(after_ms) | roll_call.report(),
             "count": lambda: len(directory.rooms),
-            "rooms": lambda skip, room_id: local.open_rooms(directory, skip, room_id),
-            "room": lambda room_id, skip: local.live_room(directory, rooms, room_id, skip),
-            "clients": lambda ids: {one: local.client_count(directory, one) for one in ids},
+            "rooms": lambda skip, room_id: live_rooms.open_rooms(directory, skip, room_id),
+            "room": lambda room_id, skip: live_rooms.live_room(directory, rooms, room_id, skip),
+            "clients": lambda ids: {one: live_rooms.client_count(directory, one) for one in ids},
         }
         mesh.calls["operator"] = self._answer
 
     async def room_types(self) -> list[dict[str, Any]]:
-        return local.room_types(self._directory)
+        return live_rooms.room_types(self._directory)
 
     async def figures(self, after_ms: int) -> dict[str, Any]:
         reports = await self._read("figures", after_ms)
@@ -66,14 +63,14 @@ class Console:
         if room_id:
             answers = await self._read("rooms", 0, room_id)
             rooms = [room for found in answers.values() for room in found]
-            return {"rooms": rooms, **local.paging(0, len(rooms)), **self._gaps(answers)}
+            return {"rooms": rooms, **live_rooms.paging(0, len(rooms)), **self._gaps(answers)}
         counts, rooms, passed = await self._read("count"), [], 0
         for process_id, count in sorted(counts.items()):
             if skip - count < passed < skip + PAGE_ROWS:
                 found = await self._read("rooms", max(skip - passed, 0), "", only=process_id)
                 rooms += found.get(process_id, ())
             passed += count
-        return {"rooms": rooms[:PAGE_ROWS], **local.paging(skip, passed), **self._gaps(counts)}
+        return {"rooms": rooms[:PAGE_ROWS], **live_rooms.paging(skip, passed), **self._gaps(counts)}
 
     async def live_room(self, room_id: str, skip: int) -> dict[str, Any]:
         """A room that is in memory is shown without the database."""

@@ -20,6 +20,7 @@ from relica.store.error_history import (
     read_recent,
 )
 from relica.store.records import Fault
+from relica.tasks import in_background
 
 _RECENT_MS = 600_000
 _SAVE_SECONDS = 1
@@ -49,11 +50,10 @@ class ErrorLog:
         with suppress(StoreUnavailable):
             self._seen_ms = await read_recent(self._database, self.now_ms() - _RECENT_MS)
         feed.listeners.append(self._note)
-        saver = asyncio.create_task(self._save_for_ever())
         try:
-            yield
+            with in_background(self._save_for_ever()):
+                yield
         finally:
-            saver.cancel()
             with suppress(TimeoutError):
                 async with asyncio.timeout(_LAST_SAVE_SECONDS):
                     await self.save()

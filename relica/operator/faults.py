@@ -9,9 +9,9 @@ import msgspec
 from relica.durable.admin.ending import RoomEnder
 from relica.durable.options import Pacing
 from relica.durable.rooms import DurableRooms
-from relica.operator.commands import Commands
+from relica.operator.answers import PAGE_ROWS, Key
+from relica.operator.command_hints import CommandHints
 from relica.operator.error_log import ErrorLog
-from relica.operator.showing import PAGE_ROWS, Key
 from relica.store import Database, error_history
 from relica.store.pauses import SharedPause, paused_room_ids, read_pauses
 from relica.store.records import Fault, Status
@@ -42,7 +42,7 @@ class FaultBoard:
         self,
         database: Database,
         durable: DurableRooms | None,
-        commands: Commands,
+        commands: CommandHints,
         errors: ErrorLog,
     ) -> None:
         self._database = database
@@ -114,9 +114,7 @@ class FaultBoard:
             ender = ender_of(durable)
             tried, homes = tried + 1, homes + ender.is_home(stored.row)
             for player, why in (await ender.foresee(stored)).items():
-                balances, items = await read_stake(database, room_id, player)
-                traded = [f"{amount:+} {name}" for name, amount in balances.items()]
-                traded += [f"item {item}" for item in items]
+                traded = await traded_in(database, room_id, player)
                 stuck.append({"room": room_id, "player": player, "why": why, "traded": traded})
         return {"tried": tried, "homes": homes, "stuck": stuck}
 
@@ -167,11 +165,17 @@ class FaultBoard:
         }
 
 
+async def traded_in(database: Database, room_id: str, player_id: str) -> list[str]:
+    """What a player stands to lose with a seat, in words."""
+    balances, items = await read_stake(database, room_id, player_id)
+    return [f"{n:+} {name}" for name, n in balances.items()] + [f"item {each}" for each in items]
+
+
 def ender_of(durable: DurableRooms) -> RoomEnder:
     return RoomEnder(durable.database, durable.rulebooks, Pacing(durable.settings, durable.clock))
 
 
-def shown_fault(fault: Fault, room_id: str, commands: Commands) -> dict[str, Any]:
+def shown_fault(fault: Fault, room_id: str, commands: CommandHints) -> dict[str, Any]:
     return {
         "id": fault.id,
         # One from the database's first step has only its traceback.

@@ -1,6 +1,5 @@
 """This process's last ten minutes, a sample a second. Counts, so that processes can be summed."""
 
-import asyncio
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
@@ -9,6 +8,8 @@ from typing import Any, Protocol
 from relica.durable.rooms import DurableRooms
 from relica.durable.stats import BUCKET_SECONDS, Stats
 from relica.matchmaking.directory import Directory
+from relica.store.accounts import now_ms
+from relica.tasks import lateness
 
 _SAMPLES_KEPT = 600
 _PROBES_A_SAMPLE = 10
@@ -73,7 +74,7 @@ class Figures:
             # On the second, so that the samples of all processes line up.
             second, stall = int(time.time()), 0.0
             while int(time.time()) == second:
-                stall = max(stall, await _lateness(1 / _PROBES_A_SAMPLE))
+                stall = max(stall, await lateness(1 / _PROBES_A_SAMPLE))
             now = self._totals()
             rises = {name: _rise(before[name], now[name]) for name in now}
             self._samples.append({"atMs": (second + 1) * 1000, "stallSeconds": stall, **rises})
@@ -117,7 +118,7 @@ def combined(reports: list[dict[str, Any]]) -> dict[str, Any]:
     durable = [report["durable"] for report in reports if report["durable"]]
     censuses = [report["census"] for report in reports if report["census"]]
     return {
-        "nowMs": time.time_ns() // 1_000_000,
+        "nowMs": now_ms(),
         "errors": len({cause for report in reports for cause in report["errors"]}),
         **{name: sum(one[name] for one in reports) for name in _LEVELS},
         "durable": _sum(durable) if durable else None,
@@ -137,12 +138,6 @@ def _sum(values: Sequence[Any]) -> Any:
     if isinstance(values[0], list):
         return list(map(sum, zip(*values, strict=True)))
     return sum(values)
-
-
-async def _lateness(seconds: float) -> float:
-    due = time.monotonic() + seconds
-    await asyncio.sleep(seconds)
-    return max(time.monotonic() - due, 0)
 
 
 def _rise(before: Any, now: Any) -> Any:

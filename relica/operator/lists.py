@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from relica.operator.showing import PAGE_ROWS, Key
+from relica.operator.answers import PAGE_ROWS, Key
 from relica.store import Database
 from relica.store.accounts import now_ms
 from relica.store.actions import read_entries

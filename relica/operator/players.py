@@ -9,7 +9,7 @@ import msgspec
 from relica.accounts import User, moderation
 from relica.durable.options import is_id
 from relica.durable.serving.kind import DurableKind
-from relica.operator.showing import PAGE_ROWS, Key
+from relica.operator.answers import PAGE_ROWS, Key
 from relica.sim import Refused
 from relica.store import Database
 from relica.store.accounts import Account

@@ -1,12 +1,12 @@
 """Which processes should be answering, and are not."""
 
-import time
 from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import Any
 
 from relica.cluster.mesh import Mesh
 from relica.cluster.peer import Peer
+from relica.store.accounts import now_ms
 
 _REMEMBERED_MS = 600_000
 
@@ -22,10 +22,10 @@ class RollCall:
 
     def _note_loss(self, peer: Peer) -> None:
         if peer.status.serving:
-            self._lost_ms = self._lately_lost() | {peer.id: time.time_ns() // 1_000_000}
+            self._lost_ms = self._lately_lost() | {peer.id: now_ms()}
 
     def _lately_lost(self) -> dict[str, int]:
-        since_ms = time.time() * 1000 - _REMEMBERED_MS
+        since_ms = now_ms() - _REMEMBERED_MS
         return {one: ms for one, ms in self._lost_ms.items() if ms > since_ms}
 
     def report(self) -> dict[str, Any]:

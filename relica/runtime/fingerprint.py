@@ -11,7 +11,7 @@ from relica.runtime.inspection.accidents import Accidents
 from relica.runtime.inspection.names import Slot
 from relica.runtime.inspection.outline import outline
 from relica.runtime.inspection.parts import SCALARS
-from relica.runtime.inspection.reach import Reach
+from relica.runtime.inspection.reachable import ReachableCode
 from relica.runtime.inspection.writes import Writes
 from relica.sim import Simulation
 
@@ -37,7 +37,7 @@ def fingerprint(simulation: type[Simulation], *hooks: Callable[..., Any]) -> str
 @lru_cache(maxsize=1024)
 def _fingerprint(simulation: type[Simulation], *hooks: Callable[..., Any]) -> str:
     try:
-        return _Digests(Reach(simulation, hooks)).of_rules()
+        return _Digests(ReachableCode(simulation, hooks)).of_rules()
     except Exception:
         log.warning(_UNREADABLE, simulation.__name__, exc_info=True)
     methods = [each for base in simulation.__mro__ for each in vars(base).values()]
@@ -49,7 +49,7 @@ def _fingerprint(simulation: type[Simulation], *hooks: Callable[..., Any]) -> st
 class _Digests:
     """Hashes each object from the digests of its parts."""
 
-    def __init__(self, reach: Reach) -> None:
+    def __init__(self, reach: ReachableCode) -> None:
         self._reach = reach
         self._writes = Writes(reach)
         self._accidents = Accidents(reach)

@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 from relica.runtime.inspection import bans
 from relica.runtime.inspection.bytecode import nested
 from relica.runtime.inspection.expressions import Expressions
-from relica.runtime.inspection.mentions import Mention, Mentions, Place, is_generated
+from relica.runtime.inspection.mentions import Mention, Mentions, is_generated
 from relica.runtime.inspection.names import is_a
 from relica.runtime.inspection.origins import module_code
-from relica.runtime.inspection.reach import Reach
+from relica.runtime.inspection.reachable import ReachableCode
 from relica.runtime.inspection.uses import ITEM, Constant, immediate_uses, uses
 from relica.runtime.inspection.writes import Write, Writes
+from relica.runtime.place import Place
 from relica.sim import Simulation
 
 _Problem = tuple[Place, str, str]
@@ -32,7 +33,7 @@ class Hazard(NamedTuple):
 
 def find_hazards(game: type[Simulation]) -> list[Hazard]:
     """Covers the class and all that it reaches, not the rest of its file."""
-    reach = Reach(game, every_member=True)
+    reach = ReachableCode(game, every_member=True)
     writes = list(_shared_writes(reach))
     mentions = Mentions(reach)
     made = list(mentions.at_import())
@@ -75,7 +76,7 @@ def _attributes(mentions: Mentions) -> Iterator[_Problem]:
                 yield Place(function.__code__.co_filename, use.line), name, advice
 
 
-def _expressions(reach: Reach, made: list[Mention]) -> Iterator[_Problem]:
+def _expressions(reach: ReachableCode, made: list[Mention]) -> Iterator[_Problem]:
     lines = {mention.place for mention in made}
     modules = {
         slot.holder.get("__file__"): slot.holder
@@ -97,7 +98,7 @@ def _expressions(reach: Reach, made: list[Mention]) -> Iterator[_Problem]:
     yield from Expressions({file: modules.get(file, {}) for file, _ in lines}).problems(lines)
 
 
-def _shared_writes(reach: Reach) -> Iterator[_Problem]:
+def _shared_writes(reach: ReachableCode) -> Iterator[_Problem]:
     """Also has `reach` follow what fills the game's tables at import."""
     playing = set(reach.functions)
     modules = {id(each.__globals__): each.__globals__ for each in playing if not is_generated(each)}

@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 from relica.errors import SetupError
 from relica.runtime.inspection.ambient import CLOCK, DICE, ambient_kind, is_generator
 from relica.runtime.inspection.bytecode import parameters
-from relica.runtime.inspection.mentions import Mentions, Place
+from relica.runtime.inspection.mentions import Mentions
 from relica.runtime.inspection.names import Slot
-from relica.runtime.inspection.reach import Reach
+from relica.runtime.inspection.reachable import ReachableCode
 from relica.runtime.inspection.uses import Use
+from relica.runtime.place import Place
 from relica.sim import Simulation
 
 log = logging.getLogger("relica.rules")
@@ -53,7 +54,7 @@ def require_purity(simulation: type[Simulation], *hooks: Callable[..., Any]) -> 
 @lru_cache(maxsize=1024)  # Tests start many servers.
 def _readings(simulation: type[Simulation], *hooks: Callable[..., Any]) -> list[_Reading]:
     try:
-        search = _Search(Reach(simulation, hooks))
+        search = _Search(ReachableCode(simulation, hooks))
         return sorted({*search.in_code(), *search.in_values(), *search.at_import()})
     except Exception:
         log.warning("%s could not be checked for purity", simulation.__name__, exc_info=True)
@@ -63,7 +64,7 @@ def _readings(simulation: type[Simulation], *hooks: Callable[..., Any]) -> list[
 class _Search:
     """Looks at the names that the game uses, at what its tables hold, and at how they were made."""
 
-    def __init__(self, reach: Reach) -> None:
+    def __init__(self, reach: ReachableCode) -> None:
         self._reach = reach
         self._mentions = Mentions(reach)
         self._uses = [use for use, _ in self._mentions.uses]

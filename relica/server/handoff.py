@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from msgspec import msgpack
 
-from relica.cluster.entry import Entry, Line
 from relica.cluster.member import ClusterMember
+from relica.cluster.seat_request import ClientSocket, SeatRequest
 from relica.protocol.codes import CloseCode
 from relica.server.sockets import Socket, Sockets
 from relica.sim import Refused
@@ -50,11 +50,11 @@ class _Handoff:
         self._seat = cluster.sockets.seat
         self._tasks = cluster.mesh.tasks
 
-    def give(self, client: Line, entry: Entry, worker: int) -> bool:
+    def give(self, client: ClientSocket, wanted: SeatRequest, worker: int) -> bool:
         """False if the socket is relayed or has gone, or if the worker's queue is full."""
         if not isinstance(client, Socket):
             return False
-        note = msgpack.encode((client.deflates, entry.packed()))
+        note = msgpack.encode((client.deflates, wanted.packed()))
         if len(note) > _LARGEST_BYTES or (descriptor := client.descriptor) is None:
             return False
         try:
@@ -73,7 +73,7 @@ class _Handoff:
 
     async def _adopt(self, connection: socket.socket, note: bytes) -> None:
         deflates, packed = msgpack.decode(note)
-        entry = Entry.unpack(*packed)
+        wanted = SeatRequest.unpack(*packed)
         try:
             transport, early = await self._sockets.loop.connect_accepted_socket(_Early, connection)
         except OSError:
@@ -81,15 +81,15 @@ class _Handoff:
             return
         if transport.is_closing():
             return
-        ip = entry.context.ip or ""
+        ip = wanted.context.ip or ""
         adopt = partial(Socket, self._sockets, transport, ip, deflates, early.data)
         try:
             self._sockets.check_capacity(ip)  # It no longer counts at the worker that let it in.
         except Refused as refusal:
             retried = CloseCode.MAY_TRY_RECONNECT
-            adopt().refuse(refusal, retried if entry.reconnection_token else CloseCode.WITH_ERROR)
+            adopt().refuse(refusal, retried if wanted.reconnection_token else CloseCode.WITH_ERROR)
         else:
-            await self._seat(adopt(), entry)
+            await self._seat(adopt(), wanted)
 
 
 class _Early(asyncio.Protocol):

@@ -6,7 +6,7 @@ from typing import Any
 
 from aiohttp import web
 
-from relica.cluster.entry import Entry
+from relica.cluster.seat_request import SeatRequest
 from relica.protocol.codes import CloseCode
 from relica.protocol.frames import PING
 from relica.rooms.errors import MatchmakeError
@@ -78,7 +78,7 @@ async def open_socket(edge: Edge, handshake: Handshake) -> None:
     except Refused as refusal:
         socket.refuse(refusal)
         return
-    entry = Entry(
+    wanted = SeatRequest(
         room_id,
         query["sessionId"],
         process_id=folder.rpartition("/")[2],
@@ -87,9 +87,9 @@ async def open_socket(edge: Edge, handshake: Handshake) -> None:
         context=context,
     )
     if room_id == NO_ROOM:
-        entry.connection(socket).refuse(refusal_in(entry.session_id))
+        wanted.connection(socket).refuse(refusal_in(wanted.session_id))
     else:
-        await edge.cluster.sockets.seat(socket, entry)
+        await edge.cluster.sockets.seat(socket, wanted)
 
 
 def _context(edge: Edge, token: str | None, headers: Mapping[str, str], ip: str) -> Context:

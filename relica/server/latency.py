@@ -12,6 +12,8 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import Any, cast
 
+from relica.tasks import in_background
+
 log = logging.getLogger("relica.server")
 
 _CHUNK_BYTES = 1 << 16
@@ -52,20 +54,16 @@ class SlowLink:
     async def _carry(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         """One direction, in order as on TCP, until its sender or its receiver has gone."""
         held: asyncio.Queue[tuple[float, bytes]] = asyncio.Queue(_MOST_HELD_CHUNKS)
-        taking = asyncio.create_task(self._take(reader, held))
-        try:
-            with suppress(OSError):
-                while True:
-                    due, chunk = await held.get()
-                    await asyncio.sleep(due - self._loop.time())
-                    if writer.is_closing() or not chunk:
-                        break
-                    writer.write(chunk)
-                    await writer.drain()
-                if not writer.is_closing():
-                    writer.write_eof()
-        finally:
-            taking.cancel()
+        with in_background(self._take(reader, held)), suppress(OSError):
+            while True:
+                due, chunk = await held.get()
+                await asyncio.sleep(due - self._loop.time())
+                if writer.is_closing() or not chunk:
+                    break
+                writer.write(chunk)
+                await writer.drain()
+            if not writer.is_closing():
+                writer.write_eof()
 
     async def _take(
         self, reader: asyncio.StreamReader, held: asyncio.Queue[tuple[float, bytes]]

@@ -23,8 +23,8 @@ from relica.server.joining import open_socket
 from relica.server.listening import BACKLOG, listen, listen_for_peers, url_of
 from relica.server.metrics import serving_metrics
 from relica.server.operator_routes import serving_operator
-from relica.server.purity import require_pure_games
 from relica.server.server import Server
+from relica.server.simulations import require_pure_games
 from relica.server.site import Site
 from relica.server.wiring import Parts, room_limits, wired_rooms
 from relica.settings import Settings

@@ -1,8 +1,6 @@
 """`/metrics` for Prometheus. Without a token, the route and its timer do not exist."""
 
-import asyncio
 import hmac
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -25,6 +23,7 @@ from relica.server.handoff import Worker
 from relica.server.requests import bearer_token
 from relica.server.wiring import Parts
 from relica.sim import Refused
+from relica.tasks import in_background, lateness
 
 _STALL_PROBE_SECONDS = 0.02
 _STALL_BUCKETS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 5)
@@ -77,9 +76,7 @@ class _AllWorkers(Collector):
 
 async def _watch_stalls(histogram: Histogram) -> None:
     while True:
-        due = time.perf_counter() + _STALL_PROBE_SECONDS
-        await asyncio.sleep(_STALL_PROBE_SECONDS)
-        histogram.observe(max(time.perf_counter() - due, 0))
+        histogram.observe(await lateness(_STALL_PROBE_SECONDS))
 
 
 @contextmanager
@@ -122,8 +119,5 @@ def serving_metrics(
         return web.Response(body=body, headers={hdrs.CONTENT_TYPE: CONTENT_TYPE_LATEST})
 
     app.router.add_get("/metrics", metrics)
-    watcher = asyncio.create_task(_watch_stalls(stalls))
-    try:
+    with in_background(_watch_stalls(stalls)):
         yield
-    finally:
-        watcher.cancel()

@@ -17,6 +17,7 @@ from relica.server.handshake import Handshake
 from relica.server.latency import SlowLink
 from relica.server.listening import BACKLOG, url_of
 from relica.settings import Settings
+from relica.tasks import Tasks
 
 log = logging.getLogger("relica.server")
 
@@ -42,7 +43,7 @@ class Site(web.BaseSite):
         self._loop = asyncio.get_running_loop()
         self._silent: set[asyncio.Transport] = set()
         self._sweep: asyncio.TimerHandle | None = None
-        self._openings: set[asyncio.Task[None]] = set()
+        self._openings = Tasks()
 
     @property
     def name(self) -> str:
@@ -66,10 +67,7 @@ class Site(web.BaseSite):
 
     async def finish(self, seconds: float) -> None:
         """Give the sockets that are still looking for their seats this long to find them."""
-        if self._openings:
-            await asyncio.wait(self._openings, timeout=seconds)
-        for task in self._openings:
-            task.cancel()
+        await self._openings.finish(seconds)
 
     # What happens to a new connection.
 
@@ -82,9 +80,7 @@ class Site(web.BaseSite):
         self._silent.discard(transport)
         if handshake := Handshake.parse(data, transport):
             transport.pause_reading()
-            task = self._loop.create_task(self._open(handshake))
-            self._openings.add(task)
-            task.add_done_callback(self._openings.discard)
+            self._openings.start(self._open(handshake))
         else:
             self._hand_over(transport).data_received(data)
 

@@ -24,8 +24,8 @@ from relica.rooms.services import new_id
 from relica.server.handoff import Worker
 from relica.server.listening import listen, url_of
 from relica.server.process import STOP_SIGNALS, prepare_process, serve_until_signalled
-from relica.server.purity import require_pure_games
 from relica.server.server import Server
+from relica.server.simulations import require_pure_games
 from relica.settings import Settings
 
 log = logging.getLogger("relica.workers")

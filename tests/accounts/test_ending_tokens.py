@@ -14,7 +14,7 @@ import pytest
 from aiohttp import web
 
 from relica import Refused
-from relica.accounts import follower, service
+from relica.accounts import revocations, service
 from relica.durable.serving import tokens as reconnection
 from relica.server import account_id
 from relica.store.tables import relica_steps
@@ -245,7 +245,7 @@ async def test_a_restart_remembers_all_and_a_request_asks_the_database_nothing(
         assert "revocations" not in sql and "accounts" not in sql
         return fetch(sql, *params)
 
-    monkeypatch.setattr(follower, "_PAGE", 2)
+    monkeypatch.setattr(revocations, "_PAGE", 2)
     monkeypatch.setattr(service, "POLL_SECONDS", 600)
     async with boot(make_server(), db=db_location) as booted:
         kept, *ended = [await guest(booted) for _ in range(6)]

@@ -12,7 +12,7 @@ import pytest
 from aiosmtpd.smtp import SMTP, AuthResult
 
 from relica import SetupError
-from relica.accounts import links, mail
+from relica.accounts import mail, mailed_links
 from relica.testing import boot
 from tests.accounts.game import (
     EMAIL,
@@ -142,7 +142,9 @@ async def test_a_link_expires_and_serves_one_purpose(booted, monkeypatch):
 
     statuses = []
     for minutes in (29, 31, 61):
-        monkeypatch.setattr(links, "now_ms", lambda m=minutes: int(time.time() + m * 60) * 1000)
+        monkeypatch.setattr(
+            mailed_links, "now_ms", lambda m=minutes: int(time.time() + m * 60) * 1000
+        )
         statuses.append([(await opened(link))[0] for link in (reset, confirm)])
     assert statuses == [[200, 200], [410, 200], [410, 410]]
 

@@ -9,7 +9,7 @@ import pytest
 from yarl import URL
 
 from relica import SetupError
-from relica.accounts import OpenIDProvider, linking
+from relica.accounts import OpenIDProvider, identities
 from relica.testing import boot
 from tests.accounts.game import (
     EMAIL,
@@ -150,7 +150,7 @@ async def test_linking_and_unlinking_take_a_recent_sign_in(booted, monkeypatch):
     assert await id_of(booted, ANN, client.token) == client.id
     assert (await client.get("/auth/account"))["emailConfirmed"]
     with monkeypatch.context() as later:
-        later.setattr(linking, "RECENT_SECONDS", -1)
+        later.setattr(identities, "RECENT_SECONDS", -1)
         assert (await sign_in(booted, SQUATTER, client.token))["error"] == "sign_in_again"
         assert await refusal(client.http("DELETE", "/auth/provider/oidc")) == (409, "sign_in_again")
 

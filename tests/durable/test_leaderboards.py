@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from relica import Leaderboard, Message, Refused, Seasons, SetupError, Trade
-from relica.accounts.unpaid import current_holdings
+from relica.accounts.export import current_holdings
 from relica.durable import forecast, leaderboards, progress
 from relica.durable.leaderboards import Ranker
 from relica.durable.options import Pacing, spell_id

@@ -9,7 +9,7 @@ import pytest
 
 from relica import Server, Trade
 from relica.operator.actions import performing
-from relica.operator.actions.action import Act
+from relica.operator.actions.action import Attempt
 from relica.store import StoreUnavailable
 from relica.store.finding import by_start
 from relica.store.tables import searched_names
@@ -92,7 +92,7 @@ async def test_an_action_that_was_cut_short_is_finished_and_not_repeated(db_loca
         grant = {"key": new_key(), "player": ada, "balances": {"gold": "5"}}
         ban = {"key": new_key(), "account": account, "message": "Cheating"}
         with monkeypatch.context() as patch:
-            patch.setattr(Act, "finish", lose_database)
+            patch.setattr(Attempt, "finish", lose_database)
             assert await refusal(desk.act("grant", **grant)) == "unavailable"
             assert await refusal(desk.act("ban", **ban)) == "unavailable"
         assert [entry["status"] for entry in await desk.record()] == ["interrupted"] * 2

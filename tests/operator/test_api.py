@@ -6,10 +6,10 @@ from contextlib import asynccontextmanager
 import aiohttp
 import pytest
 
-from relica.operator import local
+from relica.operator import live_rooms
+from relica.operator.answers import without_dice
 from relica.operator.figures import combined
-from relica.operator.saved import BY_DUE, BY_PREFIX, BY_STATUS
-from relica.operator.showing import without_dice
+from relica.operator.saved_rooms import BY_DUE, BY_PREFIX, BY_STATUS
 from relica.testing import boot
 from tests.operator.game import MARKUP, PASSWORD, server
 from tests.support.command import relica
@@ -160,7 +160,7 @@ async def test_pages_of_open_rooms_hold_each_room_once_newest_first():
 
 
 async def test_open_rooms_past_the_listed_ones_are_found_only_by_id(monkeypatch):
-    monkeypatch.setattr(local, "MOST_LISTED", 50)
+    monkeypatch.setattr(live_rooms, "MOST_LISTED", 50)
     async with operating() as operator:
         ids = [(await server.matchmaker.create_room("chat")).room_id for _ in range(51)]
 

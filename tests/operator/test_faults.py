@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from relica.operator import faults
-from relica.operator.actions.action import Act
+from relica.operator.actions.action import Attempt
 from relica.store import StoreUnavailable, error_history, pauses
 from relica.testing import ServerError, boot
 from tests.cli import vault
@@ -200,7 +200,7 @@ async def test_work_that_was_cut_short_is_not_recorded_as_refused(kind, monkeypa
         (shown,), key = await desk.faults(), secrets.token_hex(16)
         await booted.server.db.execute("CREATE TABLE coin_log (player TEXT)")
         with monkeypatch.context() as patch, pytest.raises(ServerError, match="unavailable"):
-            patch.setattr(Act, "finish", lose_database)
+            patch.setattr(Attempt, "finish", lose_database)
             await desk.act(kind, shown, key)
 
         assert "cut short, or changed since: 1 room." in await desk.act(kind, shown, key)

@@ -6,7 +6,7 @@ from collections import namedtuple
 from msgspec import UNSET
 
 from relica import Context, MatchmakeError, Room
-from relica.cluster.entry import Entry
+from relica.cluster.seat_request import SeatRequest
 from relica.matchmaking.definition import Definition
 from relica.matchmaking.directory import Directory
 from relica.matchmaking.joins import Joins
@@ -135,7 +135,7 @@ class World:
 
     async def open_socket(self, room_id, session_id, **details):
         socket = Socket(room_id, session_id)
-        entry = Entry(room_id, session_id, "", "", False, Context())._replace(**details)
+        entry = SeatRequest(room_id, session_id, "", "", False, Context())._replace(**details)
         socket.connection = connection = entry.connection(socket)
         try:
             await self.joins.admit(connection, room_id, session_id, entry.reconnection_token)

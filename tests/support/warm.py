@@ -7,7 +7,7 @@ from typer.main import get_command
 
 from relica.cli import build_app
 from relica.games.bundled import bundled_server
-from relica.server.purity import require_pure_games
+from relica.server.simulations import require_pure_games
 from tests.support.inside import specs_of
 
 # Typer imports its validators when it first reads a value.

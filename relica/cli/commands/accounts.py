@@ -1,19 +1,11 @@
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import msgspec
 import typer
 
-from relica.cli.servers import (
-    Db,
-    ServerName,
-    Why,
-    games_of,
-    guarding,
-    load_server,
-    pacing_of,
-    with_database,
-)
+from relica.cli.servers import Db, ServerName, Why, load_server, with_database
 
 if TYPE_CHECKING:
     from relica.operator.actions.action import Action
@@ -79,22 +71,10 @@ def sign_out(who: Who, server: ServerName = None, db: Db = None, reason: Why = "
 @accounts.command()
 def export(who: Who, server: ServerName = None, db: Db = None) -> None:
     """Print what is held about an account, as JSON, with what your on_export hooks add."""
-    from relica.accounts import moderation
-    from relica.accounts.export import export
-    from relica.accounts.unpaid import current_holdings
+    from relica.cli.work import players as work
 
     served = load_server(server)
-
-    async def gather(database: "Database") -> object:
-        served.db = database
-        account = await moderation.existing(database, who)
-        with guarding(served):
-            holdings = await current_holdings(
-                database, account.id, games_of(served), pacing_of(served), _warn
-            )
-        return await export(account, holdings, served.accounts.hooks.exporters)
-
-    _print_json(_run(server, db, gather))
+    _print_json(with_database(served, db, partial(work.export_account, served, who)))
 
 
 @accounts.command()
@@ -122,10 +102,6 @@ def _act(server: str | None, db: str | None, action: "Action", reason: str) -> N
 
 def _run(server: str | None, db: str | None, work: "Callable[[Database], Awaitable[T]]") -> T:
     return with_database(load_server(server), db, work)
-
-
-def _warn(text: str) -> None:
-    typer.echo(f"warning: {text}", err=True)
 
 
 def _print_json(data: object) -> None:

@@ -24,7 +24,7 @@ def build(
     ] = 2,
 ) -> None:
     """Compile a game's ticks to machine code, for `serve` to use. Exits 1 if one cannot be."""
-    from relica.cli.building import build_game
+    from relica.cli.work.build import build_game
     from relica.runtime.built.builds import is_compiled
     from relica.runtime.built.translation.sources import CannotBuild
 
@@ -47,7 +47,7 @@ def build(
 def _games_named(target: str) -> list[type[Simulation]]:
     """What a server or a room plays comes first: other simulations may be only its bases."""
     from relica.server import Server
-    from relica.server.builds import simulations_of
+    from relica.server.simulations import simulations_of
 
     named = [load_object(target)] if ":" in target else list(vars(load_module(target)).values())
     games = [game for each in named if isinstance(each, Server) for game in simulations_of(each)]

@@ -53,7 +53,7 @@ def check(
             raise SetupError(f"saves are tried by a server: name its MODULE:SERVER, not {target}")
         raise typer.Exit(_check_simulation(simulation, seeds))
 
-    from relica.cli.checking import Effort, check_code, check_saves
+    from relica.cli.work.check import Effort, check_code, check_saves
     from relica.server import Server
 
     if target and not isinstance(named, Server):

@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from relica.cli.servers import Db, ServerName, Why, load_server, with_location
+from relica.cli.servers import Db, ServerName, Why, location_of, with_location
 from relica.errors import SetupError
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def list_failed(server: ServerName = None, db: Db = None, room_type: RoomType = 
         hint = " To run them again: relica jobs retry --all, or --job ID" if listed else ""
         say(f"{counted(listed, 'failed job')}.{hint}")
 
-    with_location(_location(server, db), show)
+    with_location(location_of(server, db), show)
 
 
 @jobs.command()
@@ -79,9 +79,5 @@ def _act(
 
     if (action.job is not None) == every_job:
         raise SetupError("choose the jobs in one way: --job ID or --all")
-    location = _location(server, db)
+    location = location_of(server, db)
     print(with_location(location, lambda it: perform_command(Tools(it), action, reason)))
-
-
-def _location(server: str | None, db: str | None) -> str:
-    return load_server(server).settings.db if db is None else db

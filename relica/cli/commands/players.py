@@ -36,10 +36,10 @@ OnceKey = Annotated[
 @players.command()
 def show(who: Who, server: ServerName = None, db: Db = None) -> None:
     """Print what a player holds, with all that its rooms have earned."""
-    from relica.cli import support
+    from relica.cli.work import players as work
 
     served = load_server(server)
-    with_database(served, db, partial(support.show, served, who))
+    with_database(served, db, partial(work.show, served, who))
 
 
 @players.command()
@@ -51,9 +51,9 @@ def history(
     after: Annotated[str | None, typer.Option(help="Where the last page ended.")] = None,
 ) -> None:
     """Print a player's trades and committed payments, the newest first."""
-    from relica.cli import support
+    from relica.cli.work import players as work
 
-    with_database(load_server(server), db, partial(support.show_history, who, after, limit))
+    with_database(load_server(server), db, partial(work.show_history, who, after, limit))
 
 
 @players.command()
@@ -118,7 +118,7 @@ def _amounts(given: list[str] | None) -> dict[str, str]:
 
 
 def _act(server: str | None, db: str | None, action: "Action", reason: str) -> None:
-    from relica.cli import support
+    from relica.cli.work import players as work
 
     served = load_server(server)
-    with_database(served, db, partial(support.act, served, action, reason))
+    with_database(served, db, partial(work.act, served, action, reason))

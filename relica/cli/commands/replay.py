@@ -36,7 +36,7 @@ def replay(
     elif recording := with_database(served, db, lambda database: load_recording(database, room_id)):
         _verify_match(recording, served, events)
     else:
-        from relica.cli.replaying import replay_room
+        from relica.cli.work.replay import replay_room
 
         raise typer.Exit(replay_room(room_id, served, db, events=events, fault=fault))
 

@@ -3,11 +3,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from relica.cli.servers import Content, Db, Why, guarding, load_server, with_database, with_location
+from relica.cli.servers import (
+    Content,
+    Db,
+    Why,
+    guarding,
+    load_server,
+    location_of,
+    with_database,
+    with_location,
+)
 from relica.errors import SetupError
 
 if TYPE_CHECKING:
-    from relica.cli.paused import Choice
+    from relica.cli.work.paused_rooms import Choice
 
 rooms = typer.Typer(
     help="List, resume or end paused rooms, beside a live server or without one.",
@@ -32,10 +41,10 @@ def list_paused(
     names: Names = None, db: Db = None, fault: FaultId = None, every_room: All = False
 ) -> None:
     """Show the paused rooms and their players, by fault."""
-    from relica.cli.paused import show_paused
+    from relica.cli.work.paused_rooms import show_paused
 
     choice = _choose(names, db, fault, every_room, required=False)
-    with_location(_location(choice, db), partial(show_paused, choice))
+    with_location(location_of(choice.server, db), partial(show_paused, choice))
 
 
 @rooms.command()
@@ -50,11 +59,11 @@ def resume(
     reason: Why = "",
 ) -> None:
     """Have the server try paused rooms again. Exits 1 if any is paused again."""
-    from relica.cli.paused import resume_paused
+    from relica.cli.work.paused_rooms import resume_paused
 
     choice = _choose(names, db, fault, every_room, required=True)
     raise typer.Exit(
-        with_location(_location(choice, db), partial(resume_paused, choice, wait, reason))
+        with_location(location_of(choice.server, db), partial(resume_paused, choice, wait, reason))
     )
 
 
@@ -71,7 +80,7 @@ def end(
     reason: Why = "",
 ) -> None:
     """End paused rooms: each player leaves at the last good tick. Exits 1 if any room is left."""
-    from relica.cli.ending import end_paused
+    from relica.cli.work.ending_rooms import end_paused
 
     choice = _choose(names, db, fault, every_room, required=True)
     server = load_server(choice.server, content)
@@ -84,7 +93,7 @@ def end(
 def _choose(
     names: list[str] | None, db: str | None, fault: str | None, every_room: bool, *, required: bool
 ) -> "Choice":
-    from relica.cli.paused import Choice, repeat_arguments
+    from relica.cli.work.paused_rooms import Choice, repeat_arguments
 
     given = list(dict.fromkeys(name.strip() for name in names or ()))
     servers = [name for name in given if ":" in name]
@@ -96,8 +105,3 @@ def _choose(
         raise SetupError("choose the rooms in one way: by their ids, --fault ID or --all")
     server, fault = next(iter(servers), None), fault and fault.strip().lower()
     return Choice(room_ids, fault, every_room, server, repeat_arguments(server, db))
-
-
-def _location(choice: "Choice", db: str | None) -> str:
-    """With --db no code is loaded, so a release that cannot even be imported is no obstacle."""
-    return load_server(choice.server).settings.db if db is None else db

@@ -39,7 +39,7 @@ def serve(
         return loaded, resolve(loaded.settings, flags, os.environ)
 
     if reload:
-        from relica.cli.reloading import serve_reloading
+        from relica.cli.work.reload import serve_reloading
 
         resolve(Settings(), flags, os.environ)  # No save could mend a wrong flag.
         serve_reloading(load, _run)
@@ -48,8 +48,8 @@ def serve(
 
 
 def _run(server: "Server", settings: Settings) -> None:
-    from relica.server.builds import use_builds
     from relica.server.process import run
+    from relica.server.simulations import use_builds
     from relica.server.workers import supervise
 
     how_games_run = use_builds(server)

@@ -4,7 +4,7 @@ import re
 from typing import ClassVar
 
 from relica.accounts import moderation
-from relica.operator.actions.action import About, Act, Action, Tools
+from relica.operator.actions.action import About, Action, Attempt, Tools
 from relica.store.accounts import AccountChange, changing_accounts
 from relica.store.support import read_particulars
 
@@ -20,12 +20,12 @@ class OnAccount(Action):
     async def about(self, tools: Tools) -> About:
         return About(self.what, "", (await moderation.existing(tools.database, self.account)).id)
 
-    async def carry_out(self, tools: Tools, act: Act) -> str:
+    async def carry_out(self, tools: Tools, attempt: Attempt) -> str:
         accounts = tools.accounts
         changing = accounts.follower.change() if accounts else changing_accounts(tools.database)
         async with changing as change:
-            outcome = await self.change(change, act.entry.account_id)
-            return await act.finish(change.transaction, outcome)
+            outcome = await self.change(change, attempt.entry.account_id)
+            return await attempt.finish(change.transaction, outcome)
 
     async def change(self, change: AccountChange, account_id: str) -> str:
         raise NotImplementedError
@@ -77,10 +77,10 @@ class Delete(OnAccount):
             reason = re.sub(rf"(?i)(?<!\w){re.escape(text)}(?!\w)", "(erased)", reason)
         return reason
 
-    async def carry_out(self, tools: Tools, act: Act) -> str:
-        outcome = await super().carry_out(tools, act)
+    async def carry_out(self, tools: Tools, attempt: Attempt) -> str:
+        outcome = await super().carry_out(tools, attempt)
         if tools.accounts:
-            await tools.accounts.deletions.carry_out(act.entry.account_id)
+            await tools.accounts.deletions.carry_out(attempt.entry.account_id)
         return outcome
 
     async def change(self, change: AccountChange, account_id: str) -> str:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from relica.accounts.service import AccountService
 from relica.durable.admin.adjusting import Adjustment
 from relica.durable.serving.kind import DurableKind
-from relica.operator.seating import Seating
+from relica.operator.kicking import Kicker
 from relica.store import Database
 from relica.store.accounts import Reader
 from relica.store.actions import Entry, end_entry
@@ -23,7 +23,7 @@ class Tools:
     database: Database
     durable: DurableKind | None = None
     accounts: AccountService | None = None
-    seating: Seating | None = None
+    kicker: Kicker | None = None
     collect: Callable[[Adjustment], Awaitable[object]] | None = None
     """Has a player's rooms pay what they owe, for an adjustment that finds too little."""
 
@@ -43,7 +43,7 @@ class Superseded(Exception):
     """Another run of the same action has ended first."""
 
 
-class Act:
+class Attempt:
     """One run of an action."""
 
     def __init__(self, entry: Entry, is_continued: bool = False) -> None:
@@ -75,9 +75,9 @@ class Action(Struct, rename="camel", forbid_unknown_fields=True):
     async def reason_to_keep(self, tools: Tools, reason: str) -> str:
         return reason
 
-    async def carry_out(self, tools: Tools, act: Act) -> str:
+    async def carry_out(self, tools: Tools, attempt: Attempt) -> str:
         """Says what came of it. It raises `Refused` only if nothing was done.
 
-        After a crash it is called again, so it uses `act.finish` or is safe to continue.
+        After a crash it is called again, so it uses `attempt.finish` or is safe to continue.
         """
         raise NotImplementedError

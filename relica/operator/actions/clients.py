@@ -4,8 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from relica.operator.actions.action import About, Act, Action, Tools
-from relica.operator.showing import Key
+from relica.operator.actions.action import About, Action, Attempt, Tools
+from relica.operator.answers import Key
 from relica.sim import Refused
 from relica.wording import counted
 
@@ -19,14 +19,14 @@ class Kick(Action):
     session: Key
 
     async def about(self, tools: Tools) -> About:
-        assert tools.seating
-        if (account := await tools.seating.account_in(self.room, self.session)) is None:
+        assert tools.kicker
+        if (account := await tools.kicker.account_in(self.room, self.session)) is None:
             raise Refused("not_found", "that client has left already")
         return About(f"Kick client {self.session} from room {self.room}", self.room, account)
 
-    async def carry_out(self, tools: Tools, act: Act) -> str:
-        assert tools.seating
-        was_there = await tools.seating.kick(self.room, self.session)
+    async def carry_out(self, tools: Tools, attempt: Attempt) -> str:
+        assert tools.kicker
+        was_there = await tools.kicker.kick(self.room, self.session)
         return "The client was disconnected." if was_there else "The client is no longer there."
 
 
@@ -42,8 +42,8 @@ class Close(Action):
     async def about(self, tools: Tools) -> About:
         return About(f"Close room {self.room}", self.room)
 
-    async def carry_out(self, tools: Tools, act: Act) -> str:
-        assert tools.seating
-        if (seats := await tools.seating.close(self.room, self.created_ms)) is None:
+    async def carry_out(self, tools: Tools, attempt: Attempt) -> str:
+        assert tools.kicker
+        if (seats := await tools.kicker.close(self.room, self.created_ms)) is None:
             return "No such plain room is open any more."
         return f"The room was closed, with {counted(seats, 'client')}."

@@ -2,8 +2,8 @@
 
 from typing import ClassVar
 
-from relica.operator.actions.action import About, Act, Action, Tools
-from relica.operator.showing import Key
+from relica.operator.actions.action import About, Action, Attempt, Tools
+from relica.operator.answers import Key
 from relica.sim import Refused
 from relica.store import Transaction
 from relica.store.accounts import now_ms
@@ -23,11 +23,11 @@ class _OnJobs(Action):
         of_type = f" of {self.room_type}" if self.room_type else ""
         return About(f"{self.kind.capitalize()} {which}{of_type}", self.job or "")
 
-    async def carry_out(self, tools: Tools, act: Act) -> str:
+    async def carry_out(self, tools: Tools, attempt: Attempt) -> str:
         async with tools.database.transaction() as transaction:
             if not (changed := await self.change(transaction)) and self.job is not None:
                 raise Refused("not_found", f"there is no failed job {self.job!r}")
-            return await act.finish(transaction, f"{counted(changed, 'job')} {self.fate}.")
+            return await attempt.finish(transaction, f"{counted(changed, 'job')} {self.fate}.")
 
     async def change(self, transaction: Transaction) -> int:
         raise NotImplementedError

@@ -16,11 +16,12 @@ from msgspec.structs import replace
 
 from relica.durable.errands import checked_name
 from relica.durable.terms import LONGEST_REASON
-from relica.operator.actions.action import About, Act, Action, Superseded, Tools
+from relica.operator.actions.action import About, Action, Attempt, Superseded, Tools
 from relica.sim import Refused
 from relica.store import Database, StoreUnavailable
 from relica.store.accounts import now_ms
 from relica.store.actions import Entry, claim_entry, end_entry, hold_entry, read_entry
+from relica.tasks import in_background
 
 log = logging.getLogger("relica.operator")
 
@@ -29,10 +30,10 @@ _OUTAGE_SECONDS = 2
 _PASSING = ("busy", "unavailable")
 """Refusals that leave an action open, to be tried again."""
 
-Work = Callable[[Act], Awaitable[str]]
+Work = Callable[[Attempt], Awaitable[str]]
 
 
-class Order(NamedTuple):
+class ActionRequest(NamedTuple):
     """Who asks, and why. Every try at one action has the same key."""
 
     key: str
@@ -55,28 +56,30 @@ class Performer:
         self._tools = tools
         self._unrecorded: dict[str, Entry] = {}
 
-    async def perform(self, action: Action, order: Order) -> Outcome:
+    async def perform(self, action: Action, asked: ActionRequest) -> Outcome:
         tools = self._tools
         if action.needs_database:
-            return await _perform(tools, action, order, partial(action.carry_out, tools))
+            return await _perform(tools, action, asked, partial(action.carry_out, tools))
 
-        async def work(act: Act) -> str:
-            outcome = await action.carry_out(tools, act)
+        async def work(attempt: Attempt) -> str:
+            outcome = await action.carry_out(tools, attempt)
             # Kept even now, in case the database has just gone.
-            self._unrecorded.setdefault(act.key, replace(act.entry, status="done", outcome=outcome))
+            self._unrecorded.setdefault(
+                attempt.key, replace(attempt.entry, status="done", outcome=outcome)
+            )
             return outcome
 
-        if order.key not in self._unrecorded:
+        if asked.key not in self._unrecorded:
             with suppress(StoreUnavailable, TimeoutError):
                 async with asyncio.timeout(_OUTAGE_SECONDS):
-                    return await _perform(tools, action, order, work)
-        if earlier := self._unrecorded.get(order.key):
+                    return await _perform(tools, action, asked, work)
+        if earlier := self._unrecorded.get(asked.key):
             return _repeated(earlier, _digest(action))
-        entry = _draft(action.kind, _digest(action), await action.about(tools), order)
-        outcome = await work(Act(entry))
+        entry = _draft(action.kind, _digest(action), await action.about(tools), asked)
+        outcome = await work(Attempt(entry))
         log.warning(
             "%r at %s: %s, because %r: %s It will be recorded once the database is back",
-            *(order.operator, order.address, entry.what, order.reason, outcome),
+            *(asked.operator, asked.address, entry.what, asked.reason, outcome),
         )
         return Outcome(outcome)
 
@@ -96,70 +99,70 @@ async def perform_command(tools: Tools, action: Action, reason: str) -> str:
 
 async def record_command(db: Database, kind: str, about: About, reason: str, work: Work) -> str:
     """For a command that has its own way of doing the work."""
-    act = Act(_draft(kind, "", about, _from_terminal(reason)))
-    return (await _run(db, act, work)).text or ""
+    attempt = Attempt(_draft(kind, "", about, _from_terminal(reason)))
+    return (await _run(db, attempt, work)).text or ""
 
 
 def checked_reason(typed: str) -> str:
     return checked_name("a reason", " ".join(typed.split()), LONGEST_REASON)
 
 
-def _from_terminal(reason: str) -> Order:
+def _from_terminal(reason: str) -> ActionRequest:
     try:
         user = getpass.getuser()
     except (KeyError, OSError):  # A container's user may have no name.
         user = "unknown"
     address = f"a command on {socket.gethostname()}"
-    return Order(secrets.token_hex(16), user, address, reason and checked_reason(reason))
+    return ActionRequest(secrets.token_hex(16), user, address, reason and checked_reason(reason))
 
 
 def _digest(action: Action) -> str:
     return hashlib.sha256(json.encode([action.kind, action], order="sorted")).hexdigest()[:32]
 
 
-def _draft(kind: str, request: str, about: About, order: Order) -> Entry:
+def _draft(kind: str, request: str, about: About, asked: ActionRequest) -> Entry:
     return Entry(
-        *(order.key, now_ms(), order.operator, order.address, kind, request),
-        *(about.what, about.subject, about.account, order.reason, about.detail),
+        *(asked.key, now_ms(), asked.operator, asked.address, kind, request),
+        *(about.what, about.subject, about.account, asked.reason, about.detail),
     )
 
 
-async def _perform(tools: Tools, action: Action, order: Order, work: Work) -> Outcome:
+async def _perform(tools: Tools, action: Action, asked: ActionRequest, work: Work) -> Outcome:
     db, request = tools.database, _digest(action)
-    entry = earlier = await read_entry(db, order.key)
+    entry = earlier = await read_entry(db, asked.key)
     if not entry:
         try:
-            entry = _draft(action.kind, request, await action.about(tools), order)
-            entry.reason = await action.reason_to_keep(tools, order.reason)
+            entry = _draft(action.kind, request, await action.about(tools), asked)
+            entry.reason = await action.reason_to_keep(tools, asked.reason)
         except Refused:
             # Its twin may have just done away with what it is about.
-            if not (entry := await read_entry(db, order.key)):
+            if not (entry := await read_entry(db, asked.key)):
                 raise
     if entry.status != "begun" or entry.request != request:
         return _repeated(entry, request)
-    return await _run(db, Act(entry, is_continued=bool(earlier)), work)
+    return await _run(db, Attempt(entry, is_continued=bool(earlier)), work)
 
 
-async def _run(db: Database, act: Act, work: Work) -> Outcome:
-    entry = act.entry
+async def _run(db: Database, attempt: Attempt, work: Work) -> Outcome:
+    entry = attempt.entry
     if await claim_entry(db, replace(entry, until_ms=now_ms() + LEASE_MS), now_ms()):
         with suppress(Superseded):
-            return Outcome(await _carry_out(db, act, work))
+            return Outcome(await _carry_out(db, attempt, work))
     return _repeated(await read_entry(db, entry.key) or entry, entry.request)
 
 
-async def _carry_out(db: Database, act: Act, work: Work) -> str:
-    entry = act.entry
+async def _carry_out(db: Database, attempt: Attempt, work: Work) -> str:
+    entry = attempt.entry
     async with _holding(db, entry.key):
         try:
-            outcome = await work(act)
+            outcome = await work(attempt)
         except Refused as refusal:
             refused = replace(entry, status="refused", outcome=str(refusal), refusal=refusal.reason)
             if refusal.reason in _PASSING or await end_entry(db, refused):
                 raise
             raise Superseded from None
-        if not act.is_finished:
-            await act.finish(db, outcome)
+        if not attempt.is_finished:
+            await attempt.finish(db, outcome)
     log.info("%r at %s: %s: %s", entry.operator, entry.address, entry.what, outcome)
     return outcome
 
@@ -174,16 +177,13 @@ async def _holding(db: Database, key: str) -> AsyncIterator[None]:
             with suppress(StoreUnavailable):
                 await hold_entry(db, key, now_ms() + LEASE_MS)
 
-    renewing = asyncio.create_task(renew())
     try:
-        yield
+        with in_background(renew()):
+            yield
     except Exception:
-        renewing.cancel()
         with suppress(StoreUnavailable):
             await hold_entry(db, key, 0)
         raise
-    finally:
-        renewing.cancel()
 
 
 def _repeated(entry: Entry, request: str) -> Outcome:

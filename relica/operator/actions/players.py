@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from msgspec import field, json
 
 from relica.durable.admin.adjusting import Adjustment, adjust, check_adjustment
-from relica.operator.actions.action import About, Act, Action, Tools
+from relica.operator.actions.action import About, Action, Attempt, Tools
 from relica.operator.players import player_named, players_named
 from relica.sim import Refused
 from relica.sim.plain import MAX_DIGITS
@@ -41,17 +41,17 @@ class _Adjust(Action):
         parts += [counted(len(self.items), "item")] * bool(self.items)
         return About(f"{self.verb} {', '.join(parts)}", player.id, player.account)
 
-    async def carry_out(self, tools: Tools, act: Act) -> str:
-        player = await player_named(tools.database, act.entry.subject)
-        asked = Adjustment(player.wallet, player.id, act.reason, *self.changes(self._amounts()))
+    async def carry_out(self, tools: Tools, attempt: Attempt) -> str:
+        player = await player_named(tools.database, attempt.entry.subject)
+        asked = Adjustment(player.wallet, player.id, attempt.reason, *self.changes(self._amounts()))
         try:
-            receipt = await adjust(tools.database, asked, self.once, act.key)
+            receipt = await adjust(tools.database, asked, self.once, attempt.key)
         except Refused as refusal:
             if refusal.reason not in ("not_enough", "not_found") or not tools.collect:
                 raise
             await tools.collect(asked)
-            receipt = await adjust(tools.database, asked, self.once, act.key)
-        if receipt.result != act.key:
+            receipt = await adjust(tools.database, asked, self.once, attempt.key)
+        if receipt.result != attempt.key:
             return (
                 f"Nothing changed: that was done before, as trade {receipt.id}. "
                 f"To repeat it, give another {'key' if self.once else 'reason'}."
@@ -109,14 +109,14 @@ class Rank(Action):
         what = "Put back on the leaderboards" if self.is_ranked else "Take off the leaderboards"
         return About(what, "" if others else first.id, first.account)
 
-    async def carry_out(self, tools: Tools, act: Act) -> str:
+    async def carry_out(self, tools: Tools, attempt: Attempt) -> str:
         players = await players_named(tools.database, self.player)
         standing = "ranked again" if self.is_ranked else "off every leaderboard"
         async with tools.database.transaction() as transaction:
             for player in players:
                 await set_ranked(transaction, player.id, self.is_ranked)
             outcome = " ".join(f"Player {player.id} is {standing}." for player in players)
-            return await act.finish(transaction, outcome)
+            return await attempt.finish(transaction, outcome)
 
 
 def spell_changes(balances: Mapping[str, int], gained: Sequence[str], spent: Sequence[str]) -> str:

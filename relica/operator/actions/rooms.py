@@ -9,9 +9,9 @@ import msgspec
 
 from relica.durable.admin.resuming import Resumption
 from relica.durable.rooms import DurableRooms
-from relica.operator.actions.action import About, Act, Action, Tools
+from relica.operator.actions.action import About, Action, Attempt, Tools
+from relica.operator.answers import Key
 from relica.operator.faults import ender_of
-from relica.operator.showing import Key
 from relica.sim import Refused
 from relica.store import Database
 from relica.store.pauses import earliest_paused
@@ -51,11 +51,11 @@ class _OnPaused(Action, kw_only=True):
             return [self.room]
         return await earliest_paused(database, self.fault, self.until_ms, self.rooms)
 
-    def tell_of_the_rest(self, act: Act, dealt_with: int) -> Iterator[str]:
-        if not (dealt_with or act.is_continued):
+    def tell_of_the_rest(self, attempt: Attempt, dealt_with: int) -> Iterator[str]:
+        if not (dealt_with or attempt.is_continued):
             raise Refused("changed", "no room is still paused as it was shown; look again")
         if rest := (1 if self.room else self.rooms) - dealt_with:
-            if act.is_continued:
+            if attempt.is_continued:
                 yield f"Dealt with by a try that was cut short, or changed since: {_rooms(rest)}."
             else:
                 yield f"Left alone, as no longer paused as shown: {_rooms(rest)}."
@@ -66,12 +66,12 @@ class Resume(_OnPaused, kw_only=True):
 
     kind = "resume"
 
-    async def carry_out(self, tools: Tools, act: Act) -> str:
+    async def carry_out(self, tools: Tools, attempt: Attempt) -> str:
         now_ms = tools.durable.rooms.clock.wall_ms() if tools.durable else None
         resumption = Resumption(tools.database, now_ms)
         await resumption.resume(await self.room_ids(tools.database), self.covers)
         resumed = resumption.waiting
-        rest = list(self.tell_of_the_rest(act, resumed))
+        rest = list(self.tell_of_the_rest(attempt, resumed))
         await resumption.watch_while_moving(_QUIET_SECONDS)
         lines = [f"Tried {_rooms(resumed)} again."] if resumed else []
         if resumption.playing:
@@ -99,7 +99,7 @@ class End(_OnPaused, kw_only=True):
     strand: Annotated[frozenset[Key], msgspec.Meta(max_length=10_000)] = frozenset()
     """The players whose seats may be freed with nothing given back, if they cannot leave."""
 
-    async def carry_out(self, tools: Tools, act: Act) -> str:
+    async def carry_out(self, tools: Tools, attempt: Attempt) -> str:
         if not tools.durable:
             raise Refused("changed", "this server has no durable game")
         durable, outcomes = tools.durable.rooms, Counter[str]()
@@ -116,7 +116,7 @@ class End(_OnPaused, kw_only=True):
             for worker in workers:
                 worker.cancel()
         kept = {name: outcomes[name] for name in _WHY_KEPT if outcomes[name]}
-        rest = list(self.tell_of_the_rest(act, outcomes["ended"] + sum(kept.values())))
+        rest = list(self.tell_of_the_rest(attempt, outcomes["ended"] + sum(kept.values())))
         still = [f"Still paused: {_rooms(n)}, {_WHY_KEPT[name]}." for name, n in kept.items()]
         if not (outcomes["ended"] or outcomes["left"] or rest):
             raise Refused("kept", " ".join(still).removesuffix("."))

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from relica.runtime.built.linking import Link, Turn
 from relica.runtime.built.tracebacks import in_the_source
 from relica.runtime.built.translation.program import ENTRIES, TWINS_OWN, plain_names
-from relica.runtime.inspection.mentions import Place
+from relica.runtime.place import Place
 from relica.sim import Command, Event, Simulation
 
 log = logging.getLogger("relica.build")

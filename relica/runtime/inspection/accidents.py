@@ -9,7 +9,7 @@ from relica.runtime.inspection.ambient import ambient_kind, public_name
 from relica.runtime.inspection.names import Slot, captured, is_a
 from relica.runtime.inspection.origins import Ingredient, Origins, is_data
 from relica.runtime.inspection.parts import SCALARS, Entry
-from relica.runtime.inspection.reach import Reach
+from relica.runtime.inspection.reachable import ReachableCode
 
 _OF_THE_PROCESS = {
     *("builtins.id", "builtins.hash", "os.getpid", "os.getppid", "os.getcwd"),
@@ -23,7 +23,7 @@ _ORDER_FREE = ("sorted", "len", "min", "max", "sum", "any", "all", "set", "froze
 class Accidents:
     """Finds values such as `os.getpid()`, and tables in the order of a set."""
 
-    def __init__(self, reach: Reach) -> None:
+    def __init__(self, reach: ReachableCode) -> None:
         self._reach = reach
         self._origins = Origins(reach.linker)
         self._verdicts: dict[tuple[int, str], bool] = {}

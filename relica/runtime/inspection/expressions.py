@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from relica.runtime.inspection import bans
-from relica.runtime.inspection.mentions import Place
 from relica.runtime.inspection.names import ABSENT, attribute, is_a
 from relica.runtime.inspection.ownership import outside_name
+from relica.runtime.place import Place
 
 _ORDER_FREE = {"all", "any", "frozenset", "len", "max", "min", "set", "sorted", "sum"}
 _ORDERED = {"enumerate", "filter", "iter", "list", "map", "repr", "str", "tuple", "zip"}

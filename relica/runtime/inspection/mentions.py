@@ -1,7 +1,6 @@
 """Where a game names things that are not its own: in its code, its tables, and their making."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from types import CodeType, FunctionType
 from typing import NamedTuple
 
@@ -9,19 +8,9 @@ from relica.runtime.inspection.ambient import public_name
 from relica.runtime.inspection.names import ABSENT, Link, Slot, is_a
 from relica.runtime.inspection.origins import Origins, is_data
 from relica.runtime.inspection.ownership import Outside
-from relica.runtime.inspection.reach import Reach
+from relica.runtime.inspection.reachable import ReachableCode
 from relica.runtime.inspection.uses import Use, uses
-
-
-class Place(NamedTuple):
-    """A line of a file, which is shown relative to the current directory if it is under it."""
-
-    file: str
-    line: int
-
-    def __str__(self) -> str:
-        path, here = Path(self.file), Path.cwd()
-        return f"{path.relative_to(here) if path.is_relative_to(here) else path}:{self.line}"
+from relica.runtime.place import Place
 
 
 class Mention(NamedTuple):
@@ -43,7 +32,7 @@ def is_generated(function: FunctionType) -> bool:
 class Mentions:
     """Lists the outside names in all that a game reaches."""
 
-    def __init__(self, reach: Reach) -> None:
+    def __init__(self, reach: ReachableCode) -> None:
         self._reach = reach
         self.uses = [(use, each) for each in reach.functions for use in uses(each.__code__)]
 

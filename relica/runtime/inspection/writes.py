@@ -10,7 +10,7 @@ from relica.runtime.inspection.bytecode import parameters
 from relica.runtime.inspection.names import ABSENT, CONSTRUCTORS, Link, Slot, attribute, is_a
 from relica.runtime.inspection.ownership import Outside, outside_name
 from relica.runtime.inspection.parts import SCALARS, SHADOWED
-from relica.runtime.inspection.reach import Reach
+from relica.runtime.inspection.reachable import ReachableCode
 from relica.runtime.inspection.uses import ITEM, Constant, Use, uses
 
 _WRITING_METHODS = {
@@ -51,7 +51,7 @@ class Writes:
     Only a sure write counts, since whatever is written drops out of the fingerprint.
     """
 
-    def __init__(self, reach: Reach, bystanders: Sequence[FunctionType] = ()) -> None:
+    def __init__(self, reach: ReachableCode, bystanders: Sequence[FunctionType] = ()) -> None:
         """`bystanders` are functions that the game does not reach, whose writes count too."""
         self.found: list[Write] = []
         self._simulation = reach.simulation
@@ -74,7 +74,7 @@ class Writes:
     def changes(self, slot: Slot) -> bool:
         return (id(slot.holder), slot.name.removeprefix(SHADOWED)) in self._slots
 
-    def _bind_methods(self, reach: Reach) -> None:
+    def _bind_methods(self, reach: ReachableCode) -> None:
         for room in reach.rooms:
             for hook in reach.hooks:
                 self._bind(hook, 0, room)
@@ -85,7 +85,7 @@ class Writes:
                 if is_a(value, FunctionType | classmethod | property | cached_property):
                     self._bind(value, 0, kind if is_a(value, classmethod) else _AnyInstance(kind))
 
-    def _idle_constructors(self, reach: Reach) -> set[FunctionType]:
+    def _idle_constructors(self, reach: ReachableCode) -> set[FunctionType]:
         made = {id(base) for base in reach.simulation.__mro__}
         for function in reach.functions:
             for use, (slot, _) in self._linker.links(function).items():

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from aiohttp import web
 
-from relica.accounts.links import CONFIRM, RESET, Purpose
-from relica.accounts.spelling import MIN_PASSWORD
+from relica.accounts.mailed_links import CONFIRM, RESET, Purpose
+from relica.accounts.validation import MIN_PASSWORD
 from relica.server.auth.page import failing_as, page, sentence
 from relica.server.edge import EDGE
 from relica.server.errors import Failure, status_of

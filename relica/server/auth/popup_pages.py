@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from aiohttp import hdrs, web
 
-from relica.accounts.linking import sign_in_with
+from relica.accounts.identities import sign_in_with
 from relica.accounts.popups import POPUP_SECONDS
 from relica.server.auth.page import failing_as, page, sentence
 from relica.server.auth.routes import user_json

@@ -3,7 +3,7 @@
 from aiohttp import hdrs, web
 from yarl import URL
 
-from relica.accounts.spelling import is_loopback
+from relica.accounts.validation import is_loopback
 from relica.errors import SetupError
 from relica.server.limits import comma_separated
 from relica.settings import Settings

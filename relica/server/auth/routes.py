@@ -6,10 +6,10 @@ from typing import Annotated, Any
 from aiohttp import hdrs, web
 from msgspec import Meta, Struct
 
-from relica.accounts import linking
-from relica.accounts.links import CONFIRM, MAILS_PER_WINDOW, RESET, WINDOW_MS
-from relica.accounts.spelling import MAX_NAME, MAX_PASSWORD, checked_email, checked_name
+from relica.accounts import identities
+from relica.accounts.mailed_links import CONFIRM, MAILS_PER_WINDOW, RESET, WINDOW_MS
 from relica.accounts.users import User, current_account
+from relica.accounts.validation import MAX_NAME, MAX_PASSWORD, checked_email, checked_name
 from relica.server.edge import EDGE
 from relica.server.requests import bearer, bearer_token, json_response, read_json
 from relica.sim import Refused
@@ -177,7 +177,7 @@ async def send_confirmation(request: web.Request) -> web.Response:
 @routes.delete("/auth/provider/{name}")
 async def unlink(request: web.Request) -> web.Response:
     follower, name = request.app[EDGE].accounts.follower, request.match_info["name"]
-    return _signed_in(request, await linking.unlink(follower, name, bearer(request)))
+    return _signed_in(request, await identities.unlink(follower, name, bearer(request)))
 
 
 def user_json(account: Account) -> dict[str, Any]:

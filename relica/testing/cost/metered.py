@@ -15,9 +15,9 @@ from aiohttp import web
 
 from relica.errors import SetupError
 from relica.server import Server, json_response
-from relica.server.builds import use_builds
 from relica.server.edge import EDGE
 from relica.server.lifecycle import running
+from relica.server.simulations import use_builds
 from relica.settings import BULK, resolve
 
 METER_PATH = "/__meter"

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from relica.runtime.built.playing import Engine
 from relica.sim import Event, View
 from relica.testing.determinism.comparisons import Sight
+from relica.testing.determinism.differences import first_difference
 from relica.testing.determinism.findings import Finding
-from relica.testing.determinism.plain import first_difference
 from relica.testing.determinism.play import Fault, Run, Script
 
 _STRIDES = (20, 1, 300, 7, 2_000)

@@ -11,7 +11,7 @@ from relica.sim import Simulation, View
 from relica.sim.delta import DeltaEncoder
 from relica.sim.privacy import encode_own
 from relica.sim.simulation import has_private_rows
-from relica.testing.determinism.plain import first_difference
+from relica.testing.determinism.differences import first_difference
 from relica.testing.determinism.play import Moment, Run, Script
 
 # Watched rooms play 1 tick at a time and unwatched ones 20; recovery takes far longer strides.

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from relica.runtime.inspection.mentions import Place
+from relica.runtime.place import Place
 from relica.sim import Command, Event, Refused, Sample, Simulation, rng
 from relica.sim.declaration import shared_catalog
 from relica.sim.plain import ENCODING_ERRORS, find_unencodable, first_too_large

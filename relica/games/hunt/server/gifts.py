@@ -15,6 +15,7 @@ from relica.games.hunt.server.holdings import (
 )
 from relica.games.hunt.server.loadout import label
 from relica.games.hunt.server.plans import require_gold, spare_items
+from relica.games.hunt.server.requests import Gift, GiftsSeen
 from relica.sim import Refused
 
 _LISTED = 50
@@ -28,7 +29,8 @@ _READ = """SELECT number, giver_id, giver_name, contents FROM hunt_gifts WHERE h
     ORDER BY number DESC"""
 
 
-async def give(game: Game, hero: Player, to: str, gold: int, item_ids: list[str]) -> Trade:
+async def give(game: Game, hero: Player, asked: Gift) -> Trade:
+    to, gold, item_ids = asked.to, asked.gold, asked.item_ids
     if not (gold or item_ids):
         raise Refused("invalid", "a gift needs some gold or an item")
     if to == hero.id:
@@ -48,9 +50,9 @@ async def give(game: Game, hero: Player, to: str, gold: int, item_ids: list[str]
     )
 
 
-def mark_seen(hero: Player, up_to: int) -> Trade:
+def mark_seen(game: Game, hero: Player, asked: GiftsSeen) -> Trade:
     profile = profile_of(hero)
-    seen = max(profile.gifts_seen, min(up_to, held(hero, GIFTS_RECEIVED)))
+    seen = max(profile.gifts_seen, min(asked.up_to, held(hero, GIFTS_RECEIVED)))
     return Trade(profile=replace(profile, gifts_seen=seen))
 
 

@@ -3,7 +3,6 @@
 from msgspec.structs import replace
 
 from relica import Game, Item, Player, Trade
-from relica.games.hunt import Catalog
 from relica.games.hunt.constants import MAX_POTIONS
 from relica.games.hunt.heroes import check_gear, check_talents
 from relica.games.hunt.server.holdings import (
@@ -17,13 +16,14 @@ from relica.games.hunt.server.holdings import (
     profile_of,
 )
 from relica.games.hunt.server.loadout import appraise, class_in_force, label, loadout_in_force
+from relica.games.hunt.server.requests import Lesson, OneItem, Purchase, Sale, Talents
 from relica.games.hunt.server.room import live_hunt
 from relica.sim import Command, Refused
 
 
-async def equip(game: Game, hero: Player, item_id: str) -> Trade:
+async def equip(game: Game, hero: Player, asked: OneItem) -> Trade:
     catalog, profile = game.catalog, profile_of(hero)
-    (item,) = await _held_items(game, hero, [item_id])
+    (item,) = await _held_items(game, hero, [asked.item_id])
     slot = appraise(catalog, item)["slot"]
     if slot is None:
         raise Refused("retired", "this item is no longer in the game, and can only be sold")
@@ -34,36 +34,37 @@ async def equip(game: Game, hero: Player, item_id: str) -> Trade:
     return await _refit(game, hero, replace(profile, gear=[*kept, item.id]))
 
 
-async def unequip(game: Game, hero: Player, item_id: str) -> Trade:
-    await _held_items(game, hero, [item_id])
+async def unequip(game: Game, hero: Player, asked: OneItem) -> Trade:
+    await _held_items(game, hero, [asked.item_id])
     profile = profile_of(hero)
-    gear = [worn for worn in profile.gear if worn != item_id]
+    gear = [worn for worn in profile.gear if worn != asked.item_id]
     return await _refit(game, hero, replace(profile, gear=gear))
 
 
-async def set_talents(game: Game, hero: Player, talents: dict[str, int]) -> Trade:
-    catalog, profile = game.catalog, profile_of(hero)
+async def set_talents(game: Game, hero: Player, asked: Talents) -> Trade:
+    catalog, profile, talents = game.catalog, profile_of(hero), asked.talents
     check_talents(catalog, class_in_force(catalog, profile), level_of(catalog, hero), talents)
     learned = {name: rank for name, rank in talents.items() if rank}
     return await _refit(game, hero, replace(profile, talents=learned))
 
 
-async def learn_talent(game: Game, hero: Player, talent: str) -> Trade:
+async def learn_talent(game: Game, hero: Player, asked: Lesson) -> Trade:
     """One more rank than the hero has now, whatever the asking device last saw."""
-    catalog = game.catalog
+    catalog, talent = game.catalog, asked.talent
     talents = loadout_in_force(catalog, profile_of(hero), level_of(catalog, hero), []).talents
-    return await set_talents(game, hero, talents | {talent: talents.get(talent, 0) + 1})
+    return await set_talents(game, hero, Talents(talents | {talent: talents.get(talent, 0) + 1}))
 
 
-async def sell(game: Game, hero: Player, item_ids: list[str]) -> Trade:
-    items = await spare_items(game, hero, item_ids, "selling it")
+async def sell(game: Game, hero: Player, asked: Sale) -> Trade:
+    items = await spare_items(game, hero, asked.item_ids, "selling it")
     price = sum(label(game.catalog, item)["price"] for item in items)
     return Trade(
         balances={GOLD: price, GOLD_FROM_SALES: price}, spend_items=[item.id for item in items]
     )
 
 
-def buy_potions(catalog: Catalog, hero: Player, potion: str, count: int) -> Trade:
+def buy_potions(game: Game, hero: Player, asked: Purchase) -> Trade:
+    catalog, potion, count = game.catalog, asked.potion, asked.count
     if potion not in catalog.potions:
         raise Refused("invalid", f"the potions are {', '.join(catalog.potions)}")
     price = catalog.potions[potion]["price"] * count

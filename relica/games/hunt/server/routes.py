@@ -4,7 +4,8 @@ import asyncio
 import hashlib
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TypeVar
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from aiohttp import hdrs, web
@@ -25,7 +26,26 @@ MAX_KEY_LENGTH = 64
 KEY_SECONDS = 30 * 86_400
 
 T = TypeVar("T")
-Change = TypeVar("Change", bound=requests.Change)
+
+
+class _Change(NamedTuple):
+    """A route that changes a hero in one trade. Its `kind` is saved as a part of each key."""
+
+    kind: str
+    shape: type[requests.Change]
+    plan: Callable[[Game, Player, Any], Trade | Awaitable[Trade]]
+
+
+_CHANGES = {
+    "equip": _Change("equip", requests.OneItem, plans.equip),
+    "unequip": _Change("unequip", requests.OneItem, plans.unequip),
+    "sell": _Change("sell", requests.Sale, plans.sell),
+    "give": _Change("give", requests.Gift, gifts.give),
+    "gifts/seen": _Change("gifts", requests.GiftsSeen, gifts.mark_seen),
+    "potions": _Change("buy", requests.Purchase, plans.buy_potions),
+    "talents": _Change("talents", requests.Talents, plans.set_talents),
+    "talents/learn": _Change("learn", requests.Lesson, plans.learn_talent),
+}
 
 
 class HuntRoutes:
@@ -47,18 +67,12 @@ class HuntRoutes:
         routes.post("/api/heroes/{id}/delete")(self.delete_hero)
         routes.get("/api/heroes/{id}/items")(self.items)
         routes.get("/api/heroes/{id}/sale")(self.sale)
-        routes.post("/api/heroes/{id}/equip")(self.equip)
-        routes.post("/api/heroes/{id}/unequip")(self.unequip)
-        routes.post("/api/heroes/{id}/sell")(self.sell)
-        routes.post("/api/heroes/{id}/give")(self.give)
         routes.get("/api/heroes/{id}/gifts")(self.gifts)
-        routes.post("/api/heroes/{id}/gifts/seen")(self.mark_gifts_seen)
-        routes.post("/api/heroes/{id}/potions")(self.buy_potions)
-        routes.post("/api/heroes/{id}/talents")(self.set_talents)
-        routes.post("/api/heroes/{id}/talents/learn")(self.learn_talent)
         routes.post("/api/heroes/{id}/watching")(self.watching)
         routes.get("/api/heroes/{id}/away")(self.away)
         routes.post("/api/heroes/{id}/away/seen")(self.mark_seen)
+        for path, change in _CHANGES.items():
+            routes.post(f"/api/heroes/{{id}}/{path}")(partial(self._change, change))
 
     async def catalog(self, request: web.Request) -> web.Response:
         if any(tag.value == self._catalog_tag for tag in request.if_none_match or ()):
@@ -123,73 +137,9 @@ class HuntRoutes:
         hero, wanted = await self._own_hero(request), _query(request, bag.Filter)
         return json_response(await bag.sale_reply(self._game, hero, wanted))
 
-    async def equip(self, request: web.Request) -> web.Response:
-        return await self._change(
-            request,
-            "equip",
-            requests.OneItem,
-            lambda hero, body: plans.equip(self._game, hero, body.item_id),
-        )
-
-    async def unequip(self, request: web.Request) -> web.Response:
-        return await self._change(
-            request,
-            "unequip",
-            requests.OneItem,
-            lambda hero, body: plans.unequip(self._game, hero, body.item_id),
-        )
-
-    async def sell(self, request: web.Request) -> web.Response:
-        return await self._change(
-            request,
-            "sell",
-            requests.Sale,
-            lambda hero, body: plans.sell(self._game, hero, body.item_ids),
-        )
-
-    async def give(self, request: web.Request) -> web.Response:
-        return await self._change(
-            request,
-            "give",
-            requests.Gift,
-            lambda hero, body: gifts.give(self._game, hero, body.to, body.gold, body.item_ids),
-        )
-
     async def gifts(self, request: web.Request) -> web.Response:
         hero = await self._own_hero(request)
         return json_response({"gifts": await gifts.received(self._game, hero)})
-
-    async def mark_gifts_seen(self, request: web.Request) -> web.Response:
-        return await self._change(
-            request,
-            "gifts",
-            requests.GiftsSeen,
-            lambda hero, body: gifts.mark_seen(hero, body.up_to),
-        )
-
-    async def buy_potions(self, request: web.Request) -> web.Response:
-        return await self._change(
-            request,
-            "buy",
-            requests.Purchase,
-            lambda hero, body: plans.buy_potions(self._game.catalog, hero, body.potion, body.count),
-        )
-
-    async def set_talents(self, request: web.Request) -> web.Response:
-        return await self._change(
-            request,
-            "talents",
-            requests.Talents,
-            lambda hero, body: plans.set_talents(self._game, hero, body.talents),
-        )
-
-    async def learn_talent(self, request: web.Request) -> web.Response:
-        return await self._change(
-            request,
-            "learn",
-            requests.Lesson,
-            lambda hero, body: plans.learn_talent(self._game, hero, body.talent),
-        )
 
     async def watching(self, request: web.Request) -> web.Response:
         hero = await self._own_hero(request)
@@ -223,18 +173,12 @@ class HuntRoutes:
             raise Refused("forbidden", "this hero is someone else's")
         return hero
 
-    async def _change(
-        self,
-        request: web.Request,
-        kind: str,
-        shape: type[Change],
-        plan: Callable[[Player, Change], Trade | Awaitable[Trade]],
-    ) -> web.Response:
+    async def _change(self, change: _Change, request: web.Request) -> web.Response:
         """A repeat too is answered with the hero as it is now."""
-        hero, body = await self._own_hero(request), await read_json(request, shape)
-        key = _trade_key(request, kind, body)
+        hero, body = await self._own_hero(request), await read_json(request, change.shape)
+        key = _trade_key(request, change.kind, body)
         with _of_heroes():
-            await self._game.trade(hero.id, lambda now: plan(now, body), key=key)
+            await self._game.trade(hero.id, lambda now: change.plan(self._game, now, body), key=key)
         return json_response(await hero_reply(self._game, await self._named_hero(request)))
 
 

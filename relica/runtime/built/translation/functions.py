@@ -14,7 +14,7 @@ from typing import Any, NoReturn, Protocol
 from relica.runtime.built.translation.annotations import ANY, Annotations
 from relica.runtime.built.translation.sources import CannotBuild, Sources, imported
 from relica.runtime.inspection.bytecode import nested
-from relica.runtime.inspection.mentions import Place
+from relica.runtime.place import Place
 
 _SCOPES = (ast.FunctionDef, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _JUMPS = (ast.Return, ast.Break, ast.Continue)

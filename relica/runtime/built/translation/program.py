@@ -20,7 +20,7 @@ from relica.runtime.built.translation.emitting import MUTED, Emits
 from relica.runtime.built.translation.functions import expression, rewritten
 from relica.runtime.built.translation.sources import CannotBuild, Sources, place_of
 from relica.runtime.built.translation.values import Values, attribute_hook, python_source
-from relica.runtime.inspection.mentions import Place
+from relica.runtime.place import Place
 from relica.sim import Simulation
 from relica.sim.dice import Dice
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from relica.errors import SetupError
 from relica.runtime.inspection.bytecode import nested
-from relica.runtime.inspection.mentions import Place
+from relica.runtime.place import Place
 
 
 class CannotBuild(SetupError):

@@ -8,7 +8,7 @@ from pathlib import Path
 from relica.store import Database
 
 
-class Commands:
+class CommandHints:
     """Spells them with the name under which the game's `server` can be imported."""
 
     def __init__(self, server: object, database: Database) -> None:

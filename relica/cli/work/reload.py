@@ -23,7 +23,7 @@ from relica.errors import SetupError
 from relica.server import Server, Settings
 from relica.server.listening import listen
 from relica.server.process import STOP_SIGNALS
-from relica.server.purity import require_pure_games
+from relica.server.simulations import require_pure_games
 
 Load = Callable[[], tuple[Server, Settings]]
 Run = Callable[[Server, Settings], None]

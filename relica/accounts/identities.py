@@ -3,11 +3,11 @@
 import time
 from contextlib import suppress
 
-from relica.accounts.follower import Follower
 from relica.accounts.providers import Identity
-from relica.accounts.spelling import MAX_NAME, checked_email, checked_name
+from relica.accounts.revocations import RevocationFollower
 from relica.accounts.tokens import Bearer
 from relica.accounts.users import account_if_current, current_account, unless_banned
+from relica.accounts.validation import MAX_NAME, checked_email, checked_name
 from relica.sim import Refused
 from relica.store.accounts import (
     Account,
@@ -21,7 +21,7 @@ RECENT_SECONDS = 15 * 60
 
 
 async def sign_in_with(
-    follower: Follower, provider: str, identity: Identity, bearer: Bearer | None
+    follower: RevocationFollower, provider: str, identity: Identity, bearer: Bearer | None
 ) -> Account:
     subject, email = str(identity.id), _verified_email(identity)
     async with follower.change() as change:
@@ -36,7 +36,7 @@ async def sign_in_with(
         return await change.link(account, provider, subject)
 
 
-async def unlink(follower: Follower, provider: str, bearer: Bearer) -> Account:
+async def unlink(follower: RevocationFollower, provider: str, bearer: Bearer) -> Account:
     """Every token ends, since any of them may have come from that provider."""
     _require_recent(bearer)
     async with follower.change() as change:

@@ -10,7 +10,7 @@ from relica.runtime.built.linking import Link
 from relica.runtime.built.playing import Engine
 from relica.runtime.built.translation.program import Origin, Program
 from relica.runtime.built.translation.sources import CannotBuild
-from relica.runtime.inspection.mentions import Place
+from relica.runtime.place import shown_path
 from relica.sim import Simulation
 from relica.testing.determinism.builds import compare_build
 from relica.testing.determinism.play import Fault, Run, Script
@@ -38,7 +38,7 @@ def build_game(game: type[Simulation], *, seeds: int = 3, level: int = 2) -> lis
         for older in builds.files_of(game):
             older.unlink()
         made.replace(file)
-    shown = str(Place(str(file), 0)).removesuffix(":0")
+    shown = shown_path(file)
     return [*_slow_lines(slow), f"Built {game.__name__}, which plays as its source does: {shown}"]
 
 

@@ -1,6 +1,5 @@
 """The rooms in this process's memory. Nothing here loads a room, or plays a tick."""
 
-import time
 from itertools import islice
 from typing import Any
 
@@ -10,12 +9,13 @@ from relica.hosted.room import HostedRoom
 from relica.matches.room import MatchRoom
 from relica.matchmaking.directory import Directory
 from relica.matchmaking.room_type import RoomType
-from relica.operator.showing import PAGE_ROWS, plain, without_dice
+from relica.operator.answers import PAGE_ROWS, plain, without_dice
 from relica.rooms.live import LiveRoom
 from relica.rooms.messages import WILDCARD
 from relica.rooms.seat import Seat
 from relica.schema import as_dict
 from relica.sim import SnapshotError
+from relica.store.accounts import now_ms
 
 MOST_LISTED = 10_000
 """A page of a dict steps over all before it, so browsing stops here. An id finds any room."""
@@ -100,7 +100,7 @@ def _listing(directory: Directory, live: LiveRoom) -> dict[str, Any]:
         "locked": live.locked,
         "private": live.core.room.private,
         "createdMs": round(live.created_at * 1000),
-        "nowMs": time.time_ns() // 1_000_000,
+        "nowMs": now_ms(),
     }
 
 

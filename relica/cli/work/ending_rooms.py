@@ -4,19 +4,20 @@ from collections.abc import Iterator, Mapping
 
 from msgspec import json
 
-from relica.cli.paused import Choice, chosen_rooms, name_of
 from relica.cli.servers import games_of, pacing_of
 from relica.cli.terminal import agrees, moment, say
+from relica.cli.work.paused_rooms import Choice, chosen_rooms, name_of
 from relica.durable.admin.ending import Departure, RoomEnder, read_joins
 from relica.durable.clock import GameClock
 from relica.durable.rules import Rulebook
 from relica.errors import SetupError
-from relica.operator.actions.action import Act
+from relica.operator.actions.action import Attempt
 from relica.operator.actions.performing import record_command
+from relica.operator.faults import traded_in
 from relica.server import Server
 from relica.store import Database
 from relica.store.rooms import read_room, read_stored
-from relica.store.seats import NotPaused, Occupant, read_occupants, read_stake, take_seats_away
+from relica.store.seats import NotPaused, Occupant, read_occupants, take_seats_away
 from relica.wording import counted
 
 _LONGEST_JOIN = 2000
@@ -58,7 +59,7 @@ async def end_paused(
 
     ended = 0
 
-    async def end(_: Act) -> str:
+    async def end(_: Attempt) -> str:
         nonlocal ended
         ended = await _end(database, ender, room_ids, foreseen, yes, pacing.clock)
         return f"Ended {ended} of {counted(len(room_ids), 'room')}."
@@ -112,11 +113,7 @@ async def _may_strand(database: Database, stuck: _Stuck, yes: bool) -> bool:
         seated, joins = await _occupants(database, room_id), await read_joins(database, room_id)
         say(f"  room {room_id}")
         for player in filter(seated.__contains__, reasons):
-            balances, items = await read_stake(database, room_id, player)
-            traded = [
-                *(f"{n:+} {name}" for name, n in balances.items()),
-                *(f"item {i}" for i in items),
-            ]
+            traded = await traded_in(database, room_id, player)
             say(
                 f"    {name_of(seated[player])}",
                 f"      why: {reasons[player]}",

@@ -8,9 +8,9 @@ from types import TracebackType
 
 from msgspec import json
 
-from relica.cli.checking import sql_notes
 from relica.cli.servers import games_of, guarding, pacing_of, with_database
 from relica.cli.terminal import moment, say
+from relica.cli.work.check import sql_notes
 from relica.durable.admin.rehearsal import Rehearsal
 from relica.durable.admin.reproduction import before_the_fault
 from relica.durable.faults import KeptCrashing

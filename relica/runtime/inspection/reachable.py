@@ -21,7 +21,7 @@ class Found(NamedTuple):
     slot: Slot | None
 
 
-class Reach:
+class ReachableCode:
     """Follows a simulation and its room's hooks through the game's own modules.
 
     A member of a class is followed only once some code that was reached has said its name, unless

@@ -9,7 +9,7 @@ from relica.cli.terminal import moment, say
 from relica.durable.admin.resuming import Resumption
 from relica.durable.options import is_id
 from relica.errors import SetupError
-from relica.operator.actions.action import About, Act
+from relica.operator.actions.action import About, Attempt
 from relica.operator.actions.performing import record_command
 from relica.store import Database
 from relica.store.error_history import read_tally
@@ -136,7 +136,7 @@ async def resume_paused(
 ) -> int:
     room_ids, resumption = await chosen_rooms(database, choice), Resumption(database)
 
-    async def resume(_: Act) -> str:
+    async def resume(_: Attempt) -> str:
         await resumption.resume(room_ids)
         return f"Tried {counted(resumption.waiting, 'room')} again."
 

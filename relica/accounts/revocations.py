@@ -12,7 +12,7 @@ from relica.store.revocations import read_revocations
 _PAGE = 2000
 
 
-class Follower:
+class RevocationFollower:
     """Reads new revocations, whichever process or command made them."""
 
     def __init__(self, db: Database, sign_ins: SignIns) -> None:

@@ -7,9 +7,9 @@ import msgspec
 
 from relica.durable.packing import DamagedData, unpack_save
 from relica.durable.rooms import DurableRooms
-from relica.operator.commands import Commands
+from relica.operator.answers import PAGE_ROWS, Key, without_dice
+from relica.operator.command_hints import CommandHints
 from relica.operator.faults import shown_fault
-from relica.operator.showing import PAGE_ROWS, Key, without_dice
 from relica.store import Database
 from relica.store.database import Row
 from relica.store.records import Lane
@@ -42,7 +42,7 @@ class SavedQuery(msgspec.Struct):
 class SavedRooms:
     """Pages through the database's rooms."""
 
-    def __init__(self, db: Database, durable: DurableRooms | None, commands: Commands) -> None:
+    def __init__(self, db: Database, durable: DurableRooms | None, commands: CommandHints) -> None:
         self._db = db
         self._durable = durable
         self._commands = commands

@@ -8,10 +8,10 @@ from functools import partial
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from relica.accounts.follower import Follower
 from relica.accounts.mail import Kind, Mail, Mailer
 from relica.accounts.passwords import Passwords
-from relica.accounts.spelling import check_password, is_mailable
+from relica.accounts.revocations import RevocationFollower
+from relica.accounts.validation import check_password, is_mailable
 from relica.sim import Refused
 from relica.store.accounts import Account, Reader, account_by_email, account_by_id, now_ms
 from relica.store.mailed_links import account_of_link, add_link, count_links, void_links
@@ -48,7 +48,9 @@ LONGEST_MS = max(RESET.minutes, CONFIRM.minutes) * 60_000
 class Links:
     """Sends links, and does what each allows, once."""
 
-    def __init__(self, follower: Follower, passwords: Passwords, mailer: Mailer, key: str) -> None:
+    def __init__(
+        self, follower: RevocationFollower, passwords: Passwords, mailer: Mailer, key: str
+    ) -> None:
         self._db = follower.db
         self._change = follower.change
         self._passwords = passwords

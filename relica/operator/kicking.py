@@ -9,7 +9,7 @@ from relica.rooms.live import LiveRoom, Stage
 from relica.sim import Refused
 
 
-class Seating:
+class Kicker:
     """Each request names one seat, or one life of a room's id, so a repeat finds nothing to do."""
 
     def __init__(self, directory: Directory, mesh: Mesh) -> None:

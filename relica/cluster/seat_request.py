@@ -10,13 +10,13 @@ from relica.rooms.reservation import LEGACY_SUFFIX
 from relica.rooms.transport import Context, Listener, Transport
 
 
-class Line(Transport, Protocol):
+class ClientSocket(Transport, Protocol):
     """A client's socket, here or at another process."""
 
     def listen(self, listener: Listener) -> None: ...
 
 
-class Entry(NamedTuple):
+class SeatRequest(NamedTuple):
     """The seat that a socket asks for, and who is asking."""
 
     room_id: str
@@ -32,9 +32,9 @@ class Entry(NamedTuple):
         """The one that reserved the seat. A reconnection names it even if the room has moved."""
         return self.process_id.removesuffix(LEGACY_SUFFIX)
 
-    def connection(self, line: Line) -> Connection:
+    def connection(self, socket: ClientSocket) -> Connection:
         return Connection(
-            line,
+            socket,
             self.context,
             legacy=self.process_id.endswith(LEGACY_SUFFIX),
             skip_handshake=self.skip_handshake,

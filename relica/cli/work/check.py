@@ -11,8 +11,7 @@ from relica.durable.serving.room import DurableRoom
 from relica.errors import SetupError
 from relica.lockstep.room import LockstepRoom
 from relica.server import Server
-from relica.server.builds import use_builds
-from relica.server.purity import require_pure_games
+from relica.server.simulations import require_pure_games, use_builds
 from relica.sim import TICKS_PER_SECOND
 from relica.store import Database
 from relica.store.trial import SqlTrial, trying_sql

@@ -1,4 +1,4 @@
-"""What `relica players` does, on a database that a server may be using."""
+"""`relica players` and `accounts export`, on a database that a server may be using."""
 
 import asyncio
 import sys
@@ -9,7 +9,8 @@ from typing import Any
 
 from msgspec import json
 
-from relica.accounts.unpaid import current_holdings
+from relica.accounts import moderation
+from relica.accounts.export import current_holdings, export
 from relica.cli.servers import games_of, guarding, pacing_of
 from relica.cli.terminal import moment, say
 from relica.durable.admin.adjusting import Adjustment, check_means
@@ -30,7 +31,7 @@ _PAYING_SECONDS = 15
 
 async def show(server: Server, who: str, database: Database) -> None:
     found = await players_named(database, who)
-    holdings = await _holdings(server, database, found[0].account)
+    holdings = await _holdings_by_player(server, database, found[0].account)
     for name in found:
         player = holdings[name.id]
         items = player["items"]
@@ -57,6 +58,13 @@ async def show_history(who: str, after: str | None, limit: int, database: Databa
         say("Nothing more." if after else "Nothing has been paid or traded.")
 
 
+async def export_account(server: Server, who: str, database: Database) -> dict[str, Any]:
+    server.db = database  # For the game's hooks.
+    account = await moderation.existing(database, who)
+    holdings = await _holdings(server, database, account.id)
+    return await export(account, holdings, server.accounts.hooks.exporters)
+
+
 async def act(server: Server, action: Action, reason: str, database: Database) -> None:
     tools = Tools(database, collect=partial(_collect, server, database))
     say(await perform_command(tools, action, reason))
@@ -65,7 +73,7 @@ async def act(server: Server, action: Action, reason: str, database: Database) -
 async def _collect(server: Server, database: Database, asked: Adjustment) -> None:
     """What is missing may have been earned by a room that has yet to commit it."""
     player = await player_named(database, asked.player_id)
-    earned = (await _holdings(server, database, player.account))[player.id]
+    earned = (await _holdings_by_player(server, database, player.account))[player.id]
     for name, amount in asked.balances.items():
         if (held := earned["balances"].get(name, 0)) + amount < 0:
             raise Refused("not_enough", f"the player has only {held} {name}")
@@ -81,13 +89,17 @@ async def _collect(server: Server, database: Database, asked: Adjustment) -> Non
 
 
 async def _holdings(server: Server, database: Database, account: str) -> dict[str, Any]:
-    """By player, with what their rooms have earned and not yet committed."""
+    """With what its rooms have earned and not yet committed."""
 
     def warn(text: str) -> None:
         say(f"warning: {text}", file=sys.stderr)
 
     with guarding(server):
-        found = await current_holdings(database, account, games_of(server), pacing_of(server), warn)
+        return await current_holdings(database, account, games_of(server), pacing_of(server), warn)
+
+
+async def _holdings_by_player(server: Server, database: Database, account: str) -> dict[str, Any]:
+    found = await _holdings(server, database, account)
     return {player["id"]: player for player in found["players"]}
 
 

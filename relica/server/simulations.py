@@ -1,6 +1,9 @@
-"""Has a server play its games from their builds, where those are up to date."""
+"""Readies a server's simulations: refuses impure ones, and plays each from its build if it can."""
 
+from relica.durable.serving.room import DurableRoom
+from relica.lockstep.room import LockstepRoom
 from relica.runtime.built.builds import NoBuild, is_compiled, use_build
+from relica.runtime.purity import require_purity
 from relica.server.server import Server
 from relica.sim import Simulation
 
@@ -23,3 +26,13 @@ def _use(game: type[Simulation]) -> str:
     except NoBuild as why:
         return f"from source ({why})"
     return "built"
+
+
+def require_pure_games(server: Server) -> None:
+    """Durable and lockstep games are played again, and must then come out the same."""
+    for definition in server.definitions.values():
+        room = definition.room_class
+        if issubclass(room, DurableRoom) and hasattr(room, "simulation"):
+            require_purity(room.simulation, room.settle)
+        elif issubclass(room, LockstepRoom) and hasattr(room, "simulation"):
+            require_purity(room.simulation)

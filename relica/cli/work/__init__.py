@@ -1,0 +1,1 @@
+"""What the longer commands do. Their options are in `cli/commands/`."""
