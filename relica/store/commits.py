@@ -1,4 +1,8 @@
-"""The transaction that pays many rooms at once."""
+"""The transaction that pays many rooms at once.
+
+It locks the players that it changes, moves each room's commit number on, and then writes in this
+order: saves and journals, what rooms pay, deals, freed seats, errands, and the game's own SQL.
+"""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -39,6 +43,7 @@ _COMPARE_AND_SET = Batch(
         AND rooms.commit_number = batch.number - 1
     RETURNING id""",
 )
+_room_id, _statements = attrgetter("room_id"), attrgetter("statements")
 _room_columns = attrgetter(
     *("room_id", "epoch", "number", "tick", "seq", "tick_time_ms", "state_version"),
     *("release_number", "owner", "status", "due_ms", "lane", "vacancy", "crashes"),
@@ -74,9 +79,6 @@ _GIVE_ITEMS = Batch(
     "id text, player text, room text, seq bigint, found_ms bigint, data text",
     "INSERT INTO items (id, player_id, source, seq, found_ms, data) SELECT * FROM {batch}",
 )
-_TAKE_SEATS = Batch(
-    "player text, game text, room text", "INSERT INTO relica_seats SELECT * FROM {batch}"
-)
 _PAID_IN_STRETCH = Batch(
     "room text",
     """SELECT source, player_id, name, amount, opening FROM {batch}
@@ -91,32 +93,24 @@ async def commit_rooms(
     database: Database, commits: Sequence[RoomCommit], now_ms: int
 ) -> list[Verdict]:
     """Write each room whole or not at all. Sending the same commits again is always safe."""
+    verdicts = dict.fromkeys(map(_room_id, commits), Verdict.APPLIED)
     async with database.transaction() as transaction:
-        desk = DealDesk(transaction)
-        await desk.lock([deal for commit in commits for deal in commit.deals], _leavers(commits))
-        conflicted = {c.room_id for c in commits if c.deals and not all(map(desk.admits, c.deals))}
-        passed = await _compare_and_set(
-            transaction, [commit for commit in commits if commit.room_id not in conflicted], now_ms
-        )
-        await _write(transaction, desk, [c for c in commits if c.room_id in passed], (), now_ms)
-        others = [(commit.room_id,) for commit in commits if commit.room_id not in passed]
-        positions = {
-            room_id: (epoch, number)
-            for room_id, epoch, number in await transaction.fetch_batch(_POSITIONS, others)
-        }
-    return [
-        Verdict.APPLIED
-        if commit.room_id in passed
-        else _explain(commit, positions.get(commit.room_id), commit.room_id in conflicted)
-        for commit in commits
-    ]
+        desk, admitted = None, commits
+        if changing_players := [c for c in commits if c.deals or c.released]:
+            deals = [deal for c in changing_players for deal in c.deals]
+            desk = await DealDesk.open(transaction, deals, _leavers(changing_players))
+            admitted = [c for c in commits if all(map(desk.admits, c.deals))]
+        passed = await _compare_and_set(transaction, admitted, now_ms)
+        await _write(transaction, desk, passed, (), now_ms)
+        if len(passed) < len(commits):
+            verdicts |= await _explain_the_rest(transaction, commits, admitted, passed)
+    return [verdicts[commit.room_id] for commit in commits]
 
 
 async def commit_deals(database: Database, deals: Sequence[Deal], now_ms: int) -> list[bool]:
     """Deals that involve no room. False means that one of its players changed meanwhile."""
     async with database.transaction() as transaction:
-        desk = DealDesk(transaction)
-        await desk.lock(deals)
+        desk = await DealDesk.open(transaction, deals)
         admitted = list(map(desk.admits, deals))
         await _write(transaction, desk, (), list(compress(deals, admitted)), now_ms)
     return admitted
@@ -132,8 +126,7 @@ async def commit_jointly(
     """All of the rooms and the deal, or with False none. It must not be sent again."""
     with suppress(_Outdated):
         async with database.transaction() as transaction:
-            desk = DealDesk(transaction)
-            await desk.lock([deal], _leavers(commits))
+            desk = await DealDesk.open(transaction, [deal], _leavers(commits))
             if not desk.admits(deal):
                 raise _Outdated
             if len(await _compare_and_set(transaction, commits, now_ms)) < len(commits):
@@ -147,6 +140,35 @@ def _leavers(commits: Sequence[RoomCommit]) -> list[str]:
     return [player for commit in commits for player in commit.released]
 
 
+async def _compare_and_set(
+    transaction: Transaction, commits: Sequence[RoomCommit], now_ms: int
+) -> Sequence[RoomCommit]:
+    """Gives the commits whose rooms were where they expected."""
+    new, rows = [], []
+    for c in commits:
+        if c.founding:
+            new.append((c.room_id, c.game, c.founding, c.epoch, c.home))
+        rows.append((*_room_columns(c), now_ms if c.status == Status.FINISHED else None))
+    if new:  # In the order of their names, for which two transactions may race.
+        await transaction.execute_batch(_FOUND, sorted(new, key=lambda row: (row[4] or "", row[1])))
+    moved = set(map(itemgetter(0), await transaction.fetch_batch(_COMPARE_AND_SET, rows)))
+    return [c for c in commits if c.room_id in moved]
+
+
+async def _explain_the_rest(
+    transaction: Transaction,
+    commits: Sequence[RoomCommit],
+    admitted: Sequence[RoomCommit],
+    passed: Sequence[RoomCommit],
+) -> dict[str, Verdict]:
+    """By room, the verdicts of the commits that this transaction has not written."""
+    written, tried = set(map(_room_id, passed)), set(map(_room_id, admitted))
+    rest = [commit for commit in commits if commit.room_id not in written]
+    rows = await transaction.fetch_batch(_POSITIONS, [(commit.room_id,) for commit in rest])
+    positions = {room_id: (epoch, number) for room_id, epoch, number in rows}
+    return {c.room_id: _explain(c, positions.get(c.room_id), c.room_id not in tried) for c in rest}
+
+
 def _explain(commit: RoomCommit, position: tuple[int, int] | None, conflicted: bool) -> Verdict:
     if position == (commit.epoch, commit.number):
         return Verdict.APPLIED
@@ -156,47 +178,76 @@ def _explain(commit: RoomCommit, position: tuple[int, int] | None, conflicted: b
     return Verdict.CONFLICT if conflicted and is_untouched else Verdict.FENCED
 
 
-async def _compare_and_set(
+async def _write(
+    transaction: Transaction,
+    desk: DealDesk | None,
+    commits: Sequence[RoomCommit],
+    loose_deals: Sequence[Deal],
+    now_ms: int,
+) -> None:
+    """There is a `desk` if there are deals."""
+    await _write_history(transaction, commits, now_ms)
+    if paying := [c for c in commits if c.credits or c.items or c.scores]:
+        await _pay(transaction, paying)
+    deals = await desk.write(commits, loose_deals, now_ms) if desk else ()
+    if leavers := [(player, c.room_id) for c in commits for player in c.released]:
+        await release_seats(transaction, leavers)
+    # After the seats, so that a message for a player finds the room that this commit gave it.
+    if errands := [(c.game, c.room_id, errand) for c in commits for errand in c.errands]:
+        await outbox.post(transaction, errands, now_ms)
+    if any(map(_statements, (*commits, *deals))):
+        await _run_game_sql(transaction, commits, deals)
+
+
+async def _write_history(
     transaction: Transaction, commits: Sequence[RoomCommit], now_ms: int
-) -> set[str]:
-    new = [(c.room_id, c.game, c.founding, c.epoch, c.home) for c in commits if c.founding]
-    # In the order of their names, for which two transactions may race.
-    await transaction.execute_batch(_FOUND, sorted(new, key=lambda row: (row[4] or "", row[1])))
-    rows = [(*_room_columns(c), now_ms if c.status == Status.FINISHED else None) for c in commits]
-    return {row[0] for row in await transaction.fetch_batch(_COMPARE_AND_SET, rows)}
+) -> None:
+    saves, faults, restarting = [], [], []
+    for c in commits:
+        if c.save:
+            saves.append((c.room_id, *astuple(c.save)))
+        if c.fault:
+            faults.append((c.room_id, c.fault.id, json_text(c.fault), c.fault.paused_ms))
+        # A start leads its commit, so it is ahead of the payments.
+        if c.number > 1 and c.journal and c.journal[0].kind == EntryKind.START:
+            restarting.append(c)
+    await transaction.execute_batch(_SAVE, saves)
+    await transaction.execute_batch(_RECORD_FAULTS, faults)
+    paid = await _end_stretches(transaction, restarting) if restarting else {}
+    entries = []
+    for c in commits:
+        for place, entry in enumerate(c.journal):
+            what = entry.tick, entry.kind, json_text(entry.detail), entry.state
+            ended = (now_ms, json_text(paid.pop(c.room_id))) if c.room_id in paid else (None, None)
+            entries.append((c.room_id, c.number, place, *what, *ended))
+    await transaction.execute_batch(_JOURNAL, entries)
+
+
+async def _end_stretches(
+    transaction: Transaction, commits: Sequence[RoomCommit]
+) -> dict[str, list[Row]]:
+    """What each of the rooms paid in the stretch that ends."""
+    paid: dict[str, list[Row]] = {commit.room_id: [] for commit in commits}
+    rooms = [(room_id,) for room_id in paid]
+    for room_id, *key, amount, opening in await transaction.fetch_batch(_PAID_IN_STRETCH, rooms):
+        paid[room_id].append((*key, int(amount) - int(opening)))
+    await transaction.execute_batch(_END_STRETCH, rooms)
+    ends = [(commit.room_id, commit.journal[0].detail["seq"]) for commit in commits]
+    await transaction.execute_batch(END_SCORED_STRETCH, ends)
+    return paid
+
+
+async def _pay(transaction: Transaction, commits: Sequence[RoomCommit]) -> None:
+    if outsiders := [player for c in commits for player in c.outsiders]:
+        await require_players(transaction, outsiders)
+    await transaction.execute_batch(ADD_TO_LEDGER, [row for c in commits for row in c.credits])
+    await transaction.execute_batch(_GIVE_ITEMS, [item for c in commits for item in c.items])
+    await add_scores(transaction, [(c.room_id, c.scores) for c in commits if c.scores])
 
 
 async def require_players(reads: Transaction, payees: Iterable[str]) -> None:
     for (player,) in await reads.fetch_batch(_UNKNOWN_PLAYERS, [(one,) for one in payees]):
         raise LookupError(f"settle pays {player!r}, which is not the id of any player")
-
-
-async def _write(
-    transaction: Transaction,
-    desk: DealDesk,
-    commits: Sequence[RoomCommit],
-    loose_deals: Sequence[Deal],
-    now_ms: int,
-) -> None:
-    await _pay(transaction, commits, now_ms)
-    made = [(deal, commit) for commit in commits for deal in commit.deals]
-    if made or loose_deals:
-        in_rooms = [(deal, commit.room_id) for deal, commit in made]
-        await desk.write([*in_rooms, *((deal, None) for deal in loose_deals)], now_ms)
-        delivered = [(one, commit.tick) for deal, commit in made for one in deal.delivers]
-        await outbox.mark_delivered(transaction, delivered, now_ms)
-        seats = [
-            (change.player_id, commit.game, commit.room_id)
-            for deal, commit in made
-            for change in deal.changes
-            if change.takes_seat
-        ]
-        await transaction.execute_batch(_TAKE_SEATS, seats)
-    await release_seats(transaction, [(one, c.room_id) for c in commits for one in c.released])
-    # After the seats, so that a message for a player finds the room that this commit gave it.
-    errands = [(c.game, c.room_id, errand) for c in commits for errand in c.errands]
-    await outbox.post(transaction, errands, now_ms)
-    await _run_game_sql(transaction, commits, [*(deal for deal, _ in made), *loose_deals])
 
 
 async def _run_game_sql(
@@ -205,73 +256,10 @@ async def _run_game_sql(
     """Last in a transaction, which then waits for no other lock of Relica's."""
     of_effects = [statement for commit in commits for statement in commit.statements]
     of_trades = [statement for deal in deals for statement in deal.statements]
-    if of_effects or of_trades:
-        await transaction.lock_game_tables(alone=bool(of_trades))
+    await transaction.lock_game_tables(alone=bool(of_trades))
     for sql, alike in groupby(of_effects, itemgetter(0)):
         await transaction.execute_payouts(sql, [params for _, params in alike])
     for statement in of_trades:
         touched = await transaction.execute_payouts(statement.sql, [statement.params])
         if statement.refusal and not touched:
             raise Refused(statement.refusal)
-
-
-async def _pay(transaction: Transaction, commits: Sequence[RoomCommit], now_ms: int) -> None:
-    if outsiders := [player for c in commits for player in c.outsiders]:
-        await require_players(transaction, outsiders)
-    await _write_history(transaction, commits, now_ms)
-    await transaction.execute_batch(
-        ADD_TO_LEDGER, [credit for c in commits for credit in c.credits]
-    )
-    await transaction.execute_batch(_GIVE_ITEMS, [item for c in commits for item in c.items])
-    await add_scores(transaction, [(c.room_id, c.scores) for c in commits if c.scores])
-
-
-async def _write_history(
-    transaction: Transaction, commits: Sequence[RoomCommit], now_ms: int
-) -> None:
-    await transaction.execute_batch(
-        _SAVE, [(c.room_id, *astuple(c.save)) for c in commits if c.save]
-    )
-    await transaction.execute_batch(
-        _RECORD_FAULTS,
-        [
-            (c.room_id, c.fault.id, json_text(c.fault), c.fault.paused_ms)
-            for c in commits
-            if c.fault
-        ],
-    )
-    # A start leads its commit, so it is ahead of the payments.
-    starting = [c for c in commits if c.journal and c.journal[0].kind == EntryKind.START]
-    ending = [c.room_id for c in starting if c.number > 1]
-    paid = await _end_stretches(transaction, ending) if ending else {}
-    await transaction.execute_batch(
-        END_SCORED_STRETCH,
-        [(c.room_id, c.journal[0].detail["seq"]) for c in starting if c.number > 1],
-    )
-    entries = [
-        (
-            *(
-                c.room_id,
-                c.number,
-                place,
-                entry.tick,
-                entry.kind,
-                json_text(entry.detail),
-                entry.state,
-            ),
-            *((now_ms, json_text(paid.pop(c.room_id))) if c.room_id in paid else (None, None)),
-        )
-        for c in commits
-        for place, entry in enumerate(c.journal)
-    ]
-    await transaction.execute_batch(_JOURNAL, entries)
-
-
-async def _end_stretches(transaction: Transaction, room_ids: list[str]) -> dict[str, list[Row]]:
-    """What each of the rooms paid in the stretch that ends."""
-    paid: dict[str, list[Row]] = {room_id: [] for room_id in room_ids}
-    rooms = [(room_id,) for room_id in paid]
-    for room_id, *key, amount, opening in await transaction.fetch_batch(_PAID_IN_STRETCH, rooms):
-        paid[room_id].append((*key, int(amount) - int(opening)))
-    await transaction.execute_batch(_END_STRETCH, rooms)
-    return paid

@@ -113,9 +113,8 @@ async def insert_player(
             *(player_id, wallet, account, json_text(profile), now_ms),
         )
         if is_new and opening:
-            desk = DealDesk(transaction)
-            await desk.lock([opening])
-            await desk.write([(opening, None)], now_ms)
+            desk = await DealDesk.open(transaction, [opening])
+            await desk.write((), [opening], now_ms)
     return True
 
 

@@ -7,12 +7,14 @@ revision. So a change that was affordable when its revision was read still is if
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import repeat
+from typing import Self
 
 from relica.store import keys, outbox
-from relica.store.database import Batch, Transaction, json_text
+from relica.store.database import Batch, Row, Transaction, json_text
 from relica.store.deals import Deal, PlayerChange
 from relica.store.ledger import ADD_TO_LEDGER
-from relica.store.records import OUTSIDE_ROOMS
+from relica.store.records import OUTSIDE_ROOMS, RoomCommit
 from relica.store.scores import add_scores, scores_in
 
 _LOCK = Batch(
@@ -44,6 +46,9 @@ _MAKE_ITEMS = Batch(
     """INSERT INTO items (id, player_id, gained_in, found_ms, data, source, seq)
     SELECT *, '', 0 FROM {batch}""",
 )
+_TAKE_SEATS = Batch(
+    "player text, game text, room text", "INSERT INTO relica_seats SELECT * FROM {batch}"
+)
 _RECORD = Batch(
     "player text, revision bigint, made_ms bigint, balances text, spent_items text, room text,"
     " id text, reason text, details text",
@@ -60,24 +65,29 @@ class _Standing:
     gifts: int
     is_deleted: bool
     is_spoken_for: bool = False
-    is_changed: bool = False
-    profile: str | None = None
 
 
 class DealDesk:
     """One transaction's deals. Players are locked first and in order, so that none deadlock."""
 
-    def __init__(self, transaction: Transaction) -> None:
+    def __init__(
+        self, transaction: Transaction, players: dict[str, _Standing], waiting_messages: set[str]
+    ) -> None:
         self._transaction = transaction
-        self._players: dict[str, _Standing] = {}
-        self._waiting_messages: set[str] = set()
+        self._players = players
+        self._waiting_messages = waiting_messages
 
-    async def lock(self, deals: Sequence[Deal], also: Iterable[str] = ()) -> None:
+    @classmethod
+    async def open(
+        cls, transaction: Transaction, deals: Sequence[Deal], also: Iterable[str] = ()
+    ) -> Self:
+        """Locks the deals' players and messages, and the players in `also`."""
         ids = {change.player_id for deal in deals for change in deal.changes}.union(also)
-        rows = await self._transaction.fetch_batch(_LOCK, [(one,) for one in sorted(ids, key=str)])
-        self._players = {row[0]: _Standing(row[1], row[2], not row[3]) for row in rows}
-        if delivered := [message_id for deal in deals for message_id in deal.delivers]:
-            self._waiting_messages = await outbox.lock_waiting(self._transaction, delivered)
+        rows = await transaction.fetch_batch(_LOCK, [(one,) for one in sorted(ids, key=str)])
+        players = {row[0]: _Standing(row[1], row[2], not row[3]) for row in rows}
+        delivered = [message_id for deal in deals for message_id in deal.delivers]
+        waiting = await outbox.lock_waiting(transaction, delivered) if delivered else set()
+        return cls(transaction, players, waiting)
 
     def admits(self, deal: Deal) -> bool:
         """Whether it still applies. Of several that were planned on one player, only one does."""
@@ -97,62 +107,77 @@ class DealDesk:
         is_as_planned = change.revision == player.revision - player.gifts
         return change.revision is None or (is_as_planned and not player.is_spoken_for)
 
-    async def write(self, made: Sequence[tuple[Deal, str | None]], now_ms: int) -> None:
-        """Each admitted deal comes with the room, if any, in whose commit it is made."""
-        deals = [deal for deal, _ in made]
+    async def write(
+        self, commits: Sequence[RoomCommit], loose_deals: Sequence[Deal], now_ms: int
+    ) -> list[Deal]:
+        """The admitted deals of these commits, and those of no room. Gives them all."""
+        made: list[tuple[Deal, str | None]] = []
+        delivered: list[tuple[str, int]] = []
+        seats = []
+        for commit in commits:
+            for deal in commit.deals:
+                made.append((deal, commit.room_id))
+                delivered += zip(deal.delivers, repeat(commit.tick))
+                for change in deal.changes:
+                    if change.takes_seat:
+                        seats.append((change.player_id, commit.game, commit.room_id))
+        made += zip(loose_deals, repeat(None))
         await self._write_changes(made, now_ms)
-        scored = [(*key, n) for d in deals for one in d.changes for key, n in one.scores.items()]
-        if scored:
-            await add_scores(self._transaction, [(OUTSIDE_ROOMS, scores_in(scored))])
-        await keys.remember(self._transaction, [deal.key for deal in deals if deal.key], now_ms)
-        errands = [(deal.game, OUTSIDE_ROOMS, one) for deal in deals for one in deal.errands]
-        await outbox.post(self._transaction, errands, now_ms)
+        deals = [deal for deal, _ in made]
+        if used := [deal.key for deal in deals if deal.key]:
+            await keys.remember(self._transaction, used, now_ms)
+        if errands := [(deal.game, OUTSIDE_ROOMS, one) for deal in deals for one in deal.errands]:
+            await outbox.post(self._transaction, errands, now_ms)
+        if delivered:
+            await outbox.mark_delivered(self._transaction, delivered, now_ms)
+        await self._transaction.execute_batch(_TAKE_SEATS, seats)
+        return deals
 
     async def _write_changes(self, made: Sequence[tuple[Deal, str | None]], now_ms: int) -> None:
         amounts: Counter[tuple[str, str]] = Counter()
-        spent, moved, new, records = [], [], [], []
+        revised, profiles = {}, {}  # By player, who may be in several deals.
+        spent: list[Row] = []
+        moved, new, records, scored = [], [], [], []
         for deal, room_id in made:
             for change in deal.changes:
-                player_id, revision = change.player_id, self._revise(change)
+                player_id = change.player_id
+                player = self._players[player_id]
+                player.revision = revision = player.revision + 1
+                player.gifts += change.revision is None
+                revised[player_id] = player_id, revision, player.gifts
+                if change.profile is not None:
+                    profiles[player_id] = json_text(change.profile)
                 for name, amount in change.balances.items():
                     amounts[player_id, name] += amount
-                spent += [(item, revision) for item in change.spend_items]
+                spent += zip(change.spend_items, repeat(revision))
                 for item, data in change.gained.items():
                     if data is None:
                         moved.append((item, player_id, revision))
                     else:
                         new.append((item, player_id, revision, now_ms, data))
+                for key, score in change.scores.items():
+                    scored.append((*key, score))
                 if change.balances or change.spend_items or change.given or change.gained:
                     taken = json_text(change.balances), json_text(change.spend_items)
                     about = room_id, deal.id, deal.reason, _details(deal, change)
                     records.append((player_id, revision, now_ms, *taken, *about))
-        revised = [
-            (player_id, player.revision, player.gifts)
-            for player_id, player in self._players.items()
-            if player.is_changed
-        ]
-        profiles = [(one, it.profile) for one, it in self._players.items() if it.profile]
         credits = [(OUTSIDE_ROOMS, *key, amount) for key, amount in sorted(amounts.items())]
         for batch, rows in (
-            *((_REVISE, revised), (ADD_TO_LEDGER, credits), (_SPEND_ITEMS, spent)),
+            *((_REVISE, [*revised.values()]), (ADD_TO_LEDGER, credits), (_SPEND_ITEMS, spent)),
             *((_MOVE_ITEMS, moved), (_MAKE_ITEMS, new), (_RECORD, records)),
-            (_SET_PROFILES, profiles),
+            (_SET_PROFILES, [*profiles.items()]),
         ):
             await self._transaction.execute_batch(batch, rows)
-
-    def _revise(self, change: PlayerChange) -> int:
-        player = self._players[change.player_id]
-        player.revision, player.is_changed = player.revision + 1, True
-        player.gifts += change.revision is None
-        if change.profile is not None:
-            player.profile = json_text(change.profile)
-        return player.revision
+        if scored:
+            await add_scores(self._transaction, [(OUTSIDE_ROOMS, scores_in(scored))])
 
 
 def _details(deal: Deal, change: PlayerChange) -> str | None:
+    if len(deal.changes) == 1 and not (change.given or change.gained):
+        return None
     details = {
         "others": [other.player_id for other in deal.changes if other is not change],
         "given": change.given,
         "gained": list(change.gained),
     }
-    return json_text(kept) if (kept := {k: v for k, v in details.items() if v}) else None
+    return json_text({name: value for name, value in details.items() if value})
