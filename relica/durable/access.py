@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from relica.durable.batching import Batcher
+from relica.durable.committer import Committer
 from relica.durable.errors import Conflict, OwnedElsewhere
 from relica.durable.last_commit import vacancy_of
 from relica.durable.loaded import Kind, LoadedRooms
@@ -15,6 +16,7 @@ from relica.durable.membership import Membership
 from relica.durable.opening import found_room
 from relica.durable.options import Pacing, Surroundings, is_room_id
 from relica.durable.phases import Phase
+from relica.durable.progress import JOIN
 from relica.durable.room_options import are_private
 from relica.durable.rules import Rulebook
 from relica.durable.scheduler import Scheduler
@@ -45,19 +47,23 @@ class RoomAccess:
     _loaded: LoadedRooms
     _scheduler: Scheduler
     _loader: Loader
+    _committer: Committer
     _tasks: Tasks
     _patience_seconds: float
-    _is_database_down: Callable[[], bool]
 
     def __post_init__(self) -> None:
         self._vacancies = Batcher(self._find_vacancies, self._tasks)
 
+    @property
+    def database_down(self) -> bool:
+        return self._committer.failing or self._membership.failing
+
     def require_database(self) -> None:
-        if self._is_database_down():
+        if self.database_down:
             raise StoreUnavailable("the database is down; try again soon")
 
-    async def find(self, room_id: str) -> RoomState:
-        """The room, woken if need be. It may be behind the clock, or paused."""
+    async def find(self, room_id: str, game: str | None = None) -> RoomState:
+        """The room, woken if need be, and of `game` if given. It may be behind, or paused."""
         while (room := self._loaded.get(room_id)) is None or room.is_leaving:
             if room:
                 await self._patiently(room, room.waiting.wait(0, Need.SAVED))
@@ -65,7 +71,9 @@ class RoomAccess:
                 self.require_database()
                 await self._loader.load(room_id)
             else:
-                raise Refused("no_such_room", "there is no such room")
+                break
+        if room is None or game not in (None, room.game.name):
+            raise Refused("no_such_room", "there is no such room")
         room.bedtime.stay_awake(self._scheduler.now())
         return room
 
@@ -96,9 +104,9 @@ class RoomAccess:
         ]
         return asyncio.gather(*waits) if waits else None
 
-    async def caught_up(self, room_id: str) -> RoomState:
+    async def caught_up(self, room_id: str, game: str | None = None) -> RoomState:
         """The room at this tick or paused, with nothing uncommitted but the passing of ticks."""
-        room = await self.find(room_id)
+        room = await self.find(room_id, game)
         await self.wait(room, Need.PLAYED)
         while not (room.is_paused_on_record or (room.phase is Phase.PLAYING and room.progress)):
             room = await self.find(room_id)
@@ -123,7 +131,8 @@ class RoomAccess:
         pending = PendingCommand(commands, deal, answer, tick, verdict, verdict is not None)
         room.waiting.commands.append(pending)
         self._scheduler.sync(room)
-        self._loaded.update(room)
+        if commands and commands[0].name == JOIN:  # Its seat is no longer on offer.
+            self._loaded.update(room)
         return await self._patiently(room, answer)
 
     async def with_free_seat(self, game: str, options: str, *, must_exist: bool) -> RoomState:
@@ -205,7 +214,7 @@ class RoomAccess:
             alarm.cancel()
 
     def _is_excused(self, room: RoomState | None) -> bool:
-        if room is None or self._is_database_down():
+        if room is None or self.database_down:
             return False
         far = room.ticks_behind(self._scheduler.now()) > self._pacing.slack_ticks
         return room in self._scheduler.backlog or (far and room.phase is Phase.PLAYING)

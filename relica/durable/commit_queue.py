@@ -22,7 +22,9 @@ class Line:
     def __init__(self, marks: dict[RoomState, Urgency], *, is_bulk: bool) -> None:
         self.is_bulk = is_bulk
         self.rooms: deque[RoomState] = deque()
-        self.has_rooms = asyncio.Event()
+        self.drafting = asyncio.Lock()
+        """Held by the one of its committers that is taking rooms from it."""
+        self._has_rooms = asyncio.Event()
         self._marks = marks
         self._next_batch_at = 0.0
         self._busy_since = 0.0
@@ -31,17 +33,19 @@ class Line:
     def is_late(self) -> bool:
         return monotonic() - self._busy_since >= OVERDUE_SECONDS
 
-    def open(self) -> None:
-        """Rooms have been added."""
-        if not self.has_rooms.is_set():
+    def add(self, *rooms: RoomState) -> None:
+        self.rooms += rooms
+        if not self._has_rooms.is_set():
             self._busy_since = monotonic()
-            self.has_rooms.set()
+            self._has_rooms.set()
 
     def note_batch(self, rooms: int) -> None:
         is_crowded = 1 < rooms < BATCH_ROOMS
         self._next_batch_at = asyncio.get_running_loop().time() + CROWDED_SECONDS * is_crowded
 
-    async def wait_for_company(self) -> None:
+    async def wait(self) -> None:
+        """For a room, and after a crowded batch for others to join it."""
+        await self._has_rooms.wait()
         if (seconds := self._next_batch_at - asyncio.get_running_loop().time()) > 0:
             await asyncio.sleep(seconds)
 
@@ -50,7 +54,7 @@ class Line:
             room = self.rooms.popleft()
             if self._marks.pop(room, None):
                 return room
-        self.has_rooms.clear()
+        self._has_rooms.clear()
         return None
 
 
@@ -81,8 +85,7 @@ class CommitQueue:
             return
         self._marks[room] = urgency
         if urgency is Urgency.NOW:
-            self.express.rooms.append(room)
-            self.express.open()
+            self.express.add(room)
             return
         batch = self._gathering.get(urgency)
         if batch is None:
@@ -102,6 +105,5 @@ class CommitQueue:
         if self._gathering.get(urgency) is batch:
             del self._gathering[urgency]
         if batch:
-            self.bulk.rooms.extend(batch)
-            self.bulk.open()
+            self.bulk.add(*batch)
             batch.clear()

@@ -53,13 +53,12 @@ class Committer:
         late = self._clock.monotonic() - OVERDUE_SECONDS
         return sum(rooms for sent, rooms in self._under_way if self.failing or sent <= late)
 
-    async def serve(self, line: Line, drafting: asyncio.Lock) -> None:
+    async def serve(self, line: Line) -> None:
         """Several may serve one line, so that one drafts while the database works for another."""
         slicer = Slicer(self._clock, is_upkeep=line.is_bulk)
         while True:
-            async with drafting:
-                await line.has_rooms.wait()
-                await line.wait_for_company()
+            async with line.drafting:
+                await line.wait()
                 slicer.restart()
                 drafts = await self._draft_batch(line, slicer)
                 line.note_batch(len(drafts))
@@ -140,22 +139,16 @@ class Committer:
         self._scheduler.horizons.append(horizon)
         self._under_way.append(sent := (self._clock.monotonic(), len(commits)))
         try:
-            return await self._isolate(commits)
+            return await self._send(commits)
         finally:
             self._scheduler.horizons.remove(horizon)
             self._under_way.remove(sent)
 
-    async def _isolate(self, commits: Sequence[RoomCommit]) -> list[Verdict | Exception]:
-        try:
-            return [*await self._retry(commits)]
-        except Exception as error:
-            if len(commits) == 1:
-                return [error]
-        half = len(commits) // 2
-        return await self._isolate(commits[:half]) + await self._isolate(commits[half:])
+    async def _send(self, commits: Sequence[RoomCommit]) -> list[Verdict | Exception]:
+        """The outcome of an unanswered attempt is unknown, so the same commits go again unchanged.
 
-    async def _retry(self, commits: Sequence[RoomCommit]) -> list[Verdict]:
-        """The outcome of a failed attempt is unknown, so the same commits go again unchanged."""
+        Any other failure is traced to its room by halves.
+        """
         while True:
             started = self._clock.monotonic()
             try:
@@ -167,8 +160,14 @@ class Committer:
                 self.failing = True
                 await asyncio.sleep(RETRY_SECONDS)
                 continue
+            except Exception as error:
+                if len(commits) == 1:
+                    return [error]
+                break
             if self.failing:
                 logger.warning("commits to %s go through again", self._database.name)
             self.failing = False
             self._stats.commit_latency.observe(self._clock.monotonic() - started)
-            return verdicts
+            return [*verdicts]
+        half = len(commits) // 2
+        return await self._send(commits[:half]) + await self._send(commits[half:])

@@ -173,7 +173,7 @@ class Progress:
         earned = Earnings()
 
         def settle(events: list[Event]) -> None:
-            if effects := self._effects_among(events):
+            if effects := events and self._effects_among(events):
                 payout = self.rules.payout(self._room_id, self.simulation, earned)
                 watched_call(payout.collect, self.rules.game.pay, effects)
 

@@ -95,7 +95,7 @@ class DurableRooms:
         )
         self.access = RoomAccess(
             *(database, rulebooks, pacing, surroundings, membership, loaded, scheduler),
-            *(self._loader, self.tasks, settings.db_timeout_seconds, lambda: self.database_down),
+            *(self._loader, self._committer, self.tasks, settings.db_timeout_seconds),
         )
         poll_seconds = min(_MAIL_POLL_SECONDS, settings.reward_seconds / 3)
         self.errand_runners: list[ErrandRunner] = [
@@ -113,7 +113,7 @@ class DurableRooms:
 
     @property
     def database_down(self) -> bool:
-        return self._committer.failing or self.membership.failing
+        return self.access.database_down
 
     @property
     def current_census(self) -> Census | None:
@@ -147,9 +147,8 @@ class DurableRooms:
         self.tasks.start(self.scheduler.step_watched())
         self.tasks.start(self.scheduler.serve_backlog())
         for line in (self.queue.express, self.queue.bulk):
-            drafting = asyncio.Lock()
             for _ in range(2):
-                self.tasks.start(self._committer.serve(line, drafting))
+                self.tasks.start(self._committer.serve(line))
         if not self.database.exclusive:
             self.tasks.start(self._ownership.beat_for_ever())
 

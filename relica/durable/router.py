@@ -50,16 +50,13 @@ class RoomRouter:
         self.peers: Callable[[Exception], RemoteRouter | None] | None = None
         """Gives a process that may open a room, given why this one could not."""
 
-    async def find(self, room_id: str) -> RoomState:
-        return self._of_this_game(await self._access.find(room_id))
-
     async def simulation(self, room_id: str) -> Simulation:
         try:
-            room = await self._access.caught_up(room_id)
+            room = await self._access.caught_up(room_id, self._game)
         except _NOT_HERE as error:
             catalog_hash, state = await self._elsewhere(error, 0).snapshot(room_id, 1)
         else:
-            return self._progress_of(room).simulation
+            return _progress_of(room).simulation
         try:
             return (await self._rulebook.rules(catalog_hash)).restore(state)
         except Exception as error:  # Its catalog, its version, or a migrator of ours.
@@ -68,10 +65,10 @@ class RoomRouter:
     async def snapshot(self, room_id: str, hops: int) -> tuple[str, bytes]:
         """The hash of the room's catalog, and its state."""
         try:
-            room = await self._access.caught_up(room_id)
+            room = await self._access.caught_up(room_id, self._game)
         except _NOT_HERE as error:
             return await self._elsewhere(error, hops).snapshot(room_id, hops + 1)
-        progress = self._progress_of(room)
+        progress = _progress_of(room)
         return progress.rules.catalog_hash, progress.simulation.snapshot_json()
 
     async def pay_up(self, room_id: str, hops: int = 0) -> None:
@@ -108,7 +105,7 @@ class RoomRouter:
         self, room_id: str, commands: Sequence[Command], deal: Deal | None, hops: int = 0
     ) -> None:
         try:
-            room = await self.find(room_id)
+            room = await self._access.find(room_id, self._game)
         except _NOT_HERE as error:
             await self._elsewhere(error, hops).submit(room_id, commands, deal, hops + 1)
         else:
@@ -120,7 +117,7 @@ class RoomRouter:
         """The commit that applies the commands, unwritten. The room waits for `release`."""
         holder: asyncio.Future[Verdict] | RemoteRouter
         try:
-            room = await self.find(room_id)
+            room = await self._access.find(room_id, self._game)
         except _NOT_HERE as error:
             holder = self._elsewhere(error, hops)
             commit = await holder.hold(room_id, commands, deal_id, hops + 1)
@@ -155,19 +152,15 @@ class RoomRouter:
                 raise
         raise Refused("busy", "the room is moving; try again")
 
-    def _of_this_game(self, room: RoomState) -> RoomState:
-        if room.game.name != self._game:
-            raise Refused("no_such_room", "there is no such room")
-        return room
-
-    def _progress_of(self, room: RoomState) -> Progress:
-        if (progress := self._of_this_game(room).progress) is None:
-            raise refuse_as_paused()
-        return progress
-
     def _elsewhere(self, error: Exception, hops: int) -> RemoteRouter:
         if self.peers and hops < _MOST_HOPS and (remote := self.peers(error)):
             return remote
         if isinstance(error, Refused):
             raise error
         raise StoreUnavailable(str(error)) from error
+
+
+def _progress_of(room: RoomState) -> Progress:
+    if (progress := room.progress) is None:
+        raise refuse_as_paused()
+    return progress

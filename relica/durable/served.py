@@ -97,11 +97,11 @@ class ServedGame:
             raise Refused("no_open_room", "a private room is joined by its id")
         options = options_text(wanted.options, is_private=wanted.is_private)
         if room_id:
-            options = (await self.router.find(room_id)).options
+            options = (await access.find(room_id, name)).options
         told = options_in(options) | ({} if wanted.home is None else {"home": wanted.home})
         command, deal = await self.trader.join_terms(player, lambda one: plan(self.game, one, told))
         if room_id:
-            room = await self.router.find(room_id)
+            room = await access.find(room_id, name)
         elif wanted.home is not None:
             room = await self._homes.create(wanted.home, wanted.options)
         elif method == "create" or wanted.is_private:

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from relica.durable.absence import Absence
-from relica.durable.bedtime import Bedtime
+from relica.durable.absence import Absence, Bedtime
 from relica.durable.errors import CommandFailed, Conflict, refuse_as_paused
 from relica.durable.faults import FaultSearch, describe
 from relica.durable.forecast import Forecast, follow, look_ahead
@@ -63,6 +62,7 @@ class RoomState:
         self._absence = Absence(self.game.max_away_ticks, last.row.seen_tick, last.last_tick)
         self.waiting, self.bedtime = Waiting(), Bedtime(pacing)
         self._rulebook, self._pacing = rulebook, pacing
+        self._is_private = are_private(self.options)
         self._last, self._good = last, last.point
         self._progress: Progress | None = None
         self._unrestorable: Savepoint | None = None
@@ -321,7 +321,7 @@ class RoomState:
         return caught_up or bool(self.fault)
 
     def _seats_on_offer(self, at: Progress | Savepoint) -> int:
-        if are_private(self.options):
+        if self._is_private:
             return 0
         # A room that could not leave an old catalog would refuse what newcomers bring.
         return self.game.max_players - len(at.players) if at.rules is self._rulebook.current else 0
@@ -384,18 +384,18 @@ class RoomState:
             commit.fault = self.fault if row.status != Status.PAUSED else None
             commit.crashes = row.crashes if row.crashes >= PAUSED_AT_CRASHES else 0
             commit.owner = NOBODY if sleepy or self.bedtime.is_handed_over else commit.owner
-        elif forecast := self._plan_sleep(point, now, sleepy):
+        elif (sleepy or self.bedtime.is_handed_over) and (forecast := self._plan_sleep(point, now)):
             self._last.put_to_sleep(commit, forecast, self._pacing)
             if self._seats_on_offer(point) > 0 and not commit.home:
                 commit.vacancy = vacancy_of(self.game.name, self.options)
             return forecast.outcome
         return b""
 
-    def _plan_sleep(self, point: Savepoint, now: int, sleepy: bool) -> Forecast | None:
+    def _plan_sleep(self, point: Savepoint, now: int) -> Forecast | None:
         if self.bedtime.is_handed_over:
             return Forecast(point.tick)
         progress, pacing = self._progress, self._pacing
-        if not (sleepy and progress):
+        if not progress:
             return None
         self._progress = None
         if point.tick >= self._absence.last_tick:

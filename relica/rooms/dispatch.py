@@ -1,4 +1,4 @@
-"""One ping, input, message or request, from its frame to its handler and back to its sender."""
+"""One input, message or request, from its frame to its handler and back to its sender."""
 
 from functools import partial
 from inspect import isawaitable
@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from relica.protocol.codes import ErrorCode, FrameCode, ProtocolError, ResponseStatus
-from relica.protocol.frames import PING, ClientFrame, error_frame, response_frame
+from relica.protocol.frames import ClientFrame, error_frame, response_frame
 from relica.protocol.payload import decode_payload
 from relica.rooms.client import Client
 from relica.rooms.connection import Connection
@@ -15,29 +15,16 @@ from relica.rooms.core import RoomCore
 from relica.rooms.errors import MatchmakeError
 from relica.rooms.hooks import Future, HookCancelled
 from relica.rooms.messages import Handler
-from relica.rooms.transport import Packet
 from relica.sim import Refused
-
-_PONG = Packet(PING)
 
 
 def dispatch(
     core: RoomCore, client: Client, connection: Connection, frame: ClientFrame, gate: Handler | None
 ) -> None:
     """A `gate` takes the message in place of the room's handlers."""
-    if frame.code is FrameCode.PING:
-        connection.transport.send(_PONG)
-    elif frame.code is FrameCode.INPUT:
-        _take_input(core, client, connection, frame.body)
-    elif connection.running_handlers < core.services.limits.max_held_messages:
-        _take_message(core, client, connection, frame, gate)
-    else:
+    if connection.running_handlers >= core.services.limits.max_held_messages:
         connection.overflow("too many messages are still being handled")
-
-
-def _take_message(
-    core: RoomCore, client: Client, connection: Connection, frame: ClientFrame, gate: Handler | None
-) -> None:
+        return
     binary = frame.code is FrameCode.ROOM_DATA_BYTES
     handler = gate or core.find_handler(frame.type, binary)
     if handler is None:
@@ -67,7 +54,7 @@ def _take_message(
         _answer(core, client, connection, frame, result)
 
 
-def _take_input(core: RoomCore, client: Client, connection: Connection, frame: bytes) -> None:
+def take_input(core: RoomCore, client: Client, connection: Connection, frame: bytes) -> None:
     if core.inputs is None:
         connection.reject_input(f"room {core.blueprint.name!r} has not called define_input")
         return

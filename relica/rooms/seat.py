@@ -15,13 +15,13 @@ from collections.abc import Callable
 from typing import Any
 
 from relica.protocol.codes import CloseCode, ErrorCode, FrameCode, ProtocolError
-from relica.protocol.frames import error_frame, parse_frame
+from relica.protocol.frames import PING, error_frame, parse_frame
 from relica.rooms.admission import interpret_auth
 from relica.rooms.client import Client, discard
 from relica.rooms.clock import Alarm
 from relica.rooms.connection import Connection
 from relica.rooms.core import RoomCore
-from relica.rooms.dispatch import dispatch
+from relica.rooms.dispatch import dispatch, take_input
 from relica.rooms.errors import MatchmakeError, ReconnectionExpired
 from relica.rooms.hooks import Future, mark_retrieved
 from relica.rooms.messages import Handler
@@ -37,6 +37,7 @@ _RETRIED_CODES = (
     CloseCode.MAY_TRY_RECONNECT,
 )
 _FAREWELL_SECONDS = 1
+_PONG = Packet(PING)
 
 
 class Phase(enum.Enum):
@@ -121,6 +122,10 @@ class Seat:
             self._acknowledge()
         elif frame.code is FrameCode.LEAVE_ROOM:
             self._leave_by_consent()
+        elif frame.code is FrameCode.PING:
+            connection.transport.send(_PONG)
+        elif frame.code is FrameCode.INPUT:
+            take_input(self.core, self.client, connection, frame.body)
         else:
             dispatch(self.core, self.client, connection, frame, self.gate)
 

@@ -125,7 +125,7 @@ class Crowd:
 
     async def _watch(self, process, account):
         if room_id := (await process.game.player_of(account)).room_id:
-            room = await process.router.find(room_id)
+            room = await process.rooms.access.find(room_id)
             if not process.rooms.scheduler.viewer_of(room):
                 self.watchers.append((room_id, watcher := Watcher(process, room)))
                 await asyncio.sleep(self._dice.uniform(0.2, 6))

@@ -123,7 +123,7 @@ class History:
         return (await self._process.game.simulation(self._room_of(account))).snapshot()
 
     async def _watch(self, account, _):
-        room = await self._process.router.find(self._room_of(account))
+        room = await self._process.rooms.access.find(self._room_of(account))
         await self._process.rooms.access.caught_up(room.id)
         watcher = Watcher(self._process, room)
         await self._pass(2)

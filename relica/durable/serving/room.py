@@ -2,11 +2,14 @@
 
 import asyncio
 import inspect
+import logging
 from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar, final
+from typing import Annotated, Any, ClassVar, final
 from weakref import WeakKeyDictionary
+
+from msgspec import Meta, Struct
 
 from relica.durable.boards import Leaderboard
 from relica.durable.errands import checked_name
@@ -17,7 +20,6 @@ from relica.durable.payout import Payout
 from relica.durable.progress import JOIN, LEAVE
 from relica.durable.served import ServedGame, Wanted
 from relica.durable.serving.feed import Feed
-from relica.durable.serving.keyed import KEYED_COMMAND, KeyedCommand, answer
 from relica.durable.serving.refusals import as_matchmaking, as_refusal
 from relica.durable.serving.tokens import proven_player
 from relica.durable.trade import Key, Trade, planned
@@ -29,12 +31,25 @@ from relica.sim import Command, Refused, Simulation
 from relica.store.players import Player
 from relica.tasks import resolved
 
+logger = logging.getLogger("relica.durable")
+
+KEYED_COMMAND = "relica.command"
+ANSWER = "relica.answer"
+
 WATCHER = ""
 """`client.auth` of a client with no player. For any other it is the player's id."""
 
 _ATTENDANCE_MS = 1000
 _GOODBYE_SECONDS = 0.25
 """A client whose seat has gone hears nothing more, but its `leave` is answered before it closes."""
+
+
+class _KeyedCommand(Struct):
+    """A command that a client may send again after a lost reply."""
+
+    name: str
+    key: Annotated[str, Meta(min_length=1, max_length=200)]
+    payload: Any = None
 
 
 class DurableRoom(Room):
@@ -216,19 +231,27 @@ class DurableRoom(Room):
         command = self._checked(client, name, payload)
         with as_refusal():
             if self._commands_are_free:
-                return await self._served.router.submit_free(self.room_id, command)
+                return await self._served.router.submit_free(self._state.id, command)
             return await self._trade_for(command, None)
 
     @message(KEYED_COMMAND)
-    async def _keyed_command(self, client: Client, sent: KeyedCommand) -> None:
-        async def carry_out() -> Any:
+    async def _keyed_command(self, client: Client, sent: _KeyedCommand) -> None:
+        """It is answered by a message, since only the newest SDK has requests."""
+        try:
             command = self._checked(client, sent.name, sent.payload)
             seconds = self._served.rooms.settings.retention_days * 86_400 or None
             key = Key(sent.key, request=(command.name, command.payload), seconds=seconds)
             with as_refusal():
-                return await self._trade_for(command, scoped(key, client.auth, is_from_client=True))
-
-        await answer(self._live_room.core.hooks, client, sent, carry_out())
+                once = scoped(key, client.auth, is_from_client=True)
+                result = await self._trade_for(command, once)
+            client.send(ANSWER, {"key": sent.key, "result": result})
+        except Refused as error:
+            client.send(ANSWER, {"key": sent.key, "refused": error.reason, "message": str(error)})
+        except Exception as error:
+            logger.exception("the command %r failed", sent.name)
+            self._live_room.core.hooks.note(error, "on_message", client)
+            text = "the game failed on this command"
+            client.send(ANSWER, {"key": sent.key, "refused": "failed", "message": text})
 
     def _checked(self, client: Client, name: str | int, payload: Any) -> Command:
         payload = checked_payload({LEAVE: None, **self.commands}, name, payload)
@@ -238,7 +261,7 @@ class DurableRoom(Room):
 
     async def _trade_for(self, command: Command, key: ScopedKey | None) -> Any:
         async def plan(player: Player) -> Trade:
-            if player.room_id != self.room_id:
+            if player.room_id != self._state.id:
                 raise Refused("not_seated", "your player has no seat in this room")
             trade = await planned(self.plan_command(self._served.game, player, command))
             return trade if trade.command else replace(trade, command=command)
