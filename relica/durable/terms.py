@@ -13,7 +13,7 @@ from relica.durable.rules import GameSpec
 from relica.durable.trade import Receipt, Trade
 from relica.sim import Command, Refused
 from relica.sim.plain import MAX_DIGITS, MAX_INT
-from relica.store.deals import Deal, GameStatement, KeyRecord, PlayerChange, Scores
+from relica.store.deals import Deal, Errand, GameStatement, KeyRecord, PlayerChange, Scores
 from relica.store.players import Player
 
 MOST_PLAYERS = 100
@@ -72,32 +72,24 @@ class Terms:
     def __init__(
         self, game: GameSpec, deal_id: str, player_id: str, trade: Trade, now_ms: int
     ) -> None:
-        self._game, self._id, self._player_id, self._trade = game, deal_id, player_id, trade
+        self._game, self._id, self._player_id, self._reason = game, deal_id, player_id, trade.reason
         if player_id in trade.others:
             raise _with_itself()
-        self._trades = trades = {player_id: trade, **trade.others}
-        _check_shape(trade, list(trades.values()))
+        _check_shape(trade)
+        trades = {player_id: trade, **trade.others}
         self._sides = {one: _Side(its) for one, its in trades.items()}
         self._new_items: list[str] = []
+        self._statements: list[GameStatement] = []
+        self._errands: list[Errand] = []
         for one, its in trades.items():
-            self._count_in(one, its)
-            for board, n in its.scores.items():
-                self._sides[one].scores[score_key(game.leaderboards, one, board, n, now_ms)] = n
+            self._count_in(one, its, now_ms)
         if len(self._sides) > MOST_PLAYERS:
             raise Refused("too_large", f"a trade may have up to {MOST_PLAYERS} players")
-        self._errands = [
-            as_errand(sent, f"{deal_id}@{index}")
-            for index, sent in enumerate(one for its in trades.values() for one in its.send)
-        ]
-        for its in trades.values():
-            for sent in its.send:
-                if isinstance(sent, Job) and sent.name not in game.jobs:
-                    raise LookupError(f"the `jobs` of {game.name!r} have no {sent.name!r}")
         # Read back, so that the first receipt is just like its repeats.
         result = trade.result and json.decode(bounded_json("a trade's result", trade.result))
         self.receipt = Receipt(deal_id, result, self._new_items)
 
-    def _count_in(self, player_id: str, trade: Trade) -> None:
+    def _count_in(self, player_id: str, trade: Trade, now_ms: int) -> None:
         side = self._sides[player_id]
         side.add(checked_amounts(trade.balances))
         if player_id in trade.pay or player_id in trade.give.values():
@@ -112,6 +104,14 @@ class Terms:
         for item in trade.new_items:
             self._new_items.append(item_id := f"{self._id}#{len(self._new_items)}")
             side.gained[item_id] = as_json("item", item).decode()
+        for board, score in trade.scores.items():
+            side.scores[score_key(self._game.leaderboards, player_id, board, score, now_ms)] = score
+        for sql in trade.sql:
+            self._statements.append(GameStatement(sql.statement, sql.params, sql.or_refuse))
+        for sent in trade.send:
+            self._errands.append(as_errand(sent, f"{self._id}@{len(self._errands)}"))
+            if isinstance(sent, Job) and sent.name not in self._game.jobs:
+                raise LookupError(f"the `jobs` of {self._game.name!r} have no {sent.name!r}")
 
     async def agree(
         self,
@@ -146,7 +146,8 @@ class Terms:
                     *(takes_seat, dict(trade.give), side.gained, side.scores),
                 )
             )
-        await players.require_recipients(self._errands)
+        if self._errands:
+            await players.require_recipients(self._errands)
         return Agreement(self._deal(changes, key), commands, planned_on)
 
     async def _read(self, players: Players, player_id: str) -> Player:
@@ -170,30 +171,30 @@ class Terms:
             raise Refused("not_found", f"{lacks} hold that item")
 
     def _deal(self, changes: list[PlayerChange], key: KeyRecord | None) -> Deal | None:
-        statements = [
-            GameStatement(one.statement, one.params, one.or_refuse)
-            for trade in self._trades.values()
-            for one in trade.sql
-        ]
         is_free = changes == [PlayerChange(self._player_id, changes[0].revision, {}, [])]
-        if is_free and not (statements or self._errands or key):
+        if is_free and not (self._statements or self._errands or key):
             return None
-        reason = self._trade.reason
-        return Deal(self._id, self._game.name, changes, statements, self._errands, key, reason)
+        game, reason = self._game.name, self._reason
+        return Deal(self._id, game, changes, self._statements, self._errands, key, reason)
 
 
 _NOTHING = Trade()
 
 
-def _check_shape(whole: Trade, trades: list[Any]) -> None:
-    for other in trades[1:]:
+def _check_shape(whole: Trade) -> None:
+    others: list[Any] = [*whole.others.values()]
+    for other in others:
         if not isinstance(other, Trade):
             raise TypeError(f"each of a trade's others is a Trade, not {other!r}")
         if other.others or other.reason or other.result is not None:
             raise TypeError("only the outer Trade can have others, a reason or a result")
-    if sum(len(it.spend_items) + len(it.give) + len(it.new_items) for it in trades) > MOST_ITEMS:
+    items = errands = 0
+    for trade in (whole, *others):
+        items += len(trade.spend_items) + len(trade.give) + len(trade.new_items)
+        errands += len(trade.sql) + len(trade.send)
+    if items > MOST_ITEMS:
         raise Refused("too_large", f"a trade may have up to {MOST_ITEMS} items")
-    if sum(len(it.sql) + len(it.send) for it in trades) > MOST_ERRANDS:
+    if errands > MOST_ERRANDS:
         limit = f"{MOST_ERRANDS} statements, messages and jobs"
         raise Refused("too_large", f"a trade may have up to {limit}")
     if whole.reason:

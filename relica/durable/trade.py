@@ -68,10 +68,12 @@ class Trade:
         for name, example in _MAPPINGS.items():
             if not hasattr(getattr(self, name), "items"):
                 raise TypeError(f"a trade's {name} is like {example}")
-        if not all(hasattr(amounts, "items") for amounts in self.pay.values()):
-            raise TypeError(f"a trade's pay is like {_MAPPINGS['pay']}")
-        if not all(isinstance(statement, Sql) for statement in self.sql):
-            raise TypeError("each of a trade's sql is an Sql(statement, *params)")
+        for amounts in self.pay.values():
+            if not hasattr(amounts, "items"):
+                raise TypeError(f"a trade's pay is like {_MAPPINGS['pay']}")
+        for statement in self.sql:
+            if not isinstance(statement, Sql):
+                raise TypeError("each of a trade's sql is an Sql(statement, *params)")
 
 
 _SINGLE_THINGS = (str, dict, Sql, Message, Job)

@@ -52,26 +52,25 @@ class Trader:
 
     async def join_terms(self, player: Player, plan: Plan) -> tuple[Command | None, Deal | None]:
         """The `join` command that the plan gives, if it gives one, and the deal for the seat."""
-        with self._players.noting_reads(player) as read:
-            trade = await planned(plan(player))
-        terms = self._terms(player, trade)
+        trade, terms, read = await self._plan(player, plan)
         agreement = await terms.agree(self._players, read, is_a_join=True)
         if agreement.commands:
             raise TypeError("plan_join cannot command other players' rooms: send a Message")
         return trade.command, agreement.deal
 
-    def _terms(self, player: Player, trade: Trade) -> Terms:
+    async def _plan(self, player: Player, plan: Plan) -> tuple[Trade, Terms, dict[str, Player]]:
+        """Also gives the players that the plan read."""
+        with self._players.noting_reads(player) as read:
+            trade = await planned(plan(player))
         deal_id, now_ms = self._rooms.surroundings.new_id(), self._rooms.clock.wall_ms()
-        return Terms(self._game, deal_id, player.id, trade, now_ms)
+        return trade, Terms(self._game, deal_id, player.id, trade, now_ms), read
 
     async def _attempt(
         self, plan: Plan, key: ScopedKey | None, rivals: set[str], player: Player
     ) -> Receipt:
         if key and (receipt := await self._keys.first_receipt(key)):
             return receipt
-        with self._players.noting_reads(player) as read:
-            trade = await planned(plan(player))
-        terms = self._terms(player, trade)
+        _, terms, read = await self._plan(player, plan)
         record = self._keys.record(key, terms.receipt) if key else None
         agreement = await terms.agree(self._players, read, record)
         rivals.update(agreement.planned_on)

@@ -1,5 +1,6 @@
 """Simulations as a server runs them: saved by compiled code, and under the watchdog."""
 
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -8,11 +9,13 @@ from relica._core.saving import encode_state
 from relica.runtime.built.builds import with_build
 from relica.runtime.watchdog import watched_call
 from relica.sim.catalog import CatalogDict, CatalogList
-from relica.sim.migration import State
 from relica.sim.plain import JsonBytes
 from relica.sim.runner import Runner
 from relica.sim.saving import checked_snapshot
 from relica.sim.simulation import Simulation, restore_like
+
+_encode = partial(encode_state, fixed_dict=CatalogDict, fixed_list=CatalogList)
+_checked = partial(checked_snapshot, encode=_encode)
 
 
 def guarded(simulation: Simulation) -> Runner:
@@ -40,14 +43,6 @@ def _save(simulation: Simulation) -> bytes:
     if engine := getattr(simulation, "built_by", None):
         return engine.read(_checked, simulation)  # type: ignore[no-any-return]
     return _checked(simulation)
-
-
-def _checked(simulation: Simulation) -> bytes:
-    return checked_snapshot(simulation, _encode)
-
-
-def _encode(state: State) -> bytes | None:
-    return encode_state(state, CatalogDict, CatalogList)
 
 
 def _restore_like(simulation: Simulation, snapshot: bytes) -> Simulation:

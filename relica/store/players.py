@@ -83,10 +83,13 @@ class StoredPlayer(NamedTuple):
 def as_stored_player(row: Row, game: str) -> StoredPlayer:
     """Each caller gets a profile and balances of its own."""
     player_id, account, profile, revision, amounts, rooms = row
-    held, own = totals(json.decode(amounts or "[]")), json.decode(rooms or "[]")
-    seat = next((room_id for room_id, kind, is_seat in own if is_seat and kind == game), None)
-    player = Player(player_id, account, json.decode(profile), revision, seat, held)
-    return StoredPlayer(player, {room_id: kind for room_id, kind, _ in own})
+    seat, own = None, {}
+    for room_id, kind, is_seat in json.decode(rooms or "[]"):
+        own[room_id] = kind
+        if is_seat and kind == game:
+            seat = room_id
+    held = totals(json.decode(amounts or "[]"))
+    return StoredPlayer(Player(player_id, account, json.decode(profile), revision, seat, held), own)
 
 
 async def insert_player(
