@@ -6,8 +6,8 @@ from typing import Any
 from relica.store.accounts import Account, AccountChange, now_ms
 from relica.store.actions import erase_reasons
 from relica.store.database import Database, StoreUnavailable, Transaction
-from relica.store.error_history import erase_messages
 from relica.store.keys import FROM_CLIENT
+from relica.store.quotes import erase_quotes
 from relica.store.revocations import DELETED
 from relica.store.rooms import read_seated
 from relica.store.seats import take_seats_away
@@ -22,6 +22,7 @@ _PAGE = 100
 
 async def begin_deletion(change: AccountChange, account: Account) -> None:
     """One commit removes what Relica knows of the person, and records that the rest is owed."""
+    await erase_quotes(change.transaction, account.id, account.email)
     await change.save(Account(account.id))
     await change.save_standing(Account(account.id, generation=DELETED))
     for sql in (
@@ -68,12 +69,14 @@ async def end_homes(db: Database, owner_id: str, at_ms: int, whose: str = WHOLE_
 
 
 async def erase_account(db: Database, account_id: str, for_the_last_time: bool) -> None:
+    # Again, since leaving a room may have failed. Apart, since commits lock faults after players.
+    async with db.transaction() as transaction:
+        await erase_quotes(transaction, account_id)
     async with db.transaction() as transaction:
         if not await _erase_players(transaction, account_id, WHOLE_ACCOUNT):
             raise StoreUnavailable("a player took a seat meanwhile")
         await transaction.execute("DELETE FROM accounts WHERE id = $1", account_id)
         await erase_reasons(transaction, account_id)
-        await erase_messages(transaction, account_id)
         if for_the_last_time:
             await transaction.execute(
                 "DELETE FROM relica_deletions WHERE account_id = $1", account_id

@@ -1,20 +1,17 @@
 """How often each cause of errors has been seen, when, and by whom. It outlasts the rooms."""
 
-import re
 from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from relica.store.database import Batch, Database, Transaction
+from relica.store.database import Batch, Database
 
 PAUSE = "play"
 """What `during` is for a fault that paused a room."""
 
 MOST_CAUSES = 500
 """Beyond these, the causes that were seen longest ago are forgotten."""
-
-_FRAME = re.compile(r'^  File ".*", line \d+, in .*\n(?:    .*\n)?', re.MULTILINE)
 
 
 class ErrorTally(Struct, rename="camel"):
@@ -69,18 +66,6 @@ async def add_sightings(database: Database, tally: ErrorTally, accounts: Collect
         if new := len(await transaction.fetch_batch(_ADD_ACCOUNTS, rows)):
             sql = "UPDATE relica_errors SET accounts = accounts + $2 WHERE id = $1"
             await transaction.execute(sql, tally.id, new)
-
-
-async def erase_messages(transaction: Transaction, account_id: str) -> None:
-    """Of the errors that may quote the account, only the type and the frames are kept."""
-    sql = f"""SELECT id, cause, error FROM relica_errors WHERE account_id = $1
-        ORDER BY id {transaction.for_update}"""
-    for cause_id, cause, error in await transaction.fetch(sql, account_id):
-        bare = f"{cause.partition(':')[0]}: (erased with an account)"
-        await transaction.execute(
-            "UPDATE relica_errors SET cause = $2, error = $3, account_id = '' WHERE id = $1",
-            *(cause_id, bare, "".join([*_FRAME.findall(error), bare])),
-        )
 
 
 async def read_recent(database: Database, since_ms: int) -> dict[str, int]:

@@ -14,7 +14,7 @@ _FINISH = Batch(
     """UPDATE relica_jobs SET due_ms = NULL, error = NULL, ended_ms = now_ms
     FROM {batch} WHERE id = batch.job""",
 )
-_FAILED = "due_ms IS NULL AND ended_ms IS NULL"
+FAILED = "due_ms IS NULL AND ended_ms IS NULL"
 
 
 @dataclass(frozen=True)
@@ -78,14 +78,14 @@ async def read_failed_jobs(
     """In the order of their ids. With no `game`, those of all."""
     rows = await database.fetch(
         f"""SELECT {_COLUMNS} FROM relica_jobs
-        WHERE {_FAILED} AND id > $1 AND game = COALESCE($2, game) ORDER BY id LIMIT $3""",
+        WHERE {FAILED} AND id > $1 AND game = COALESCE($2, game) ORDER BY id LIMIT $3""",
         *(after, game, limit),
     )
     return list(map(_job, rows))
 
 
 async def count_failed_jobs(database: Database) -> int:
-    count: int = (await database.fetch(f"SELECT count(*) FROM relica_jobs WHERE {_FAILED}"))[0][0]
+    count: int = (await database.fetch(f"SELECT count(*) FROM relica_jobs WHERE {FAILED}"))[0][0]
     return count
 
 
@@ -93,7 +93,7 @@ async def retry_jobs(database: Database | Transaction, game: str | None, job_id:
     """Gives failed jobs all their attempts again, and says how many. None stands for all."""
     retried = await database.fetch(
         f"""UPDATE relica_jobs SET due_ms = 0, attempts = 0
-        WHERE {_FAILED} AND game = COALESCE($1, game) AND id = COALESCE($2, id) RETURNING 1""",
+        WHERE {FAILED} AND game = COALESCE($1, game) AND id = COALESCE($2, id) RETURNING 1""",
         *(game, job_id),
     )
     return len(retried)
@@ -105,7 +105,7 @@ async def discard_jobs(
     """The same, but they end unrun. Their rows stay for the audit until they are pruned."""
     discarded = await database.fetch(
         f"""UPDATE relica_jobs SET ended_ms = $3
-        WHERE {_FAILED} AND game = COALESCE($1, game) AND id = COALESCE($2, id) RETURNING 1""",
+        WHERE {FAILED} AND game = COALESCE($1, game) AND id = COALESCE($2, id) RETURNING 1""",
         *(game, job_id, now_ms),
     )
     return len(discarded)

@@ -1,9 +1,15 @@
-"""Deleting one player, and not its account."""
+"""Deleting one player, and what deleting an account leaves of its players in errors."""
+
+from typing import ClassVar
 
 import pytest
 
-from relica import Sql, Trade
-from relica.sim import Refused
+from relica import DurableRoom, Job, Server, Sql, Trade
+from relica.durable import jobs
+from relica.sim import Refused, Simulation
+from relica.testing import boot
+from tests.operator.clumsy import signed_in
+from tests.operator.game import PASSWORD
 from tests.support.town import settler
 
 
@@ -41,3 +47,56 @@ async def test_a_deletion_whose_sql_fails_deletes_nothing(booted_town):
     with pytest.raises(Exception, match="no_such_table"):
         await game.delete_player(player.id, sql=[Sql("DELETE FROM no_such_table")])
     assert await game.player(player.id) == player
+
+
+class Diary(Simulation):
+    def on_command(self, command):
+        self.state["entry"] = command.payload
+
+    def on_tick(self):
+        if self.state.get("entry"):
+            raise ValueError(self.state["entry"])
+
+
+async def write_home(game, job):
+    raise (KeyError if job.name == "card" else OSError)(f"no mail for {job.payload['name']}")
+
+
+class DiaryRoom(DurableRoom):
+    simulation = Diary
+    commands: ClassVar = {"write": str}
+    jobs: ClassVar = {"letter": write_home, "card": write_home}
+
+
+async def test_deleting_an_account_erases_the_faults_and_job_errors_that_may_quote_it(
+    db_location, monkeypatch
+):
+    monkeypatch.setattr(jobs, "ATTEMPTS", 1)
+    server = Server()
+    server.define("diary", DiaryRoom)
+    async with boot(server, frozen=True, db=db_location, operator_password=PASSWORD) as booted:
+        game, accounts, operator = server.game("diary"), {}, await signed_in(booted.client())
+
+        async def texts():
+            faults = await game.sql("SELECT detail FROM relica_faults")
+            errors = await game.sql("SELECT cause, error FROM relica_errors")
+            return str(faults), str([job.error for job in await game.failed_jobs()]), str(errors)
+
+        for name in ("Grace", "Byron"):
+            client = booted.client()
+            accounts[name] = (await client.register(f"{name}@example.com", "a long secret"))["id"]
+            await (await client.join_or_create("diary")).request("write", name)
+            player = await game.player_id_of(accounts[name])
+            letter = Job("letter", {"name": name, "player": player})
+            trade = Trade(send=[letter, Job("card", {"name": f"{name}@example.com"})])
+            await game.trade(player, lambda _, trade=trade: trade)
+            await booted.advance(1)
+            await operator.get("/operator/api/faults")  # Which saves the errors first.
+        assert all("Byron" in text for text in await texts())
+
+        await server.accounts.delete(accounts["Byron"])
+        faults, job_errors, errors = await texts()
+        assert "Byron" not in faults + job_errors + errors
+        assert "Grace" in faults and job_errors.count("Grace") == 2
+        assert faults.count("raise ValueError(") == 2
+        assert "OSError: (erased with an account)" in job_errors
