@@ -90,7 +90,8 @@ class RoomAccess:
     async def save_now(self, room: RoomState) -> None:
         """For tests: commit it as of the clock, which puts it to sleep if it is ready to."""
         if room.phase is not Phase.GONE:
-            saved = room.waiting.visit(room.tick_at(self._pacing.clock.now()), is_hurried=True)
+            tick = room.tick_at(self._pacing.clock.now())
+            saved = room.waiting.wait(tick, Need.SAVED, is_visit=True)
             self._scheduler.sync(room)
             await self._patiently(room, saved)
 

@@ -43,7 +43,7 @@ def scoped(key: Key, player_id: str, *, is_from_client: bool = False) -> ScopedK
 
 
 class Keys:
-    """Reads the receipts that keys have left, and drafts new ones."""
+    """Reads the receipts that keys have left."""
 
     def __init__(self, rooms: DurableRooms) -> None:
         self._records = Batcher(partial(read_keys, rooms.database), rooms.tasks)
@@ -55,9 +55,6 @@ class Keys:
             if found and (found.expires_ms is None or found.expires_ms > self._now_ms()):
                 return receipt_in(found, key)
         return None
-
-    def record(self, key: ScopedKey, receipt: Receipt) -> KeyRecord:
-        return record_of(key, receipt, self._now_ms())
 
 
 def receipt_in(record: KeyRecord, key: ScopedKey) -> Receipt:

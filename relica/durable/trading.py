@@ -8,7 +8,7 @@ from functools import partial
 from relica.durable.batching import Batcher
 from relica.durable.commit_queue import CROWDED_SECONDS
 from relica.durable.errors import Conflict
-from relica.durable.keys import Keys, ScopedKey
+from relica.durable.keys import Keys, ScopedKey, record_of
 from relica.durable.players import Players
 from relica.durable.rooms import DurableRooms
 from relica.durable.router import RoomRouter
@@ -71,7 +71,7 @@ class Trader:
         if key and (receipt := await self._keys.first_receipt(key)):
             return receipt
         _, terms, read = await self._plan(player, plan)
-        record = self._keys.record(key, terms.receipt) if key else None
+        record = record_of(key, terms.receipt, self._rooms.clock.wall_ms()) if key else None
         agreement = await terms.agree(self._players, read, record)
         rivals.update(agreement.planned_on)
         try:

@@ -76,15 +76,13 @@ class Waiting:
     def joins(self) -> int:
         return sum(one.name == JOIN for pending in self.commands for one in pending.commands)
 
-    def wait(self, tick: int, need: Need) -> asyncio.Future[None]:
-        """Done when the need is met, or the room is paused, or it leaves this process."""
-        return self._add(tick, need, is_visit=False, is_hurried=True)
+    def wait(
+        self, tick: int, need: Need, *, is_visit: bool = False, is_hurried: bool = True
+    ) -> asyncio.Future[None]:
+        """Done when the need is met, or the room is paused, or it leaves this process.
 
-    def visit(self, tick: int, is_hurried: bool) -> asyncio.Future[None]:
-        """Upkeep's wait for a commit, which may be the one that puts the room to sleep."""
-        return self._add(tick, Need.SAVED, True, is_hurried)
-
-    def _add(self, tick: int, need: Need, is_visit: bool, is_hurried: bool) -> asyncio.Future[None]:
+        A visit is upkeep's wait for a commit, which may be the one that puts the room to sleep.
+        """
         released: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._waiters.append(_Waiter(tick, need, is_visit, is_hurried, released))
         return released

@@ -13,6 +13,7 @@ from relica.durable.membership import Membership
 from relica.durable.rules import Rulebook
 from relica.durable.scheduler import Scheduler
 from relica.durable.state import RoomState
+from relica.durable.waiting import Need
 from relica.store import Database, StoreUnavailable, claims, pauses, releases
 from relica.store.records import Lane, SavedRoom, Status, StoredRoom
 from relica.tasks import Tasks
@@ -153,7 +154,7 @@ class Waker:
 
     def _visit(self, room: RoomState, hurried: bool) -> asyncio.Future[None]:
         now = self._scheduler.now()
-        visit = room.waiting.visit(room.tick_at(now), hurried)
+        visit = room.waiting.wait(room.tick_at(now), Need.SAVED, is_visit=True, is_hurried=hurried)
         self._scheduler.review(room, now)
         return visit
 

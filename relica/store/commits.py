@@ -43,7 +43,6 @@ _COMPARE_AND_SET = Batch(
         AND rooms.commit_number = batch.number - 1
     RETURNING id""",
 )
-_room_id, _statements = attrgetter("room_id"), attrgetter("statements")
 _room_columns = attrgetter(
     *("room_id", "epoch", "number", "tick", "seq", "tick_time_ms", "state_version"),
     *("release_number", "owner", "status", "due_ms", "lane", "vacancy", "crashes"),
@@ -93,7 +92,6 @@ async def commit_rooms(
     database: Database, commits: Sequence[RoomCommit], now_ms: int
 ) -> list[Verdict]:
     """Write each room whole or not at all. Sending the same commits again is always safe."""
-    verdicts = dict.fromkeys(map(_room_id, commits), Verdict.APPLIED)
     async with database.transaction() as transaction:
         desk, admitted = None, commits
         if changing_players := [c for c in commits if c.deals or c.released]:
@@ -102,9 +100,10 @@ async def commit_rooms(
             admitted = [c for c in commits if all(map(desk.admits, c.deals))]
         passed = await _compare_and_set(transaction, admitted, now_ms)
         await _write(transaction, desk, passed, (), now_ms)
+        verdicts = [Verdict.APPLIED] * len(commits)
         if len(passed) < len(commits):
-            verdicts |= await _explain_the_rest(transaction, commits, admitted, passed)
-    return [verdicts[commit.room_id] for commit in commits]
+            verdicts = await _explain(transaction, commits, admitted)
+    return verdicts
 
 
 async def commit_deals(database: Database, deals: Sequence[Deal], now_ms: int) -> list[bool]:
@@ -155,27 +154,23 @@ async def _compare_and_set(
     return [c for c in commits if c.room_id in moved]
 
 
-async def _explain_the_rest(
-    transaction: Transaction,
-    commits: Sequence[RoomCommit],
-    admitted: Sequence[RoomCommit],
-    passed: Sequence[RoomCommit],
-) -> dict[str, Verdict]:
-    """By room, the verdicts of the commits that this transaction has not written."""
-    written, tried = set(map(_room_id, passed)), set(map(_room_id, admitted))
-    rest = [commit for commit in commits if commit.room_id not in written]
-    rows = await transaction.fetch_batch(_POSITIONS, [(commit.room_id,) for commit in rest])
+async def _explain(
+    transaction: Transaction, commits: Sequence[RoomCommit], admitted: Sequence[RoomCommit]
+) -> list[Verdict]:
+    """From where each room is now. One that is at its commit has had it, now or before."""
+    rows = await transaction.fetch_batch(_POSITIONS, [(commit.room_id,) for commit in commits])
     positions = {room_id: (epoch, number) for room_id, epoch, number in rows}
-    return {c.room_id: _explain(c, positions.get(c.room_id), c.room_id not in tried) for c in rest}
-
-
-def _explain(commit: RoomCommit, position: tuple[int, int] | None, conflicted: bool) -> Verdict:
-    if position == (commit.epoch, commit.number):
-        return Verdict.APPLIED
-    if commit.founding is not None:
-        return Verdict.CONFLICT if position is None else Verdict.FENCED
-    is_untouched = position == (commit.epoch, commit.number - 1)
-    return Verdict.CONFLICT if conflicted and is_untouched else Verdict.FENCED
+    tried, verdicts = {commit.room_id for commit in admitted}, []
+    for c in commits:
+        position = positions.get(c.room_id)
+        if position == (c.epoch, c.number):
+            verdicts.append(Verdict.APPLIED)
+        elif c.founding is not None:
+            verdicts.append(Verdict.CONFLICT if position is None else Verdict.FENCED)
+        else:
+            is_outdated = c.room_id not in tried and position == (c.epoch, c.number - 1)
+            verdicts.append(Verdict.CONFLICT if is_outdated else Verdict.FENCED)
+    return verdicts
 
 
 async def _write(
@@ -195,7 +190,7 @@ async def _write(
     # After the seats, so that a message for a player finds the room that this commit gave it.
     if errands := [(c.game, c.room_id, errand) for c in commits for errand in c.errands]:
         await outbox.post(transaction, errands, now_ms)
-    if any(map(_statements, (*commits, *deals))):
+    if any(map(attrgetter("statements"), (*commits, *deals))):
         await _run_game_sql(transaction, commits, deals)
 
 

@@ -67,15 +67,13 @@ class _Standing:
     is_spoken_for: bool = False
 
 
+@dataclass
 class DealDesk:
     """One transaction's deals. Players are locked first and in order, so that none deadlock."""
 
-    def __init__(
-        self, transaction: Transaction, players: dict[str, _Standing], waiting_messages: set[str]
-    ) -> None:
-        self._transaction = transaction
-        self._players = players
-        self._waiting_messages = waiting_messages
+    _transaction: Transaction
+    _players: dict[str, _Standing]
+    _waiting_messages: set[str]
 
     @classmethod
     async def open(
