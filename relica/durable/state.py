@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from relica.durable.absence import Absence, Bedtime
+from relica.durable.absence import Absence
+from relica.durable.bedtime import Bedtime
 from relica.durable.errors import CommandFailed, Conflict, refuse_as_paused
 from relica.durable.faults import FaultSearch, describe
 from relica.durable.forecast import Forecast, follow, look_ahead

@@ -61,9 +61,9 @@ class Disk(Connection):
         self.writer = None
         """Whose transaction is open."""
 
-    def _submit(self, *steps):
+    def _submit(self, work):
         done = asyncio.get_running_loop().create_future()
-        done.set_result([step() for step in steps][-1])
+        done.set_result(work())
         return done
 
     def rows(self, sql, *params):

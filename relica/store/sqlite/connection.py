@@ -3,12 +3,10 @@
 import asyncio
 import re
 import sqlite3
-import threading
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import asynccontextmanager, suppress
-from functools import lru_cache, partial
-from queue import SimpleQueue
+from contextlib import asynccontextmanager
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from relica.store.database import (
@@ -20,9 +18,9 @@ from relica.store.database import (
     Transaction,
 )
 from relica.store.sqlite.batches import Batches
+from relica.store.sqlite.worker import Worker
 
 T = TypeVar("T")
-Step = Callable[[], Any]
 
 _READING = {
     sqlite3.SQLITE_SELECT,
@@ -68,24 +66,6 @@ def _statements(script: str) -> Iterator[str]:
     yield script[start:]
 
 
-def _serve(jobs: SimpleQueue[Any]) -> None:
-    """A connection's thread, which costs half of what an executor's futures would."""
-    for steps, done in iter(jobs.get, None):
-        try:
-            for step in steps:
-                outcome = done.set_result, step()
-        except BaseException as error:
-            outcome = done.set_exception, error
-        with suppress(RuntimeError):  # Its loop has closed.
-            done.get_loop().call_soon_threadsafe(_settle, done, *outcome)
-        del steps, step, done, outcome  # Or their rows would stay in memory until the next job.
-
-
-def _settle(done: asyncio.Future[Any], setter: Callable[[Any], None], value: Any) -> None:
-    if not done.cancelled():
-        setter(value)
-
-
 class Connection(Transaction):
     """One connection, and the one thread that uses it."""
 
@@ -93,9 +73,9 @@ class Connection(Transaction):
 
     def __init__(self, path: str, timeout_seconds: float = TIMEOUT_SECONDS) -> None:
         self._payout_seconds = timeout_seconds / 2
-        self._jobs: SimpleQueue[tuple[Sequence[Step], asyncio.Future[Any]] | None] | None = None
+        self._worker = Worker()
         self._turn = asyncio.Lock()
-        self._unsent: list[Step] = []
+        self._unsent: list[Callable[[], object]] = []
         self._sqlite = sqlite3.connect(
             path, isolation_level=None, check_same_thread=False, cached_statements=256
         )
@@ -103,20 +83,19 @@ class Connection(Transaction):
         self._sqlite.execute("PRAGMA fullfsync = ON")  # On macOS, fsync stops at the disk's cache.
         self._batches = Batches(self._sqlite)
 
-    def _submit(self, *steps: Step) -> asyncio.Future[Any]:
-        """The thread takes the steps in order, and answers with the last one's result."""
-        if self._jobs is None:
-            self._jobs = SimpleQueue()
-            threading.Thread(None, _serve, "relica-sqlite", (self._jobs,), daemon=True).start()
-        done = asyncio.get_running_loop().create_future()
-        self._jobs.put((steps, done))
-        return done
+    def _submit(self, work: Callable[[], T]) -> asyncio.Future[T]:
+        return self._worker.submit(work)
 
     async def _run(self, work: Callable[[], T]) -> T:
         unsent, self._unsent = self._unsent, []
+
+        def in_order() -> T:
+            for earlier in unsent:
+                earlier()
+            return work()
+
         try:
-            result: T = await self._submit(*unsent, work)
-            return result
+            return await self._submit(in_order)
         except sqlite3.Error as error:
             if getattr(error, "sqlite_errorcode", 0) & 0xFF in _OUTAGES:
                 raise StoreUnavailable(str(error)) from error
@@ -126,7 +105,7 @@ class Connection(Transaction):
     async def begin(self, mode: str) -> AsyncIterator[Transaction]:
         async with self._turn:
             try:
-                self._unsent.append(partial(self._sqlite.execute, f"BEGIN {mode}"))
+                self._unsent.append(lambda: self._sqlite.execute(f"BEGIN {mode}"))
                 yield self
                 await self.fetch("COMMIT")
             except BaseException:
@@ -173,7 +152,7 @@ class Connection(Transaction):
             return await self._run(attempt)
 
     async def fetch(self, sql: str, *params: Any) -> list[Row]:
-        return await self._run(partial(self._rows, sql, params))
+        return await self._run(lambda: self._rows(sql, params))
 
     async def execute_many(self, sql: str, rows: Sequence[Row]) -> None:
         if rows:
@@ -210,11 +189,12 @@ class Connection(Transaction):
         await self._run(lambda: [self._rows(statement, ()) for statement in _statements(sql)])
 
     async def fetch_batch(self, batch: Batch, rows: Sequence[Row]) -> list[Row]:
-        return await self._run(partial(self._batches.run, batch, rows)) if rows else []
+        return await self._run(lambda: self._batches.run(batch, rows)) if rows else []
 
     async def execute_batch(self, batch: Batch, rows: Sequence[Row]) -> None:
         if rows:
-            self._unsent.append(partial(self._batches.run, batch, list(rows)))
+            rows = list(rows)
+            self._unsent.append(lambda: self._batches.run(batch, rows))
 
     async def table_names(self) -> list[str]:
         tables = await self.fetch(
@@ -240,6 +220,4 @@ class Connection(Transaction):
         try:
             await self._submit(self._sqlite.close)
         finally:
-            if jobs := self._jobs:
-                self._jobs = None
-                jobs.put(None)
+            self._worker.stop()
