@@ -18,12 +18,14 @@ _ROOMS = f"""SELECT room_id FROM relica_seats WHERE player_id IN ({_PLAYERS})
     UNION SELECT source FROM ledger WHERE player_id IN ({_PLAYERS}) AND source <> ''
     UNION SELECT room_id FROM trades WHERE player_id IN ({_PLAYERS}) AND room_id <> ''"""
 _JOB_TEXT = "lower(error || body)"
+_SHORTEST_WORD = 6
+"""Another service's id, such as `7`, would be found in everyone's errors."""
 
 
 async def erase_quotes(transaction: Transaction, account_id: str, email: str | None = None) -> None:
     """Those of its own requests and its players' rooms, and those that hold its ids or email."""
     words = [account_id, *(one for (one,) in await transaction.fetch(_PLAYERS, account_id))]
-    words = [word.lower() for word in (*words, email) if word]
+    words = [word.lower() for word in (*words, email or "") if len(word) >= _SHORTEST_WORD]
     await _erase_faults(transaction, account_id)
     job_causes = await _erase_job_errors(transaction, words)
     rooms = {room_id for (room_id,) in await transaction.fetch(_ROOMS, account_id)}

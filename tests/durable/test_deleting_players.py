@@ -7,6 +7,7 @@ import pytest
 from relica import DurableRoom, Job, Server, Sql, Trade
 from relica.durable import jobs
 from relica.sim import Refused, Simulation
+from relica.store.quotes import erase_quotes
 from relica.testing import boot
 from tests.operator.clumsy import signed_in
 from tests.operator.game import PASSWORD
@@ -92,7 +93,11 @@ async def test_deleting_an_account_erases_the_faults_and_job_errors_that_may_quo
             await game.trade(player, lambda _, trade=trade: trade)
             await booted.advance(1)
             await operator.get("/operator/api/faults")  # Which saves the errors first.
-        assert all("Byron" in text for text in await texts())
+        before = await texts()
+        assert all("Byron" in text for text in before)
+        async with server.db.transaction() as transaction:
+            await erase_quotes(transaction, "r")  # A short id, which every text happens to hold.
+        assert await texts() == before
 
         await server.accounts.delete(accounts["Byron"])
         faults, job_errors, errors = await texts()
