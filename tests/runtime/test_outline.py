@@ -16,6 +16,8 @@ FILES = sorted(Path(relica.__file__).parent.rglob("*.py"))
 SCOPES = ast.Module, ast.ClassDef
 SWAPS = {ast.Add: ast.Sub, ast.Lt: ast.LtE, ast.Eq: ast.NotEq, ast.And: ast.Or, ast.Or: ast.And}
 
+pytestmark = pytest.mark.filterwarnings("ignore::SyntaxWarning")  # Of mutants.
+
 
 def some_functions(dice):
     trees = [ast.parse(file.read_text()) for file in dice.sample(FILES, 4)]
