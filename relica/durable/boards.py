@@ -58,7 +58,7 @@ class Leaderboard:
     """Ranks a wallet's players by a balance, or else by the scores that are submitted to it."""
 
     balance: str | None = None
-    """The name of that balance."""
+    """The balance to rank by, such as `"gold"`. With None, it ranks submitted scores."""
     keep: Keep = "highest"
     """Of a player's scores, the `highest`, the `lowest` or their `sum`."""
     seasons: Seasons | None = None

@@ -107,7 +107,7 @@ class Game:
         return await self._players.only_one_of(account, self._players.current)
 
     async def player_id_of(self, account: str) -> str:
-        """The id of that player, with no wait for its room to catch up."""
+        """The id of `player_of(account)`, with no wait for its room to catch up."""
         return (await self._players.only_one_of(account, self._players.unpaid)).id
 
     async def players_of(self, account: str) -> list[Player]:
@@ -197,7 +197,7 @@ class Game:
         return await self._homes.find_or_found(name, options or {})
 
     async def find_home(self, name: str) -> str | None:
-        """The same, but None if there is none."""
+        """The id of the persistent room of this name, or None if there is none."""
         return await self._homes.find(name)
 
     async def is_private(self, room_id: str) -> bool:
@@ -208,7 +208,7 @@ class Game:
         return saved is not None and are_private(saved.options)
 
     async def failed_jobs(self, *, after: str = "", limit: int = 100) -> list[JobRun]:
-        """Those that have used up their attempts. For the next page, `after` is the last's id."""
+        """Jobs with no attempts left. For the next page, `after` is the last one's id."""
         return await jobs.read_failed_jobs(self._database, self.name, after, limit)
 
     async def retry_jobs(self, job_id: str | None = None) -> int:

@@ -38,9 +38,9 @@ class LeaderboardPage:
     standings: list[Standing]
     """The best first."""
     own: Standing | None
-    """That of the `player` who was asked about, if it is on the board."""
+    """The line of the `player` given to `game.leaderboard`, if that player is on the board."""
     total: int
-    """How many players are."""
+    """How many players are on the board."""
     as_of_ms: int | None
     """It has all that was committed before this time. None until it has been ranked."""
     season: int

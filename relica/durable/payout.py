@@ -100,7 +100,11 @@ class Payout(Crediting):
         self._last_tick = earnings.last_tick
 
     def give(self, player: str, item: Any) -> None:
-        """Give an item, as JSON data. Its id is the effect's id, `#` and its index there."""
+        """Give an item, as JSON data.
+
+        Its id is `ROOM:TICK:SEQ#N`. `ROOM` is the first 12 characters of the room's id, and `N`
+        counts this effect's items from 0.
+        """
         effect = self.effect
         index = self._given if self._given_for is effect else 0
         data = as_json("item", item).decode()

@@ -39,21 +39,21 @@ class Trade:
     """Whether the rest still happens, without the command, for a player who has no seat."""
     _: KW_ONLY
     pay: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
-    """By the id of another player, amounts to move to it. A negative one is refused."""
+    """Amounts to move to others, as in `{player_id: {"gold": 5}}`. A negative one is refused."""
     give: Mapping[str, str] = field(default_factory=dict)
-    """By the id of an item that the player holds, the player who gets it."""
+    """Items to move to other players, as `{item_id: player_id}`. They keep their ids."""
     new_items: Sequence[Any] = ()
     """Items to make for the player, each as JSON data."""
     scores: Mapping[str, int] = field(default_factory=dict)
-    """By the name of a leaderboard, a score to submit for the player."""
+    """Scores to submit for the player, as `{leaderboard_name: score}`."""
     others: Mapping[str, "Trade"] = field(default_factory=dict)
-    """By the id of another player, its side, which has no `others`, `reason` or `result`."""
+    """The other sides: `{player_id: Trade(...)}`, with no `others`, `reason` or `result`."""
     sql: Sequence[Sql] = ()
     """Statements to run in the same transaction."""
     send: Sequence[Message | Job] = ()
-    """Messages and jobs to record in it."""
+    """Messages and jobs that go out if the trade happens."""
     reason: str = ""
-    """For the players' histories."""
+    """Why it was made, as the players' histories will show."""
     result: Any = None
     """JSON data for the receipt, which a client's command gets as its reply."""
 
@@ -105,7 +105,7 @@ class Receipt:
     """What came of a trade."""
 
     id: str = ""
-    """As in the players' histories."""
+    """The trade's id, which the players' histories show too."""
     result: Any = None
     """The trade's `result`."""
     new_items: Sequence[str] = ()

@@ -26,7 +26,7 @@ class MatchRoom(Room):
     """JSON data for the simulation."""
 
     commands: ClassVar[Mapping[str, Any]] = {}
-    """Message types and the types that validate their payloads, or None for no payload."""
+    """Each command that clients may send, with its payload's type, or None for no payload."""
 
     close_on_bad_input = False
     _ticking = False

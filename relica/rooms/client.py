@@ -36,7 +36,7 @@ class Client:
         self.auth = auth
         """What `on_auth` returned."""
         self.user_data: Any = None
-        """The game's own."""
+        """Whatever you want to keep with this client."""
         self.sign_ins: tuple[SignIn, ...] = ()
         """Internal. The seat ends when any of these does."""
         self.deliver: Callable[[Packet], None] = discard

@@ -62,7 +62,7 @@ class Room:
     """
 
     max_clients: int | None = None
-    """The most seats. One counts from its reservation until its `on_leave` ends."""
+    """How many seats there are. A seat is taken from its reservation until `on_leave` ends."""
 
     auto_dispose: bool = True
     """Dispose of the room when its last seat is given up."""
@@ -181,7 +181,7 @@ class Room:
 
     @property
     def locked(self) -> bool:
-        """By `lock`, or by being full."""
+        """Whether `lock` has been called, or the room is full."""
         return self._live_room.locked or self._live_room.seats.is_full
 
     def has_reached_max_clients(self) -> bool:

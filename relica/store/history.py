@@ -34,16 +34,16 @@ class HistoryEntry:
     """Pass it as `after` for the next page."""
     balances: Mapping[str, int]
     id: str = ""
-    """That of the trade's receipt, or of the room."""
+    """The trade's id or, for a payment, the room's."""
     reason: str = ""
     others: Sequence[str] = ()
     """The trade's other players."""
     gained: Sequence[str] = ()
     """The ids of the items that the trade made or brought."""
     spent: Sequence[str] = ()
-    """Those that it took away."""
+    """The ids of the items that it took away."""
     given: Mapping[str, str] = field(default_factory=dict)
-    """Those that it moved, and to whom."""
+    """The items that it moved, as `{item_id: player_id}`."""
 
 
 async def read_history(

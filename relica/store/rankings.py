@@ -35,7 +35,7 @@ class Standing:
     player_id: str
     score: int
     profile: Any
-    """The player's, as it is now."""
+    """The player's whole profile, as it is now."""
 
 
 class Excerpt(NamedTuple):

@@ -67,7 +67,7 @@ class DurableRoom(Room):
     """JSON data for the simulation. Rooms move to a changed catalog by themselves."""
 
     commands: ClassVar[Mapping[str, Any]] = {}
-    """Message types and the types that validate their payloads, or None for no payload."""
+    """Each command that clients may send, with its payload's type, or None for no payload."""
 
     max_players: ClassVar[int] = 1
     """Seats in each room."""
@@ -88,10 +88,10 @@ class DurableRoom(Room):
     """With none of its players connected for this long, a room stands still until one is."""
 
     jobs: ClassVar[Mapping[str, JobHandler]] = {}
-    """By the name of a `Job`, its `async def handler(game, job)`."""
+    """Maps each `Job`'s name to its `async def handler(game, job)`."""
 
     leaderboards: ClassVar[Mapping[str, Leaderboard]] = {}
-    """By name. Room types that share a wallet share these too."""
+    """Maps names to leaderboards. Room types that share a wallet share these too."""
 
     close_on_bad_input = False
     unlisted = True
@@ -119,7 +119,10 @@ class DurableRoom(Room):
     def room_options(
         cls, game: Game, player: Player, options: dict[str, Any]
     ) -> Mapping[str, Any] | Awaitable[Mapping[str, Any]]:
-        """What `on_create` gets besides the `filter_by` options. Equal options share rooms."""
+        """Options for the simulation's `on_create`, added to those that `filter_by` names.
+
+        Players with equal options share rooms.
+        """
         return {}
 
     @classmethod
@@ -138,14 +141,18 @@ class DurableRoom(Room):
     def plan_join(
         cls, game: Game, player: Player, room_options: dict[str, Any]
     ) -> Trade | Awaitable[Trade]:
-        """The `join` command, and whatever the player carries into the room with it."""
+        """The `Trade` that seats a player, such as one that charges a fee.
+
+        By default it is `Trade(Command("join", player.id))`. Give that command a payload to tell
+        the simulation about the player, such as its gear.
+        """
         return Trade(Command(JOIN, player.id))
 
     @classmethod
     def plan_command(cls, game: Game, player: Player, command: Command) -> Trade | Awaitable[Trade]:
         """The `Trade` to make for a client's command, such as one that charges a price.
 
-        If the trade holds a different command, the simulation gets that one.
+        The simulation gets the trade's `command`, or the client's if the trade has none.
         """
         return Trade(command)
 
