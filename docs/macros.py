@@ -24,7 +24,8 @@ def settings() -> str:
     return "\n\n".join(
         f"### {each.name}\n\n{each.description}"
         + f" Default: `{each.default}`." * (each.default != "")
-        + " It has no flag." * (not each.flag)
+        + f" Set it with `{each.variable}`"
+        + (f" or `{each.flag}`." if each.flag else "; it has no flag.")
         for each in TABLE
     )
 
@@ -72,18 +73,20 @@ def _sections(name: str, command: Any) -> Iterator[str]:
     if name == "relica serve":
         yield "It also takes every [setting](settings.md)."
         parameters = [each for each in parameters if each.name not in {row.name for row in TABLE}]
-    yield _table(("Argument", "Variable", "Default", "Meaning"), map(_describe, parameters))
+    yield _table(("Argument", "Meaning"), map(_describe, parameters))
 
 
 def _describe(parameter: Any) -> tuple[str, ...]:
+    """Two cells, since a phone has no room for more."""
     word = parameter.opts[0]
     shown = word if word.startswith("-") else parameter.metavar or word.upper()
-    default = "Required" if parameter.required else _code(parameter.default or None)
-    return _code(shown), _code(parameter.envvar), default, parameter.help or ""
-
-
-def _code(value: object) -> str:
-    return "" if value in (None, "") else f"`{value}`"
+    sentences = (
+        parameter.help,
+        parameter.required and "Required.",
+        parameter.default and f"Default: `{parameter.default}`.",
+        parameter.envvar and f"Variable: `{parameter.envvar}`.",
+    )
+    return f"`{shown}`", " ".join(filter(None, sentences))
 
 
 def _table(headings: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from relica.testing import boot
+from tests.support.sdk import SDK_DIRECTORY, require_sdks
 from tests.support.server import RELICA, ROOT, ServerProcess, clean_environment
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -83,3 +84,28 @@ def test_the_tutorials_commands_succeed(tmp_path):
             [sys.executable, "-m", "pytest", "--asyncio-mode=auto", "app.py"],
         ):
             subprocess.run(command, cwd=tmp_path, env=clean_environment(), check=True)
+
+
+def test_the_tutorials_client_returns_to_its_orchard_after_a_kill(tmp_path):
+    node, page = require_sdks(), ROOT / "docs/tutorial.md"
+    (tmp_path / "app.py").write_text("\n\n".join(examples(page)))
+    (tmp_path / "node_modules/@colyseus").mkdir(parents=True)
+    (tmp_path / "node_modules/@colyseus/sdk").symlink_to(SDK_DIRECTORY / "node_modules/sdk-0.18")
+    [client] = re.findall(r"^```js\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+    def token_and_farmer(**variables):
+        command, pipe = [node, tmp_path / "client.mjs"], subprocess.PIPE
+        with subprocess.Popen(command, env=variables, stdout=pipe, text=True) as run:
+            try:
+                token = run.stdout.readline().strip().removeprefix("TOKEN=")
+                harvests = (re.search(r"'apples', \d+, \d+, '(.*?)'", each) for each in run.stdout)
+                return token, next(filter(None, harvests))[1]
+            finally:
+                run.kill()
+
+    with ServerProcess(tmp_path, "app:server", "--speed", "50") as server:
+        (tmp_path / "client.mjs").write_text(client.replace("http://127.0.0.1:2567", server.url))
+        token, farmer = token_and_farmer()
+        server.kill()
+        server.start()
+        assert token_and_farmer(TOKEN=token) == (token, farmer)
