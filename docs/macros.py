@@ -12,6 +12,8 @@ from typer.main import get_command
 from relica.cli import build_app
 from relica.settings import TABLE
 
+ROOT = Path(__file__).parents[1]
+
 
 def define_env(env: Any) -> None:
     env.macro(settings)
@@ -35,7 +37,7 @@ def commands() -> str:
 
 
 def load_tool() -> str:
-    sys.path.insert(0, str(Path(__file__).parents[1]))  # Neither tool is installed.
+    sys.path.insert(0, str(ROOT))  # Neither tool is installed.
     return "\n\n".join(
         [
             "## Scenarios",
@@ -80,10 +82,11 @@ def _describe(parameter: Any) -> tuple[str, ...]:
     """Two cells, since a phone has no room for more."""
     word = parameter.opts[0]
     shown = word if word.startswith("-") else parameter.metavar or word.upper()
+    default = str(parameter.default or "").removeprefix(f"{ROOT}/")  # The site is read elsewhere.
     sentences = (
         parameter.help,
         parameter.required and "Required.",
-        parameter.default and f"Default: `{parameter.default}`.",
+        default and f"Default: `{default}`.",
         parameter.envvar and f"Variable: `{parameter.envvar}`.",
     )
     return f"`{shown}`", " ".join(filter(None, sentences))
