@@ -3,7 +3,6 @@
 import asyncio
 import json
 import sqlite3
-import subprocess
 import time
 from contextlib import closing
 
@@ -25,10 +24,10 @@ from tests.accounts.game import (
     submit,
 )
 from tests.server.wire import refusal
+from tests.support.command import relica
 from tests.support.hunting import serving
 from tests.support.inside import specs_of
 from tests.support.mine import Mine, MineRoom, mine_server
-from tests.support.server import RELICA, clean_environment
 from tests.support.waiting import eventually
 
 PERSONAL = (EMAIL, "Annabel", "argon2", "subject-7", "key-of-anns")
@@ -225,10 +224,12 @@ async def test_the_hunt_exports_and_forgets_its_own_table(tmp_path):
 
 
 async def test_a_live_server_finishes_what_the_command_begins(tmp_path, monkeypatch):
-    async def relica(verb, answer=""):
-        command = [*RELICA, "accounts", verb, EMAIL, "tests.support.mine:server", "--db", db]
-        options = {"env": clean_environment(), "capture_output": True, "text": True, "check": True}
-        return (await asyncio.to_thread(subprocess.run, command, input=answer, **options)).stdout
+    async def run(verb, typed=None):
+        done = await relica(
+            "accounts", verb, EMAIL, "tests.support.mine:server", "--db", db, typed=typed
+        )
+        done.check_returncode()
+        return done.stdout
 
     async def erased():
         return not await personal_data_in(booted.server.db)
@@ -236,8 +237,8 @@ async def test_a_live_server_finishes_what_the_command_begins(tmp_path, monkeypa
     monkeypatch.setattr(service, "RESUME_SECONDS", 0.02)
     async with boot(make_server(), db=(db := tmp_path / "relica.db")) as booted:
         client = await seasoned_member(booted)
-        assert json.loads(await relica("export"))["players"][0]["id"] == client.player
-        assert (await relica("delete", "y\n")).endswith(f"Deleted {client.id}\n")
+        assert json.loads(await run("export"))["players"][0]["id"] == client.player
+        assert (await run("delete", "y\n")).endswith(f"Deleted {client.id}\n")
 
         await eventually(erased)
         await assert_audit_is_clean(booted.server)
@@ -245,9 +246,8 @@ async def test_a_live_server_finishes_what_the_command_begins(tmp_path, monkeypa
 
 async def test_the_commands_export_has_what_a_sleeping_room_has_earned(tmp_path):
     async def export(server):
-        command = [*RELICA, "accounts", "export", EMAIL, server, "--db", db]
-        options = {"env": clean_environment(), "capture_output": True, "text": True, "check": True}
-        done = await asyncio.to_thread(subprocess.run, command, **options)
+        done = await relica("accounts", "export", EMAIL, server, "--db", db)
+        done.check_returncode()
         return json.loads(done.stdout)["players"][0], done.stderr
 
     async with boot(make_server(), db=(db := tmp_path / "relica.db")) as booted:

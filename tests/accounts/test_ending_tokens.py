@@ -394,10 +394,10 @@ async def test_the_command_bans_and_unbans_a_guest_beside_a_live_server(on_each_
     client = await guest(on_each_store)
     room = await client.create("echo")
 
-    assert await relica("ban", client.id, "--reason", "Spam") == (0, f"Banned {client.id}\n")
+    assert await relica("ban", client.id, "--reason", "Spam\x1b[2J") == (0, f"Banned {client.id}\n")
     await assert_sent_away(room, 403)
     listed, unknown = await asyncio.gather(relica("bans"), relica("show", "bo@example.com"))
-    assert listed == (0, f"{client.id}\tSpam\n")
+    assert listed == (0, f"{client.id}\tSpam\\x1b[2J\n")
     assert unknown == (1, "relica: there is no account 'bo@example.com'\n")
     await relica("unban", client.id)
     await eventually(is_let_in)

@@ -1,23 +1,17 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from relica.cli.loading import load_object
 from relica.errors import SetupError
+from tests.support.command import run_relica
 
 MINE = (Path(__file__).parents[1] / "sim/mine.py").read_text()
 
 
-def relica_check(*arguments):
-    command = [sys.executable, "-m", "relica", "check", *arguments]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
-
-
 def test_a_sound_game_exits_0(project):
     project({"mine.py": MINE})
-    result = relica_check("mine:Mine", "--seeds", "1")
+    result = run_relica("check", "mine:Mine", "--seeds", "1")
     assert (result.returncode, result.stderr) == (0, "")
     assert "ok    restored equals continuous" in result.stdout
 
@@ -25,12 +19,12 @@ def test_a_sound_game_exits_0(project):
 def test_a_room_stands_for_its_simulation(project):
     room = "from relica import DurableRoom\nclass Pit(DurableRoom):\n    simulation = Mine\n"
     project({"mine.py": MINE + room})
-    assert relica_check("mine:Pit", "--seeds", "1").returncode == 0
+    assert run_relica("check", "mine:Pit", "--seeds", "1").returncode == 0
 
 
 def test_a_game_that_reads_the_clock_exits_1_with_its_line_and_tick(project):
     project({"mine.py": "import time\n" + MINE.replace('"swing"', '"swing", time.time_ns()')})
-    result = relica_check("mine:Mine")
+    result = run_relica("check", "mine:Mine")
     assert result.returncode == 1
     assert "mine.py:35: time.time_ns reads a clock" in result.stdout
     assert "seed 1, tick 13: events[0][3] is" in result.stdout
@@ -38,7 +32,7 @@ def test_a_game_that_reads_the_clock_exits_1_with_its_line_and_tick(project):
 
 def test_something_that_is_no_simulation_gets_one_line(project):
     project({"mine.py": MINE})
-    result = relica_check("mine:DIG_TICKS")
+    result = run_relica("check", "mine:DIG_TICKS")
     assert result.returncode == 1
     assert result.stderr == (
         "relica: mine:DIG_TICKS is not a subclass of relica.sim.Simulation, or a relica.Server\n"

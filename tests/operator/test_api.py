@@ -234,7 +234,7 @@ async def test_looking_at_a_sleeping_room_wakes_it_and_a_list_does_not(db_locati
         assert (await operator.read("room", id=room.room_id))["status"] == "playing"
 
 
-async def test_sleeping_overdue_and_paused_rooms_are_told_apart(db_location):
+async def test_sleeping_overdue_and_paused_rooms_are_told_apart(db_location, quick_census):
     async with operating(db=db_location, frozen=True) as operator:
         _, shaky = await miner(operator.booted, target="shaky")
         await operator.booted.advance(2)

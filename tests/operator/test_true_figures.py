@@ -31,7 +31,7 @@ async def figures_when(operator, condition):
     return await eventually(look)
 
 
-async def test_with_postgresql_stopped_every_figure_is_true_or_unknown():
+async def test_with_postgresql_stopped_every_figure_is_true_or_unknown(quick_census):
     settings = {"operator_password": PASSWORD, "metrics_token": "token", "reward_seconds": 0.2}
     with Cluster(fsync="off") as cluster:
         server = clumsy(vault.Vault, spectators=True)
@@ -85,7 +85,7 @@ async def test_a_server_with_only_plain_rooms_notices_that_its_database_is_down(
 async def test_two_workers_are_summed_and_one_that_is_silent_or_dead_is_missed(tmp_path, postgres):
     flags = ("--db", postgres.new_database(), "--workers", 2, "--speed", 20)
     env = {"RELICA_OPERATOR_PASSWORD": PASSWORD}
-    with ServerProcess(tmp_path, "tests.operator.clumsy:server", *flags, env=env) as server:
+    with ServerProcess(tmp_path, "tests.operator.counting:server", *flags, env=env) as server:
         async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=1)) as http:
             # One connection, so that it stays with one worker.
             operator = await signed_in(GameClient(server.url, session=http))

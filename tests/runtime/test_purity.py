@@ -1,14 +1,12 @@
 """What stops a server from starting, and what must not. `# here` marks the line to be named."""
 
-import subprocess
-
 import pytest
 
 from relica.errors import SetupError
 from relica.runtime.purity import require_purity
 from relica.testing import boot
 from tests.runtime.programs import loaded, write
-from tests.support.server import RELICA, clean_environment
+from tests.support.command import run_relica
 
 IMPORTS = "import dataclasses, datetime, functools, os, random, secrets, time, uuid\n"
 GAME = "class Game(Game):\n"
@@ -140,10 +138,7 @@ server.define("game", {room})
 def test_serve_stops_with_one_line_before_it_touches_any_data(tmp_path, flags):
     write(tmp_path, SERVED.format(rule="random.randint(1, 6)", room="Room"))
     line = (tmp_path / "app.py").read_text().partition("randint")[0].count("\n") + 1
-    command = [*RELICA, "serve", "app:server", "--port", "0", *flags]
-    result = subprocess.run(
-        command, cwd=tmp_path, env=clean_environment(), capture_output=True, text=True, timeout=60
-    )
+    result = run_relica("serve", "app:server", "--port", "0", *flags, cwd=tmp_path)
 
     assert result.returncode == 1
     (message,) = result.stderr.splitlines()

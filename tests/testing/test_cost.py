@@ -1,10 +1,14 @@
 import asyncio
 import json
 from contextlib import nullcontext
+from functools import partial
 
 import pytest
 
+from relica.cli.servers import load_server
 from relica.errors import SetupError
+from relica.testing.cost import people as crowds
+from relica.testing.cost.measuring import Trial, measure
 from relica.testing.cost.people import People
 from tests.simulator.virtual import VirtualLoop
 from tests.support.command import run_relica
@@ -29,12 +33,18 @@ def test_a_plain_room_is_filled_and_its_bytes_are_counted_as_framed(cost):
     assert found["rooms_per_core"] == pytest.approx(100 / found["core_percent"], rel=0.05, abs=1)
 
 
-@pytest.mark.parametrize(("room_type", "people"), [("naval", 16), ("hunt", 4)])
-def test_a_bundled_room_is_measured_full(cost, room_type, people):
-    found = json.loads(cost(room_type, "--json").stdout)
-    assert (found["rooms"], found["people_per_room"]) == (1, people)
-    assert found["core_percent"] > 0
-    assert "bytes_per_person_second" in found
+@pytest.mark.parametrize(
+    ("room_type", "people", "seconds"), [("naval", 16, 0.2), ("hunt", 4, 0.2), ("lanes", 2, 1)]
+)
+def test_a_bundled_room_is_measured_full(monkeypatch, tmp_path, room_type, people, seconds):
+    monkeypatch.setattr(crowds, "_MOST_MISSED", 1)  # A busy machine would make them fall behind.
+    monkeypatch.chdir(tmp_path)
+    found = measure(partial(load_server, None), Trial(room_type, seconds, 1, None))
+
+    assert (found.rooms, found.people_per_room) == (1, people)
+    assert found.core_percent > 0
+    assert found.bytes_per_person_second > 0 or seconds < 1
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_hosted_room_needs_no_hook_even_with_outside_tickets(cost):

@@ -54,10 +54,11 @@ def unban(who: Who, server: ServerName = None, db: Db = None, reason: Why = "") 
 @accounts.command()
 def bans(server: ServerName = None, db: Db = None) -> None:
     """List the banned accounts, each with its reason."""
+    from relica.durable.faults import printable
     from relica.store.revocations import read_bans
 
     for account_id, reason in _run(server, db, read_bans):
-        print(account_id, reason, sep="\t")
+        print(printable(account_id), printable(reason), sep="\t")
 
 
 @accounts.command()

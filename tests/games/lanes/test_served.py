@@ -1,5 +1,4 @@
 import json
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -10,7 +9,6 @@ from relica.games.lanes.browser import solo
 from relica.games.lanes.room import add_lanes
 from relica.lockstep.verify import read_recording, verify
 from relica.testing import ServerError, boot
-from tests.support.server import RELICA, clean_environment
 
 
 async def test_a_match_against_the_online_bot_is_downloaded_once_it_has_ended():
@@ -40,12 +38,6 @@ def test_a_match_alone_is_a_recording_too():
     recording = read_recording(played["recording"])
     assert verify(recording, Siege, None)[-1][3] == played["ending"]["outcome"]
     assert [command.payload for command in recording.commands if command.player == "0"] == ["rider"]
-
-
-def test_relica_cost_measures_a_match_being_played(tmp_path):
-    command = [*RELICA, "cost", "lanes", "--seconds", "1", "--rooms", "1", "--json"]
-    output = subprocess.check_output(command, cwd=tmp_path, env=clean_environment())
-    assert json.loads(output)["bytes_per_person_second"] > 0
 
 
 def test_a_file_of_the_first_version_still_verifies():

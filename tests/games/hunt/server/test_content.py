@@ -1,10 +1,9 @@
 """Serving other content, and heroes who outlive theirs."""
 
-import subprocess
-
 from relica.testing import GameClient
+from tests.support.command import run_relica
 from tests.support.hunting import GENEROUS, edited_content, new_hero, refusal, serving
-from tests.support.server import RELICA, ServerProcess, clean_environment
+from tests.support.server import ServerProcess
 
 REWRITTEN = (
     ("items", '"worn"', '"rusty"'),
@@ -106,10 +105,7 @@ async def test_the_content_flag_serves_another_set(tmp_path):
 
 def test_broken_content_is_refused_in_one_line_that_names_the_file_and_the_key(tmp_path):
     content = edited_content(tmp_path / "content", ("world", '"old_tusk"', '"old_tsuk"'))
-    command = [*RELICA, "serve", "--port", "0", "--content", content]
-    run = subprocess.run(
-        command, cwd=tmp_path, env=clean_environment(), capture_output=True, text=True, timeout=60
-    )
+    run = run_relica("serve", "--port", "0", "--content", content, cwd=tmp_path)
     (line,) = run.stderr.splitlines()
     assert run.returncode == 1
     assert all(part in line for part in ("world.toml", "boss", "old_tsuk"))
