@@ -394,7 +394,8 @@ async def test_the_command_bans_and_unbans_a_guest_beside_a_live_server(on_each_
     client = await guest(on_each_store)
     room = await client.create("echo")
 
-    assert await relica("ban", client.id, "--reason", "Spam\x1b[2J") == (0, f"Banned {client.id}\n")
+    why = ("--reason", "Spam", "--message", "Spam\x1b[2J")
+    assert await relica("ban", client.id, *why) == (0, f"Banned {client.id}\n")
     await assert_sent_away(room, 403)
     listed, unknown = await asyncio.gather(relica("bans"), relica("show", "bo@example.com"))
     assert listed == (0, f"{client.id}\tSpam\\x1b[2J\n")

@@ -1,9 +1,7 @@
 """Reads what each room type declares, without running any room."""
 
-import dis
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from itertools import pairwise
 from types import NoneType, SimpleNamespace, UnionType
 from typing import Any, NamedTuple, Union, get_args, get_origin, get_type_hints
 
@@ -16,6 +14,7 @@ from relica.matchmaking.definition import Definition
 from relica.protocol.frames import MessageType
 from relica.rooms.inputs.channel import Inputs
 from relica.rooms.messages import WILDCARD, Handler
+from relica.runtime.inspection.uses import uses
 from relica.schema import Schema
 from relica.sim import Simulation
 from relica.sim.declaring import own_annotations, signature
@@ -126,11 +125,10 @@ def _state_class(room_class: type) -> type[Schema] | None:
 
 def _assigns_state(room_class: type) -> bool:
     return any(
-        (step.opname, step.argval) == ("STORE_ATTR", "state")
-        and before.opname.startswith("LOAD_")
-        and "self" in (before.argval if isinstance(before.argval, tuple) else [before.argval])
+        use.assigned and (use.root, use.steps) == ("self", ("state",))
         for _, method in inspect.getmembers_static(room_class, inspect.isfunction)
-        for before, step in pairwise(dis.get_instructions(inspect.unwrap(method)))
+        if inspect.isfunction(function := inspect.unwrap(method))
+        for use in uses(function.__code__)
     )
 
 

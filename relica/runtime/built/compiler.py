@@ -140,7 +140,7 @@ def _changes_of_meaning(function: FuncIR, frozen: set[str]) -> Iterator[tuple[in
 
 
 def _asks_which_tuple(op: Op) -> bool:
-    if not isinstance(op, Call) or op.fn.name != "_is":
+    if not isinstance(op, Call) or op.fn.name not in ("_is", "_is_not"):
         return False
     return any(isinstance(each, Box) and isinstance(each.src.type, RTuple) for each in op.args)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from relica.runtime.built.playing import Engine
 from relica.sim import Event, View
 from relica.testing.determinism.comparisons import Sight
-from relica.testing.determinism.differences import first_difference
+from relica.testing.determinism.differences import difference
 from relica.testing.determinism.findings import Finding
 from relica.testing.determinism.play import Fault, Run, Script
 
@@ -37,9 +37,8 @@ def _compare(script: Script, actual: Sight, expected: Sight) -> None:
     if repr(actual) == repr(expected):  # Unlike `==`, it tells True from 1.
         return
     for root, other in expected.parts().items():
-        if difference := first_difference(root, actual.parts().get(root), other):
-            path, built, source = difference
-            raise script.fault(actual.when, f"{path} is {built} built, but {source} from source")
+        if problem := difference(root, actual.parts().get(root), other, "built", "from source"):
+            raise script.fault(actual.when, problem)
     raise script.fault(actual.when, "the build gives the same values in another order")
 
 

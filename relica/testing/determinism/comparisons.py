@@ -11,7 +11,7 @@ from relica.sim import Simulation, View
 from relica.sim.delta import DeltaEncoder
 from relica.sim.privacy import encode_own
 from relica.sim.simulation import has_private_rows
-from relica.testing.determinism.differences import first_difference
+from relica.testing.determinism.differences import difference
 from relica.testing.determinism.play import Moment, Run, Script
 
 # Watched rooms play 1 tick at a time and unwatched ones 20; recovery takes far longer strides.
@@ -163,7 +163,7 @@ def compare_sights(script: Script, actual: Sight, expected: Sight, *labels: str)
     if actual == expected:
         return
     for (root, one), other in zip(actual.parts().items(), expected.parts().values(), strict=True):
-        if problem := _difference(root, one, other, *labels):
+        if problem := difference(root, one, other, *labels):
             raise script.fault(actual.when, f"{problem}; sort any set that the game iterates over")
 
 
@@ -198,12 +198,5 @@ def _same_views(run: Run, actual: Views, expected: Views, *labels: str) -> None:
 
 
 def _same(run: Run, root: str, actual: Any, expected: Any, *labels: str) -> None:
-    if problem := _difference(root, actual, expected, *labels):
+    if problem := difference(root, actual, expected, *labels):
         raise run.fault(problem)
-
-
-def _difference(root: str, actual: Any, expected: Any, *labels: str) -> str | None:
-    if repr(actual) != repr(expected) and (difference := first_difference(root, actual, expected)):
-        path, actual_text, expected_text = difference
-        return f"{path} is {actual_text} {labels[0]}, but {expected_text} {labels[1]}"
-    return None

@@ -3,6 +3,7 @@
 import copy
 import heapq
 import math
+import operator
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -538,6 +539,12 @@ def identity_of_a_big_integer(game: Odd) -> Any:
     big = game.tick + 1000
     same = big
     return big is same
+
+
+@case(DOUBTFUL)
+def identity_asked_of_a_function(game: Odd) -> Any:
+    big = game.tick + 1000
+    return operator.is_(big, big), list(map(operator.is_not, [big], [big]))
 
 
 def _passed_on(pair: tuple[int, int]) -> Any:

@@ -271,8 +271,8 @@ class _Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         if not may_differ:
             return node
-        call = ast.Call(ast.Name("_is"), [node.left, *node.comparators], [])
-        return call if isinstance(node.ops[0], ast.Is) else ast.UnaryOp(ast.Not(), call)
+        name = "_is" if isinstance(node.ops[0], ast.Is) else "_is_not"
+        return ast.Call(ast.Name(name), [node.left, *node.comparators], [])
 
     def _keeps_its_identity(self, node: ast.expr) -> bool:
         match node:

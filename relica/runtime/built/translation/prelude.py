@@ -39,6 +39,10 @@ def _is(left: object, right: object) -> bool:
     return left is right
 
 
+def _is_not(left: object, right: object) -> bool:
+    return not _is(left, right)
+
+
 def _caught(error: BaseException | None) -> None:
     """Compiled code has reasons of its own to raise the first, and other words for the last."""
     if isinstance(error, (AttributeError, NameError, OverflowError, RuntimeError, TypeError)) or (

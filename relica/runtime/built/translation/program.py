@@ -4,6 +4,7 @@ import abc
 import ast
 import inspect
 import itertools
+import operator
 import re
 import sys
 import typing
@@ -143,6 +144,8 @@ class Program:
             return name
         if value is list or value is dict:
             return str(value.__name__)
+        if value is operator.is_ or value is operator.is_not:
+            return "_is" if value is operator.is_ else "_is_not"
         if self.values.is_compilable(value):
             if value not in self.functions:
                 self.functions[value] = self._name(value.__name__)
