@@ -35,8 +35,9 @@ def cost(
         return
     crowd = found.rooms_per_core * found.people_per_room
     megabits = crowd * found.bytes_per_person_second * 8 / 1e6
+    company = "1 person" if found.people_per_room == 1 else f"{found.people_per_room} people"
     print(
-        f"{found.rooms} x {room_type} with {found.people_per_room} people, for {found.seconds} s\n"
+        f"{found.rooms} x {room_type} with {company}, for {found.seconds} s\n"
         f"CPU      {found.core_percent:.2f}% of a core for each room\n"
         f"Traffic  {found.bytes_per_person_second:,} bytes a second to each person, "
         f"{found.bytes_per_message:,} in a message\n"
