@@ -88,7 +88,7 @@ class ClusterMember:
     async def _once_started(self, call: Callable[..., Awaitable[Any]], *args: Any) -> Any:
         """A start-up hook may load a durable room, but nobody is let in until they all end."""
         if not self._started.is_set():
-            seconds = self._directory.services.limits.hook_seconds
+            seconds = self._directory.services.settings.hook_seconds
             try:
                 await asyncio.wait_for(self._started.wait(), seconds)
             except TimeoutError:
@@ -107,7 +107,7 @@ class ClusterMember:
 
     def _status(self) -> Status:
         directory, durable = self._directory, self._durable
-        is_full = len(directory.rooms) >= directory.services.limits.max_rooms
+        is_full = directory.is_full
         is_full |= bool(durable and durable.loaded.is_full)
         return Status(
             self._group,

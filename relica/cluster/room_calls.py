@@ -75,7 +75,7 @@ async def _run(live: LiveRoom, name: str, args: list[Any]) -> bytes:
         # As the room's own work, so that its disposal waits for it.
         task = core.hooks.start(resolved(result))
         services = core.services
-        return _packed(await within(services.clock, services.limits.hook_seconds, name, task))
+        return _packed(await within(services.clock, services.settings.hook_seconds, name, task))
     except DELIBERATE:
         raise
     except Exception as error:

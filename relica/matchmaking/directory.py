@@ -61,6 +61,10 @@ class Directory:
 
     # Opening.
 
+    @property
+    def is_full(self) -> bool:
+        return 0 < self.services.settings.max_rooms <= len(self.rooms)
+
     def check_running(self, for_newcomer: bool = False) -> None:
         if self.shutting_down or (for_newcomer and self.draining):
             raise MatchmakeError(ErrorCode.UNAVAILABLE, "the server is shutting down")
@@ -84,7 +88,7 @@ class Directory:
     def enrol(self, room_type: RoomType, room_id: str = "") -> LiveRoom:
         """A new room, which holds its id and its place under `max_rooms` until `open`."""
         self.check_running(for_newcomer=not room_type.kind.is_stored)
-        if len(self.rooms) >= self.services.limits.max_rooms:
+        if self.is_full:
             raise MatchmakeError(ErrorCode.UNAVAILABLE, "the server has no space for another room")
         room_class, serial = room_type.definition.room_class, room_type.next_serial()
         room_id = room_id or new_id()

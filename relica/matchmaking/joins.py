@@ -120,7 +120,7 @@ class Joins:
             return {}
         if not isinstance(options, dict):
             raise MatchmakeError(400, "join options must be an object")
-        if nests_deeper(options, levels := self._services.limits.max_nesting):
+        if nests_deeper(options, levels := self._services.settings.max_nesting):
             raise MatchmakeError(400, f"join options nest more than {levels} deep")
         return options
 
@@ -169,7 +169,7 @@ class Joins:
 
     async def _ask(self, name: str, code: int, work: Awaitable[Any]) -> Any:
         """Await a room type's code at a time when there is no room to report to."""
-        clock, seconds = self._services.clock, self._services.limits.hook_seconds
+        clock, seconds = self._services.clock, self._services.settings.hook_seconds
         try:
             return await within(clock, seconds, name, work, self._excuse)
         except Exception as error:

@@ -11,7 +11,7 @@ from relica.rooms.messages import Handler, Route
 from relica.rooms.reservation import Ticket
 
 
-class RoomSettings(Protocol):
+class RoomAttributes(Protocol):
     """The attributes of a `Room` that steer its seats and patches. A game may change any."""
 
     max_clients: int | None

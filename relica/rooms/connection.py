@@ -108,10 +108,10 @@ class Connection:
             seat.handle(self, data)
         elif self._inbox is None:
             self._inbox = deque([data])
-        elif len(self._inbox) < seat.core.services.limits.max_held_messages:
-            self._inbox.append(data)
-        else:
+        elif 0 < seat.core.services.settings.max_held_messages <= len(self._inbox):
             self.overflow("too many messages are waiting to be handled")
+        else:
+            self._inbox.append(data)
 
     def closed(self, code: int) -> None:
         """The socket has ended. What it delivered before is still handled."""

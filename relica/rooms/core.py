@@ -6,7 +6,7 @@ from typing import Any
 
 from relica._core.sending import deliver
 from relica.protocol.frames import MessageType, join_frame
-from relica.rooms.blueprint import Blueprint, RoomSettings
+from relica.rooms.blueprint import Blueprint, RoomAttributes
 from relica.rooms.client import Client, Clients
 from relica.rooms.hooks import Hooks
 from relica.rooms.inputs.channel import InputChannel
@@ -22,13 +22,13 @@ class RoomCore:
     """Runs one room's hooks, handlers and timers, and sends its messages and patches."""
 
     def __init__(
-        self, room: RoomSettings, room_id: str, blueprint: Blueprint, services: RoomServices
+        self, room: RoomAttributes, room_id: str, blueprint: Blueprint, services: RoomServices
     ) -> None:
         self.room = room
         self.room_id = room_id
         self.blueprint = blueprint
         self.services = services
-        self.hooks = Hooks(room, services.clock, services.limits.hook_seconds, services.errors)
+        self.hooks = Hooks(room, services.clock, services.settings.hook_seconds, services.errors)
         self.connected: dict[str, Client] = {}
         self.clients = Clients(self.connected)
         self.sync: StateSync | None = None

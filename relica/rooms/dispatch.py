@@ -22,7 +22,7 @@ def dispatch(
     core: RoomCore, client: Client, connection: Connection, frame: ClientFrame, gate: Handler | None
 ) -> None:
     """A `gate` takes the message in place of the room's handlers."""
-    if connection.running_handlers >= core.services.limits.max_held_messages:
+    if 0 < core.services.settings.max_held_messages <= connection.running_handlers:
         connection.overflow("too many messages are still being handled")
         return
     binary = frame.code is FrameCode.ROOM_DATA_BYTES
@@ -32,7 +32,7 @@ def dispatch(
         _reject(connection, frame, "no_handler", text)
         return
     try:
-        max_nesting = core.services.limits.max_nesting
+        max_nesting = core.services.settings.max_nesting
         payload = frame.body if binary else decode_payload(frame.body, max_nesting)
         payload = handler.validate(payload)
     except (ProtocolError, msgspec.ValidationError) as error:

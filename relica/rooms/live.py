@@ -132,7 +132,7 @@ class LiveRoom:
         self._end_grace()
         if self.core.room.auto_dispose and not self.seats and self.stage is Stage.OPEN:
             services = self.core.services
-            seconds = services.limits.seat_seconds
+            seconds = services.settings.seat_seconds
             self._grace = services.clock.call_later(seconds, self._dispose_if_empty)
 
     def close(self, code: int) -> None:

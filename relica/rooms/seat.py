@@ -289,7 +289,7 @@ class Seat:
         self.phase = Phase.PRESENT
         self._set_alarm(
             core.services.clock.call_later(
-                core.services.limits.seat_seconds,
+                core.services.settings.seat_seconds,
                 lambda: connection.overflow("the join was never acknowledged"),
             )
         )
@@ -325,7 +325,7 @@ class Seat:
     def _hold(self, packet: Packet) -> None:
         if self._held is not None and self._connection is not None:
             self._held.append(packet)
-            if len(self._held) > self.core.services.limits.max_held_messages:
+            if 0 < self.core.services.settings.max_held_messages < len(self._held):
                 self._connection.overflow("too many messages were sent before the join ended")
 
     def _refuse(self, error: MatchmakeError) -> None:

@@ -55,7 +55,7 @@ class Seats:
         if ticket.session_id in self._by_session:
             raise MatchmakeError(ErrorCode.EXPIRED, "that session already has a seat in the room")
         core = self._core
-        seconds = core.room.seat_reservation_timeout or core.services.limits.seat_seconds
+        seconds = core.room.seat_reservation_timeout or core.services.settings.seat_seconds
         self._add(ticket, context).expire_after(seconds)
 
     def admit(self, connection: Connection, session_id: str, token: str | None) -> None:

@@ -6,30 +6,18 @@ from collections.abc import Coroutine
 from dataclasses import dataclass, field
 from typing import Any
 
-from relica.protocol.payload import DEFAULT_MAX_NESTING
 from relica.rooms.clock import Clock
 from relica.rooms.error_feed import ErrorFeed
 from relica.rooms.errors import MatchmakeError
 from relica.rooms.hooks import Future, log
 from relica.rooms.presence import Topics
 from relica.rooms.sign_ins import SignIns
+from relica.settings import Settings
 
 
 def new_id() -> str:
     """It never starts with `-`, which a command line would take for a flag."""
     return secrets.token_urlsafe(9).replace("-", "_")
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class RoomLimits:
-    """The fields of `Settings` that bound a room. They are described there."""
-
-    max_rooms: int = 100_000
-    seat_seconds: float = 15
-    """It also bounds a socket's wait for its acknowledgement."""
-    max_nesting: int = DEFAULT_MAX_NESTING
-    max_held_messages: int = 1024
-    hook_seconds: float = 30
 
 
 class Lifecycles:
@@ -58,11 +46,11 @@ class Lifecycles:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RoomServices:
-    """Time, limits and the like. None of them knows of any room but the one that calls it."""
+    """Time, settings and the like. None of them knows of any room but the one that calls it."""
 
     process_id: str = field(default_factory=new_id)
     public_address: str | None = None
-    limits: RoomLimits = field(default_factory=RoomLimits)
+    settings: Settings = field(default_factory=Settings)
     clock: Clock = field(default_factory=Clock)
     sign_ins: SignIns = field(default_factory=SignIns)
     topics: Topics = field(default_factory=Topics)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from relica.protocol.frames import patch_frame, state_frame
-from relica.rooms.blueprint import RoomSettings
+from relica.rooms.blueprint import RoomAttributes
 from relica.rooms.client import Client
 from relica.rooms.clock import Alarm, Clock
 from relica.rooms.copies import Copies
@@ -16,7 +16,7 @@ from relica.schema.encoder import StateEncoder
 class StateSync:
     """Keeps one room's clients in step with its `state`."""
 
-    def __init__(self, room: RoomSettings, state: Schema, hooks: Hooks, clock: Clock) -> None:
+    def __init__(self, room: RoomAttributes, state: Schema, hooks: Hooks, clock: Clock) -> None:
         self.send_timed: Callable[[Mapping[Client, Packet | None]], None] | None = None
         """If set, it sends all state, and patches go on while nothing changes, as None."""
         self._room = room

@@ -26,7 +26,7 @@ from relica.server.operator_routes import serving_operator
 from relica.server.server import Server
 from relica.server.simulations import require_pure_games
 from relica.server.site import Site
-from relica.server.wiring import Parts, room_limits, wired_rooms
+from relica.server.wiring import Parts, wired_rooms
 from relica.settings import Settings
 from relica.store import open_database
 from relica.store.accounts import signing_key
@@ -73,7 +73,7 @@ async def running(
             address = "{}:{}".format(*stop.enter_context(for_peers).getsockname())
         services = RoomServices(
             public_address=settings.public_address or None,
-            limits=room_limits(settings),
+            settings=settings,
             clock=clock or Clock(),
             sign_ins=SignIns(settings.token_days * 86400),
             topics=server.topics,

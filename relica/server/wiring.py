@@ -20,9 +20,8 @@ from relica.matchmaking.kind import RoomKind
 from relica.matchmaking.matchmaker import ProcessMatchmaker
 from relica.ready_made.lobby import LobbyKind
 from relica.rooms.key_queue import KeyQueue
-from relica.rooms.services import RoomLimits, RoomServices
+from relica.rooms.services import RoomServices
 from relica.server.handoff import Worker
-from relica.server.limits import ceiling
 from relica.settings import Settings
 from relica.store import Database
 from relica.store.recordings import Recordings
@@ -45,16 +44,6 @@ class Parts:
     @property
     def games(self) -> dict[str, Game]:
         return {name: it.game for name, it in self.durable.served.items()} if self.durable else {}
-
-
-def room_limits(settings: Settings) -> RoomLimits:
-    return RoomLimits(
-        max_rooms=ceiling(settings.max_rooms),
-        seat_seconds=settings.seat_seconds,
-        max_nesting=settings.max_nesting,
-        max_held_messages=ceiling(settings.max_held_messages),
-        hook_seconds=settings.hook_seconds,
-    )
 
 
 @asynccontextmanager

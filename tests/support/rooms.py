@@ -5,7 +5,7 @@ from collections import namedtuple
 
 from msgspec import UNSET
 
-from relica import Context, MatchmakeError, Room
+from relica import Context, MatchmakeError, Room, Settings
 from relica.cluster.seat_request import SeatRequest
 from relica.matchmaking.definition import Definition
 from relica.matchmaking.directory import Directory
@@ -17,7 +17,7 @@ from relica.protocol.payload import decode_payload
 from relica.protocol.primitives import decode_num, decode_str, encode_num, starts_str
 from relica.ready_made.lobby import LobbyKind
 from relica.rooms.clock import ManualClock
-from relica.rooms.services import RoomLimits, RoomServices
+from relica.rooms.services import RoomServices
 from relica.schema.decoder import StateDecoder
 
 Seat = namedtuple("Seat", "room_id session_id reply room")
@@ -106,8 +106,8 @@ class World:
     def __init__(self, room_class=None, limits=None, kind=LobbyKind, address=None, **definition):
         self.clock = ManualClock()
         self.advance = self.clock.advance
-        limits = RoomLimits(**(limits or {}))
-        services = RoomServices(limits=limits, clock=self.clock, public_address=address)
+        settings = Settings(**(limits or {}))
+        services = RoomServices(settings=settings, clock=self.clock, public_address=address)
         self.directory = Directory(services)
         self.joins, self.kind = Joins(self.directory), kind(self.directory)
         self.matchmaker = ProcessMatchmaker(self.directory, [self.kind], self.joins.answer, None)
