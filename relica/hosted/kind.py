@@ -17,7 +17,6 @@ class HostedKind(MatchKind[Sequence[str]]):
     """Gives hosted rooms the keys that sign tickets, and their creator."""
 
     base_class = HostedRoom
-    places_joins = True
     is_discreet = True
     keeps_secrets = True
 

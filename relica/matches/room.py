@@ -33,7 +33,7 @@ class MatchRoom(Room):
 
     @property
     def _equipment(self) -> MatchEquipment[Any]:
-        equipment: MatchEquipment[Any] = self._live_room.core.blueprint.equipment
+        equipment: MatchEquipment[Any] = self._live_room.equipment
         return equipment
 
     # Time.

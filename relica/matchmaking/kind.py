@@ -27,12 +27,15 @@ class RoomKind(SeatRules):
     """
 
     base_class: ClassVar[type[Room]] = Room
-
-    places_joins: ClassVar[bool] = False
-    """Whether `place` takes over from the index of joinable rooms."""
+    """A room class is of the kind that names its nearest ancestor."""
 
     is_stored: ClassVar[bool] = False
     """Whether a room outlives its process, and so is found through the database."""
+
+    @property
+    def places_joins(self) -> bool:
+        """A kind that has its own `place` takes over from the index of joinable rooms."""
+        return type(self).place is not RoomKind.place
 
     def equipment(self, definition: Definition) -> Any:
         """What the rooms of this type need besides a plain room's services."""

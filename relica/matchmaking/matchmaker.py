@@ -40,12 +40,13 @@ class ProcessMatchmaker(Matchmaker):
         call_room: CallRoom,
     ) -> None:
         self._directory = directory
-        self._kinds = (*kinds, RoomKind())
+        self._kinds = {kind.base_class: kind for kind in (RoomKind(), *kinds)}
         self._matchmake = matchmake
         self._call_room = call_room
 
     def add_type(self, definition: Definition) -> None:
-        kind = next(one for one in self._kinds if issubclass(definition.room_class, one.base_class))
+        ancestors = definition.room_class.__mro__
+        kind = next(self._kinds[base] for base in ancestors if base in self._kinds)
         self._directory.types[definition.name] = RoomType(definition, kind, self)
 
     async def reserve_seat(

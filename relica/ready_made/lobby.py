@@ -44,7 +44,7 @@ class LobbyRoom(Room):
 
     @property
     def _directory(self) -> Directory:
-        directory: Directory = self._live_room.core.blueprint.equipment
+        directory: Directory = self._live_room.equipment
         return directory
 
     def on_create(self, options: Any) -> Any:

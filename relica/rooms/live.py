@@ -76,6 +76,11 @@ class LiveRoom:
     def name(self) -> str:
         return self.core.blueprint.name
 
+    @property
+    def equipment(self) -> Any:
+        """What the room's kind gives it."""
+        return self.core.blueprint.equipment
+
     # Life.
 
     async def create(self, options: dict[str, Any], filed_by: dict[str, Any]) -> None:

@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from relica.matchmaking.kind import RoomKind
+from relica.matchmaking.matchmaker import ProcessMatchmaker
 from relica.rooms.reservation import Ticket
 from relica.rooms.room import live_room_of
 from relica.rooms.services import new_id
@@ -19,7 +20,7 @@ class Lasting(Logged):
 
 class LastingKind(RoomKind):
     base_class = Lasting
-    places_joins = is_stored = True
+    is_stored = True
     shutdown_code = 4010
 
     def __init__(self, directory):
@@ -54,6 +55,19 @@ async def test_concurrent_placements_share_the_room_with_their_id():
     seats = await asyncio.gather(*(world.reserve(id=name) for name in "aab"))
     assert [seat.room_id for seat in seats] == ["a", "a", "b"]
     assert seats[0].room is seats[1].room
+
+
+@pytest.mark.parametrize("order", [1, -1])
+async def test_a_room_is_of_its_nearest_kind_however_the_kinds_are_listed(order):
+    class LoggedKind(RoomKind):
+        base_class = Logged
+
+    world = World()
+    kinds = [LoggedKind(), LastingKind(world.directory)][::order]
+    world.matchmaker = ProcessMatchmaker(world.directory, kinds, world.joins.answer, None)
+    world.define("game", type("Game", (Lasting,), {}))
+
+    assert (await world.reserve(id="a")).room_id == "a"
 
 
 async def test_an_id_is_opened_again_only_after_its_last_room_is_disposed():

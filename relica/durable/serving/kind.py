@@ -28,7 +28,6 @@ class DurableKind(RoomKind):
     """Seats a join's player by its room class's hooks, and opens a view of that room."""
 
     base_class = DurableRoom
-    places_joins = True
     is_stored = True
     shutdown_code = CloseCode.MAY_TRY_RECONNECT
 

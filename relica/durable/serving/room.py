@@ -166,7 +166,7 @@ class DurableRoom(Room):
     @final
     async def on_create(self, options: Any) -> None:
         core, self._admitted_for = self._live_room.core, WeakKeyDictionary()
-        self._served: ServedGame = core.blueprint.equipment
+        self._served: ServedGame = self._live_room.equipment
         with as_matchmaking():
             state = self._state = await self._served.rooms.access.find(self.room_id)
         self._commands_are_free = not overrides(type(self), "plan_command")
