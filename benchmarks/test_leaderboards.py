@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import pytest
 
-from relica.durable.options import spell_id
+from relica.durable.ids import spell_id
 from relica.store import open_database
 from relica.store.rankings import read_excerpt
 from relica.store.reranking import StoredBoard, claim_board

@@ -14,7 +14,8 @@ from relica import Settings
 from relica.cli.servers import games_of, load_server
 from relica.durable.clock import GameClock
 from relica.durable.forecast import Forecast, look_ahead
-from relica.durable.options import Pacing, spell_id
+from relica.durable.ids import spell_id
+from relica.durable.pacing import Pacing
 from relica.durable.packing import pack, pack_save
 from relica.durable.progress import JOIN, Progress, Savepoint
 from relica.durable.rules import GameSpec, Rules

@@ -7,7 +7,7 @@ from msgspec import json
 
 from relica.durable.faults import describe
 from relica.durable.opening import read_last_commit
-from relica.durable.options import Pacing
+from relica.durable.pacing import Pacing
 from relica.durable.progress import Progress
 from relica.durable.rules import GameSpec, Rulebook
 from relica.store import Database, StoreUnavailable

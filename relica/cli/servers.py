@@ -14,7 +14,7 @@ from relica.errors import SetupError
 from relica.sim import Refused
 
 if TYPE_CHECKING:
-    from relica.durable.options import Pacing
+    from relica.durable.pacing import Pacing
     from relica.durable.rules import GameSpec
     from relica.server import Server
     from relica.store import Database
@@ -66,7 +66,7 @@ def games_of(server: "Server") -> list["GameSpec"]:
 def pacing_of(server: "Server") -> "Pacing":
     """The clock, and the length of a stretch of history, that `serve` would have."""
     from relica.durable.clock import GameClock
-    from relica.durable.options import Pacing
+    from relica.durable.pacing import Pacing
     from relica.settings import Settings, resolve
 
     settings = resolve(server.settings, {}, os.environ)

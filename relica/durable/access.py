@@ -9,18 +9,20 @@ from typing import Any, TypeVar
 from relica.durable.batching import Batcher
 from relica.durable.committer import Committer
 from relica.durable.errors import Conflict, OwnedElsewhere
+from relica.durable.ids import is_room_id
 from relica.durable.last_commit import vacancy_of
 from relica.durable.loaded import Kind, LoadedRooms
 from relica.durable.loader import Loader
 from relica.durable.membership import Membership
 from relica.durable.opening import found_room
-from relica.durable.options import Pacing, Surroundings, is_room_id
+from relica.durable.pacing import Pacing
 from relica.durable.phases import Phase
 from relica.durable.progress import JOIN
 from relica.durable.room_options import are_private
 from relica.durable.rules import Rulebook
 from relica.durable.scheduler import Scheduler
 from relica.durable.state import RoomState
+from relica.durable.surroundings import Surroundings
 from relica.durable.waiting import Need, PendingCommand
 from relica.sim import Command, Refused
 from relica.store import Database, StoreUnavailable

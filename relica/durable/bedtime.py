@@ -1,6 +1,6 @@
 """When a room may leave memory. Times are readings of the game clock."""
 
-from relica.durable.options import Pacing
+from relica.durable.pacing import Pacing
 
 
 class Bedtime:

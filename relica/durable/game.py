@@ -7,9 +7,9 @@ from typing import Any
 from relica.durable.errands import checked_name
 from relica.durable.errors import CommandFailed
 from relica.durable.homes import Homes
+from relica.durable.ids import is_room_id
 from relica.durable.keys import scoped
 from relica.durable.leaderboards import LeaderboardPage, read_page
-from relica.durable.options import is_room_id
 from relica.durable.players import Players
 from relica.durable.progress import LEAVE
 from relica.durable.room_options import are_private

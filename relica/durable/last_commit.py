@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from relica.durable.absence import last_tick_away
 from relica.durable.forecast import Forecast
-from relica.durable.options import Pacing
+from relica.durable.pacing import Pacing
 from relica.durable.packing import pack, pack_save
 from relica.durable.payout import Earnings
 from relica.durable.progress import Savepoint

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from relica.durable.boards import Leaderboard, Seasons, as_stored
 from relica.durable.clock import GameClock
-from relica.durable.options import is_id
+from relica.durable.ids import is_id
 from relica.durable.rules import GameSpec
 from relica.sim import Refused
 from relica.store import Database, StoreUnavailable

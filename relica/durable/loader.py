@@ -11,7 +11,7 @@ from relica.durable.errors import OwnedElsewhere
 from relica.durable.loaded import LoadedRooms
 from relica.durable.membership import Membership
 from relica.durable.opening import open_room
-from relica.durable.options import Pacing
+from relica.durable.pacing import Pacing
 from relica.durable.rules import Rulebook
 from relica.durable.state import RoomState
 from relica.durable.stats import Stats

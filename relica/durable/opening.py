@@ -13,7 +13,7 @@ from relica.durable.errors import CommandFailed
 from relica.durable.faults import KeptCrashing
 from relica.durable.forecast import last_quiet_tick
 from relica.durable.last_commit import LastCommit
-from relica.durable.options import Pacing
+from relica.durable.pacing import Pacing
 from relica.durable.packing import DamagedData, unpack_save
 from relica.durable.progress import Savepoint, with_field
 from relica.durable.replay import CannotReplay, Replay, read_history

@@ -16,7 +16,7 @@ from msgspec import json
 from relica.durable.access import BRIEF_WAIT_SECONDS
 from relica.durable.batching import Batcher
 from relica.durable.errors import Conflict
-from relica.durable.options import is_id, spell_id
+from relica.durable.ids import is_id, spell_id
 from relica.durable.rooms import DurableRooms
 from relica.durable.router import RoomRouter
 from relica.durable.rules import GameSpec

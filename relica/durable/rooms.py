@@ -15,11 +15,12 @@ from relica.durable.leaderboards import Ranker
 from relica.durable.loaded import LoadedRooms
 from relica.durable.loader import Loader
 from relica.durable.membership import BEATS_PER_LEASE, Membership
-from relica.durable.options import Pacing, Surroundings
 from relica.durable.ownership import Ownership
+from relica.durable.pacing import Pacing
 from relica.durable.rules import GameSpec, Rulebook
 from relica.durable.scheduler import Scheduler
 from relica.durable.stats import Stats
+from relica.durable.surroundings import Surroundings
 from relica.durable.waiting import Need
 from relica.durable.waker import Waker
 from relica.settings import Settings

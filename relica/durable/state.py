@@ -11,7 +11,7 @@ from relica.durable.errors import CommandFailed, Conflict, refuse_as_paused
 from relica.durable.faults import FaultSearch, describe
 from relica.durable.forecast import Forecast, follow, look_ahead
 from relica.durable.last_commit import LastCommit, vacancy_of
-from relica.durable.options import Pacing
+from relica.durable.pacing import Pacing
 from relica.durable.payout import Earnings
 from relica.durable.phases import NEXT_PHASES, Ending, Phase, Urgency
 from relica.durable.progress import Progress, Savepoint

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import json
 
 from relica.cluster.mesh import Mesh
-from relica.durable.options import is_room_id
+from relica.durable.ids import is_room_id
 from relica.durable.serving.kind import DurableKind
 from relica.matchmaking.directory import Directory
 from relica.operator import live_rooms

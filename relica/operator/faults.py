@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import msgspec
 
 from relica.durable.admin.ending import RoomEnder
-from relica.durable.options import Pacing
+from relica.durable.pacing import Pacing
 from relica.durable.rooms import DurableRooms
 from relica.operator.answers import PAGE_ROWS, Key
 from relica.operator.command_hints import CommandHints

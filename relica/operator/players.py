@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import msgspec
 
 from relica.accounts import User, moderation
-from relica.durable.options import is_id
+from relica.durable.ids import is_id
 from relica.durable.serving.kind import DurableKind
 from relica.operator.answers import PAGE_ROWS, Key
 from relica.sim import Refused

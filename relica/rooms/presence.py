@@ -9,8 +9,8 @@ from typing import Any
 from msgspec import msgpack
 
 from relica.rooms.hooks import Future, Hooks, log
-from relica.rooms.key_queue import KeyQueue
-from relica.rooms.keys import SharedKeys
+from relica.rooms.presence_keys import SharedKeys
+from relica.rooms.presence_queue import KeyQueue
 from relica.tasks import resolved
 
 MAX_PUBLISHED_BYTES = 1 << 20

@@ -10,7 +10,7 @@ from aiohttp import web
 
 from relica.cluster.room_ids import sharing_room_ids
 from relica.durable.clock import GameClock
-from relica.durable.options import Surroundings
+from relica.durable.surroundings import Surroundings
 from relica.rooms.clock import Clock
 from relica.rooms.services import RoomServices
 from relica.rooms.sign_ins import SignIns

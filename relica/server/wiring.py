@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from relica.cluster.member import ClusterMember
 from relica.durable.game import Game
-from relica.durable.options import Surroundings
 from relica.durable.rooms import DurableRooms
 from relica.durable.serving.kind import DurableKind
 from relica.durable.serving.specs import game_specs
 from relica.durable.serving.tokens import ReconnectionTokens
+from relica.durable.surroundings import Surroundings
 from relica.hosted.kind import HostedKind
 from relica.lockstep.kind import LockstepKind
 from relica.matches.ticking import TurnQueue
@@ -19,7 +19,7 @@ from relica.matchmaking.directory import Directory
 from relica.matchmaking.kind import RoomKind
 from relica.matchmaking.matchmaker import ProcessMatchmaker
 from relica.ready_made.lobby import LobbyKind
-from relica.rooms.key_queue import KeyQueue
+from relica.rooms.presence_queue import KeyQueue
 from relica.rooms.services import RoomServices
 from relica.server.handoff import Worker
 from relica.settings import Settings

@@ -9,8 +9,9 @@ import pytest
 from relica import Leaderboard, Message, Refused, Seasons, SetupError, Trade
 from relica.accounts.export import current_holdings
 from relica.durable import forecast, leaderboards, progress
+from relica.durable.ids import spell_id
 from relica.durable.leaderboards import Ranker
-from relica.durable.options import Pacing, spell_id
+from relica.durable.pacing import Pacing
 from relica.sim import Command
 from relica.store import open_database
 from relica.store.rankings import read_excerpt

@@ -5,10 +5,10 @@ import asyncio
 from relica.durable.clock import GameClock
 from relica.durable.errors import OwnedElsewhere
 from relica.durable.leaderboards import Ranker
-from relica.durable.options import Surroundings
 from relica.durable.rooms import DurableRooms
 from relica.durable.router import RoomRouter
 from relica.durable.served import ServedGame
+from relica.durable.surroundings import Surroundings
 from relica.sim import Refused
 from relica.store import StoreUnavailable
 from tests.simulator.game import NAME

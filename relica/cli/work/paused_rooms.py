@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from relica.cli.terminal import moment, say
 from relica.durable.admin.resuming import Resumption
-from relica.durable.options import is_id
+from relica.durable.ids import is_id
 from relica.errors import SetupError
 from relica.operator.actions.action import About, Attempt
 from relica.operator.actions.performing import record_command

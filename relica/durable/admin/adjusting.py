@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from relica.durable.errands import bounded_json, checked_name
 from relica.durable.keys import receipt_in, record_of, scoped
-from relica.durable.options import Surroundings
+from relica.durable.surroundings import Surroundings
 from relica.durable.terms import LONGEST_REASON, MOST_ITEMS, checked_amounts
 from relica.durable.trade import Key, Receipt
 from relica.sim import Refused

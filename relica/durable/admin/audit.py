@@ -9,7 +9,7 @@ from typing import TypeVar
 from msgspec import DecodeError, json
 
 from relica.durable.admin.dealings import check_deliveries, check_trades, compare_errands
-from relica.durable.options import spell_id
+from relica.durable.ids import spell_id
 from relica.durable.payout import Earnings
 from relica.durable.replay import DamagedJournal, Replay, Stretch, stretches_of
 from relica.durable.rules import GameSpec, Rulebook

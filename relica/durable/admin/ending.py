@@ -9,7 +9,7 @@ from msgspec import Struct
 from relica.durable.errors import CommandFailed
 from relica.durable.faults import describe, printable
 from relica.durable.opening import open_room, read_last_commit
-from relica.durable.options import Pacing
+from relica.durable.pacing import Pacing
 from relica.durable.progress import JOIN, LEAVE, Progress
 from relica.durable.replay import CannotReplay, read_history
 from relica.durable.rules import Rulebook

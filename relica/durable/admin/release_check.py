@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from relica.durable.admin.rehearsal import Rehearsal
 from relica.durable.faults import describe
 from relica.durable.opening import read_last_commit
-from relica.durable.options import Pacing
+from relica.durable.pacing import Pacing
 from relica.durable.rules import GameSpec, Rulebook
 from relica.errors import SetupError
 from relica.sim import Refused

@@ -6,7 +6,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from relica.durable.opening import read_last_commit
-from relica.durable.options import Pacing
+from relica.durable.pacing import Pacing
 from relica.durable.packing import pack_save
 from relica.durable.progress import LEAVE, Savepoint
 from relica.durable.replay import CannotReplay, Replay, Stretch, read_history, state_at

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from functools import partial
 
-from relica.durable.options import is_room_id
+from relica.durable.ids import is_room_id
 from relica.durable.room_options import options_text
 from relica.durable.rooms import DurableRooms
 from relica.durable.served import ServedGame, Wanted

@@ -7,7 +7,7 @@ from asyncio import CancelledError
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from relica.rooms.key_queue import KeyQueue, Taking, WrongValue
+from relica.rooms.presence_queue import KeyQueue, Taking, WrongValue
 from relica.store.presence import Key
 
 T = TypeVar("T")
