@@ -46,6 +46,8 @@ class Need(IntEnum):
 
 
 class _Waiter(NamedTuple):
+    """A request that waits until the room has played, paid or saved a tick."""
+
     tick: int
     need: Need
     is_visit: bool

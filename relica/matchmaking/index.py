@@ -29,6 +29,8 @@ _ANY_ROOM = Filter()
 
 
 class _Entry(NamedTuple):
+    """A joinable room, with the values that it had when it was filed."""
+
     rank: tuple[Any, ...]
     serial: int
     key: tuple[Hashable, ...]

@@ -36,6 +36,8 @@ class Clock:
 
 
 class _ManualAlarm:
+    """A call that a `ManualClock` will make, unless it is cancelled."""
+
     def __init__(self, callback: Callable[[], object]) -> None:
         self.callback: Callable[[], object] | None = callback
 

@@ -40,6 +40,8 @@ class Taking(asyncio.Future[T]):
 
 
 class _Call(NamedTuple):
+    """One command on some keys, and the future that gets its result."""
+
     names: Sequence[bytes]
     writes: bool
     work: Callable[..., Awaitable[Any]]

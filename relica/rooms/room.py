@@ -350,9 +350,9 @@ def new_room(
     """The two are tied before `__init__`, so that a room's own need not call ours."""
     room = room_class.__new__(room_class)
     core = RoomCore(room, room_id, blueprint, services)
-    live = room._live_room = LiveRoom(core, room_class.metadata, serial, registry)
+    live = room._live_room = LiveRoom(core, room_class.metadata, serial, registry)  # noqa: SLF001
     return live
 
 
 def live_room_of(room: Room) -> LiveRoom:
-    return room._live_room
+    return room._live_room  # noqa: SLF001

@@ -338,13 +338,16 @@ def wrong_quiet_ticks(simulation: Simulation, quiet: object) -> TypeError:
     return TypeError(f"{game}.quiet_ticks must return an int or FOREVER, not {quiet!r}")
 
 
+# Games subclass `Simulation`, so what only Relica calls is private, behind these functions.
+
+
 def plain_state(simulation: Simulation) -> State:
     """What a snapshot encodes, with Relica's keys. It may be the state itself, so only read it."""
-    return simulation._plain_state()
+    return simulation._plain_state()  # noqa: SLF001
 
 
 def own_attributes(simulation: Simulation) -> frozenset[str]:
-    return simulation._own_attributes
+    return simulation._own_attributes  # noqa: SLF001
 
 
 def given_catalog(simulation: Simulation) -> Any:
@@ -358,7 +361,7 @@ def restore_like(simulation: Simulation, snapshot: bytes) -> Simulation:
 
 def take_tick_counts(simulation: Simulation) -> tuple[int, int]:
     """How many ticks it has played and skipped since it was last asked."""
-    return simulation._take_tick_counts()
+    return simulation._take_tick_counts()  # noqa: SLF001
 
 
 def discard(simulation: Simulation, heir: Simulation | None = None) -> None:

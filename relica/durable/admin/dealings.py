@@ -10,6 +10,8 @@ from relica.store.evidence import PlayerEvidence, RoomEvidence
 
 
 class _Details(Struct):
+    """The items that changed hands in a trade, as its record has them."""
+
     given: dict[str, str] = {}
     gained: list[str] = []
 
