@@ -168,6 +168,27 @@ async def test_slow_handlers_cannot_pile_up():
     await world.advance()
 
 
+async def test_a_limit_of_0_holds_any_number_of_messages():
+    world, room, socket = await joined(limits={"max_held_messages": 0, "max_rooms": 0})
+    seat = await world.reserve()
+    joining = await world.open_socket(seat.room_id, seat.session_id)
+    await world.advance()
+    heard = []
+
+    async def wait(client):
+        heard.append(client)
+        await world.sleep(1)
+
+    room.on_message("wait", wait)
+    for number in range(3):
+        socket.say("wait")
+        room.broadcast("n", number)
+    joining.ack()
+    await world.advance(5)
+    assert (len(heard), len(joining.messages)) == (3, 3)
+    assert (socket.close_code, joining.close_code) == (None, None)
+
+
 def test_a_handler_that_cannot_work_is_named_when_its_room_is_defined():
     class Short(Room):
         @message("*")
