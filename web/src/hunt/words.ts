@@ -26,11 +26,11 @@ const STAT_NAMES: Record<string, string> = {
 };
 const AMOUNTS = ["health", "attack", "armor"];
 
-export const figure = (value: number) =>
-  value.toLocaleString(
-    "en",
-    Math.abs(value) >= 100_000 ? { notation: "compact", maximumSignificantDigits: 3 } : {},
-  );
+// Made once, since a format costs far more to make than to use, and bars are lettered every frame.
+const IN_FULL = new Intl.NumberFormat("en");
+const ROUNDED = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+
+export const figure = (value: number) => (Math.abs(value) >= 100_000 ? ROUNDED : IN_FULL).format(value);
 
 export const counted = (count: number, noun: string) =>
   `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,11 +1,20 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useId, useRef } from "preact/hooks";
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import { type Art, bake } from "../art/pen";
 import { coin } from "../art/props";
 import { figure } from "../words";
 import { modals, Notices } from "./Notices";
 
 const baked = new Map<string, string>();
+
+/** Only scenery is this wide. It fills its box, and would take several times as long as a PNG. */
+const SCENERY_WIDTH = 200;
+
+function imageUrl(art: Art, width: number): string {
+  const scale = width / art.box[2];
+  if (width > SCENERY_WIDTH) return bake(art, scale * 1.5).toDataURL("image/jpeg");
+  return bake(art, scale * 2).toDataURL();
+}
 
 /** A drawing as a decorative image, `width` CSS pixels across. */
 export function Picture({
@@ -18,7 +27,7 @@ export function Picture({
   class?: string;
 }) {
   const [scale, key] = [width / art.box[2], `${art.key}@${width}`];
-  if (!baked.has(key)) baked.set(key, bake(art, scale * (width > 200 ? 1.5 : 2)).toDataURL());
+  if (!baked.has(key)) baked.set(key, imageUrl(art, width));
   return (
     <img
       class={className}
@@ -135,7 +144,8 @@ export function Modal({
 }) {
   const element = useRef<HTMLDialogElement>(null);
   const titleId = useId();
-  useEffect(() => {
+  // At once: a frame later, an Escape or a click might have gone to the page beneath.
+  useLayoutEffect(() => {
     element.current!.showModal();
     modals.value = [...modals.value, titleId];
     return () => void (modals.value = modals.value.filter((id) => id !== titleId));
