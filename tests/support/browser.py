@@ -3,11 +3,11 @@
 import re
 import shlex
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 from relica.server.assets import page_file
 from tests.support.programs import absent, require_program
@@ -17,10 +17,9 @@ PATIENCE_SECONDS = 90
 _FLAGS = (
     "--no-proxy-server",
     "--disable-background-networking",
-    "--disable-component-update",
     "--disable-quic",
-    "--disable-sync",
-    "--enable-unsafe-swiftshader",  # WebGL with no GPU.
+    "--disable-gpu",
+    "--in-process-gpu",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 )
 # Without these defaults of Playwright's, a hidden tab is slowed down as a player's is.
@@ -45,7 +44,9 @@ def require_page(name):
 
 def _write_launcher(directory):
     relay = Path(__file__).with_name("chromium_relay.py")
-    command = shlex.join([sys.executable, "-I", str(relay), require_program("chromium")])
+    # The same engine without the windows' own interface, which would take a quarter of the CPU.
+    chromium = require_program("chromium-headless-shell")
+    command = shlex.join([sys.executable, "-IS", str(relay), chromium])
     launcher = directory / "launch-chromium"
     launcher.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
     launcher.chmod(0o700)
@@ -60,6 +61,9 @@ class Browser:
         self._flags = (*_FLAGS, *flags)
         self._problems = []
         self._allowed = []
+        self._context = None
+        self._tabs = []  # Of that context. The last is in front.
+        self._windows = {}
 
     def __enter__(self):
         with ExitStack() as stack:
@@ -69,7 +73,6 @@ class Browser:
                 ignore_default_args=_UNWANTED_FLAGS,
             )
             stack.callback(self._chromium.close)
-            self._context = self._chromium.new_context()
             self._stack = stack.pop_all()
         return self
 
@@ -85,38 +88,81 @@ class Browser:
         """Expect console errors that match, such as "ERR_CONNECTION_REFUSED" or "status of 401"."""
         self._allowed.append(re.compile(pattern))
 
-    def open(self, url, *, size=(1280, 800), stranger=False):
-        """A new tab, as a Playwright page. It hides the last one, until `bring_to_front()`.
+    def open(self, url, **options):
+        page = self.new_tab(**options)
+        page.goto(url)
+        return page
+
+    def new_tab(self, *, size=(1280, 800), stranger=False):
+        """A blank Playwright page. It hides the last one, until `switch_to()` or its closing.
 
         A stranger has a window and storage of their own.
         """
-        context = self._chromium.new_context() if stranger else self._context
-        page = context.new_page()
-        page.set_default_timeout(PATIENCE_SECONDS * 1000)
-        page.set_viewport_size({"width": size[0], "height": size[1]})
+        viewport = {"width": size[0], "height": size[1]}
+        if stranger:
+            page = self._new_context(viewport).new_page()
+        else:
+            self._context = self._context or self._new_context(viewport)
+            page = self._context.new_page()
+            if page.viewport_size != viewport:
+                page.set_viewport_size(viewport)
+            page.on("close", self._uncover)
+            self._cover_with(page)
         page.on("console", self._hear_console)
         page.on("pageerror", lambda error: self._problems.append(f"uncaught: {error.stack}"))
         page.on("request", self._check_destination)
         page.on("websocket", self._check_destination)
-        page.goto(url)
         return page
+
+    def switch_to(self, page):
+        self._tabs.remove(page)
+        self._cover_with(page)
+        self._set_window(page, "normal")
+        page.evaluate(_AWAIT_VISIBILITY, "visible")
 
     @contextmanager
     def hidden(self, page):
         """Minimise the page's window: no animation frames, and throttled timers."""
-        self._set_window(page, "minimized", "hidden")
+        self._set_window(page, "minimized")
+        page.evaluate(_AWAIT_VISIBILITY, "hidden")
         yield
-        self._set_window(page, "normal", "visible")
+        self._set_window(page, "normal")
+        page.evaluate(_AWAIT_VISIBILITY, "visible")
 
-    def _set_window(self, page, state, visibility):
-        session = page.context.new_cdp_session(page)
-        window = session.send("Browser.getWindowForTarget")["windowId"]
+    def forget(self):
+        """Close every window, and return the problems that they had."""
+        problems = self.problems  # From here on, a page may miss a server that the test has ended.
+        self._context, self._tabs, self._windows = None, [], {}
+        for context in self._chromium.contexts:
+            context.close()
+        self._problems, self._allowed = [], []
+        return problems
+
+    def _new_context(self, viewport):
+        context = self._chromium.new_context(viewport=viewport)
+        context.set_default_timeout(PATIENCE_SECONDS * 1000)
+        return context
+
+    def _cover_with(self, page):
+        """Each page really has a window, so a tab goes behind by having that minimised."""
+        if self._tabs:
+            self._set_window(self._tabs[-1], "minimized")
+        self._tabs.append(page)
+
+    def _uncover(self, closed):
+        was_in_front = self._tabs[-1:] == [closed]
+        self._tabs = [tab for tab in self._tabs if tab != closed]
+        if was_in_front and self._tabs:
+            with suppress(Error):  # All may be closing.
+                self._set_window(self._tabs[-1], "normal")
+
+    def _set_window(self, page, state):
+        if page not in self._windows:
+            session = page.context.new_cdp_session(page)
+            self._windows[page] = session, session.send("Browser.getWindowForTarget")["windowId"]
+        session, window = self._windows[page]
         bounds = {"windowState": state}
         session.send("Browser.setWindowBounds", {"windowId": window, "bounds": bounds})
-        if state == "normal":
-            page.bring_to_front()
-        page.evaluate(_AWAIT_VISIBILITY, visibility)
-        session.detach()
 
     def _hear_console(self, message):
         if message.type == "error":

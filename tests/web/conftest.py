@@ -1,50 +1,80 @@
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
 from tests.support.browser import Browser
 from tests.support.faulty import NETWORK_ERRORS, FaultyProxy
 
-# With no GPU, 60 pictures a second take a third of a core for each page. This leaves about 8.
-SLOW_DRAWING = """{
+# With no GPU, painting is a large part of what a page costs. This leaves about 8 small pictures a
+# second, and paints nothing. What is clear is still laid out, and can be found and clicked.
+LITTLE_DRAWING = """{
     const soon = requestAnimationFrame;
     window.requestAnimationFrame = (draw) => setTimeout(() => soon(draw), 120);
     window.cancelAnimationFrame = clearTimeout;
+    window.devicePixelRatio = 0.25;
+    const clear = new CSSStyleSheet();
+    clear.replaceSync(`html:not(.painted), html:not(.painted) dialog { opacity: 0 !important }
+        html:not(.painted), ::backdrop { background: none !important }
+        * { caret-animation: manual }`);
+    document.adoptedStyleSheets.push(clear);
 }"""
 
 
-class SharedBrowser(Browser):
-    def open(self, url, **options):
-        page = super().open("about:blank", **options)
-        page.add_init_script(SLOW_DRAWING)
-        page.goto(url)
+class ThriftyBrowser(Browser):
+    """For a screenshot, give the page's root the class `painted`."""
+
+    def new_tab(self, **options):
+        page = super().new_tab(**options)
+        page.add_init_script(LITTLE_DRAWING)
         return page
 
-    def forget(self):
-        """Close every window, and return the problems that they had."""
-        problems = self.problems  # From here on, a page may miss a server that the test has ended.
-        for context in self._chromium.contexts:
-            context.close()
-        self._context, self._problems, self._allowed = self._chromium.new_context(), [], []
-        return problems
+
+class Launcher:
+    """Keeps one Chromium from test to test, and from file to file while its flags are the same."""
+
+    def __init__(self):
+        self._stack, self._flags = ExitStack(), None
+
+    def running(self, flags, folders):
+        if flags != self._flags:
+            self.stop()
+            browser = ThriftyBrowser(folders.mktemp("chromium"), flags)
+            self._browser, self._flags = self._stack.enter_context(browser), flags
+        return self._browser
+
+    def stop(self):
+        self._flags = None
+        self._stack.close()
 
 
-@pytest.fixture(scope="module")
-def chromium_flags():
-    """Optimising Pyodide's WebAssembly takes longer than a test runs it for."""
-    return ["--js-flags=--liftoff-only"]
+_launcher = Launcher()
 
 
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory, chromium_flags):
-    """Playwright holds the thread's event loop, so a module that uses this has no async test."""
-    with SharedBrowser(tmp_path_factory.mktemp("chromium"), chromium_flags) as shared:
-        yield shared
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(item, nextitem):
+    """Playwright holds the thread's event loop, so it must end before any async test."""
+    try:
+        return (yield)
+    finally:
+        is_near = nextitem and nextitem.path.parent == Path(__file__).parent
+        if not is_near or nextitem.get_closest_marker("asyncio"):
+            _launcher.stop()
 
 
 @pytest.fixture
-def browser(chromium):
+def chromium_flags():
+    """Optimising scripts, and Pyodide's WebAssembly, takes longer than a test runs them for."""
+    return [
+        "--js-flags=--liftoff-only --wasm-lazy-validation --max-opt=1",
+        "--ignore-certificate-errors",  # nginx's is made for the run.
+    ]
+
+
+@pytest.fixture
+def browser(chromium_flags, tmp_path_factory):
     """Windows with empty storage and an empty cache."""
+    chromium = _launcher.running(chromium_flags, tmp_path_factory)
     yield chromium
     problems = chromium.forget()
     assert not problems, "\n".join(problems)

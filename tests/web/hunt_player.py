@@ -6,7 +6,10 @@ from playwright.sync_api import expect
 
 PHONE = (320, 568)
 TOKEN = "localStorage['colyseus-auth-token']"
-_NO_STAGE = "export const startScene = () => new Promise(() => {})"
+_TAKE_TOKEN = f"""token => {{
+    {TOKEN} = token;
+    dispatchEvent(new StorageEvent("storage", {{ key: "colyseus-auth-token" }}));
+}}"""
 _ASK = """async ([path, body]) => {
     const headers = { Authorization: `Bearer ${localStorage["colyseus-auth-token"]}` };
     const sent = body && { method: "POST", body: JSON.stringify(body) };
@@ -17,12 +20,11 @@ _ASK = """async ([path, body]) => {
 
 def open_hunt(browser, url, *, token=None, size=PHONE, **options):
     """With no canvas or motion, since drawing takes most of a test's time when there is no GPU."""
-    page = browser.open("about:blank", size=size, **options)
+    page = browser.new_tab(size=size, **options)
     page.emulate_media(reduced_motion="reduce")
-    page.route(
-        "**/assets/scene-*.js",
-        lambda route: route.fulfill(body=_NO_STAGE, content_type="text/javascript"),
-    )
+    # The scene's script is held for good. `page.route` would hold up every request, and not cache.
+    held = {"patterns": [{"urlPattern": "*/assets/scene-*.js"}]}
+    page.context.new_cdp_session(page).send("Fetch.enable", held)
     if token:
         page.add_init_script(f"if (location.host) {TOKEN} ??= '{token}'")
     page.goto(url)
@@ -32,6 +34,11 @@ def open_hunt(browser, url, *, token=None, size=PHONE, **options):
 def ask(page, path="~", body=None):
     """The server's own word, as this page's player. `~` is the path of the chosen hero."""
     return page.evaluate(_ASK, [path, body])
+
+
+def take_token(page, token):
+    """Every tab goes on with this token, this one too."""
+    page.evaluate(_TAKE_TOKEN, token)
 
 
 def button(within, name):

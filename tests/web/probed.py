@@ -6,6 +6,7 @@ from relica.games.bundled import bundled_server
 
 REPORTER = """
 const text = (id) => document.getElementById(id).textContent;
+document.body.hidden = true;  // With no GPU, its progress bar would cost more than the probe.
 const verdict = document.getElementById("verdict");
 new MutationObserver(() => fetch("report", {
     method: "POST",

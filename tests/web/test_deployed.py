@@ -44,12 +44,6 @@ class Inbox(Message):
 
 
 @pytest.fixture(scope="module")
-def chromium_flags(chromium_flags):
-    """nginx's certificate is made for this run."""
-    return [*chromium_flags, "--ignore-certificate-errors"]
-
-
-@pytest.fixture(scope="module")
 def deployment(tmp_path_factory, postgres):
     require_page("index")
     guide = (ROOT / "docs/guides/deployment.md").read_text()
@@ -128,6 +122,7 @@ def test_a_hunter_resets_a_password_spends_a_grant_and_hunts_with_a_friend(site,
     expect(page).to_have_url(re.compile(f"^{site.url}/"))  # Not at nginx's own port.
     press(page, "Play now")
     create_hero(page, "Ada")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Ada")
     press(page, "Account", "Register to keep them")
     submit(page, "Register", {"Email": EMAIL, "Password": "the first"})
     expect(page.get_by_text("Registered.")).to_be_visible()
@@ -179,12 +174,12 @@ def test_a_hunter_resets_a_password_spends_a_grant_and_hunts_with_a_friend(site,
     friend = open_hunt(browser, link, stranger=True)
     button(friend, "Build a hero and join").click()
     create_hero(friend, "Bo")
-    party = page.get_by_role("list", name="Party")
-    expect(party).to_contain_text("Bo")
+    party = page.get_by_role("list", name="Party").locator("bdi")
+    expect(party).to_have_text(["Ada", "Bo"])
     expect(button(friend, "Leave")).to_be_enabled()
     outlive_a_cut(site, page, friend)
     button(friend, "Leave").click()
-    expect(party).not_to_contain_text("Bo")
+    expect(party).to_have_text(["Ada"])
 
 
 def test_the_playground_plays_a_durable_room_which_the_console_then_finds(site, browser):

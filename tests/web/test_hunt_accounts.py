@@ -11,14 +11,8 @@ from tests.accounts.provider import Provider
 from tests.support.browser import require_page
 from tests.support.command import run_relica
 from tests.support.server import ServerProcess
-from tests.web.hunt_player import open_hunt
+from tests.web.hunt_player import TOKEN, open_hunt, take_token
 from tests.web.layout import overlaps
-
-KEY = "colyseus-auth-token"
-TAKE_TOKEN = f"""token => {{
-    localStorage["{KEY}"] = token;
-    dispatchEvent(new StorageEvent("storage", {{ key: "{KEY}" }}));
-}}"""
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +63,7 @@ def expect_playing(page, name):
 
 
 def claims_of(page):
-    return jwt.decode(page.evaluate(f"localStorage['{KEY}']"), SECRET, ["HS256"])
+    return jwt.decode(page.evaluate(TOKEN), SECRET, ["HS256"])
 
 
 def test_an_account_lives_from_guest_to_deletion_though_replies_are_lost(server, browser, faulty):
@@ -101,7 +95,7 @@ def test_an_account_lives_from_guest_to_deletion_though_replies_are_lost(server,
     # The sign-in expires while the page only listens.
     page.get_by_role("tab", name="Shop").click()
     address = page.url
-    page.evaluate(TAKE_TOKEN, jwt.encode(claims_of(page) | {"exp": int(time.time()) + 2}, SECRET))
+    take_token(page, jwt.encode(claims_of(page) | {"exp": int(time.time()) + 2}, SECRET))
     expect(dialog(page).get_by_role("alert")).to_contain_text("Your sign-in has ended.")
     expect(page.get_by_label("Email")).to_have_value(EMAIL)
 
@@ -146,14 +140,14 @@ def test_an_account_lives_from_guest_to_deletion_though_replies_are_lost(server,
 
 
 def test_a_provider_keeps_a_new_guest_and_asks_before_leaving_another(server, provider, browser):
-    browser.allow("status of 40[39]|favicon.ico")
+    browser.allow("status of 40[39]")
     provider.person = {"id": "80351", "username": "bo", "email": "bo@example.com", "verified": True}
     page = open_hunt(browser, server.url)
 
     def at_provider(choice):
         with page.expect_popup() as popup:
             press(page, "Continue with Discord")
-        popup.value.get_by_text(choice).click()
+        popup.value.get_by_text(choice).click(no_wait_after=True)  # It closes itself.
 
     create_hero(page, "Bo")
     press(page, "Account", "Register to keep them")

@@ -184,6 +184,7 @@ def test_a_ranked_hero_sends_a_gift_that_arrives_once(server, browser, faulty):
     button(friend, "Gifts").click()
     code = friend.get_by_label("Your gift code").input_value()
     friend.keyboard.press("Escape")
+    expect(friend.locator("dialog")).to_have_count(0)
 
     page = play_as(browser, proxy.url, server.heroes["Ada"])
     open_tab(page, "Ranks")
@@ -225,7 +226,6 @@ def test_a_ranked_hero_sends_a_gift_that_arrives_once(server, browser, faulty):
     assert ask(page)["gold"] == 200
     page.close()
 
-    friend.bring_to_front()
     expect(friend.locator("header .gold")).to_have_text("301 gold")
     expect(friend.get_by_role("group", name="Bag").get_by_label("Mask")).to_be_visible()
     button(friend, "1 new gift").click()
@@ -254,6 +254,7 @@ def test_a_hunt_fits_a_phone_either_way_up_and_its_bars_can_be_read(server, brow
             assert_fits(page)
         page.evaluate("scrollTo(0, 0)")
 
+    page.evaluate("document.documentElement.classList.add('painted')")
     for kind in ("health", "foe", "stamina", "xp"):
         text = page.locator(f".bar.{kind}").first.evaluate(COPY_BAR)
         picture = Image.open(BytesIO(page.locator("#copy span").screenshot())).convert("RGB")

@@ -17,7 +17,7 @@ from relica.games.hunt.content_files import bundled_catalog
 from tests.support.browser import require_page
 from tests.support.hunting import new_hero, serving
 from tests.support.server import ServerProcess
-from tests.web.hunt_player import TOKEN, ask, button, create_hero, open_hunt, open_tab
+from tests.web.hunt_player import TOKEN, ask, button, create_hero, open_hunt, open_tab, take_token
 from tests.web.layout import overlaps
 
 SECRET = "mishap " * 9 + "key"
@@ -51,7 +51,7 @@ def server(tmp_path_factory):
     directory = tmp_path_factory.mktemp("mishaps")
     with ThreadPoolExecutor() as elsewhere:  # Playwright may hold this thread's event loop.
         tokens = elsewhere.submit(asyncio.run, populate(directory)).result()
-    with ServerProcess(directory, "--speed", "10", env={"RELICA_SECRET": SECRET}) as process:
+    with ServerProcess(directory, "--speed", "2", env={"RELICA_SECRET": SECRET}) as process:
         process.tokens = tokens
         yield process
 
@@ -64,10 +64,14 @@ def party(page):
     return page.get_by_role("list", name="Party")
 
 
-def hunt_in(page, zone):
+def choose(page, zone):
     open_tab(page, "Map")
     page.locator(".banner").first.click()
     button(page, zone["name"]).click()
+
+
+def hunt_in(page, zone):
+    choose(page, zone)
     button(page, re.compile("(Hunt|Travel) here")).click()
     expect_hunting(page, zone)
 
@@ -148,12 +152,14 @@ def test_a_change_is_made_once_whatever_befalls_its_request(server, browser, fau
         button(page, "Reset").click()
     assert second_reset.value.json()["talents"] == {}
 
+    choose(page, FIRST_ZONE)  # Where the hero cannot fall, since the fallen do not drink.
     proxy.lose_reply("POST /matchmake/")
     button(page, "Start the hunt").click()
     button(page, "Try again").click()
     expect(button(page, "Leave")).to_be_enabled()
     button(page, "Drink Healing Draught, 6 left").dblclick(delay=100)
-    proxy.cut()
+    with page.expect_websocket():  # Or Leave might be disabled just as it is clicked.
+        proxy.cut()
     button(page, "Leave").click()
     expect(page.get_by_text("Back in town")).to_be_visible()
     assert ask(page)["potions"]["healing"] == 5
@@ -177,9 +183,7 @@ def test_tabs_follow_travel_deletion_and_the_end_of_a_sign_in(server, browser):
 
     open_tab(second, "Shop")
     claims = jwt.decode(second.evaluate(TOKEN), SECRET, ["HS256"])
-    ending = jwt.encode({**claims, "exp": int(time.time()) + 2}, SECRET)
-    second.evaluate(f"token => {TOKEN} = token", ending)
-    second.reload()
+    take_token(second, jwt.encode({**claims, "exp": int(time.time()) - 1}, SECRET))
     form = second.get_by_role("dialog", name="Sign in")
     form.get_by_label("Email").fill(LOGIN["email"])
     assert not re.search("token|bearer", second.locator("body").inner_text(), re.IGNORECASE)

@@ -34,35 +34,41 @@ COUNT_LETTERING = """() => {
 }"""
 TAKE_LETTERING = "() => (delete document.body.dataset.lettered, window.lettered.splice(0))"
 DRAW_A_WHILE = "async () => { for (let n = 20; n--; ) await new Promise(requestAnimationFrame) }"
+HAS_AT_MOST_SWINGS = "most => document.querySelector('[aria-label=Stamina]')?.ariaValueNow <= most"
 
 
 @pytest.fixture
-def server(tmp_path):
+def speed():
+    """A page draws each frame that it is sent, so only a test that awaits play asks for more."""
+    return 1
+
+
+@pytest.fixture
+def server(tmp_path, speed):
     """Tests name it before `browser`, so that no page outlives it."""
     require_page("index")
-    with ServerProcess(tmp_path, "--speed", "20") as process:
+    with ServerProcess(tmp_path, "--speed", speed) as process:
         yield process
 
 
-def swings_left(page):
-    return int(page.get_by_role("meter", name="Stamina").first.get_attribute("aria-valuenow"))
-
-
 def await_swings(page, count):
-    wanted = swings_left(page) - count
-    spent = "[aria-label=Stamina][aria-valuenow='{}']"
-    fewer = ",".join(spent.format(left) for left in range(max(wanted - 400, 0), wanted + 1))
-    expect(page.locator(fewer).first).to_be_attached()
+    left = page.get_by_role("meter", name="Stamina").get_attribute("aria-valuenow")
+    page.wait_for_function(HAS_AT_MOST_SWINGS, arg=int(left) - count, polling=100)
 
 
+@pytest.mark.parametrize("speed", [20])
 def test_a_new_player_plays_on_a_phone_and_is_told_what_they_cannot_afford(server, browser):
-    browser.allow("status of 409|favicon.ico")
-    page = start_hunting(open_hunt(browser, server.url))
+    browser.allow("status of 409")
+    page = open_hunt(browser, server.url)
+    button(page, "Play now").click()
+    create_hero(page, "Ada")
     open_tab(page, "Shop")
-    button(page, "Buy Magpie Cordial").click()
+    button(page, "Buy Magpie Cordial").click()  # In town, before the hunt has earned its price.
     expect(page.get_by_text(re.compile("That takes .* gold"))).to_be_visible()
-    page.get_by_role("switch").click()
-    expect(page.get_by_role("switch")).to_be_checked()
+    button(page, "Start the hunt").click()
+    standing_order = page.get_by_role("switch", name="Hunt all night")
+    standing_order.click()
+    expect(standing_order).to_be_checked()
     open_tab(page, "Talents")
     button(page, "Learn Heavy Hand").click()
     expect(page.get_by_role("img", name="Rank 1 of")).to_be_visible()
@@ -91,13 +97,12 @@ def test_a_guest_keeps_their_heroes_through_earlier_tabs_and_a_new_key(browser, 
         page = open_hunt(browser, server.url)
         button(page, "Play now").click()
         for tab, name in ((page, "Ada"), (earlier, "Bo")):
-            tab.bring_to_front()
+            browser.switch_to(tab)
             create_hero(tab, name)
             expect(tab.get_by_role("heading", name=f"{name} Level 1")).to_be_visible()
             button(tab, "Heroes").click()
             expect(tab.get_by_role("dialog")).to_contain_text("Ada")
             tab.close()
-        naval.bring_to_front()
         button(naval, "Sign in").click()
         expect(naval.get_by_role("dialog")).to_contain_text("will be left behind")
 
@@ -119,7 +124,7 @@ def rejoin(page):
 
 def test_a_camped_hero_rejoins_and_opens_its_chests(browser, tmp_path):
     require_page("index")
-    with ServerProcess(tmp_path, "--speed", "1000") as fast:
+    with ServerProcess(tmp_path, "--speed", "4000") as fast:
         page = start_hunting(open_hunt(browser, fast.url))
         open_tab(page, "Journal")
         chests = button(page, re.compile(r"Open \d+ chest"))
@@ -134,6 +139,7 @@ def test_a_camped_hero_rejoins_and_opens_its_chests(browser, tmp_path):
         page.close()
 
 
+@pytest.mark.parametrize("speed", [20])
 def test_a_hidden_tab_keeps_up_and_returns_with_no_burst_of_effects(server, browser):
     page = start_hunting(browser.open(server.url, size=PHONE))
     page.evaluate(COUNT_LETTERING)
@@ -157,9 +163,10 @@ def test_a_hidden_tab_keeps_up_and_returns_with_no_burst_of_effects(server, brow
 def press_with_keyboard(page, control):
     expect(control).to_be_visible()
     expect(control).to_be_enabled()
+    wanted = control.element_handle()
     for _ in range(60):
         page.keyboard.press("Tab")
-        if control.evaluate("element => element === document.activeElement"):
+        if wanted.evaluate("element => element === document.activeElement"):
             expect(control).to_have_css("outline-style", "solid")
             return page.keyboard.press("Enter")
     pytest.fail(f"Tab never reaches {control}")
@@ -199,18 +206,18 @@ def test_the_local_hunt_loads_python_when_asked_and_then_needs_no_server(server,
 
 
 def test_a_hunt_goes_on_when_another_tab_registers(server, browser):
-    browser.allow("status of (401|501|524)|favicon.ico")
+    browser.allow("status of (401|501|524)")
     first = start_hunting(open_hunt(browser, server.url))
     second = browser.open(f"{server.url}/__healthcheck")
     with first.expect_websocket():
         login = {"email": "ada@example.com", "password": "long enough"}
         second.evaluate(f"token => {TOKEN} = token", ask(second, "auth/register", login)["token"])
     second.close()
-    first.bring_to_front()
     button(first, "Leave").click()
     expect(button(first, "Start the hunt")).to_be_visible()
 
 
+@pytest.mark.parametrize("speed", [5])
 def test_a_hunt_says_that_it_is_restarting_lost_or_paused_and_plays_on(server, browser):
     def start_with_crashes(crashes):
         with closing(sqlite3.connect(server.directory / "relica.db")) as database, database:

@@ -80,7 +80,7 @@ def test_two_browsers_end_alike_under_delay_and_a_divergence_is_told_and_repaire
     ):
         # The pages play by themselves, so that a slow test misses nothing of a fast match.
         ada = browser.open(f"{near.url}/lanes", size=SMALL)
-        bo = browser.open("data:,", size=PHONE, stranger=True)
+        bo = browser.new_tab(size=PHONE, stranger=True)
         for script in (KEEP_NOTICES, keep_pressing(3)):
             ada.evaluate(script)
         for script in (KEEP_NOTICES, keep_pressing(5), LOSE_A_COMMAND, STOP_DRAWING):
@@ -93,11 +93,11 @@ def test_two_browsers_end_alike_under_delay_and_a_divergence_is_told_and_repaire
         expect(bo.locator("#verdict")).to_have_text("Defeat")
         assert ada.text_content("#proof") == bo.text_content("#proof")
         recording = download(ada, tmp_path / "match.json")
+        tick = (bo.evaluate("lostTick") // 20 + 1) * 20
+        assert f"Your game fell out of step at tick {tick}," in bo.evaluate("notices")
+        assert f"Your rival's game fell out of step at tick {tick}," in ada.evaluate("notices")
+        assert ada.text_content("#proof").startswith(f"Tick {recording['ticks']} ")
 
-    tick = (bo.evaluate("lostTick") // 20 + 1) * 20
-    assert f"Your game fell out of step at tick {tick}," in bo.evaluate("notices")
-    assert f"Your rival's game fell out of step at tick {tick}," in ada.evaluate("notices")
-    assert ada.text_content("#proof").startswith(f"Tick {recording['ticks']} ")
     assert [(found["tick"], found["player"]) for found in recording["divergences"]] == [(tick, "1")]
     assert server.log.count("diverged") == 1
     assert {command["player"] for command in recording["commands"]} == {"0", "1"}
@@ -108,7 +108,7 @@ def test_a_quick_match_outlives_a_silent_socket_and_a_closed_tab(browser, faulty
     browser.allow("status of 52[24]")
     with ServerProcess(tmp_path) as server:
         proxy = faulty(server.port)
-        page = browser.open("data:,", size=SMALL)
+        page = browser.new_tab(size=SMALL)
         page.add_init_script(TRACK_INTERVALS)
         page.add_init_script(WITHOUT_LOCKS)
         page.goto(f"{proxy.url}/lanes")
@@ -125,7 +125,7 @@ def test_a_quick_match_outlives_a_silent_socket_and_a_closed_tab(browser, faulty
 
         link = page.url
         page.close()
-        page = browser.open("data:,", size=SMALL)
+        page = browser.new_tab(size=SMALL)
         page.add_init_script(WITHOUT_LOCKS)
         download_of_python = proxy.hang("/engine.zip")
         with page.expect_request("**/engine.zip"), page.expect_websocket():
@@ -189,9 +189,11 @@ def test_an_invitation_is_reopened_while_it_waits_and_a_second_tab_is_the_rival(
         expect(host.locator("#notice")).to_have_text("Your rival has lost connection…")
         host.evaluate("new Promise((done) => setTimeout(done))")
         expect(host.locator("#notice")).to_have_text("Your rival has lost connection…")
+        browser.switch_to(host)
         host.set_viewport_size({"width": 320, "height": 568})
         assert overlaps(host, "header > *, #resign, #notice, .purse, .card") == []
 
+        browser.switch_to(rival)
         rival.goto(link)
         expect(host.locator("#notice")).to_be_empty()
         rival.on("dialog", lambda dialog: dialog.accept())
@@ -215,7 +217,7 @@ def test_a_match_alone_needs_no_server_and_its_recording_verifies(browser, tmp_p
 
 
 def test_the_menu_outlasts_a_failed_download_and_leads_to_the_other_games(browser, tmp_path):
-    browser.allow("ERR_FAILED|favicon.ico")
+    browser.allow("ERR_FAILED")
     with ServerProcess(tmp_path) as server:
         page = browser.open(f"{server.url}/healthz", size=PHONE)
         guest = page.request.post(f"{server.url}/auth/anonymous", data={}).json()["token"]

@@ -83,7 +83,11 @@ def test_each_steers_their_own_ship_and_a_closed_page_hands_over_and_takes_back(
         expect(marker(host, "Harrier")).to_have_attribute("data-npc", "false")
         outlive_a_silent_socket(guest, proxy)
         press(guest, "Furled")
-        expect(guest.get_by_role("status")).to_have_text("Your sails are furled.")
+        furled = guest.get_by_role("button", name="Furled")
+        expect(furled).to_have_attribute("aria-pressed", "true")
+        # A ship that was left to sail for long may be at the sea's edge, which matters more.
+        advice = re.compile(r"^(Your sails are furled|Shoal water! Turn back)\.$")
+        expect(guest.locator(".advice")).to_have_text(advice)
         expect(host.locator(".fps")).to_have_text(re.compile(r"\d+ fps, [\d.]+% repeated"))
 
         guest.set_viewport_size({"width": 320, "height": 568})

@@ -107,6 +107,7 @@ def test_durable_rooms_show_their_faults_states_and_lag_through_a_restart(browse
     expect(log).to_contain_text('"paused"')
     join(page, "mine")
     expect(log).to_contain_text('"ore"')
+    expect(region(page, "State")).to_contain_text("In mine")
     room_id = region(page, "State").get_by_role("link").inner_text()
     page.get_by_label("Path").fill("/me")
     press(page, "Call")

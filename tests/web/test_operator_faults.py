@@ -43,7 +43,7 @@ def confirm(page, verb):
 
 def fits_a_phone(page):
     page.set_viewport_size({"width": 320, "height": 640})
-    page.wait_for_function("document.documentElement.scrollWidth === 320")
+    page.wait_for_function("() => document.documentElement.scrollWidth === 320")
     page.set_viewport_size({"width": 1280, "height": 800})
 
 

@@ -37,12 +37,6 @@ user_pref("layout.frame_rate", 2);
 WEBKIT_VARIABLES = {"WEBKIT_DISABLE_COMPOSITING_MODE": "1", "WEBKIT_FORCE_VBLANK_TIMER": "1"}
 
 
-@pytest.fixture(scope="module")
-def chromium_flags():
-    """The hash must hold under the optimising compiler too, as players have it."""
-    return []
-
-
 @pytest.fixture
 def server(tmp_path):
     require_page("probe")
@@ -58,7 +52,8 @@ def in_node(server):
     archive, _ = urlretrieve(f"{server.url}/engine.zip", server.directory / "engine.zip")
     script = Path(__file__).with_name("probe_in_node.mjs")
     library = next(STATIC.glob("assets/*/python_stdlib.zip"))
-    return last_line(require_program("node"), script, archive, library)
+    # V8's optimising compiler has its turn in Chromium.
+    return last_line(require_program("node"), "--liftoff-only", script, archive, library)
 
 
 def in_chromium(server, browser):
@@ -106,6 +101,22 @@ def reported(server, *command):
     return digest
 
 
+def test_the_page_says_when_it_cannot_run_and_when_the_hashes_differ(server, browser):
+    browser.allow("status of 503")
+    page = browser.new_tab()
+    page.route(
+        "**/api/probe", lambda route: route.fulfill(json={"seed": 1, "ticks": 9, "hash": "0"})
+    )
+    page.context.route("**/engine.zip", lambda route: route.fulfill(status=503), times=1)
+
+    page.goto(f"{server.url}/probe")
+    expect(page.get_by_role("status")).to_contain_text(re.compile("could not run.*503", re.DOTALL))
+    page.reload()
+    expect(page.get_by_role("status")).to_contain_text("The hashes differ")
+
+
+# The hash must hold under the optimising compiler too, as players have it.
+@pytest.mark.parametrize("chromium_flags", [[]], ids=["optimising"])
 @pytest.mark.timeout(900)
 def test_six_runtimes_give_one_hash(server, browser):
     hashes = {
@@ -119,17 +130,3 @@ def test_six_runtimes_give_one_hash(server, browser):
 
     assert re.fullmatch("[0-9a-f]{64}", hashes["compiled"])
     assert hashes == dict.fromkeys(hashes, hashes["compiled"])
-
-
-def test_the_page_says_when_it_cannot_run_and_when_the_hashes_differ(server, browser):
-    browser.allow("status of 503")
-    page = browser.open("about:blank")
-    page.route(
-        "**/api/probe", lambda route: route.fulfill(json={"seed": 1, "ticks": 9, "hash": "0"})
-    )
-    page.context.route("**/engine.zip", lambda route: route.fulfill(status=503), times=1)
-
-    page.goto(f"{server.url}/probe")
-    expect(page.get_by_role("status")).to_contain_text(re.compile("could not run.*503", re.DOTALL))
-    page.reload()
-    expect(page.get_by_role("status")).to_contain_text("The hashes differ")

@@ -11,7 +11,7 @@ from tests.support.server import ServerProcess
 
 def test_a_new_idle_project_is_played_and_plays_on_after_a_save(browser, faulty, tmp_path):
     require_page("index")
-    browser.allow("status of (401|503|524)|favicon.ico")
+    browser.allow("status of (401|503|524)")
     assert run_relica("new", tmp_path, "--template", "idle").returncode == 0
     app = tmp_path / "app.py"
     flags = ("--reload", "--speed", "40", "--latency", "40")
