@@ -10,7 +10,6 @@ from relica.matchmaking.kind import JoinRequest
 from relica.protocol.codes import ErrorCode
 from relica.rooms.errors import MatchmakeError
 from relica.rooms.reservation import Reservation, Ticket
-from relica.rooms.services import new_id
 
 
 class HostedKind(MatchKind[Sequence[str]]):
@@ -26,7 +25,7 @@ class HostedKind(MatchKind[Sequence[str]]):
         super().__init__(speed, queue, keys)
         self._directory = directory
 
-    async def place(self, request: JoinRequest) -> Reservation:
+    async def place(self, request: JoinRequest, ticket: Ticket) -> Reservation:
         if request.method != "create":
             text = "no_open_room: host a room with create, or enter one with joinById"
             raise MatchmakeError(ErrorCode.NO_ROOM_FOUND, text)
@@ -34,4 +33,4 @@ class HostedKind(MatchKind[Sequence[str]]):
             raise MatchmakeError(ErrorCode.AUTH_FAILED, "unauthorized: sign in to host")
         live = await self._directory.create(request.room_name, request.options)
         live.creator = request.context.account
-        return live.reserve(Ticket(new_id(), {}), request.context)
+        return live.reserve(ticket._replace(options={}), request.context)

@@ -67,10 +67,10 @@ class Joins:
 
     async def _place(self, request: JoinRequest) -> Reservation:
         room_type = self._directory.type_named(request.room_name)
-        if room_type.kind.places_joins:
-            placed: Reservation = await self.ask_placement(room_type.kind.place(request))
-            return placed
         ticket = await self._issue_ticket(room_type, request.options, request.context)
+        if room_type.kind.places_joins:
+            placed: Reservation = await self.ask_placement(room_type.kind.place(request, ticket))
+            return placed
         wanted = room_type.wanted_by(request.options)  # It refuses a bad value for `create` too.
         if request.method == "create":
             reservation: Reservation = await asyncio.shield(self._create(request, ticket))

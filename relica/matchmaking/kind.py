@@ -5,7 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 from relica.matchmaking.definition import Definition
 from relica.rooms.blueprint import SeatRules
 from relica.rooms.hooks import Future
-from relica.rooms.reservation import Reservation
+from relica.rooms.reservation import Reservation, Ticket
 from relica.rooms.room import Room
 from relica.rooms.transport import Context
 
@@ -45,8 +45,11 @@ class RoomKind(SeatRules):
         """How many joins fill a room, if `max_clients` does not say."""
         return None
 
-    async def place(self, request: JoinRequest) -> Reservation:
-        """Choose or make a room, and reserve a seat with no await between. Raise to refuse."""
+    async def place(self, request: JoinRequest, ticket: Ticket) -> Reservation:
+        """Choose or make a room, and reserve a seat with no await between. Raise to refuse.
+
+        The `ticket` has passed a static `on_auth`, if the room has one.
+        """
         raise NotImplementedError
 
     async def open_stored(self, room_id: str) -> bool:

@@ -1,7 +1,8 @@
 import pytest
 
+from relica import Server
 from relica.testing import ServerError, boot
-from tests.hosted.game import server
+from tests.hosted.game import TallyRoom, server
 from tests.support.hosted import Visitor
 from tests.support.inside import room_count
 
@@ -178,3 +179,17 @@ async def test_the_room_cap_is_a_setting_with_a_clear_refusal():
         with pytest.raises(ServerError, match="no space for another room") as caught:
             await host.client.create("tally")
     assert caught.value.code == 503
+
+
+async def test_a_static_on_auth_is_asked_before_a_room_is_made():
+    class Closed(TallyRoom):
+        @staticmethod
+        def on_auth(token, options, context):
+            return False
+
+    closed = Server()
+    closed.define("tally", Closed)
+    async with boot(closed, frozen=True) as booted:
+        with pytest.raises(ServerError) as caught:
+            await (await Visitor.arrive(booted)).host("tally")
+        assert (caught.value.code, room_count(closed)) == (525, 0)

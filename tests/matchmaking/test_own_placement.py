@@ -8,7 +8,6 @@ from relica.matchmaking.kind import RoomKind
 from relica.matchmaking.matchmaker import ProcessMatchmaker
 from relica.rooms.reservation import Ticket
 from relica.rooms.room import live_room_of
-from relica.rooms.services import new_id
 from tests.support.rooms import Logged, World
 
 
@@ -27,9 +26,9 @@ class LastingKind(RoomKind):
         self.directory = directory
         self.moves = 0
 
-    async def place(self, request):
+    async def place(self, request, ticket):
         live = await self.directory.find_or_create(request.room_name, request.options["id"])
-        return live.reserve(Ticket(new_id(), request.options, "ann"), request.context)
+        return live.reserve(ticket._replace(auth="ann"), request.context)
 
     async def open_stored(self, room_id):
         live = await self.directory.find_or_create("game", room_id)

@@ -18,7 +18,6 @@ from relica.protocol.codes import CloseCode
 from relica.rooms.client import Client
 from relica.rooms.hooks import Future
 from relica.rooms.reservation import Reservation, Ticket
-from relica.rooms.services import new_id
 from relica.sim import Refused
 from relica.store.players import Player
 from relica.tasks import resolved
@@ -72,7 +71,7 @@ class DurableKind(RoomKind):
         await self._directory.find_or_create(state.game.name, room_id)
         return True
 
-    async def place(self, request: JoinRequest) -> Reservation:
+    async def place(self, request: JoinRequest, ticket: Ticket) -> Reservation:
         name, context = request.room_name, request.context
         with as_matchmaking():
             player_id = await self._chosen_player(request)
@@ -80,7 +79,8 @@ class DurableKind(RoomKind):
             served, plan = self.served[name], self._classes[name].plan_join
             room_id = await served.seat(context.account, player_id, request.method, where, plan)
             live = await self._directory.find_or_create(name, room_id)
-            return live.reserve(Ticket(new_id(), dict(request.options), player_id), context)
+            ticket = ticket._replace(options=dict(request.options), auth=player_id)
+            return live.reserve(ticket, context)
 
     async def options_wanted(self, request: JoinRequest) -> str | None:
         """The options of the room that a join would look for, or None if it would not look."""
