@@ -4,22 +4,25 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from relica.durable.access import RoomAccess
 from relica.durable.errands import checked_name
 from relica.durable.errors import CommandFailed
 from relica.durable.homes import Homes
 from relica.durable.ids import is_room_id
 from relica.durable.keys import scoped
 from relica.durable.leaderboards import LeaderboardPage, read_page
+from relica.durable.loaded import LoadedRooms
 from relica.durable.players import Players
 from relica.durable.progress import LEAVE
 from relica.durable.room_options import are_private
-from relica.durable.rooms import DurableRooms
 from relica.durable.router import RoomRouter
+from relica.durable.rules import Rulebook
+from relica.durable.surroundings import Surroundings
 from relica.durable.terms import checked_amounts
 from relica.durable.trade import Key, Plan, Receipt, Sql, Trade
 from relica.durable.trading import Trader
 from relica.sim import Command, Refused, Simulation
-from relica.store import jobs, players, rankings
+from relica.store import Database, jobs, players, rankings
 from relica.store.deals import Deal, PlayerChange
 from relica.store.history import HistoryEntry, read_history
 from relica.store.jobs import JobRun
@@ -36,29 +39,29 @@ class Game:
 
     def __init__(
         self,
-        name: str,
-        rooms: DurableRooms,
+        database: Database,
+        surroundings: Surroundings,
+        rulebook: Rulebook,
+        access: RoomAccess,
+        loaded: LoadedRooms,
         router: RoomRouter,
         reader: Players,
         trader: Trader,
         homes: Homes,
     ) -> None:
-        self.name = name
-        self._rooms = rooms
-        self._database = rooms.database
-        self._router = router
-        self._players = reader
-        self._trader = trader
-        self._homes = homes
+        self.name = rulebook.game.name
+        self._database, self._surroundings, self._rulebook = database, surroundings, rulebook
+        self._access, self._loaded, self._router = access, loaded, router
+        self._players, self._trader, self._homes = reader, trader, homes
 
     @property
     def catalog(self) -> Any:
         """The catalog of the running release, as `load_catalog` made it."""
-        return self._rooms.rulebooks[self.name].current.catalog
+        return self._rulebook.current.catalog
 
     def now_ms(self) -> int:
         """The wall clock, as tests advance it."""
-        return self._rooms.clock.wall_ms()
+        return self._surroundings.clock.wall_ms()
 
     async def create_player(
         self,
@@ -74,9 +77,9 @@ class Game:
         A second call with the same account and `key` makes none, and gives the first one's player.
         Once that player is deleted, it is refused as `not_found`.
         """
-        self._rooms.access.require_database()
+        self._access.require_database()
         if key is None:
-            player_id = self._rooms.surroundings.new_id()
+            player_id = self._surroundings.new_id()
         else:
             player_id = self._players.id_for(account, checked_name("a key", key))
         opening = None
@@ -84,7 +87,7 @@ class Game:
             if min(amounts.values()) < 0:
                 raise Refused("invalid", "a balance cannot be negative")
             opening = Deal(player_id, changes=[PlayerChange(player_id, 0, amounts)])
-        wallet = self._rooms.rulebooks[self.name].game.wallet
+        wallet = self._rulebook.game.wallet
         if not await players.insert_player(
             self._database, wallet, account, player_id, profile, self.now_ms(), opening, limit
         ):
@@ -182,7 +185,7 @@ class Game:
             raise TypeError("for a player's neighbours, give player=ID and around=True")
         if around and offset:
             raise Refused("invalid", "a page is either around a player or at an offset")
-        spec, start = self._rooms.rulebooks[self.name].game, None if around else offset
+        spec, start = self._rulebook.game, None if around else offset
         return await read_page(
             self._database, spec, self.now_ms(), name, season, player, start, limit
         )
@@ -202,7 +205,7 @@ class Game:
 
     async def is_private(self, room_id: str) -> bool:
         """Whether `wants_private` made this room. It wakes none."""
-        if room := self._rooms.loaded.get(room_id):
+        if room := self._loaded.get(room_id):
             return are_private(room.options)
         saved = await read_room(self._database, room_id) if is_room_id(room_id) else None
         return saved is not None and are_private(saved.options)

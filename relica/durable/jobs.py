@@ -2,18 +2,19 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from relica.durable.batching import Batcher
+from relica.durable.clock import GameClock
 from relica.durable.faults import describe
 from relica.durable.game import Game
-from relica.durable.rooms import DurableRooms
-from relica.rooms.error_feed import Sighting
-from relica.store import StoreUnavailable, jobs
+from relica.rooms.error_feed import ErrorFeed, Sighting
+from relica.store import Database, StoreUnavailable, jobs
 from relica.store.jobs import JobRun
-from relica.tasks import nap
+from relica.tasks import Tasks, nap
 
 logger = logging.getLogger("relica.durable")
 
@@ -28,17 +29,26 @@ _POLL_SECONDS = 1
 _SHORTEST_ROUND_SECONDS = 0.02
 
 
+@dataclass
 class JobRunner:
     """A job is claimed for longer than its handler may take, so that one process has it at once."""
 
-    def __init__(self, rooms: DurableRooms, game: Game) -> None:
+    _database: Database
+    _clock: GameClock
+    _game: Game
+    _handlers: Mapping[str, JobHandler]
+    _errors: ErrorFeed
+    _tasks: Tasks
+    _upkeep: Tasks
+    """The tasks that a drain cancels."""
+    _db_timeout_seconds: float
+
+    def __post_init__(self) -> None:
         self.has_news = asyncio.Event()
-        self._rooms, self._game = rooms, game
-        self._spec = rooms.rulebooks[game.name].game
         self._running: set[asyncio.Task[None]] = set()
         self._ended = 0
         self._claiming = asyncio.Lock()
-        self._finished = Batcher(self._finish, rooms.tasks)
+        self._finished = Batcher(self._finish, self._tasks)
 
     async def run_for_ever(self) -> None:
         while True:
@@ -54,14 +64,14 @@ class JobRunner:
         return bool(self._running and await asyncio.wait(self._running)) or self._ended > before
 
     async def _start_due(self) -> None:
-        rooms, name = self._rooms, self._game.name
+        name = self._game.name
         async with self._claiming:
-            space, now_ms = _MOST_RUNNING - len(self._running), rooms.clock.wall_ms()
-            if not (space and await jobs.has_due_jobs(rooms.database, name, now_ms)):
+            space, now_ms = _MOST_RUNNING - len(self._running), self._clock.wall_ms()
+            if not (space and await jobs.has_due_jobs(self._database, name, now_ms)):
                 return
-            until_ms = now_ms + round(1000 * (HANDLER_SECONDS + rooms.settings.db_timeout_seconds))
-            for job in await jobs.claim_jobs(rooms.database, name, now_ms, until_ms, space):
-                self._running.add(task := rooms.upkeep.start(self._run(job)))
+            until_ms = now_ms + round(1000 * (HANDLER_SECONDS + self._db_timeout_seconds))
+            for job in await jobs.claim_jobs(self._database, name, now_ms, until_ms, space):
+                self._running.add(task := self._upkeep.start(self._run(job)))
                 task.add_done_callback(self._make_space)
 
     def _make_space(self, task: asyncio.Task[None]) -> None:
@@ -78,7 +88,7 @@ class JobRunner:
         try:
             if job.attempt > ATTEMPTS:
                 raise RuntimeError("the server stopped during its last attempt")
-            if (handler := self._spec.jobs.get(job.name)) is None:
+            if (handler := self._handlers.get(job.name)) is None:
                 raise LookupError(f"the `jobs` of {job.game!r} have no {job.name!r}")
             async with asyncio.timeout(HANDLER_SECONDS):
                 await handler(self._game, job)
@@ -91,16 +101,16 @@ class JobRunner:
         return None
 
     async def _put_off(self, job: JobRun, error: BaseException) -> None:
-        fault, now_ms = describe(error, 0, 0), self._rooms.clock.wall_ms()
-        self._rooms.surroundings.errors.tell(Sighting(error, f"the job {job.name}", job.game))
+        fault, now_ms = describe(error, 0, 0), self._clock.wall_ms()
+        self._errors.tell(Sighting(error, f"the job {job.name}", job.game))
         if is_last := job.attempt >= ATTEMPTS:
             text = "job %s has failed for good (see `relica jobs list`):\n%s"
             logger.error(text, job.id, fault.error)
         elif job.attempt == 1:
             logger.warning("job %s failed, and will be tried again: %s", job.id, fault.cause)
         due_ms = None if is_last else now_ms + 1000 * 2 ** (job.attempt - 1)
-        await jobs.put_off_job(self._rooms.database, job, fault.cause, due_ms)
+        await jobs.put_off_job(self._database, job, fault.cause, due_ms)
 
     async def _finish(self, job_ids: list[str]) -> dict[str, None]:
-        await jobs.finish_jobs(self._rooms.database, job_ids, self._rooms.clock.wall_ms())
+        await jobs.finish_jobs(self._database, job_ids, self._clock.wall_ms())
         return {}

@@ -7,13 +7,15 @@ from typing import NamedTuple
 from msgspec import json
 
 from relica.durable.batching import Batcher
+from relica.durable.clock import GameClock
 from relica.durable.errands import checked_name
-from relica.durable.rooms import DurableRooms
 from relica.durable.trade import Key, Receipt
 from relica.sim import Refused
+from relica.store import Database
 from relica.store.database import json_text
 from relica.store.deals import KeyRecord
 from relica.store.keys import FROM_CLIENT, WHOLE_GAME, read_keys
+from relica.tasks import Tasks
 
 _LONGEST_KEY = 600  # At four bytes to a character, it still fits PostgreSQL's index.
 _LONGEST_LIFE_SECONDS = 10**12
@@ -45,9 +47,9 @@ def scoped(key: Key, player_id: str, *, is_from_client: bool = False) -> ScopedK
 class Keys:
     """Reads the receipts that keys have left."""
 
-    def __init__(self, rooms: DurableRooms) -> None:
-        self._records = Batcher(partial(read_keys, rooms.database), rooms.tasks)
-        self._now_ms = rooms.clock.wall_ms
+    def __init__(self, database: Database, clock: GameClock, tasks: Tasks) -> None:
+        self._records = Batcher(partial(read_keys, database), tasks)
+        self._now_ms = clock.wall_ms
 
     async def first_receipt(self, key: ScopedKey) -> Receipt | None:
         for answer in [self._records.get((scope, key.text)) for scope in key.scopes]:

@@ -3,29 +3,30 @@
 import asyncio
 import hashlib
 import itertools
-from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from msgspec import json
 
-from relica.durable.access import BRIEF_WAIT_SECONDS
+from relica.durable.access import BRIEF_WAIT_SECONDS, RoomAccess
 from relica.durable.batching import Batcher
+from relica.durable.clock import GameClock
 from relica.durable.errors import Conflict
 from relica.durable.ids import is_id, spell_id
-from relica.durable.rooms import DurableRooms
+from relica.durable.loaded import LoadedRooms
 from relica.durable.router import RoomRouter
-from relica.durable.rules import GameSpec
 from relica.sim import Refused
-from relica.store import deletions, outbox, players
+from relica.store import Database, deletions, outbox, players
 from relica.store.deals import Errand, Letter
 from relica.store.deletions import ONE_PLAYER, Statement
 from relica.store.players import Item, Player, StoredPlayer
 from relica.store.seats import take_seats_away
+from relica.tasks import Tasks
 
 T = TypeVar("T")
 
@@ -36,18 +37,26 @@ _planning: ContextVar[tuple["Players", dict[str, Player]] | None] = ContextVar(
 )
 
 
+@dataclass(eq=False)
 class Players:
     """Reading a seated player first has its room pay all that it owes."""
 
-    def __init__(self, rooms: DurableRooms, router: RoomRouter, game: GameSpec) -> None:
-        self._rooms = rooms
-        self._database = rooms.database
-        self._router = router
-        self._game, self.wallet = game.name, game.wallet
-        wallets = [one.game.wallet for one in rooms.rulebooks.values()]
-        self._is_shared = wallets.count(game.wallet) > 1
-        read_rows = partial(players.read_player_rows, rooms.database, game.wallet)
-        self._rows = Batcher(read_rows, rooms.tasks)
+    _database: Database
+    _clock: GameClock
+    _access: RoomAccess
+    _loaded: LoadedRooms
+    _router: RoomRouter
+    _game: str
+    _wallets: Mapping[str, str]
+    """Of every room type that is served."""
+    _unseaters: Mapping[str, Callable[[str], Awaitable[None]]]
+    _tasks: Tasks
+
+    def __post_init__(self) -> None:
+        self.wallet = self._wallets[self._game]
+        self._is_shared = [*self._wallets.values()].count(self.wallet) > 1
+        read_rows = partial(players.read_player_rows, self._database, self.wallet)
+        self._rows = Batcher(read_rows, self._tasks)
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def _stored(self, player_id: str) -> StoredPlayer | None:
@@ -59,12 +68,12 @@ class Players:
 
     async def pay_up(self, player_id: str) -> Player | None:
         """Gives the player if it had to be read, and turned out to have no room."""
-        room = None if self._is_shared else self._rooms.loaded.room_of(player_id)
+        room = None if self._is_shared else self._loaded.room_of(player_id)
         if room and room.home in (None, player_id):
             await self._router.pay_up(room.id)
         elif stored := await self._stored(player_id):
             # A type that is not served, as after a rollback, can only owe more, and pays it later.
-            owing = [one for one, game in stored.rooms.items() if game in self._rooms.rulebooks]
+            owing = [one for one, game in stored.rooms.items() if game in self._wallets]
             for room_id in owing:
                 await self._router.pay_up(room_id)
             return None if owing else stored.player
@@ -107,11 +116,11 @@ class Players:
 
     async def only_one_of(self, account: str, read: Callable[[str], Awaitable[Player]]) -> Player:
         """An account's one player, which is made on first use, and again after each deletion."""
-        self._rooms.access.require_database()
+        self._access.require_database()
         successors = (self.id_for(account, life) for life in itertools.count(1))
         player_id = self.id_for(account)
         while (player := await _if_found(read(player_id))) is None:
-            now_ms, wallet = self._rooms.clock.wall_ms(), self.wallet
+            now_ms, wallet = self._clock.wall_ms(), self.wallet
             await players.insert_player(self._database, wallet, account, player_id, None, now_ms)
             if player := await _if_found(read(player_id)):
                 break
@@ -120,11 +129,11 @@ class Players:
 
     async def delete(self, player_id: str, statements: Sequence[Statement]) -> None:
         """Each step can be taken again, and the last one is what deletes."""
-        database, now_ms = self._database, self._rooms.clock.wall_ms
+        database, now_ms = self._database, self._clock.wall_ms
         await self.unpaid(player_id)  # It refuses an unknown player.
         for _ in range(_ATTEMPTS):
             for game, _, room_id in await deletions.read_seats(database, player_id, ONE_PLAYER):
-                if unseat := self._rooms.unseaters.get(game):
+                if unseat := self._unseaters.get(game):
                     await _if_found(unseat(player_id))
                 else:  # Its room type is no longer served.
                     await take_seats_away(database, room_id, [player_id], now_ms())
@@ -163,17 +172,17 @@ class Players:
                     turn = self._turns.setdefault(one, asyncio.Lock())
                     await (self._wait_for(turn, one) if turn.locked() else turn.acquire())
                     turns.callback(turn.release)
-                self._rooms.access.require_database()
+                self._access.require_database()
                 with suppress(Conflict):
                     return await attempt(await read(player_id))
         raise _busy()
 
     async def _wait_for(self, turn: asyncio.Lock, player_id: str) -> None:
         """The one ahead may only be waiting for the room to catch up, and then so does this."""
-        room = self._rooms.loaded.room_of(player_id)
+        room = self._loaded.room_of(player_id)
         try:
             async with asyncio.timeout(None) as limit:
-                with self._rooms.access.patience(room, lambda: limit.reschedule(0)):
+                with self._access.patience(room, lambda: limit.reschedule(0)):
                     await turn.acquire()
         except TimeoutError:
             raise _busy() from None

@@ -32,19 +32,34 @@ class Wanted(NamedTuple):
 
 
 class ServedGame:
-    """The equipment of one durable room type."""
+    """The equipment of one durable room type. It hands each of its parts what that needs."""
 
     def __init__(self, rooms: DurableRooms, name: str, options: Mapping[str, Any]) -> None:
         """`options` are those of the type's definition."""
-        spec = rooms.rulebooks[name].game
-        self.rooms = rooms
-        self.router = RoomRouter(rooms.access, rooms.rulebooks[name])
-        self.players = Players(rooms, self.router, spec)
-        self.trader = Trader(rooms, self.router, self.players, spec)
-        self._homes = Homes(rooms, spec, options)
-        self.game = Game(name, rooms, self.router, self.players, self.trader, self._homes)
+        self.rooms, rulebook = rooms, rooms.rulebooks[name]
+        database, surroundings, access = rooms.database, rooms.surroundings, rooms.access
+        self._spec = spec = rulebook.game
+        wallets = {one: its.game.wallet for one, its in rooms.rulebooks.items()}
+        self.router = router = RoomRouter(access, rulebook)
+        self.players = players = Players(
+            *(database, rooms.clock, access, rooms.loaded, router),
+            *(name, wallets, rooms.unseaters, rooms.tasks),
+        )
+        self.trader = Trader(
+            database, surroundings, router, players, spec, rooms.tasks, rooms.note_errands
+        )
+        self._homes = Homes(database, access, spec, options)
+        self.game = Game(
+            *(database, surroundings, rulebook, access, rooms.loaded),
+            *(router, players, self.trader, self._homes),
+        )
         rooms.unseaters[name] = self.game.unseat
-        rooms.errand_runners.append(JobRunner(rooms, self.game))
+        rooms.errand_runners.append(
+            JobRunner(
+                *(database, rooms.clock, self.game, spec.jobs, surroundings.errors),
+                *(rooms.tasks, rooms.upkeep, rooms.settings.db_timeout_seconds),
+            )
+        )
 
     async def seat(
         self,
@@ -55,9 +70,7 @@ class ServedGame:
         plan: PlanJoin,
     ) -> str:
         """Gives the id of the room in which the player has, or now gets, a seat."""
-        is_particular = (
-            method == "joinById" or self.rooms.rulebooks[self.game.name].game.is_persistent
-        )
+        is_particular = method == "joinById" or self._spec.is_persistent
 
         async def attempt(player: Player) -> str:
             if player.account != account:

@@ -7,8 +7,9 @@ from typing import Any
 from relica.durable.faults import fault_id
 from relica.durable.phases import Ending, Phase
 from relica.durable.progress import Progress
-from relica.durable.rooms import DurableRooms
+from relica.durable.scheduler import Scheduler
 from relica.durable.state import RoomState
+from relica.durable.surroundings import Surroundings
 from relica.protocol.codes import CloseCode, ErrorCode
 from relica.protocol.frames import data_frame
 from relica.rooms.client import Client
@@ -38,13 +39,18 @@ class Feed:
     """One room's viewer. Whatever fails here troubles the watchers, and never the room."""
 
     def __init__(
-        self, room: Room, rooms: DurableRooms, state: RoomState, on_seats_change: Callable[[], None]
+        self,
+        room: Room,
+        scheduler: Scheduler,
+        surroundings: Surroundings,
+        state: RoomState,
+        on_seats_change: Callable[[], None],
     ) -> None:
         self.is_live = False
         self._room = room
-        self._scheduler = rooms.scheduler
-        self._errors = rooms.surroundings.errors
-        self._monotonic = rooms.clock.monotonic
+        self._scheduler = scheduler
+        self._errors = surroundings.errors
+        self._monotonic = surroundings.clock.monotonic
         self._state = state
         self._on_seats_change = on_seats_change
         self._players = state.players

@@ -170,7 +170,8 @@ class DurableRoom(Room):
         with as_matchmaking():
             state = self._state = await self._served.rooms.access.find(self.room_id)
         self._commands_are_free = not overrides(type(self), "plan_command")
-        self._feed = Feed(self, self._served.rooms, state, self._dismiss_the_unseated)
+        rooms, dismiss = self._served.rooms, self._dismiss_the_unseated
+        self._feed = Feed(self, rooms.scheduler, rooms.surroundings, state, dismiss)
         core.on_acknowledged = self._show_to
         if self.max_away_seconds is not None:  # Spectators may outstay the players.
             self.clock.set_interval(self._take_attendance, _ATTENDANCE_MS)
