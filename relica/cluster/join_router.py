@@ -12,7 +12,6 @@ from relica.cluster.mesh import Mesh
 from relica.cluster.peer import PeerLost
 from relica.cluster.placement import Placement
 from relica.cluster.replica import Replica, Wanted
-from relica.durable.serving.kind import DurableKind
 from relica.matchmaking.directory import Directory
 from relica.matchmaking.joins import Joins
 from relica.matchmaking.kind import JoinRequest
@@ -26,6 +25,8 @@ _ATTEMPTS = 3
 
 
 class _Ask(NamedTuple):
+    """A matchmaking request, as it passes from process to process."""
+
     method: str
     target: str
     options: dict[str, Any]
@@ -46,19 +47,12 @@ class JoinRouter:
     """Joins for one room type pass through one process, which the others pick by a hash."""
 
     def __init__(
-        self,
-        mesh: Mesh,
-        locator: Locator,
-        replica: Replica,
-        directory: Directory,
-        joins: Joins,
-        durable: DurableKind | None,
+        self, mesh: Mesh, locator: Locator, replica: Replica, directory: Directory, joins: Joins
     ) -> None:
         self._mesh = mesh
         self._locator = locator
         self._types = directory.types
         self._joins = joins
-        self._durable = durable
         self._replica = replica
         self._placement = Placement()
         mesh.calls |= {
@@ -91,10 +85,10 @@ class JoinRouter:
             return await self._at(min(loads, key=loads.__getitem__), "matchmake", ask)
         if ask.method == "create":
             return await self._at(min(loads, key=loads.__getitem__), "reserve", ask)
-        durable, options = self._durable, None
-        if durable and ask.target in durable.served:
+        kind, options = self._types[ask.target].kind, None
+        if kind.is_stored:
             request = JoinRequest(*ask[:4])
-            options = await self._joins.ask_placement(durable.options_wanted(request))
+            options = await self._joins.ask_placement(kind.options_wanted(request))
             if options is None:
                 return await self._reserve(ask)
         coordinator = max(loads, key=lambda one: _draw(one, ask.target))

@@ -49,7 +49,7 @@ class ClusterMember:
         self.mesh = mesh = Mesh(services.process_id, keys, self._status, self._is_member)
         locator, joins = Locator(mesh, directory), Joins(directory)
         replica = Replica(mesh, directory, durable.rooms.loaded if durable else None)
-        self.joins = JoinRouter(mesh, locator, replica, directory, joins, durable)
+        self.joins = JoinRouter(mesh, locator, replica, directory, joins)
         self.sockets = SocketRouter(mesh, locator, directory, joins)
         self.room_calls = RoomCalls(mesh, locator, joins)
         if durable:

@@ -52,6 +52,13 @@ class RoomKind(SeatRules):
         """
         raise NotImplementedError
 
+    async def options_wanted(self, request: JoinRequest) -> str | None:
+        """Of a stored kind: the options of the room that a join would look for, if it would look.
+
+        Processes offer their free seats by these.
+        """
+        return None
+
     async def open_stored(self, room_id: str) -> bool:
         """Open the room with this id, which is not in memory, if it is one of this kind's."""
         return False

@@ -83,7 +83,6 @@ class DurableKind(RoomKind):
             return live.reserve(ticket, context)
 
     async def options_wanted(self, request: JoinRequest) -> str | None:
-        """The options of the room that a join would look for, or None if it would not look."""
         with as_matchmaking():
             self.rooms.access.require_database()
             players = self.served[request.room_name].players
