@@ -15,8 +15,8 @@ from relica.store import Database
 from relica.store.accounts import Account
 from relica.store.finding import find_by_start
 from relica.store.history import read_history
+from relica.store.player_search import PlayerName, find_players, read_particulars
 from relica.store.players import as_stored_player, count_items, read_item_page, read_player_rows
-from relica.store.support import PlayerName, find_players, read_particulars
 
 _PAYING_SECONDS = 2
 _ROWS = 20

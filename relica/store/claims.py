@@ -3,7 +3,7 @@
 Every change of owner raises the room's epoch, so no commit of the last owner applies afterwards.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from relica.store.database import Batch, Database
@@ -130,3 +130,11 @@ async def owned_epochs(database: Database, owner: str, status: str) -> dict[str,
     """By the id of each room."""
     sql = "SELECT id, epoch FROM rooms WHERE status = $2 AND owner = $1"
     return {row[0]: row[1] for row in await database.fetch(sql, owner, status)}
+
+
+async def hasten_rooms(database: Database, room_ids: Iterable[str]) -> None:
+    """Those that sleep fall due, so that a server wakes them and they pay what they owe."""
+    for room_id in room_ids:
+        await database.execute(
+            "UPDATE rooms SET due_ms = tick_time_ms WHERE id = $1 AND due_ms IS NOT NULL", room_id
+        )

@@ -21,8 +21,8 @@ from relica.operator.players import player_named, players_named
 from relica.server import Server
 from relica.sim import Refused
 from relica.store import Database
+from relica.store.claims import hasten_rooms
 from relica.store.history import HistoryEntry, read_history
-from relica.store.support import hasten_rooms
 from relica.wording import counted
 
 _NEWEST_ITEMS = 20

@@ -6,7 +6,7 @@ from typing import ClassVar
 from relica.accounts import moderation
 from relica.operator.actions.action import About, Action, Attempt, Tools
 from relica.store.accounts import AccountChange, changing_accounts
-from relica.store.support import read_particulars
+from relica.store.player_search import read_particulars
 
 _MOST_PLAYERS = 1000
 

@@ -1,6 +1,5 @@
 """Finding players and their rooms, for an operator."""
 
-from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
 from msgspec import json
@@ -48,11 +47,3 @@ def _name(profile: str) -> str | None:
     data = json.decode(profile)
     name = data.get("name") if isinstance(data, dict) else None
     return name if isinstance(name, str) else None
-
-
-async def hasten_rooms(database: Database, room_ids: Iterable[str]) -> None:
-    """Those that sleep fall due, so that a server wakes them and they pay what they owe."""
-    for room_id in room_ids:
-        await database.execute(
-            "UPDATE rooms SET due_ms = tick_time_ms WHERE id = $1 AND due_ms IS NOT NULL", room_id
-        )
