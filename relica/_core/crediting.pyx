@@ -5,6 +5,8 @@ cdef object MAX_INT = int("9" * 300)  # As in relica.sim.plain.
 
 
 cdef class Crediting:
+    """Sums what effects credit, for each player and balance."""
+
     cdef dict credits
     cdef readonly object effect  # The one that is being settled, or the last that was.
     cdef public object _last_tick  # If the room has been ended, later effects pay nothing.

@@ -84,6 +84,8 @@ def chance(words, permille):
 @cython.final
 @cython.binding(False)  # Python calls a plain method descriptor more quickly.
 cdef class Dice:
+    """An sfc32 generator that a typed state holds."""
+
     cdef Sfc32 rng
 
     def __init__(self, words):

@@ -21,6 +21,8 @@ cdef Field HERO_LAYOUT = hero_layout()
 
 
 cdef class HuntCore:
+    """One hunt's state, which it plays, shows and saves."""
+
     cdef Tables tables
     # The first tick that is not quiet. A quiet call reads nothing of the heroes.
     cdef int64_t deadline

@@ -92,6 +92,8 @@ cdef inline bint is_new(value, set seen) except -1:
 
 @cython.final
 cdef class ListWalker(Walker):
+    """Loads and dumps a list of one shape."""
+
     cdef Walker item
 
     def __init__(self, shape, Walker item not None):
@@ -141,6 +143,8 @@ cdef inline bint is_table(value) except -1:
 
 @cython.final
 cdef class EitherWalker(Walker):
+    """Loads and dumps a union, by the member that the value's type picks."""
+
     cdef dict by_data, by_value
 
     def __init__(self, shape, list members not None):
@@ -159,6 +163,8 @@ cdef class EitherWalker(Walker):
 @cython.final
 @cython.internal
 cdef class Field:
+    """One field of a `RecordWalker`'s class."""
+
     cdef str name
     cdef Walker walker
     cdef Py_ssize_t offset  # Of its slot in an object, or 0 if it has to be looked up.
@@ -166,6 +172,8 @@ cdef class Field:
 
 @cython.final
 cdef class RecordWalker(Walker):
+    """Loads and dumps a dataclass."""
+
     cdef object kind
     cdef bint is_frozen, has_dict, is_positional
     cdef dict blank

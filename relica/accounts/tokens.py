@@ -20,6 +20,8 @@ _LATEST_SECONDS = 1 << 47
 
 
 class _Claims(msgspec.Struct):
+    """What a token says."""
+
     sub: str
     exp: float = 0
     iat: float = 0

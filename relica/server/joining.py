@@ -99,6 +99,8 @@ def _context(edge: Edge, token: str | None, headers: Mapping[str, str], ip: str)
 
 
 class _LatencyCheck:
+    """Answers the pings of a socket that only measures the way here, and soon closes it."""
+
     def __init__(self, socket: Socket) -> None:
         self._socket = socket
         self._timer = get_running_loop().call_later(

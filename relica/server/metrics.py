@@ -30,6 +30,8 @@ _STALL_BUCKETS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 5)
 
 
 class _EdgeCollector(Collector):
+    """Reads this process's sockets and rooms for Prometheus."""
+
     def __init__(self, edge: Edge, directory: Directory) -> None:
         self._directory = directory
         self._edge = edge

@@ -30,6 +30,8 @@ _HOLDER = "the operator"
 
 
 class _Login(msgspec.Struct):
+    """An operator's request to sign in."""
+
     password: str
     name: str = ""
 

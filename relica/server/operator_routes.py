@@ -32,15 +32,21 @@ from relica.tasks import in_background
 
 
 class _RoomQuery(msgspec.Struct):
+    """One room's id, and where a page of rooms or clients starts."""
+
     id: Key = ""
     skip: Annotated[int, msgspec.Meta(ge=0, lt=MOST_LISTED)] = 0
 
 
 class _FiguresQuery(msgspec.Struct, rename="camel"):
+    """How many of the samples the console has already."""
+
     after_ms: Annotated[int, msgspec.Meta(ge=0, le=2**53)] = 0
 
 
 class _ActionBody(msgspec.Struct):
+    """An operator's request for an action."""
+
     key: Annotated[str, msgspec.Meta(pattern=r"\A[A-Za-z0-9_-]{16,64}\Z")]
     reason: str
     action: dict[str, Any]

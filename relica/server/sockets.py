@@ -32,6 +32,8 @@ _LONGEST_DOWNLOAD_SECONDS = 300
 
 
 class _Ping(NamedTuple):
+    """A heartbeat, as it was sent."""
+
     bytes_before: int
     """Its payload, so a pong says how many have arrived."""
     bytes_since_last: int

@@ -14,6 +14,8 @@ routes = web.RouteTableDef()
 
 
 class _Wanted(Struct, rename="camel"):
+    """A request for a ticket."""
+
     room_id: Annotated[str, Meta(min_length=1, max_length=128)]
 
 

@@ -44,6 +44,8 @@ _FORK = multiprocessing.get_context("fork")
 
 @dataclass
 class _Slot:
+    """One worker's place, which a new process takes when the last has died."""
+
     worker: Worker
     process: BaseProcess | None = None
     pipe: Connection | None = None
@@ -69,6 +71,8 @@ def supervise(server: Server, settings: Settings, announce: Callable[[str], obje
 
 
 class _Supervisor:
+    """Starts the workers, replaces those that die or hang, and stops them."""
+
     def __init__(self, server: Server, settings: Settings) -> None:
         self._server = server
         self._settings = settings

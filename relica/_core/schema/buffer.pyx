@@ -10,6 +10,8 @@ from libc.string cimport memcpy
 
 
 cdef class Buffer:
+    """Bytes that grow as they are written."""
+
     def __dealloc__(self):
         PyMem_Free(self.data)
 

@@ -20,6 +20,8 @@ cdef extern from "Python.h":
 
 
 cdef class StateList(list):
+    """A list that checks its items, and reports its changes."""
+
     def __init__(self, Kind kind not None):
         self.kind = kind
 
@@ -170,6 +172,8 @@ cdef bint note_splice(Watcher watcher, Py_ssize_t start, list old, list new) exc
 
 
 cdef class StateDict(dict):
+    """A dict that checks its keys and values, and reports its changes."""
+
     def __init__(self, Kind kind not None, Kind key_kind not None):
         self.kind, self.key_kind = kind, key_kind
 

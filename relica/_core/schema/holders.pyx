@@ -65,6 +65,8 @@ cdef Watcher turn_to(object collection, Watcher first):
 
 
 cdef class ListField(CollectionField):
+    """A field that holds a `StateList`."""
+
     def __cinit__(self, *_args, **_kwargs):
         self.container, self.wanted = "array", "a list"
 
@@ -78,6 +80,8 @@ cdef class ListField(CollectionField):
 
 
 cdef class DictField(CollectionField):
+    """A field that holds a `StateDict`."""
+
     cdef Kind key_kind
 
     def __init__(self, *args, Kind key_kind not None, **options):
@@ -97,6 +101,8 @@ cdef class DictField(CollectionField):
 
 
 cdef class SetField(CollectionField):
+    """A field that holds a set."""
+
     def __init__(self, *args, **options):
         super().__init__(*args, **options)
         self.container, self.wanted = "set" if self.streamed is None else "stream", "a set"

@@ -153,6 +153,8 @@ cdef class QuantizedKind(FloatKind):
 
 
 cdef class BoolKind(Kind):
+    """Colyseus's `boolean`."""
+
     cdef object check(self, object value, object holder):
         if value is True or value is False:
             return value
@@ -163,6 +165,8 @@ cdef class BoolKind(Kind):
 
 
 cdef class StrKind(Kind):
+    """Colyseus's `string`."""
+
     cdef object check(self, object value, object holder):
         if not isinstance(value, str):
             raise self.wrong_type(value, "a str")

@@ -36,6 +36,8 @@ cdef class Edit:
 
 @cython.final
 cdef class Script(Buffer):
+    """The operations of a patch as they are written, cut into an `Edit` for each object."""
+
     cdef Edit end(self, Ref ref):
         if self.size == self.start:
             return None
@@ -100,6 +102,8 @@ cdef inline bint is_ref(object value) noexcept:
 
 
 cdef class Mirror:
+    """What clients hold of one object or collection."""
+
     cdef Mirror blank(self):
         """An empty mirror of the same shape."""
         raise NotImplementedError

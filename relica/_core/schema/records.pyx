@@ -271,6 +271,8 @@ cdef class ListRecord(Record):
 
 
 cdef class MapRecord(Record):
+    """Notes which keys of a dict have changed, so that a commit visits only those."""
+
     cdef dict noted_keys
 
     cdef int note_key(self, object key) except -1:

@@ -18,6 +18,8 @@ from relica.sim.simulation import plain_state, read_snapshot
 
 
 class _Header(TypedDict):
+    """What a save holds besides its world."""
+
     version: int
     room_id: str
     start_time_ms: int

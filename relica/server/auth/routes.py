@@ -23,35 +23,51 @@ Password = Annotated[str, Meta(max_length=MAX_PASSWORD)]
 
 
 class _Options(Struct):
+    """What an SDK may say of a new account."""
+
     name: Annotated[str, Meta(max_length=MAX_NAME)] | None = None
 
 
 class _Guest(Struct):
+    """A request for a guest's account."""
+
     options: _Options | None = None
 
 
 class _Login(Struct):
+    """A request to sign in."""
+
     email: str
     password: Password
 
 
 class _Registration(_Login):
+    """A request to register."""
+
     options: _Options | None = None
 
 
 class _Logout(Struct, forbid_unknown_fields=True):
+    """A request to sign out."""
+
     everywhere: bool = False
 
 
 class _Forgotten(Struct):
+    """A request for a link that resets a password."""
+
     email: str
 
 
 class _Deletion(Struct):
+    """A request to delete one's account."""
+
     password: Password | None = None
 
 
 class _NewPassword(Struct, rename="camel"):
+    """A request to change one's password."""
+
     password: Password
     new_password: Password
 

@@ -140,6 +140,8 @@ def hunt_room(content: Any) -> type[HuntRoom]:
     """The room class for one set of content, on the compiled engine."""
 
     class ServedHuntRoom(HuntRoom):
+        """The hunt on the compiled engine, with this server's content."""
+
         simulation = hunt_engine("compiled")
         catalog = content
 
