@@ -5,7 +5,7 @@ import pytest
 from relica.protocol.frames import join_frame
 from relica.protocol.long_tokens import unwrap_token, wrap_token
 from relica.testing import boot
-from tests.codegen.arena import server
+from tests.cli.codegen.arena import server
 
 
 def serializer_seen_by_defold(frame):

@@ -15,7 +15,7 @@ from tests.support.server import ROOT, ServerProcess
 
 HERE = Path(__file__).parent
 CLIENT = ROOT / "web/client/src"
-ARENA = "tests.codegen.arena:server"
+ARENA = "tests.cli.codegen.arena:server"
 EVERY_ROOM_OF_OURS = """
 from relica import LobbyRoom, QueueRoom, RelayRoom
 from relica.games.bundled import bundled_server
@@ -86,7 +86,7 @@ def test_generated_classes_decode_a_live_room(tmp_path, url, generation):
 
 
 def test_generated_classes_decode_sets_streams_and_quantized_floats(tmp_path):
-    meadow = "tests.codegen.meadow:server"
+    meadow = "tests.cli.codegen.meadow:server"
     compile_project(tmp_path, "0.18", "newest.ts", server=[meadow])
 
     with ServerProcess(tmp_path, meadow) as server:

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.command import run_relica
 
-ARENA = "tests.codegen.arena:server"
+ARENA = "tests.cli.codegen.arena:server"
 UNNAMED_STATE = """
 from relica import Room, Server
 

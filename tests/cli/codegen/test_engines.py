@@ -14,7 +14,7 @@ from relica.cli.codegen.source import Sdk, Target, pascal_case
 from relica.errors import SetupError
 from relica.schema import Quantized, Schema, Streamed, bigint64, uint64
 from relica.schema.reflection import type_table
-from tests.codegen import arena
+from tests.cli.codegen import arena
 
 
 def written(writer, server=arena.server, sdk=Sdk.v17):
