@@ -66,7 +66,7 @@ def pytest_runtest_teardown(item, nextitem):
 def chromium_flags():
     """Optimising scripts, and Pyodide's WebAssembly, takes longer than a test runs them for."""
     return [
-        "--js-flags=--liftoff-only --wasm-lazy-validation --max-opt=1",
+        "--js-flags=--liftoff-only --max-opt=1 --single-threaded --no-memory-reducer",
         "--ignore-certificate-errors",  # nginx's is made for the run.
     ]
 

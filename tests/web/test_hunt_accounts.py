@@ -67,7 +67,7 @@ def claims_of(page):
 
 
 def test_an_account_lives_from_guest_to_deletion_though_replies_are_lost(server, browser, faulty):
-    browser.allow("status of (401|524)")  # Tokens end while they are in use.
+    browser.allow("status of (401|522|524)")  # Tokens and rooms end while they are in use.
     proxy = faulty(server.port)
     page = open_hunt(browser, proxy.url)
     create_hero(page, "Ada")

@@ -166,7 +166,7 @@ def test_a_change_is_made_once_whatever_befalls_its_request(server, browser, fau
 
 
 def test_tabs_follow_travel_deletion_and_the_end_of_a_sign_in(server, browser):
-    browser.allow("status of (401|404|524)")
+    browser.allow("status of (401|404|522|524)")
     first = open_hunt(browser, server.url, token=server.tokens["Tabitha"])
     expect(button(first, "Start the hunt")).to_be_visible()
     first.evaluate(f"token => {TOKEN} = token", ask(first, "auth/register", LOGIN)["token"])

@@ -1,7 +1,7 @@
 /** Signing in is what gives a captain a name. Without it, one is a numbered guest. */
 
 import { useSignal } from "@preact/signals";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 
 import { GuestWarning } from "../../guest-warning";
 import { relica } from "../../relica";
@@ -12,7 +12,7 @@ const { account } = relica;
 export function Account() {
   const dialog = useRef<HTMLDialogElement>(null);
   const [isOpen, isNew, problem] = [useSignal(false), useSignal(false), useSignal("")];
-  useLayoutEffect(() => void account.recall().catch((error) => (problem.value = error.message)), []);
+  useEffect(() => void account.recall().catch((error) => (problem.value = error.message)), []);
   if (user.value?.email) {
     return (
       <p class="account">
