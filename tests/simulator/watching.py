@@ -21,7 +21,8 @@ class Watcher(Feed):
         client = _Client(self.errors)
         clock = SimpleNamespace(set_interval=lambda *_: None)
         hall = SimpleNamespace(clock=clock, clients=[client])
-        super().__init__(hall, process.rooms, room, lambda: None)
+        rooms = process.rooms
+        super().__init__(hall, rooms.scheduler, rooms.surroundings, room, lambda: None)
         self.add(client)
 
     def show(self, events, now):
