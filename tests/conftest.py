@@ -11,8 +11,7 @@ __all__ = ["project"]
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-SLOW_FOLDERS = {"core", "deployment", "durable", "load", "packaging", "simulator", "web"}
-SLOW_FOLDERS |= {"accounts", "cli", "store", "testing"}
+SHORT_FOLDERS = {"api", "hosted", "lockstep", "matchmaking", "protocol", "rooms", "runtime", "sim"}
 STARTERS = {"Cluster", "ServerProcess", "relica", "run_relica", "run_scenario", "subprocess"}
 """A file that imports one of these starts other programs."""
 
@@ -32,7 +31,7 @@ def pytest_collection_modifyitems(config, items):
     if config.getoption("quick"):
         items[:] = filter(is_quick, items)
     # Short files go last, so that no core is left alone with a long one at the end.
-    items.sort(key=lambda item: item.path.parent.name not in SLOW_FOLDERS)
+    items.sort(key=lambda item: item.path.parent.name in SHORT_FOLDERS)
 
 
 def pytest_collection_finish():
