@@ -15,7 +15,8 @@ PIP := $(BIN)/pip install --quiet --no-compile --disable-pip-version-check
 CYTHON_SOURCES := $(shell find relica -name '*.pyx' -o -name '*.pxd')
 WEB_SOURCES := $(shell find web \( -name node_modules -o -name dist -o -name '*.tgz' \) -prune -o -type f -print)
 PAGES := relica/server/static/.built
-PYTEST := $(BIN)/pytest -n $$(($$(nproc) + 1)) --dist loadfile --no-loadscope-reorder
+# More workers than cores, since many tests wait for a lease, a browser or a server.
+PYTEST := $(BIN)/pytest -n $$(($$(nproc) + 2)) --dist loadfile --no-loadscope-reorder
 CORE_TESTS := durable store server rooms runtime hosted lockstep matchmaking ready_made sim protocol api
 # These take one core and never look at the clock, so they can run beside the benchmarks.
 PATIENT_TESTS := tests/core tests/simulator/test_simulator.py
